@@ -1,0 +1,1 @@
+//! Serverless multiplayer rooms for games.

@@ -1,0 +1,3 @@
+//! The hobnob binary.
+
+fn main() {}

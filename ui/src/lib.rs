@@ -1,0 +1,1 @@
+//! egui parts for games on hobnob-net.
