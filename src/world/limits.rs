@@ -1,0 +1,71 @@
+//! How big a map may be. Each limit is checked before the memory or time that it guards is spent.
+
+/// Bytes in one file: several times the largest map that the other limits allow in CSV.
+pub const FILE_BYTES: u64 = 16 << 20;
+/// Bytes read for one world, so that many large files can't add up to a hang.
+pub const WORLD_BYTES: u64 = 128 << 20;
+/// XML nodes in one file: a 1000 by 1000 layer, saved as one element for each tile.
+pub const XML_NODES: u32 = 2_100_000;
+/// Elements inside one another. The parser recurses, so this guards the stack.
+pub const NESTING: usize = 48;
+/// Maps that doors may join into one world.
+pub const MAPS: usize = 64;
+/// Pixels along a side of a map. `f32` is exact far beyond it.
+pub const MAP_SIDE: i32 = 16_384;
+/// Pixels in one map, which is 256 MiB when rendered.
+pub const MAP_PIXELS: u64 = 8192 * 8192;
+/// Pixels in all maps. Walls take a bit for each.
+pub const WORLD_PIXELS: u64 = 4 * MAP_PIXELS;
+/// Cells in all tile layers, at four bytes each; repeats of an image layer count too.
+pub const CELLS: u64 = 4 << 20;
+/// Layers in all maps. Each is visited for every frame drawn.
+pub const LAYERS: u64 = 2048;
+/// Tiles in all tilesets, each counted once for every map that uses it.
+pub const TILES: u64 = 1 << 19;
+/// Objects and tile collision shapes in all maps.
+pub const OBJECTS: u64 = 100_000;
+/// Bytes of names, paths and outlines in all objects, which templates can multiply.
+pub const OBJECT_BYTES: u64 = 32 << 20;
+/// Doors in one map. Each is tested at every step.
+pub const DOORS: usize = 256;
+/// Pixels along a side of an image: what every graphics card takes as one texture.
+pub const IMAGE_SIDE: u32 = 8192;
+/// Pixels in all images, at four bytes each.
+pub const IMAGE_PIXELS: u64 = 8192 * 8192;
+/// Pixels painted to draw every map once, overlaps included.
+pub const PAINTED_PIXELS: u64 = 1 << 30;
+/// Steps to trace all walls and find room beside them: about a second's work.
+pub const WALL_STEPS: u64 = 1 << 27;
+/// Templates made from templates. Tiled makes none, so a long chain is a loop.
+pub const TEMPLATE_DEPTH: usize = 4;
+/// How far from the origin anything may lie, so that sums of coordinates can't overflow.
+pub const COORDINATE: f64 = 1_000_000.0;
+/// Errors or warnings listed. More would only bury the first.
+pub const MESSAGES: usize = 50;
+/// Characters kept of a name or a townsperson's line: what a bubble holds.
+pub const TEXT_CHARS: usize = 200;
+
+/// What is left of one limit.
+pub struct Allowance {
+    left: u64,
+    limit: u64,
+    what: &'static str,
+}
+
+impl Allowance {
+    pub fn new(limit: u64, what: &'static str) -> Self {
+        Self {
+            left: limit,
+            limit,
+            what,
+        }
+    }
+
+    pub fn spend(&mut self, amount: u64) -> Result<(), String> {
+        let Self { left, limit, what } = self;
+        *left = left
+            .checked_sub(amount)
+            .ok_or_else(|| format!("this goes past the limit of {limit} {what}; use fewer"))?;
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+//! Flattens groups into one list of layers, each with all that its groups hand down to it.
+
+use std::path::Path;
+
+use super::cells::Cells;
+use super::node::{Node, is_true, means_solid, quoted};
+use super::{Loader, Within};
+use crate::world::geometry::Point;
+use crate::world::raster::multiply;
+
+/// What a layer shares with the layers inside it.
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub offset: Point,
+    pub tint: [u8; 4],
+    pub visible: bool,
+    pub solid: Option<bool>,
+    /// The `above` property: over the players, or under them.
+    pub above: Option<bool>,
+}
+
+impl Style {
+    const PLAIN: Self = Self {
+        offset: [0.0; 2],
+        tint: [u8::MAX; 4],
+        visible: true,
+        solid: None,
+        above: None,
+    };
+
+    fn inside(self, node: &Node) -> Result<Self, String> {
+        // Before Tiled 0.15, an image layer's offset was its `x` and `y`.
+        let old = |name| {
+            if node.tag == "imagelayer" {
+                node.number(name)
+            } else {
+                Ok(None)
+            }
+        };
+        let x = node.number("offsetx")?.or(old("x")?).unwrap_or(0.0);
+        let y = node.number("offsety")?.or(old("y")?).unwrap_or(0.0);
+        let mut tint = node.colour("tintcolor")?.unwrap_or([u8::MAX; 4]);
+        tint[3] = (f64::from(tint[3]) * node.number("opacity")?.unwrap_or(1.0)).round() as u8;
+        let named_solid = node.get("name").is_some_and(means_solid).then_some(true);
+        Ok(Self {
+            offset: [self.offset[0] + x, self.offset[1] + y],
+            tint: multiply(self.tint, tint),
+            visible: self.visible && node.flag("visible").unwrap_or(true),
+            solid: node.solid().or(named_solid).or(self.solid),
+            above: node.property("above").map(is_true).or(self.above),
+        })
+    }
+}
+
+/// A layer that is not a group.
+pub struct Leaf<'a> {
+    pub node: &'a Node,
+    pub style: Style,
+    /// Empty unless it is a tile layer.
+    pub cells: Cells,
+}
+
+pub fn label(layer: &Node) -> String {
+    format!("layer {}", quoted(layer.get("name").unwrap_or_default()))
+}
+
+/// The map's layers, bottom first.
+pub fn flatten<'a>(
+    loader: &mut Loader,
+    path: &Path,
+    map: &'a Node,
+) -> Result<Vec<Leaf<'a>>, String> {
+    let infinite = map.flag("infinite").unwrap_or(false);
+    let inside =
+        |group: &'a Node, style| group.children.iter().rev().map(move |node| (node, style));
+    let mut waiting: Vec<_> = inside(map, Style::PLAIN).collect();
+    let mut leaves = Vec::new();
+    while let Some((node, outer)) = waiting.pop() {
+        if !["layer", "objectgroup", "imagelayer", "group"].contains(&node.tag.as_str()) {
+            continue;
+        }
+        loader.layers.spend(1)?;
+        let style = outer.inside(node).within(label(node))?;
+        if node.get("mode").is_some_and(|mode| mode != "normal") {
+            loader.warn(
+                path,
+                format_args!("{}: its blend mode is ignored", label(node)),
+            );
+        }
+        let drifts = |name| {
+            node.number(name)
+                .is_ok_and(|factor| factor.unwrap_or(1.0) != 1.0)
+        };
+        if drifts("parallaxx") || drifts("parallaxy") {
+            loader.warn(
+                path,
+                format_args!("{}: its parallax is ignored", label(node)),
+            );
+        }
+        match node.tag.as_str() {
+            "group" => waiting.extend(inside(node, style)),
+            "layer" => {
+                let cells = Cells::read(node, infinite, &mut loader.cells).within(label(node))?;
+                leaves.push(Leaf { node, style, cells });
+            }
+            _ => leaves.push(Leaf {
+                node,
+                style,
+                cells: Cells::default(),
+            }),
+        }
+    }
+    Ok(leaves)
+}

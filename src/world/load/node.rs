@@ -1,0 +1,176 @@
+//! The one form that both of Tiled's syntaxes are read into. It follows the XML's names.
+
+use crate::world::limits::{COORDINATE, TEXT_CHARS};
+
+#[derive(Default)]
+pub struct Node {
+    pub tag: String,
+    pub attributes: Vec<(String, String)>,
+    pub children: Vec<Node>,
+    pub text: String,
+}
+
+impl Node {
+    pub fn new(tag: &str) -> Self {
+        Self {
+            tag: tag.into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn with(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.attributes.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn child(&self, tag: &str) -> Option<&Self> {
+        self.children.iter().find(|child| child.tag == tag)
+    }
+
+    pub fn all<'a>(&'a self, tag: &'a str) -> impl Iterator<Item = &'a Self> {
+        self.children.iter().filter(move |child| child.tag == tag)
+    }
+
+    /// An attribute, unless it is missing or empty.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let (_, value) = self.attributes.iter().find(|(own, _)| own == name)?;
+        Some(value.trim()).filter(|value| !value.is_empty())
+    }
+
+    /// A number that is small enough to be a coordinate.
+    pub fn number(&self, name: &str) -> Result<Option<f64>, String> {
+        self.get(name)
+            .map(|text| number(text).map_err(|why| format!("{name} {why}")))
+            .transpose()
+    }
+
+    pub fn whole(&self, name: &str) -> Result<Option<i32>, String> {
+        Ok(self.number(name)?.map(|number| number as i32))
+    }
+
+    pub fn positive(&self, name: &str) -> Result<i32, String> {
+        match self.whole(name)? {
+            Some(value) if value > 0 => Ok(value),
+            Some(value) => Err(format!("{name} is {value}, but must be at least 1")),
+            None => Err(format!("{name} is missing; save the file again from Tiled")),
+        }
+    }
+
+    /// A tile's number, with its flip flags.
+    pub fn id(&self, name: &str) -> Result<Option<u32>, String> {
+        self.get(name).map(tile_id).transpose()
+    }
+
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.get(name).map(is_true)
+    }
+
+    /// A colour written `#AARRGGBB` or `#RRGGBB`, with or without the `#`, as RGBA.
+    pub fn colour(&self, name: &str) -> Result<Option<[u8; 4]>, String> {
+        let parse = |text: &str| {
+            let digits = text.trim_start_matches('#');
+            match (digits.len(), u32::from_str_radix(digits, 16)) {
+                (6, Ok(rgb)) => Ok((rgb << 8 | 0xff).to_be_bytes()),
+                (8, Ok(argb)) => Ok(argb.rotate_left(8).to_be_bytes()),
+                _ => Err(format!(
+                    "{name} is {}, but must be a colour like #ff8800",
+                    quoted(text)
+                )),
+            }
+        };
+        self.get(name).map(parse).transpose()
+    }
+
+    /// What Tiled calls the class, and until 1.9 called the type.
+    pub fn class(&self) -> Option<String> {
+        self.get("class")
+            .or(self.get("type"))
+            .map(str::to_lowercase)
+    }
+
+    /// The custom properties, with their names in lower case.
+    pub fn properties(&self) -> impl Iterator<Item = (String, &str)> {
+        self.all("properties")
+            .flat_map(|list| list.all("property"))
+            .filter_map(|property| {
+                let value = property.get("value").unwrap_or(property.text.trim());
+                Some((property.get("name")?.to_lowercase(), value))
+            })
+    }
+
+    pub fn property(&self, name: &str) -> Option<&str> {
+        self.properties()
+            .find(|(own, value)| own == name && !value.is_empty())
+            .map(|(_, value)| value)
+    }
+
+    /// What its properties, or else its class, say about being solid.
+    pub fn solid(&self) -> Option<bool> {
+        let property = self.properties().find(|(name, _)| means_solid(name));
+        let by_class = || {
+            self.class()
+                .filter(|class| means_solid(class))
+                .map(|_| true)
+        };
+        property.map(|(_, value)| is_true(value)).or_else(by_class)
+    }
+}
+
+/// The words that Tiled's users commonly give to walls.
+pub fn means_solid(word: &str) -> bool {
+    let words = [
+        "solid",
+        "wall",
+        "walls",
+        "collides",
+        "collision",
+        "collisions",
+    ];
+    words.iter().any(|own| own.eq_ignore_ascii_case(word))
+}
+
+pub fn is_true(text: &str) -> bool {
+    text == "1" || text.eq_ignore_ascii_case("true")
+}
+
+pub fn number(text: &str) -> Result<f64, String> {
+    let number = text
+        .parse::<f64>()
+        .ok()
+        .filter(|number| number.abs() <= COORDINATE);
+    number.ok_or_else(|| {
+        format!(
+            "is {}, but must be a number within ±{COORDINATE}",
+            quoted(text)
+        )
+    })
+}
+
+/// Some exporters write a flipped tile as a negative number, or every tile as a decimal.
+pub fn tile_id(text: &str) -> Result<u32, String> {
+    let digits = text.strip_suffix(".0").unwrap_or(text);
+    let id = digits
+        .parse()
+        .or_else(|_| digits.parse().map(i32::cast_unsigned));
+    id.map_err(|_| format!("{} is not a tile number", quoted(text)))
+}
+
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", caption(text))
+}
+
+/// Text from a file, cut to one short line.
+pub fn caption(text: &str) -> String {
+    let short: String = text
+        .chars()
+        .filter(|&letter| letter != '\r')
+        .take(TEXT_CHARS)
+        .collect();
+    printable(&short)
+}
+
+/// Blanks whatever could command a terminal or turn the direction of text.
+pub fn printable(text: &str) -> String {
+    let turns = |letter| matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(|letter: char| letter.is_control() || turns(letter), " ")
+}

@@ -1,0 +1,126 @@
+//! One loaded map, and the questions that the game asks of it.
+
+use super::geometry::{Rect, scatter};
+use super::scenery::{Scenery, Stamp};
+use super::townsfolk::{Stroll, Townsperson};
+use super::{Place, walls::Walls};
+
+/// Spots tried in a spawn area before falling back on the one known to be free.
+const SPAWN_TRIES: u64 = 32;
+
+/// A game that a map hosts, as its `game` property names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Activity {
+    /// `columns`: the Hall of Columns.
+    Columns,
+    /// `duel`: the Duel House.
+    Duel,
+    /// `arcade`: the Arcade.
+    Arcade,
+}
+
+/// A way to another map, or to another part of this one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Door {
+    /// Feet that step in here go through.
+    pub area: Rect,
+    /// Where they come out: never in a wall or a door.
+    pub arrival: Place,
+}
+
+/// One Tiled map. Its top left corner is at (0, 0), even if it was saved as infinite.
+pub struct Map {
+    pub(super) zone: u16,
+    pub(super) name: String,
+    pub(super) activity: Option<Activity>,
+    pub(super) background: Option<[u8; 4]>,
+    pub(super) scenery: Scenery,
+    pub(super) walls: Walls,
+    pub(super) doors: Vec<Door>,
+    /// Areas to start in, each with a spot that is known to be open. Never empty once linked.
+    pub(super) spawns: Vec<(Rect, (i32, i32))>,
+    pub(super) strolls: Vec<Stroll>,
+}
+
+impl Map {
+    /// This map's number in its world.
+    pub fn zone(&self) -> u16 {
+        self.zone
+    }
+
+    /// The map's `name` property, or else its file's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The game played here, if any.
+    pub fn activity(&self) -> Option<Activity> {
+        self.activity
+    }
+
+    /// The colour that the author wants behind the map, as RGBA.
+    pub fn background(&self) -> Option<[u8; 4]> {
+        self.background
+    }
+
+    /// The ground that can be walked on, walls aside.
+    pub fn bounds(&self) -> Rect {
+        self.walls.bounds()
+    }
+
+    /// The doors out of this map.
+    pub fn doors(&self) -> &[Door] {
+        &self.doors
+    }
+
+    /// The door that feet at this position are in.
+    pub fn door_at(&self, x: i32, y: i32) -> Option<&Door> {
+        self.doors.iter().find(|door| door.area.contains(x, y))
+    }
+
+    /// Whether a player with its feet here is clear of every wall.
+    pub fn is_free(&self, x: i32, y: i32) -> bool {
+        self.walls.is_free(x, y)
+    }
+
+    /// What to draw for a view, with animations `millis` along, in Tiled's order.
+    /// To put players among them, sort by [`Stamp::depth`] with a stable sort.
+    pub fn stamps(&self, view: Rect, millis: u64) -> Vec<Stamp> {
+        let mut stamps = Vec::new();
+        self.scenery
+            .visit(view, millis, &mut |stamp| stamps.push(stamp));
+        stamps
+    }
+
+    /// Where the townsfolk are when the room clock reads `millis`.
+    pub fn townsfolk(&self, millis: u64) -> impl Iterator<Item = Townsperson<'_>> {
+        self.strolls.iter().map(move |stroll| stroll.at(millis))
+    }
+
+    /// A spot in one of this map's spawn areas, clear of walls and doors.
+    pub fn spawn(&self, seed: u64) -> Place {
+        let seed = scatter(seed);
+        let (area, fallback) = self.spawns[(seed % self.spawns.len() as u64) as usize];
+        let (x, y) = (0..SPAWN_TRIES)
+            .map(|attempt| scatter(seed ^ attempt))
+            .map(|bits| {
+                (
+                    bits as u32 % area.width as u32,
+                    (bits >> 32) % area.height as u64,
+                )
+            })
+            .map(|(across, down)| (area.x + across as i32, area.y + down as i32))
+            .find(|&(x, y)| self.is_open(x, y))
+            .unwrap_or(fallback);
+        Place {
+            zone: self.zone,
+            x,
+            y,
+        }
+    }
+
+    /// Whether a player can be put here, and stay.
+    pub(super) fn is_open(&self, x: i32, y: i32) -> bool {
+        self.is_free(x, y) && self.door_at(x, y).is_none()
+    }
+}

@@ -1,0 +1,154 @@
+//! The places that players walk in: Tiled maps, their walls and doors, and how they look.
+//! Nothing here knows of the network or the window. All positions are in map pixels.
+
+mod geometry;
+mod limits;
+mod load;
+mod look;
+mod map;
+mod raster;
+mod referee;
+mod scenery;
+mod town;
+mod townsfolk;
+mod walker;
+mod walls;
+
+use std::path::Path;
+
+pub use geometry::Rect;
+pub use image::RgbaImage;
+pub use load::{MapError, Report};
+pub use look::{Facing, Look};
+pub use map::{Activity, Door, Map};
+pub use referee::{Foul, Move};
+pub use scenery::Stamp;
+pub use townsfolk::Townsperson;
+pub use walker::{TOP_SPEED, WALK_SPEED, Walker};
+
+use load::Source;
+
+/// Where a player's feet are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Place {
+    /// Which map: 0 is the first, and the rest follow in the order that doors name them.
+    pub zone: u16,
+    /// Pixels from the map's left edge.
+    pub x: i32,
+    /// Pixels from the map's top edge.
+    pub y: i32,
+}
+
+/// A map, and every map that its doors lead to.
+pub struct World {
+    /// Never empty.
+    maps: Vec<Map>,
+    images: Vec<RgbaImage>,
+    fingerprint: u64,
+    warnings: Vec<String>,
+}
+
+impl World {
+    /// The built-in town. This reads it afresh, so call it once and share the result.
+    pub fn town() -> Self {
+        Self::from_files(town::FIRST_MAP, town::FILES).expect("the tests load the built-in town")
+    }
+
+    /// Reads a `.tmx` or `.tmj` map, and follows its doors.
+    ///
+    /// # Errors
+    /// If a file is missing, damaged or past a limit, or if the map can't be played.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, MapError> {
+        load::world(Source::Disk, path.as_ref()).1
+    }
+
+    /// Like [`World::load`], from pairs of path and content. It never touches the disk.
+    ///
+    /// # Errors
+    /// As for [`World::load`].
+    pub fn from_files(first_map: &str, files: &[(&str, &[u8])]) -> Result<Self, MapError> {
+        load::world(Source::Memory(files), Path::new(first_map)).1
+    }
+
+    /// Loads a map as the game would, and says what is wrong with it.
+    pub fn check(path: impl AsRef<Path>) -> Report {
+        load::world(Source::Disk, path.as_ref()).0
+    }
+
+    /// Draws one map file as Tiled does. Its doors and spawn need not be right yet.
+    ///
+    /// # Errors
+    /// If a file is missing, damaged or past a limit.
+    pub fn render_file(path: impl AsRef<Path>) -> Result<RgbaImage, MapError> {
+        load::picture(path.as_ref())
+    }
+
+    /// Equal for worlds that look and play the same, wherever and however their files were saved.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    /// What loaded, but is probably not what the map's author meant.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Every map, in zone order. There is at least one.
+    pub fn maps(&self) -> &[Map] {
+        &self.maps
+    }
+
+    /// The map of a zone, if there is such a zone.
+    pub fn map(&self, zone: u16) -> Option<&Map> {
+        self.maps.get(usize::from(zone))
+    }
+
+    /// The images that [`Stamp::image`] counts in, with straight alpha.
+    pub fn images(&self) -> &[RgbaImage] {
+        &self.images
+    }
+
+    /// A free spot in the first map's spawn area. Different seeds give different spots.
+    pub fn spawn(&self, seed: u64) -> Place {
+        self.maps[0].spawn(seed)
+    }
+
+    /// A free spot in the first map that hosts `activity`, if any does.
+    pub fn start(&self, activity: Activity, seed: u64) -> Option<Place> {
+        let host = self
+            .maps
+            .iter()
+            .find(|map| map.activity() == Some(activity))?;
+        Some(host.spawn(seed))
+    }
+
+    /// Judges a move between two frames of another player, recorded `ticks` apart.
+    /// Whatever a [`Walker`] does passes.
+    ///
+    /// # Errors
+    /// The rule that the move breaks.
+    pub fn check_move(&self, from: Place, to: Place, ticks: u32) -> Result<Move, Foul> {
+        referee::judge(self, from, to, ticks)
+    }
+
+    /// A whole map at one pixel for each of its own, on a transparent ground.
+    pub fn render(&self, map: &Map) -> RgbaImage {
+        raster::render(&map.scenery, &self.images)
+    }
+
+    /// A picture of [`Map::bounds`] whose longer side is at most `longest_side` pixels.
+    pub fn minimap(&self, map: &Map, longest_side: u32) -> RgbaImage {
+        raster::shrink(&map.scenery, &self.images, map.bounds(), longest_side)
+    }
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "World({:016x}, {} maps)",
+            self.fingerprint,
+            self.maps.len()
+        )
+    }
+}
