@@ -1,1 +1,55 @@
-//! Serverless multiplayer rooms for games.
+//! Multiplayer rooms for games, with no server.
+//!
+//! Players of a game find each other on a LAN, or through a rendezvous node, and connect directly.
+//! Anyone may leave or crash, and the room goes on. A game needs neither libp2p nor async code:
+//!
+//! ```no_run
+//! use hobnob_net::{Config, Pose, Room};
+//!
+//! let mut room = Room::<()>::join(Config::new("my-game").room("friends"))?;
+//! for x in 0..300 {
+//!     room.wait_for_tick();
+//!     room.record(Pose::at(x, 0), &())?;
+//!     for player in room.players() {
+//!         println!("{} is at {:?}", player.name(), player.pose());
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Beside positions, a [`Room`] has a [clock](Room::now), [claims](Room::claim),
+//! [values](Room::set_value), [facts](Room::state_fact) and [messages](Room::send). The [`sim`]
+//! module runs all of it in virtual time, for tests.
+
+mod cbor;
+mod config;
+mod event;
+mod frame;
+mod id;
+mod identity;
+mod invite;
+mod names;
+mod p2p;
+mod proto;
+mod room;
+mod secret;
+mod shared;
+pub mod sim;
+mod stats;
+mod text;
+mod time;
+
+pub use config::{Config, MAX_NAME_CHARS, MAX_ROOM_CHARS};
+pub use event::{Departure, Event, Message, Notice, Refused, Route};
+pub(crate) use frame::Channel;
+pub use frame::{CHANNELS, Frame, Player, Pose};
+pub use id::{BadPlayerId, PlayerId};
+pub use identity::{Identity, KeyFileError};
+pub use invite::{BadInvite, Invite};
+pub use names::friendly_name;
+pub use p2p::{Check, JoinError, LanRoom, LanRooms, Node, NodeConfig, NodeLimits, Reach, Verdict};
+pub use room::{Claim, Fact, Room, Round};
+pub use secret::Secret;
+pub use stats::{Member, Stats};
+pub use text::plain_text;
+pub use time::{RoomTime, TICK, TICKS_PER_SECOND, Tick};

@@ -1,0 +1,216 @@
+//! A player's key, and the file that keeps it. An existing file is never overwritten.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::{fmt, str};
+
+use data_encoding::{HEXLOWER, HEXLOWER_PERMISSIVE};
+use libp2p::identity::{Keypair, ed25519};
+use sha2::{Digest, Sha256};
+
+use crate::PlayerId;
+
+const LABEL: &str = "hobnob-key";
+const FORMAT: u32 = 1;
+const CHECKSUM_BYTES: usize = 4;
+
+/// Many times a key file's size: a wrong path, even to an endless device, is read no further.
+const MAX_FILE_BYTES: u64 = 4096;
+
+/// The key that a [`PlayerId`] stands for.
+#[derive(Clone)]
+pub struct Identity(ed25519::Keypair);
+
+impl Identity {
+    /// A new player.
+    pub fn generate() -> Self {
+        Self::from_seed(rand::random())
+    }
+
+    /// Reads the key in this file, or makes the file, and its folder, if it is missing. A new file
+    /// is private to its owner, and appears whole or not at all.
+    ///
+    /// # Errors
+    /// If the file can't be read or made, or holds no key. It is left as it was.
+    pub fn load_or_create(path: impl AsRef<Path>) -> Result<Self, KeyFileError> {
+        let path = path.as_ref();
+        let result = match Self::load(path) {
+            Err(Fault::Read(error)) if error.kind() == io::ErrorKind::NotFound => {
+                match Self::create(path) {
+                    // Another process made it first.
+                    Err(_) if path.exists() => Self::load(path),
+                    made => made.map_err(Fault::Write),
+                }
+            }
+            loaded => loaded,
+        };
+        result.map_err(|fault| KeyFileError { path: path.to_owned(), fault })
+    }
+
+    /// The player that this key makes.
+    pub fn id(&self) -> PlayerId {
+        PlayerId::from_bytes(self.0.public().to_bytes())
+    }
+
+    pub(crate) fn from_seed(mut seed: [u8; 32]) -> Self {
+        let secret = ed25519::SecretKey::try_from_bytes(&mut seed).expect("any 32 bytes are a key");
+        Self(secret.into())
+    }
+
+    pub(crate) fn sign(&self, message: &[u8]) -> Vec<u8> {
+        self.0.sign(message)
+    }
+
+    pub(crate) fn keypair(&self) -> Keypair {
+        self.0.clone().into()
+    }
+
+    fn load(path: &Path) -> Result<Self, Fault> {
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes))
+            .map_err(Fault::Read)?;
+        Self::decode(&bytes)
+    }
+
+    fn create(path: &Path) -> io::Result<Self> {
+        let folder = path.parent().filter(|folder| *folder != Path::new(""));
+        let folder = folder.unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let identity = Self::generate();
+        // A temporary file starts out private to its owner.
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(identity.encode().as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist_noclobber(path)?;
+        Ok(identity)
+    }
+
+    fn encode(&self) -> String {
+        let mut bytes = self.0.secret().as_ref().to_vec();
+        bytes.extend_from_slice(&Sha256::digest(&bytes)[..CHECKSUM_BYTES]);
+        format!("{LABEL} {FORMAT} {}\n", HEXLOWER.encode(&bytes))
+    }
+
+    fn decode(file: &[u8]) -> Result<Self, Fault> {
+        // A key is ASCII, so this undoes a byte order mark and UTF-16 alike.
+        let ascii: Vec<u8> = file.iter().copied().filter(|&b| b != 0 && b.is_ascii()).collect();
+        let mut words = str::from_utf8(&ascii).unwrap_or_default().split_whitespace();
+        if words.next() != Some(LABEL) {
+            return Err(Fault::NotAKey);
+        }
+        match words.next().and_then(|word| word.parse().ok()) {
+            Some(FORMAT) => {}
+            Some(later) if later > FORMAT => return Err(Fault::Newer(later)),
+            _ => return Err(Fault::Damaged),
+        }
+        let hex: String = words.collect();
+        let bytes = HEXLOWER_PERMISSIVE.decode(hex.as_bytes()).map_err(|_| Fault::Damaged)?;
+        match bytes.split_first_chunk() {
+            Some((seed, sum)) if *sum == Sha256::digest(seed)[..CHECKSUM_BYTES] => {
+                Ok(Self::from_seed(*seed))
+            }
+            _ => Err(Fault::Damaged),
+        }
+    }
+}
+
+impl fmt::Debug for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Identity").field(&self.id()).finish()
+    }
+}
+
+/// A key file can't be used. Its `Display` names the file, the cause and the way out.
+#[derive(Debug, thiserror::Error)]
+#[error("can't use the key file {}: {fault}", path.display())]
+pub struct KeyFileError {
+    path: PathBuf,
+    fault: Fault,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error("{0}; name a file that you can read")]
+    Read(io::Error),
+    #[error("{0}; name a file in a folder that you can write to")]
+    Write(io::Error),
+    #[error("it holds no hobnob key; name a file that doesn't exist yet, and a key is made there")]
+    NotAKey,
+    #[error("it is damaged; restore it from a backup, or move it away to get a new key")]
+    Damaged,
+    #[error("a newer version wrote it (format {0}); update to use it")]
+    Newer(u32),
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    const GOLDEN: &str = "hobnob-key 1 \
+        07070707070707070707070707070707070707070707070707070707070707074bb06f8e\n";
+
+    #[test]
+    fn the_format_is_pinned() {
+        let identity = Identity::from_seed([7; 32]);
+        assert_eq!(identity.encode(), GOLDEN);
+        assert_eq!(Identity::decode(GOLDEN.as_bytes()).unwrap().id(), identity.id());
+    }
+
+    #[test]
+    fn a_key_survives_an_editor_on_windows() {
+        let text = format!("\u{FEFF}{}", GOLDEN.replace('\n', "\r\n"));
+        let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for file in [text.as_bytes(), &utf16] {
+            assert_eq!(Identity::decode(file).unwrap().encode(), GOLDEN);
+        }
+    }
+
+    #[test]
+    fn a_changed_file_never_yields_another_key() {
+        let mut rng = StdRng::seed_from_u64(1);
+        for _ in 0..2000 {
+            let mut file = GOLDEN.as_bytes().to_vec();
+            let at = rng.random_range(0..file.len());
+            match rng.random_range(0..3) {
+                0 => file[at] = rng.random(),
+                1 => file.insert(at, rng.random()),
+                _ => file.truncate(at),
+            }
+            if let Ok(identity) = Identity::decode(&file) {
+                assert_eq!(identity.encode(), GOLDEN);
+            }
+        }
+    }
+
+    #[test]
+    fn a_missing_file_is_made_private_and_then_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("keys/me.key");
+        let id = Identity::load_or_create(&path).unwrap().id();
+        assert_eq!(Identity::load_or_create(&path).unwrap().id(), id);
+        #[cfg(unix)]
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777, 0o600);
+    }
+
+    #[test]
+    fn a_file_that_is_no_key_is_named_and_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("notes.txt");
+        for (content, cause) in [
+            ("", "no hobnob key"),
+            ("milk, eggs", "no hobnob key"),
+            ("hobnob-key 1 0707", "damaged"),
+            ("hobnob-key 2 anything", "newer version"),
+        ] {
+            fs::write(&path, content).unwrap();
+            let error = Identity::load_or_create(&path).unwrap_err().to_string();
+            assert!(error.contains("notes.txt") && error.contains(cause), "{error}");
+            assert_eq!(fs::read_to_string(&path).unwrap(), content);
+        }
+    }
+}

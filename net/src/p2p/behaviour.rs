@@ -1,0 +1,65 @@
+//! All the libp2p protocols that a player speaks, put together.
+
+use libp2p::swarm::NetworkBehaviour;
+use libp2p::{Swarm, dcutr, identify, relay};
+
+use super::guard::Guard;
+use super::links::Links;
+use super::rendezvous::{self, wire};
+use super::split::Split;
+use super::{JoinError, transport};
+use crate::Identity;
+
+/// A link to each of 4096 players, and some to spare for those that overlap.
+const MAX_CONNECTIONS: usize = 4096 + 512;
+
+/// A LAN party behind one address, or a crowd of bots on one machine.
+const MAX_CONNECTIONS_PER_IP: usize = 512;
+
+#[derive(NetworkBehaviour)]
+pub(super) struct Behaviour {
+    pub guard: Guard,
+    pub split: Split<WithNodes, WithPlayers>,
+}
+
+#[derive(NetworkBehaviour)]
+pub(super) struct WithNodes {
+    pub relay: relay::client::Behaviour,
+    pub identify: identify::Behaviour,
+    pub rendezvous: wire::Behaviour,
+}
+
+#[derive(NetworkBehaviour)]
+pub(super) struct WithPlayers {
+    pub links: Links,
+    pub dcutr: dcutr::Behaviour,
+}
+
+impl Behaviour {
+    pub fn swarm(identity: &Identity) -> Result<Swarm<Self>, JoinError> {
+        let (key, me) = (identity.keypair(), identity.id());
+        let (circuits, relay) = relay::client::new(me.to_peer_id());
+        let nodes = WithNodes {
+            relay,
+            identify: rendezvous::identify(&key),
+            rendezvous: wire::client(),
+        };
+        let players = WithPlayers {
+            links: Links::new(me),
+            dcutr: dcutr::Behaviour::new(me.to_peer_id()),
+        };
+        let guard = Guard::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_IP);
+        transport::swarm(
+            &key,
+            Some(circuits),
+            Self {
+                guard,
+                split: Split::new(nodes, players),
+            },
+        )
+    }
+
+    pub fn links(&mut self) -> &mut Links {
+        &mut self.split.players.links
+    }
+}

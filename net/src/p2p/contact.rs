@@ -1,0 +1,167 @@
+//! A player or a node that a flag or an invite named: its addresses, and what went wrong there.
+//!
+//! Only these may have DNS names, which the system resolves. No stranger can make us look one up.
+
+use std::net::IpAddr;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::{BoxFuture, join_all};
+use libp2p::multiaddr::Protocol;
+use libp2p::swarm::DialError;
+use libp2p::{Multiaddr, PeerId};
+use tokio::time::Instant;
+
+use super::JoinError;
+use super::address::{self, Carrier, Socket, Way};
+use crate::PlayerId;
+
+/// How long a contact may be silent before the player is told.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// How often the name of a contact that we have lost is looked up again.
+const LOOKUP_EVERY: Duration = Duration::from_secs(10);
+
+/// Of one name's IPv4 addresses, and of its IPv6 ones, how many are tried.
+const IPS_PER_FAMILY: usize = 2;
+
+/// How many ways to one contact are tried.
+const MAX_WAYS: usize = 12;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trouble {
+    NoAnswer,
+    NoSuchName,
+    /// This other peer answered.
+    WrongId(PeerId),
+    /// It is a node where we wanted a player, or the other way round, or neither.
+    WrongKind,
+}
+
+pub(super) struct Contact {
+    pub id: PlayerId,
+    /// Without the final `/p2p/ID`.
+    pub given: Vec<Multiaddr>,
+    pub ways: Vec<Way>,
+    trouble: Option<Trouble>,
+    lost_since: Option<Instant>,
+    lookup: Option<BoxFuture<'static, Vec<Way>>>,
+    next_lookup: Instant,
+}
+
+impl Contact {
+    /// One contact for each ID among the addresses.
+    pub fn parse_all(texts: &[String]) -> Result<Vec<Self>, JoinError> {
+        let mut contacts: Vec<Self> = Vec::new();
+        let now = Instant::now();
+        for text in texts {
+            let (id, address) = address::parse_contact(text)?;
+            match contacts.iter_mut().find(|contact| contact.id == id) {
+                Some(contact) if contact.given.contains(&address) => {}
+                Some(contact) => contact.given.push(address),
+                None => contacts.push(Self {
+                    id,
+                    given: vec![address],
+                    ways: Vec::new(),
+                    trouble: None,
+                    lost_since: Some(now),
+                    lookup: None,
+                    next_lookup: now,
+                }),
+            }
+        }
+        Ok(contacts)
+    }
+
+    /// Ready when [`Self::ways`] have been worked out afresh.
+    pub fn poll_ways(&mut self, cx: &mut Context<'_>, now: Instant) -> Poll<()> {
+        if self.lookup.is_none() && self.lost_since.is_some() && now >= self.next_lookup {
+            self.lookup = Some(resolve_all(self.given.clone()).boxed());
+        }
+        let Some(Poll::Ready(ways)) = self.lookup.as_mut().map(|lookup| lookup.poll_unpin(cx))
+        else {
+            return Poll::Pending;
+        };
+        (self.lookup, self.next_lookup) = (None, now + LOOKUP_EVERY);
+        if !ways.is_empty() {
+            self.ways = ways;
+            self.trouble
+                .take_if(|trouble| *trouble == Trouble::NoSuchName);
+        } else if self.ways.is_empty() {
+            self.trouble = Some(Trouble::NoSuchName);
+        }
+        Poll::Ready(())
+    }
+
+    pub fn reached(&mut self) {
+        (self.lost_since, self.trouble) = (None, None);
+    }
+
+    pub fn lost(&mut self, now: Instant) {
+        self.lost_since.get_or_insert(now);
+    }
+
+    pub fn is_reached(&self) -> bool {
+        self.lost_since.is_none()
+    }
+
+    pub fn dial_failed(&mut self, error: &DialError) {
+        if let DialError::WrongPeerId { obtained, .. } = error {
+            self.trouble = Some(Trouble::WrongId(*obtained));
+        }
+    }
+
+    pub fn is_wrong_kind(&mut self, now: Instant) {
+        self.lost(now);
+        self.trouble = Some(Trouble::WrongKind);
+    }
+
+    /// `None` while it is reached, or may yet be.
+    pub fn trouble(&self, now: Instant) -> Option<Trouble> {
+        let is_overdue = now >= self.lost_since? + PATIENCE;
+        self.trouble.or(is_overdue.then_some(Trouble::NoAnswer))
+    }
+}
+
+async fn resolve_all(given: Vec<Multiaddr>) -> Vec<Way> {
+    let mut ways: Vec<Way> = join_all(given.iter().map(resolve)).await.concat();
+    // Players and nodes listen for TCP under the same number, in case UDP is blocked on the way.
+    let has_tcp = ways.iter().any(|way| way.socket.carrier == Carrier::Tcp);
+    for way in ways.clone() {
+        if !has_tcp && !way.socket.at.ip().is_loopback() {
+            ways.push(Way {
+                socket: Socket {
+                    carrier: Carrier::Tcp,
+                    ..way.socket
+                },
+                ..way
+            });
+        }
+    }
+    ways.retain(|way| way.socket.is_dialable());
+    ways.truncate(MAX_WAYS);
+    ways
+}
+
+async fn resolve(address: &Multiaddr) -> Vec<Way> {
+    let (name, wants_v4, wants_v6) = match address.iter().next() {
+        Some(Protocol::Dns(name)) => (name, true, true),
+        Some(Protocol::Dns4(name)) => (name, true, false),
+        Some(Protocol::Dns6(name)) => (name, false, true),
+        _ => return Way::parse(address).into_iter().collect(),
+    };
+    let found = tokio::net::lookup_host((name.into_owned(), 0)).await;
+    let ips: Vec<IpAddr> = found.into_iter().flatten().map(|at| at.ip()).collect();
+    let v4 = ips
+        .iter()
+        .filter(|ip| wants_v4 && ip.is_ipv4())
+        .take(IPS_PER_FAMILY);
+    let v6 = ips
+        .iter()
+        .filter(|ip| wants_v6 && ip.is_ipv6())
+        .take(IPS_PER_FAMILY);
+    v4.chain(v6)
+        .filter_map(|&ip| Way::at(ip, address.iter().skip(1)))
+        .collect()
+}

@@ -1,0 +1,264 @@
+//! When a player asks for its room and when it answers. Members speak for each other, so a room of
+//! any size sends about one packet every two seconds, and one more for each question from outside.
+
+use std::sync::Arc;
+use std::task::Context;
+use std::time::Duration;
+
+use if_addrs::Interface;
+use tokio::time::Instant;
+
+use super::multicast::{Multicast, Scope};
+use super::record::{Listing, Packet, Question, Record};
+use crate::p2p::address::{Socket, Way};
+use crate::p2p::whereabouts;
+use crate::proto::{Input, Source, VERSION};
+use crate::shared::Shared;
+use crate::{Check, Config, Notice, PlayerId, Verdict};
+
+/// The first questions come quickly, so that a lost one costs no time that a player would notice.
+const EAGER_QUESTIONS: u32 = 5;
+const ASK_EAGERLY_EVERY: Duration = Duration::from_millis(200);
+const ASK_ALONE_EVERY: Duration = Duration::from_secs(1);
+
+/// This is what merges two groups that have never heard of each other.
+const ASK_IN_COMPANY_EVERY: Duration = Duration::from_secs(2);
+
+/// Members wait a random while, of up to this much for each of them, so that one speaks first.
+const SPREAD_PER_MEMBER: Duration = Duration::from_millis(10);
+const MAX_SPREAD: Duration = Duration::from_millis(400);
+
+/// However many ask, we answer no more often than this.
+const ANSWER_GAP: Duration = Duration::from_millis(200);
+
+/// We hear our own packets unless something blocks them. This much silence means that it does.
+const DEAF_AFTER: Duration = Duration::from_secs(3);
+const DEAF_AGAIN_AFTER: Duration = Duration::from_secs(10);
+
+struct Beacon {
+    multicast: Multicast,
+    ways: Vec<Way>,
+    eager_questions: u32,
+    next_question: Instant,
+    answer_at: Option<Instant>,
+    earliest_answer: Instant,
+    has_heard: bool,
+    deaf_at: Instant,
+}
+
+pub(in crate::p2p) struct Beacons {
+    us: Announcer,
+    /// The LAN's and this machine's, unless local discovery is off.
+    beacons: Option<[Beacon; 2]>,
+}
+
+struct Announcer {
+    /// Its ways and its head count are filled in for each packet.
+    record: Record,
+    shared: Arc<Shared>,
+    newest_version: u32,
+}
+
+impl Beacons {
+    pub fn new(config: &Config, id: PlayerId, shared: Arc<Shared>) -> Self {
+        let listing = config.secret.is_none().then(|| Listing {
+            name: config.room.clone(),
+            players: 1,
+        });
+        let room = config.room_tag();
+        let record = Record {
+            id,
+            version: VERSION,
+            room,
+            listing,
+            ways: Vec::new(),
+            is_goodbye: false,
+        };
+        Self {
+            us: Announcer {
+                record,
+                shared,
+                newest_version: VERSION,
+            },
+            beacons: config
+                .local_discovery
+                .then(|| [Scope::Lan, Scope::Machine].map(Beacon::new)),
+        }
+    }
+
+    /// Takes note of where we listen. We announce only on interfaces that we listen on.
+    pub fn follow(&mut self, interfaces: &[Interface], sockets: &[Socket], now: Instant) {
+        let Some([lan, machine]) = &mut self.beacons else {
+            return;
+        };
+        let is_ours =
+            |interface: &&Interface| sockets.iter().any(|own| own.at.ip() == interface.ip());
+        lan.follow(
+            interfaces.iter().filter(is_ours),
+            whereabouts::on_the_lan(sockets),
+            now,
+        );
+        machine.follow(
+            interfaces.iter(),
+            whereabouts::on_this_machine(sockets),
+            now,
+        );
+    }
+
+    pub fn poll(&mut self, cx: &mut Context<'_>, now: Instant) {
+        for beacon in self.beacons.iter_mut().flatten() {
+            for packet in beacon.multicast.receive(cx) {
+                beacon.hear(&mut self.us, packet, now);
+            }
+            beacon.speak(&self.us, now);
+        }
+    }
+
+    pub fn next_chore(&self) -> Option<Instant> {
+        let due = |beacon: &Beacon| [Some(beacon.next_question), beacon.answer_at];
+        self.beacons.iter().flatten().flat_map(due).flatten().min()
+    }
+
+    /// Lets lobbies drop an empty room at once, and falls silent.
+    pub fn say_goodbye(&mut self) {
+        self.us.record.is_goodbye = true;
+        for beacon in self.beacons.take().into_iter().flatten() {
+            beacon.send(&self.us, None);
+        }
+    }
+
+    pub fn check(&self, now: Instant) -> Check {
+        let check = |verdict, finding: &str| Check::new("Multicast on the LAN", verdict, finding);
+        let advice = "allow UDP port 5353 in the firewall, or join by an invite";
+        match &self.beacons {
+            None => check(Verdict::Off, "turned off"),
+            Some([lan, _]) if !lan.multicast.has_interfaces() => check(Verdict::Off, "not on a network"),
+            Some([Beacon { multicast: Multicast { error: Some(error), .. }, .. }, _]) => {
+                check(Verdict::Fails, &format!("can't listen for it: {error}")).advise(advice)
+            }
+            Some([lan, _]) if now >= lan.deaf_at => check(Verdict::Fails, "it is blocked here").advise(advice),
+            Some([lan, _]) if lan.has_heard => check(Verdict::Works, "this machine sends and hears it")
+                .advise("if a friend on this network doesn't appear, the router may block it: send an invite"),
+            Some(_) => check(Verdict::Trying, "listening"),
+        }
+    }
+}
+
+impl Announcer {
+    fn head_count(&self) -> usize {
+        self.shared.peer().head_count()
+    }
+
+    fn spread(&self) -> Duration {
+        let others = self.head_count().saturating_sub(1) as u32;
+        SPREAD_PER_MEMBER
+            .saturating_mul(others)
+            .min(MAX_SPREAD)
+            .mul_f32(rand::random())
+    }
+
+    /// Takes in another player's record for our room. Returns whether that player is a member.
+    fn meet(&mut self, record: Record) -> bool {
+        if record.version > self.newest_version {
+            self.newest_version = record.version;
+            self.shared
+                .peer()
+                .notify(Notice::NewerVersion(record.version));
+        } else if record.version == VERSION && !record.ways.is_empty() {
+            let addresses = record.ways.into_iter().map(Way::encode).collect();
+            self.shared
+                .input(Input::Found(record.id, addresses, Source::Discovery));
+        }
+        self.shared.peer().has_member(record.id)
+    }
+}
+
+impl Beacon {
+    fn new(scope: Scope) -> Self {
+        let now = Instant::now();
+        Self {
+            multicast: Multicast::new(scope),
+            ways: Vec::new(),
+            eager_questions: EAGER_QUESTIONS,
+            next_question: now,
+            answer_at: None,
+            earliest_answer: now,
+            has_heard: false,
+            deaf_at: now + DEAF_AFTER,
+        }
+    }
+
+    fn follow<'a>(
+        &mut self,
+        interfaces: impl Iterator<Item = &'a Interface>,
+        ways: Vec<Way>,
+        now: Instant,
+    ) {
+        if self.multicast.follow(interfaces) | (ways != self.ways) {
+            self.ways = ways;
+            (self.eager_questions, self.next_question) = (EAGER_QUESTIONS, now);
+            (self.has_heard, self.deaf_at) = (false, now + DEAF_AFTER);
+        }
+    }
+
+    fn hear(&mut self, us: &mut Announcer, packet: Packet, now: Instant) {
+        (self.has_heard, self.deaf_at) = (true, now + DEAF_AGAIN_AFTER);
+        let mut is_from_member = false;
+        for record in packet.records {
+            if record.id == us.record.id {
+                return;
+            }
+            if record.room == us.record.room && !record.is_goodbye {
+                is_from_member |= us.meet(record);
+            }
+        }
+        let is_for_us = match packet.question {
+            Some(Question::AllRooms) => us.record.listing.is_some(),
+            Some(Question::Room(room)) => room == us.record.room,
+            None => false,
+        };
+        if is_from_member && packet.question.is_none() {
+            self.answer_at = None;
+        } else if is_from_member && self.eager_questions == 0 {
+            self.next_question = now + ASK_IN_COMPANY_EVERY + us.spread();
+        }
+        // A member that asks eagerly may be a restart under the same key, but it gives its address.
+        if is_for_us && !is_from_member && self.answer_at.is_none() {
+            self.answer_at = Some(self.earliest_answer.max(now + us.spread()));
+        }
+    }
+
+    fn speak(&mut self, us: &Announcer, now: Instant) {
+        if self.answer_at.take_if(|at| *at <= now).is_some() {
+            self.earliest_answer = now + ANSWER_GAP;
+            self.send(us, None);
+        }
+        if now >= self.next_question {
+            self.send(us, Some(Question::Room(us.record.room)));
+            self.eager_questions = self.eager_questions.saturating_sub(1);
+            self.next_question = now
+                + match (us.head_count(), self.eager_questions) {
+                    (2.., _) => {
+                        self.eager_questions = 0;
+                        ASK_IN_COMPANY_EVERY + us.spread()
+                    }
+                    (_, 0) => ASK_ALONE_EVERY,
+                    _ => ASK_EAGERLY_EVERY,
+                };
+        }
+    }
+
+    fn send(&self, us: &Announcer, question: Option<Question>) {
+        let mut record = Record {
+            ways: self.ways.clone(),
+            ..us.record.clone()
+        };
+        if let Some(listing) = &mut record.listing {
+            listing.players = u16::try_from(us.head_count()).unwrap_or(u16::MAX);
+        }
+        self.multicast.send(&Packet {
+            question,
+            records: vec![record],
+        });
+    }
+}

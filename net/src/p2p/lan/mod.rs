@@ -1,0 +1,12 @@
+//! Finding players with nothing configured: by mDNS on the LAN, and by the same packets on loopback.
+//!
+//! The service type is our own and each record names its room, so no other program and no other
+//! room is ever dialled.
+
+mod beacon;
+mod multicast;
+mod record;
+mod rooms;
+
+pub(super) use self::beacon::Beacons;
+pub use self::rooms::{LanRoom, LanRooms};

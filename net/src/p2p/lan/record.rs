@@ -1,0 +1,250 @@
+//! The mDNS packets: a question for one room or for all, and the record that describes a player.
+
+use data_encoding::HEXLOWER;
+use hickory_proto::op::{Message, MessageType, Query};
+use hickory_proto::rr::rdata::{PTR, TXT};
+use hickory_proto::rr::{self, Name, RData, RecordType};
+
+use crate::p2p::address::Way;
+use crate::{MAX_ROOM_CHARS, PlayerId, plain_text};
+
+const SERVICE: &str = "_hobnob._udp.local.";
+
+/// What any packet of ours contains: most of a LAN's mDNS is passed over without being parsed.
+const SERVICE_LABEL: &[u8] = b"\x07_hobnob";
+
+/// How long other mDNS programs may keep a record, in seconds.
+const TTL: u32 = 10;
+
+/// Bounds on what one packet can tell us. We send one record, with up to this many addresses.
+const MAX_RECORDS: usize = 4;
+const MAX_WAYS: usize = 8;
+
+pub(super) type RoomTag = [u8; 16];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Question {
+    /// From a lobby.
+    AllRooms,
+    Room(RoomTag),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Record {
+    pub id: PlayerId,
+    pub version: u32,
+    pub room: RoomTag,
+    /// A private room tells neither its name nor its head count.
+    pub listing: Option<Listing>,
+    pub ways: Vec<Way>,
+    pub is_goodbye: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Listing {
+    pub name: String,
+    pub players: u16,
+}
+
+/// A player's question carries its own record, so one packet that gets through is enough to meet.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Packet {
+    pub question: Option<Question>,
+    pub records: Vec<Record>,
+}
+
+impl Packet {
+    pub fn encode(&self) -> Option<Vec<u8>> {
+        let mut message = Message::new();
+        match self.question {
+            Some(Question::AllRooms) => message.add_query(Query::query(name("")?, RecordType::PTR)),
+            Some(Question::Room(tag)) => {
+                let subtype = name(&format!("_{}._sub.", HEXLOWER.encode(&tag)))?;
+                message.add_query(Query::query(subtype, RecordType::PTR))
+            }
+            None => message
+                .set_message_type(MessageType::Response)
+                .set_authoritative(true),
+        };
+        for record in &self.records {
+            let instance = name(&format!("{}.", record.id))?;
+            let ttl = if record.is_goodbye { 0 } else { TTL };
+            message.add_answer(rr::Record::from_rdata(
+                name("")?,
+                ttl,
+                RData::PTR(PTR(instance.clone())),
+            ));
+            message.add_answer(rr::Record::from_rdata(
+                instance,
+                ttl,
+                RData::TXT(TXT::new(record.pairs())),
+            ));
+        }
+        message.to_vec().ok()
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        if !bytes
+            .windows(SERVICE_LABEL.len())
+            .any(|window| window == SERVICE_LABEL)
+        {
+            return None;
+        }
+        let (message, service) = (Message::from_vec(bytes).ok()?, name("")?);
+        let questions = message
+            .queries()
+            .iter()
+            .filter(|_| message.message_type() == MessageType::Query);
+        let question = questions
+            .filter(|query| service.zone_of(query.name()))
+            .find_map(
+                |query| match query.name().iter().next()?.strip_prefix(b"_")? {
+                    b"hobnob" => Some(Question::AllRooms),
+                    tag => room_tag(tag).map(Question::Room),
+                },
+            );
+        let all = message.answers().iter().chain(message.additionals());
+        let ours = all.filter(|record| service.zone_of(record.name()));
+        let records =
+            ours.filter_map(|record| Record::read(record.data().as_txt()?, record.ttl() == 0));
+        Some(Self {
+            question,
+            records: records.take(MAX_RECORDS).collect(),
+        })
+    }
+}
+
+impl Record {
+    fn pairs(&self) -> Vec<String> {
+        let mut pairs = vec![
+            format!("v={}", self.version),
+            format!("id={}", self.id),
+            format!("room={}", HEXLOWER.encode(&self.room)),
+        ];
+        if let Some(Listing { name, players }) = &self.listing {
+            pairs.extend([format!("name={name}"), format!("players={players}")]);
+        }
+        let ways = self.ways.iter().take(MAX_WAYS).enumerate();
+        pairs.extend(ways.map(|(number, way)| format!("a{number}={}", way.multiaddr())));
+        pairs
+    }
+
+    /// Keys from a later version are skipped.
+    fn read(txt: &TXT, is_goodbye: bool) -> Option<Self> {
+        let value = |key: &str| {
+            let mut pairs = txt
+                .iter()
+                .filter_map(|pair| str::from_utf8(pair).ok()?.split_once('='));
+            pairs.find_map(|(found, value)| (found == key).then_some(value))
+        };
+        let listing = || {
+            let name = plain_text(value("name")?, MAX_ROOM_CHARS);
+            Some(Listing {
+                name,
+                players: value("players")?.parse().ok()?,
+            })
+        };
+        let way = |number| Way::parse(&value(&format!("a{number}"))?.parse().ok()?);
+        Some(Self {
+            id: value("id")?.parse().ok()?,
+            version: value("v")?.parse().ok()?,
+            room: room_tag(value("room")?.as_bytes())?,
+            listing: listing(),
+            ways: (0..MAX_WAYS)
+                .filter_map(way)
+                .filter(|way| way.relay.is_none())
+                .collect(),
+            is_goodbye,
+        })
+    }
+}
+
+fn name(prefix: &str) -> Option<Name> {
+    Name::from_ascii(format!("{prefix}{SERVICE}")).ok()
+}
+
+fn room_tag(hex: &[u8]) -> Option<RoomTag> {
+    HEXLOWER.decode(hex).ok()?.try_into().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::Identity;
+
+    const GOLDEN: &[u8] = b"GOLDEN_MDNS";
+
+    fn packet() -> Packet {
+        let record = Record {
+            id: Identity::from_seed([1; 32]).id(),
+            version: 1,
+            room: [0xab; 16],
+            listing: Some(Listing {
+                name: "den".into(),
+                players: 3,
+            }),
+            ways: vec![Way::parse(&"/ip4/192.0.2.1/udp/9/quic-v1".parse().unwrap()).unwrap()],
+            is_goodbye: false,
+        };
+        Packet {
+            question: Some(Question::Room(record.room)),
+            records: vec![record],
+        }
+    }
+
+    #[test]
+    fn the_format_is_pinned() {
+        let encoded = packet().encode().unwrap();
+        assert_eq!(
+            encoded.escape_ascii().to_string(),
+            GOLDEN.escape_ascii().to_string()
+        );
+        assert_eq!(Packet::decode(GOLDEN), Some(packet()));
+    }
+
+    #[test]
+    fn the_largest_record_fits_one_ethernet_frame() {
+        let mut packet = packet();
+        let far = "/ip6/2001:db88:8888:8888:8888:8888:8888:8888/udp/65535/quic-v1";
+        packet.records[0].ways = vec![Way::parse(&far.parse().unwrap()).unwrap(); MAX_WAYS];
+        packet.records[0].listing = Some(Listing {
+            name: "🦀".repeat(MAX_ROOM_CHARS),
+            players: 4096,
+        });
+        let bytes = packet.encode().unwrap();
+        assert!(bytes.len() <= 1232, "{}", bytes.len());
+        assert_eq!(Packet::decode(&bytes), Some(packet));
+    }
+
+    #[test]
+    fn another_programs_packet_is_passed_over() {
+        let mut message = Message::new();
+        message.add_query(Query::query(
+            Name::from_ascii("_p2p._udp.local.").unwrap(),
+            RecordType::PTR,
+        ));
+        assert_eq!(Packet::decode(&message.to_vec().unwrap()), None);
+    }
+
+    #[test]
+    fn a_mangled_packet_is_dropped_or_stays_within_bounds() {
+        let mut rng = StdRng::seed_from_u64(3);
+        let mut read = 0;
+        for _ in 0..5000 {
+            let mut bytes = GOLDEN.to_vec();
+            for _ in 0..rng.random_range(1..4) {
+                let at = rng.random_range(0..bytes.len());
+                bytes[at] = rng.random();
+            }
+            let records = Packet::decode(&bytes).unwrap_or_default().records;
+            for listing in records.into_iter().filter_map(|record| record.listing) {
+                assert_eq!(listing.name, plain_text(&listing.name, MAX_ROOM_CHARS));
+                read += 1;
+            }
+        }
+        assert!(read > 100);
+    }
+}

@@ -1,0 +1,237 @@
+//! The rooms on the LAN, for a lobby: learnt by asking and listening, without connecting to anyone.
+
+use std::collections::BTreeMap;
+use std::future::poll_fn;
+use std::task::Poll;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::{Instant, interval};
+
+use super::multicast::{Multicast, Scope};
+use super::record::{Packet, Question, Record, RoomTag};
+use crate::Config;
+use crate::p2p::listen;
+use crate::p2p::worker::{StopSignal, Worker};
+use crate::proto::VERSION;
+
+const ASK_EVERY: Duration = Duration::from_secs(1);
+
+/// A room stays listed through a few lost answers.
+const FORGET_AFTER: Duration = Duration::from_secs(5);
+
+/// More than a lobby can show.
+const MAX_ROOMS: usize = 256;
+
+/// A public room on the LAN or on this machine.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LanRoom {
+    /// Its name, free of control characters.
+    pub name: String,
+    /// Its head count, by its own word.
+    pub players: usize,
+    /// The protocol version that it speaks, if that is too new for us to join.
+    pub newer_version: Option<u32>,
+}
+
+/// Keeps a list of one game's public rooms nearby, on a thread of its own, until it is dropped.
+#[derive(Debug)]
+pub struct LanRooms {
+    watching: Option<(Worker, watch::Receiver<Vec<LanRoom>>)>,
+}
+
+impl LanRooms {
+    /// Starts looking. Where multicast does not work, the list stays empty.
+    pub fn watch(game: &str) -> Self {
+        let list = RoomList {
+            game: game.to_owned(),
+            rooms: BTreeMap::new(),
+        };
+        let watching = Worker::spawn("hobnob-lobby", |stop| {
+            let (sender, receiver) = watch::channel(Vec::new());
+            Ok((receiver, run(list, sender, stop)))
+        });
+        Self {
+            watching: watching
+                .inspect_err(|error| tracing::warn!(%error, "can't list rooms"))
+                .ok(),
+        }
+    }
+
+    /// The rooms heard from in the last few seconds, by name.
+    pub fn rooms(&self) -> Vec<LanRoom> {
+        self.watching
+            .as_ref()
+            .map(|(_, rooms)| rooms.borrow().clone())
+            .unwrap_or_default()
+    }
+}
+
+async fn run(mut list: RoomList, rooms: watch::Sender<Vec<LanRoom>>, mut stop: StopSignal) {
+    let mut scopes = [Scope::Lan, Scope::Machine].map(Multicast::new);
+    let mut ask = interval(ASK_EVERY);
+    ask.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    loop {
+        let heard = poll_fn(|cx| {
+            let packets: Vec<Packet> = scopes.iter().flat_map(|scope| scope.receive(cx)).collect();
+            if packets.is_empty() {
+                Poll::Pending
+            } else {
+                Poll::Ready(packets)
+            }
+        });
+        tokio::select! {
+            _ = &mut stop => return,
+            packets = heard => {
+                for record in packets.into_iter().flat_map(|packet| packet.records) {
+                    list.hear(record, Instant::now());
+                }
+            }
+            _ = ask.tick() => {
+                let interfaces = listen::interfaces();
+                for scope in &mut scopes {
+                    scope.follow(&interfaces);
+                    scope.send(&Packet { question: Some(Question::AllRooms), records: Vec::new() });
+                }
+            }
+        }
+        rooms.send_replace(list.current(Instant::now()));
+    }
+}
+
+struct RoomList {
+    game: String,
+    rooms: BTreeMap<(RoomTag, u32), (LanRoom, Instant)>,
+}
+
+impl RoomList {
+    fn hear(
+        &mut self,
+        Record {
+            version,
+            room,
+            listing,
+            is_goodbye,
+            ..
+        }: Record,
+        now: Instant,
+    ) {
+        let Some(listing) = listing.filter(|_| version >= VERSION) else {
+            return;
+        };
+        // The tag covers the game as well as the name.
+        if Config::new(&self.game).room(&listing.name).room_tag() != room || listing.name.is_empty()
+        {
+            return;
+        }
+        let players = usize::from(listing.players).saturating_sub(is_goodbye.into());
+        let key = (room, version);
+        // Members may spell the name differently: keep the first, so that the list holds still.
+        let name = self
+            .rooms
+            .remove(&key)
+            .map_or(listing.name, |(known, _)| known.name);
+        if players > 0 && self.rooms.len() < MAX_ROOMS {
+            let newer_version = (version > VERSION).then_some(version);
+            self.rooms.insert(
+                key,
+                (
+                    LanRoom {
+                        name,
+                        players,
+                        newer_version,
+                    },
+                    now,
+                ),
+            );
+        }
+    }
+
+    fn current(&mut self, now: Instant) -> Vec<LanRoom> {
+        self.rooms
+            .retain(|_, (_, heard)| now < *heard + FORGET_AFTER);
+        let mut rooms: Vec<LanRoom> = self.rooms.values().map(|(room, _)| room.clone()).collect();
+        rooms.sort_by_cached_key(|room| room.name.to_lowercase());
+        rooms
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::record::Listing;
+    use super::*;
+    use crate::Identity;
+
+    fn record(game: &str, name: &str, players: u16) -> Record {
+        Record {
+            id: Identity::from_seed([1; 32]).id(),
+            version: VERSION,
+            room: Config::new(game).room(name).room_tag(),
+            listing: Some(Listing {
+                name: name.into(),
+                players,
+            }),
+            ways: Vec::new(),
+            is_goodbye: false,
+        }
+    }
+
+    fn listed(records: impl IntoIterator<Item = Record>, after: Duration) -> Vec<LanRoom> {
+        let (mut list, now) = (
+            RoomList {
+                game: "g".into(),
+                rooms: BTreeMap::new(),
+            },
+            Instant::now(),
+        );
+        records
+            .into_iter()
+            .for_each(|record| list.hear(record, now));
+        list.current(now + after)
+    }
+
+    #[test]
+    fn only_this_games_public_rooms_are_listed_and_a_newer_one_is_marked() {
+        let records = [
+            record("g", "Den", 1),
+            record("g", "den", 2),
+            record("another game", "attic", 1),
+            Record {
+                listing: None,
+                ..record("g", "private", 1)
+            },
+            Record {
+                version: VERSION + 1,
+                ..record("g", "future", 4)
+            },
+        ];
+        let den = LanRoom {
+            name: "Den".into(),
+            players: 2,
+            newer_version: None,
+        };
+        let future = LanRoom {
+            name: "future".into(),
+            players: 4,
+            newer_version: Some(VERSION + 1),
+        };
+        assert_eq!(listed(records, Duration::ZERO), [den, future]);
+    }
+
+    #[test]
+    fn a_room_goes_when_its_last_player_leaves_or_it_falls_silent() {
+        let goodbye = Record {
+            is_goodbye: true,
+            ..record("g", "den", 1)
+        };
+        assert_eq!(listed([record("g", "den", 1), goodbye], Duration::ZERO), []);
+        assert_eq!(listed([record("g", "den", 1)], FORGET_AFTER), []);
+    }
+
+    #[test]
+    fn a_flood_of_rooms_is_bounded() {
+        let flood = (0..1000).map(|number| record("g", &number.to_string(), 1));
+        assert_eq!(listed(flood, Duration::ZERO).len(), MAX_ROOMS);
+    }
+}

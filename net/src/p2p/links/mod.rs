@@ -1,0 +1,334 @@
+//! Turns libp2p's connections into the protocol's links: one to each player, whatever carries it.
+//!
+//! A link is over the moment that we hang up, however long its connections take to close.
+
+mod direct;
+mod gate;
+mod gossip;
+mod link;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use either::Either::{self, Left, Right};
+use libp2p::core::Endpoint;
+use libp2p::core::transport::PortUse;
+use libp2p::swarm::{
+    CloseConnection, ConnectionDenied, ConnectionHandler, ConnectionHandlerSelect, ConnectionId,
+    FromSwarm, NetworkBehaviour, NotifyHandler, THandlerOutEvent, ToSwarm,
+};
+use libp2p::{Multiaddr, PeerId};
+use tokio::time::Instant;
+
+use self::direct::{Direct, Report};
+use self::gate::{Gate, Open};
+use self::gossip::Gossip;
+use self::link::{Connection, Kind, Link};
+use crate::proto::{MAX_PACKET, Topic};
+use crate::{BadPlayerId, PlayerId, Route};
+
+/// How long spare connections last. The lower ID chooses; the higher only if that one has not.
+const SPARES_CLOSED_BY_LOWER: Duration = Duration::from_secs(1);
+const SPARES_CLOSED_BY_HIGHER: Duration = Duration::from_millis(2500);
+
+#[derive(Debug)]
+pub(super) enum LinkEvent {
+    Up(Route),
+    Rerouted(Route),
+    Down,
+    Packet(Vec<u8>),
+    /// The peer is some other libp2p program.
+    Foreign,
+}
+
+type Handler = ConnectionHandlerSelect<Direct, Gate<gossip::Handler>>;
+type Command = Either<Arc<[u8]>, Open>;
+
+/// Its methods don't wake the swarm: poll it after calling them.
+pub(super) struct Links {
+    me: PlayerId,
+    gossip: Gossip,
+    links: BTreeMap<PlayerId, Link>,
+    /// When to look for a player's spare connections.
+    chores: BTreeSet<(Instant, PlayerId)>,
+    actions: VecDeque<ToSwarm<(PlayerId, LinkEvent), Command>>,
+    dropped: u64,
+}
+
+impl Links {
+    pub fn new(me: PlayerId) -> Self {
+        let (links, chores, actions) = Default::default();
+        Self {
+            me,
+            gossip: Gossip::new(),
+            links,
+            chores,
+            actions,
+            dropped: 0,
+        }
+    }
+
+    pub fn route(&self, player: PlayerId) -> Option<Route> {
+        self.links.get(&player)?.route()
+    }
+
+    pub fn admit(&mut self, player: PlayerId) {
+        if let Some(link) = self.links.get_mut(&player) {
+            link.is_admitted = true;
+            let open = |connection: &Connection| command(player, connection.id, Right(Open));
+            self.actions.extend(link.connections.iter().map(open));
+        }
+    }
+
+    pub fn hang_up(&mut self, player: PlayerId) {
+        self.actions
+            .retain(|a| !matches!(a, ToSwarm::GenerateEvent((of, _)) if *of == player));
+        for connection in self.links.remove(&player).unwrap_or_default().connections {
+            self.gossip.disconnect(connection.alias);
+            self.close(player, connection.id);
+        }
+    }
+
+    pub fn send(&mut self, player: PlayerId, packet: Arc<[u8]>, now: Instant) {
+        if let Some(id) = self.links.get(&player).and_then(|link| link.sender(now)) {
+            self.actions.push_back(command(player, id, Left(packet)));
+        }
+    }
+
+    pub fn publish(&mut self, topic: Topic, packet: &[u8]) {
+        self.dropped += u64::from(!self.gossip.publish(topic, packet));
+    }
+
+    pub fn subscribe(&mut self, topic: Topic) {
+        self.gossip.subscribe(topic);
+    }
+
+    pub fn unsubscribe(&mut self, topic: Topic) {
+        self.gossip.unsubscribe(topic);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.links.is_empty()
+    }
+
+    /// How many packets were malformed or lost to a full queue since the last call.
+    pub fn take_dropped(&mut self) -> u64 {
+        std::mem::take(&mut self.dropped)
+    }
+
+    pub fn next_chore(&self) -> Option<Instant> {
+        self.chores.first().map(|&(at, ..)| at)
+    }
+
+    pub fn do_chores(&mut self, now: Instant) {
+        while self.next_chore().is_some_and(|at| at <= now)
+            && let Some((_, player)) = self.chores.pop_first()
+        {
+            self.close_spares(player, now);
+        }
+    }
+
+    fn spare_time(&self, player: PlayerId) -> Duration {
+        if self.me < player {
+            SPARES_CLOSED_BY_LOWER
+        } else {
+            SPARES_CLOSED_BY_HIGHER
+        }
+    }
+
+    fn close_spares(&mut self, player: PlayerId, now: Instant) {
+        let Some(link) = self.links.get(&player) else {
+            return;
+        };
+        // A best connection that is still young has a chore of its own to come.
+        let proven = link
+            .best()
+            .filter(|best| now >= best.opened + self.spare_time(player));
+        let Some(best) = proven.map(|best| best.id) else {
+            return;
+        };
+        let spares: Vec<_> = link
+            .connections
+            .iter()
+            .map(|c| c.id)
+            .filter(|&id| id != best)
+            .collect();
+        for id in spares {
+            self.close(player, id);
+        }
+    }
+
+    /// The connection is heard until it has closed, so that nothing on its way is lost.
+    fn close(&mut self, player: PlayerId, id: ConnectionId) {
+        let (peer_id, connection) = (player.to_peer_id(), CloseConnection::One(id));
+        self.actions.push_back(ToSwarm::CloseConnection {
+            peer_id,
+            connection,
+        });
+    }
+
+    fn add(
+        &mut self,
+        peer: PeerId,
+        id: ConnectionId,
+        kind: Kind,
+    ) -> Result<Handler, ConnectionDenied> {
+        let player =
+            PlayerId::from_peer_id(&peer).ok_or_else(|| ConnectionDenied::new(BadPlayerId))?;
+        let (alias, gossip) = self.gossip.connect(id)?;
+        let opened = Instant::now();
+        let link = self.links.entry(player).or_default();
+        let (before, is_admitted) = (link.route(), link.is_admitted);
+        link.connections.push(Connection {
+            id,
+            alias,
+            kind,
+            opened,
+            expired: 0,
+        });
+        if before.is_some() {
+            self.chores
+                .insert((opened + self.spare_time(player), player));
+        }
+        self.report_route(player, before);
+        Ok(Direct::default().select(Gate::new(gossip, is_admitted)))
+    }
+
+    fn remove(&mut self, player: PlayerId, id: ConnectionId) {
+        let Some(link) = self.links.get_mut(&player) else {
+            return;
+        };
+        let before = link.route();
+        for connection in link
+            .connections
+            .extract_if(.., |connection| connection.id == id)
+        {
+            self.gossip.disconnect(connection.alias);
+        }
+        if link.connections.is_empty() {
+            self.links.remove(&player);
+        }
+        self.report_route(player, before);
+    }
+
+    fn report_route(&mut self, player: PlayerId, before: Option<Route>) {
+        match (before, self.route(player)) {
+            (None, Some(route)) => self.report(player, LinkEvent::Up(route)),
+            (Some(old), Some(new)) if old != new => self.report(player, LinkEvent::Rerouted(new)),
+            (Some(_), None) => self.report(player, LinkEvent::Down),
+            _ => {}
+        }
+    }
+
+    fn report(&mut self, player: PlayerId, event: LinkEvent) {
+        self.actions
+            .push_back(ToSwarm::GenerateEvent((player, event)));
+    }
+
+    fn on_report(&mut self, player: PlayerId, id: ConnectionId, report: Report) {
+        match report {
+            Report::Packet(packet) if packet.len() > MAX_PACKET => self.dropped += 1,
+            Report::Packet(packet) => self.report(player, LinkEvent::Packet(packet)),
+            Report::Overflow => self.dropped += 1,
+            Report::Oversized => {
+                self.dropped += 1;
+                self.close(player, id);
+            }
+            Report::Unsupported => {
+                self.report(player, LinkEvent::Foreign);
+                self.close(player, id);
+            }
+            Report::Broken => self.close(player, id),
+        }
+    }
+}
+
+fn command(
+    player: PlayerId,
+    id: ConnectionId,
+    event: Command,
+) -> ToSwarm<(PlayerId, LinkEvent), Command> {
+    ToSwarm::NotifyHandler {
+        peer_id: player.to_peer_id(),
+        handler: NotifyHandler::One(id),
+        event,
+    }
+}
+
+impl NetworkBehaviour for Links {
+    type ConnectionHandler = Handler;
+    type ToSwarm = (PlayerId, LinkEvent);
+
+    fn handle_established_inbound_connection(
+        &mut self,
+        id: ConnectionId,
+        peer: PeerId,
+        local: &Multiaddr,
+        _: &Multiaddr,
+    ) -> Result<Handler, ConnectionDenied> {
+        self.add(peer, id, Kind::of(local))
+    }
+
+    fn handle_established_outbound_connection(
+        &mut self,
+        id: ConnectionId,
+        peer: PeerId,
+        address: &Multiaddr,
+        _: Endpoint,
+        _: PortUse,
+    ) -> Result<Handler, ConnectionDenied> {
+        self.add(peer, id, Kind::of(address))
+    }
+
+    fn on_swarm_event(&mut self, event: FromSwarm) {
+        if let FromSwarm::ConnectionClosed(closed) = event
+            && let Some(player) = PlayerId::from_peer_id(&closed.peer_id)
+        {
+            self.remove(player, closed.connection_id);
+        }
+    }
+
+    fn on_connection_handler_event(
+        &mut self,
+        peer: PeerId,
+        id: ConnectionId,
+        event: THandlerOutEvent<Self>,
+    ) {
+        let Some(player) = PlayerId::from_peer_id(&peer) else {
+            return;
+        };
+        let Some(link) = self.links.get_mut(&player) else {
+            return;
+        };
+        let Some(connection) = link.connections.iter_mut().find(|c| c.id == id) else {
+            return;
+        };
+        match event {
+            Left(report) => self.on_report(player, id, report),
+            Right(event) => {
+                let heard = self.gossip.hear(connection.alias, event);
+                connection.expired += heard.expired;
+                if heard.expired > 0 && connection.expired == gossip::MAX_EXPIRED {
+                    self.close(player, id);
+                }
+                self.dropped += (heard.malformed + heard.expired) as u64;
+                for packet in heard.packets {
+                    self.on_report(player, id, Report::Packet(packet));
+                }
+            }
+        }
+    }
+
+    fn poll(&mut self, cx: &mut Context<'_>) -> Poll<ToSwarm<Self::ToSwarm, Command>> {
+        if let Some(action) = self.actions.pop_front() {
+            return Poll::Ready(action);
+        }
+        self.gossip.poll(cx);
+        Poll::Pending
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,1 @@
+//! Two swarms on loopback, with nothing but links between them.

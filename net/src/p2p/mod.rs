@@ -1,0 +1,116 @@
+//! Drives the protocol on libp2p. It finds addresses and carries packets, and decides nothing about
+//! who is alive or whom to believe.
+
+pub(crate) mod address;
+mod behaviour;
+mod contact;
+mod dialler;
+mod error;
+mod guard;
+mod lan;
+mod links;
+mod listen;
+mod pump;
+mod reach;
+mod rendezvous;
+mod split;
+mod transport;
+mod whereabouts;
+mod worker;
+
+use std::sync::Arc;
+
+use libp2p::Multiaddr;
+use tokio::sync::watch;
+
+use self::address::{Way, with_id};
+use self::contact::Contact;
+pub use self::error::JoinError;
+pub use self::lan::{LanRoom, LanRooms};
+use self::pump::Pump;
+pub use self::reach::{Check, Reach, Verdict};
+pub use self::rendezvous::{Node, NodeConfig, NodeLimits};
+use self::worker::Worker;
+use crate::invite::MAX_SECRET_BYTES;
+use crate::shared::Shared;
+use crate::{Config, Identity, Invite, PlayerId};
+
+/// How many of our own addresses an invite carries: each makes it about 20 letters longer.
+const ADDRESSES_IN_INVITE: usize = 4;
+
+/// What the network's thread tells the game's.
+#[derive(Default)]
+struct Status {
+    /// Every socket that we listen on, and every relay that listens for us.
+    listening: Vec<Way>,
+    /// The few of those that are worth telling others.
+    advertised: Vec<Way>,
+    reach: Reach,
+}
+
+/// The running network. Dropping it sends what the protocol has left to say, and closes all.
+pub(crate) struct Driver {
+    me: PlayerId,
+    config: Config,
+    rendezvous: Vec<Multiaddr>,
+    status: watch::Receiver<Status>,
+    _worker: Worker,
+}
+
+/// Returns once we are listening.
+pub(crate) fn start(
+    config: &Config,
+    identity: &Identity,
+    shared: Arc<Shared>,
+) -> Result<Driver, JoinError> {
+    let secret_bytes = config.secret.as_ref().map(|secret| secret.expose().len());
+    if secret_bytes.is_some_and(|bytes| !(1..=MAX_SECRET_BYTES).contains(&bytes)) {
+        return Err(JoinError::BadSecret);
+    }
+    let nodes = Contact::parse_all(&config.rendezvous)?;
+    let in_full =
+        |node: &Contact| Vec::from_iter(node.given.iter().map(|at| with_id(at.clone(), node.id)));
+    let rendezvous = nodes.iter().flat_map(in_full).collect();
+    let (me, config, identity) = (identity.id(), config.clone(), identity.clone());
+    let (worker, status) = Worker::spawn("hobnob-net", {
+        let config = config.clone();
+        move |stop| {
+            let (pump, status) = Pump::start(&config, &identity, nodes, shared)?;
+            Ok((status, pump.run(stop)))
+        }
+    })?;
+    Ok(Driver {
+        me,
+        config,
+        rendezvous,
+        status,
+        _worker: worker,
+    })
+}
+
+impl Driver {
+    /// The best first.
+    pub fn addresses(&self) -> Vec<String> {
+        let in_full = |way: &Way| with_id(way.multiaddr(), self.me).to_string();
+        self.status.borrow().listening.iter().map(in_full).collect()
+    }
+
+    pub fn invite(&self) -> Invite {
+        let status = self.status.borrow();
+        let direct = status.advertised.iter().filter(|way| way.relay.is_none());
+        let peers = direct
+            .take(ADDRESSES_IN_INVITE)
+            .map(|way| with_id(way.multiaddr(), self.me));
+        let Config { room, secret, .. } = &self.config;
+        Invite::new(
+            room,
+            secret.clone(),
+            peers.collect(),
+            self.rendezvous.clone(),
+        )
+    }
+
+    pub fn reach(&self) -> Reach {
+        self.status.borrow().reach.clone()
+    }
+}

@@ -1,0 +1,348 @@
+//! The network's loop: what the swarm and discovery report goes into the protocol, and what the
+//! protocol asks for goes out.
+
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use either::Either::{Left, Right};
+use futures::{FutureExt, StreamExt};
+use libp2p::swarm::{FromSwarm, NetworkBehaviour, NewExternalAddrCandidate, SwarmEvent};
+use libp2p::{PeerId, Swarm};
+use tokio::sync::watch;
+use tokio::time::{Instant, Sleep, sleep};
+
+use super::address::{self, Socket, Way};
+use super::behaviour::{Behaviour, BehaviourEvent, WithPlayersEvent};
+use super::contact::Contact;
+use super::dialler::Dialler;
+use super::lan::Beacons;
+use super::links::LinkEvent;
+use super::listen::{self, Listeners};
+use super::rendezvous::Clients;
+use super::worker::StopSignal;
+use super::{Check, JoinError, Reach, Status, transport, whereabouts};
+use crate::proto::{Input, Output, Source};
+use crate::shared::Shared;
+use crate::{Config, Identity, PlayerId};
+
+/// How often nodes are tended and the status is brought up to date.
+const SURVEY_EVERY: Duration = Duration::from_millis(250);
+
+/// How often interfaces are listed, in case the system has not told us of a change.
+const INTERFACES_EVERY: Duration = Duration::from_secs(2);
+
+/// After this many events in a row, timers and the connections' own tasks get a turn.
+const EVENTS_PER_TURN: usize = 128;
+
+/// How long the goodbye gets to leave before connections close.
+const GOODBYE_FLUSH: Duration = Duration::from_millis(100);
+
+pub(super) struct Pump {
+    shared: Arc<Shared>,
+    swarm: Swarm<Behaviour>,
+    listeners: Listeners,
+    sockets: Vec<Socket>,
+    dialler: Dialler,
+    players: Vec<Contact>,
+    nodes: Clients,
+    beacons: Beacons,
+    status: watch::Sender<Status>,
+    next_survey: Instant,
+    next_interfaces: Instant,
+}
+
+impl Pump {
+    pub fn start(
+        config: &Config,
+        identity: &Identity,
+        nodes: Vec<Contact>,
+        shared: Arc<Shared>,
+    ) -> Result<(Self, watch::Receiver<Status>), JoinError> {
+        let mut players = Contact::parse_all(&config.peers)?;
+        players.retain(|player| player.id != identity.id());
+        let given: Result<Vec<_>, _> = config
+            .listen
+            .iter()
+            .map(|at| address::parse_listen(at))
+            .collect();
+        let mut swarm = Behaviour::swarm(identity)?;
+        let listeners = Listeners::open(&mut swarm, &given?, 0)?;
+        let (status, watcher) = watch::channel(Status::default());
+        let now = Instant::now();
+        let mut pump = Self {
+            nodes: Clients::new(config, identity, nodes, shared.clone()),
+            beacons: Beacons::new(config, identity.id(), shared.clone()),
+            shared,
+            swarm,
+            listeners,
+            sockets: Vec::new(),
+            dialler: Dialler::default(),
+            players,
+            status,
+            next_survey: now,
+            next_interfaces: now,
+        };
+        pump.survey(now);
+        Ok((pump, watcher))
+    }
+
+    pub async fn run(mut self, mut stop: StopSignal) {
+        let shared = self.shared.clone();
+        let mut alarm = pin!(sleep(Duration::ZERO));
+        let mut rung = pin!(shared.wake.notified());
+        let mut turn = |pump: &mut Self, cx: &mut Context<'_>| {
+            while rung.as_mut().poll(cx).is_ready() {
+                rung.set(shared.wake.notified());
+            }
+            pump.turn(cx, alarm.as_mut());
+        };
+        poll_fn(|cx| {
+            turn(&mut self, cx);
+            stop.poll_unpin(cx).map(drop)
+        })
+        .await;
+        self.beacons.say_goodbye();
+        let mut flushed = pin!(sleep(GOODBYE_FLUSH));
+        poll_fn(|cx| {
+            turn(&mut self, cx);
+            let is_alone = self.swarm.behaviour_mut().links().is_empty();
+            if is_alone {
+                Poll::Ready(())
+            } else {
+                flushed.as_mut().poll(cx)
+            }
+        })
+        .await;
+        transport::close(&mut self.swarm).await;
+    }
+
+    /// Does all that can be done now, and arranges to be woken for the rest.
+    fn turn(&mut self, cx: &mut Context<'_>, mut alarm: Pin<&mut Sleep>) {
+        self.poll_swarm(cx);
+        let now = Instant::now();
+        if now >= self.next_survey {
+            self.survey(now);
+        }
+        self.poll_discovery(cx, now);
+        let (has_acted, wait) = self.wake_protocol(now);
+        let is_due = self.next_chore().is_some_and(|at| at <= now);
+        if is_due {
+            self.swarm.behaviour_mut().links().do_chores(now);
+            self.dialler.do_chores(&mut self.swarm, now);
+        }
+        let due = [self.next_chore(), self.beacons.next_chore()]
+            .into_iter()
+            .flatten();
+        let next = due.fold(self.next_survey.min(now + wait), Instant::min);
+        // An alarm that is early costs one empty turn; resetting it at each packet costs more.
+        if next < alarm.deadline() || alarm.is_elapsed() {
+            alarm.as_mut().reset(next);
+        }
+        let needs_swarm = has_acted | is_due | self.nodes.take_has_acted();
+        if alarm.poll(cx).is_ready() || needs_swarm {
+            cx.waker().wake_by_ref();
+        }
+    }
+
+    fn next_chore(&self) -> Option<Instant> {
+        let links = self.swarm.behaviour().split.players.links.next_chore();
+        links.into_iter().chain(self.dialler.next_chore()).min()
+    }
+
+    fn poll_swarm(&mut self, cx: &mut Context<'_>) {
+        for _ in 0..EVENTS_PER_TURN {
+            let Poll::Ready(Some(event)) = self.swarm.poll_next_unpin(cx) else {
+                return;
+            };
+            self.on_swarm_event(event, Instant::now());
+        }
+        cx.waker().wake_by_ref();
+    }
+
+    fn poll_discovery(&mut self, cx: &mut Context<'_>, now: Instant) {
+        for player in &mut self.players {
+            if player.poll_ways(cx, now).is_ready() && !player.ways.is_empty() {
+                let addresses = player.ways.iter().map(|way| way.encode()).collect();
+                self.shared
+                    .input(Input::Found(player.id, addresses, Source::User));
+            }
+        }
+        self.nodes.poll(cx, &mut self.swarm, now);
+        self.beacons.poll(cx, now);
+    }
+
+    /// Returns whether the protocol asked for anything, and how long it can now be left.
+    fn wake_protocol(&mut self, now: Instant) -> (bool, Duration) {
+        let mut peer = self.shared.peer();
+        let time = self.shared.now();
+        if peer.next_wake() <= time && !peer.has_left() {
+            peer.wake(time);
+        }
+        let wait = if peer.has_left() {
+            SURVEY_EVERY
+        } else {
+            peer.next_wake() - time
+        };
+        let has_output = peer.has_output();
+        drop(peer);
+        if has_output {
+            self.obey(now);
+        }
+        (has_output, wait.min(SURVEY_EVERY))
+    }
+
+    /// The lock is not held while an output is carried out, so the game never waits for that.
+    fn obey(&mut self, now: Instant) {
+        loop {
+            let Some(output) = self.shared.peer().poll_output() else {
+                return;
+            };
+            let links = self.swarm.behaviour_mut().links();
+            match output {
+                Output::Dial(player, addresses) => {
+                    let given = self.players.iter().find(|given| given.id == player);
+                    let is_given = |way: &Way| given.is_some_and(|given| given.ways.contains(way));
+                    let mut ways: Vec<Way> = addresses.iter().filter_map(Way::decode).collect();
+                    ways.retain(|way| {
+                        (way.may_be_told() || is_given(way)) && self.nodes.may_dial(way)
+                    });
+                    self.dialler.dial(player, &ways, now);
+                }
+                Output::Admit(player) => links.admit(player),
+                Output::Hangup(player) => links.hang_up(player),
+                Output::Send(player, packet) => links.send(player, packet, now),
+                Output::Publish(topic, packet) => links.publish(topic, &packet),
+                Output::Subscribe(topic) => links.subscribe(topic),
+                Output::Unsubscribe(topic) => links.unsubscribe(topic),
+            }
+        }
+    }
+
+    fn on_swarm_event(&mut self, event: SwarmEvent<BehaviourEvent>, now: Instant) {
+        let event = match event {
+            SwarmEvent::Behaviour(BehaviourEvent::Split(Right(WithPlayersEvent::Links((
+                player,
+                event,
+            ))))) => {
+                return self.on_link_event(player, event, now);
+            }
+            SwarmEvent::Behaviour(BehaviourEvent::Split(Left(event))) => {
+                return self.nodes.on_protocol_event(event, &mut self.swarm, now);
+            }
+            event => event,
+        };
+        tracing::debug!(?event);
+        match &event {
+            SwarmEvent::OutgoingConnectionError {
+                peer_id: Some(peer),
+                error,
+                ..
+            } => {
+                if let Some(player) = self.given_player(peer) {
+                    player.dial_failed(error);
+                }
+            }
+            SwarmEvent::NewListenAddr { .. } | SwarmEvent::ExpiredListenAddr { .. } => {
+                (self.next_survey, self.next_interfaces) = (now, now);
+            }
+            _ => {}
+        }
+        self.nodes.on_swarm_event(&event, &mut self.swarm, now);
+    }
+
+    fn given_player(&mut self, peer: &PeerId) -> Option<&mut Contact> {
+        let id = PlayerId::from_peer_id(peer)?;
+        self.players.iter_mut().find(|player| player.id == id)
+    }
+
+    fn on_link_event(&mut self, player: PlayerId, event: LinkEvent, now: Instant) {
+        let given = self.players.iter_mut().find(|given| given.id == player);
+        match event {
+            LinkEvent::Up(route) => self.shared.input(Input::LinkUp(player, route)),
+            LinkEvent::Rerouted(route) => self.shared.input(Input::Rerouted(player, route)),
+            LinkEvent::Down => self.shared.input(Input::LinkDown(player)),
+            LinkEvent::Packet(packet) => {
+                given.into_iter().for_each(Contact::reached);
+                self.shared.input(Input::Packet(player, &packet));
+            }
+            LinkEvent::Foreign => {
+                given.into_iter().for_each(|given| given.is_wrong_kind(now));
+                self.dialler.leave_alone(player, now);
+            }
+        }
+        self.obey(now);
+    }
+
+    fn survey(&mut self, now: Instant) {
+        self.next_survey = now + SURVEY_EVERY;
+        if now >= self.next_interfaces {
+            self.next_interfaces = now + INTERFACES_EVERY;
+            self.survey_interfaces(now);
+        }
+        let circuits = self.nodes.circuits();
+        let advertised = whereabouts::advertised(&self.sockets, &circuits);
+        if advertised != self.status.borrow().advertised {
+            self.shared.input(Input::Reachable(
+                advertised.iter().map(|way| way.encode()).collect(),
+            ));
+        }
+        self.nodes.tend(&advertised, &mut self.swarm, now);
+
+        let behaviour = self.swarm.behaviour_mut();
+        let dropped = behaviour.links().take_dropped() + behaviour.guard.take_refused();
+        let mut peer = self.shared.peer();
+        (0..dropped).for_each(|_| peer.count_dropped());
+        drop(peer);
+
+        let mut checks = vec![Check::of_interfaces(&self.sockets), self.beacons.check(now)];
+        checks.extend(
+            self.players
+                .iter()
+                .map(|player| Check::of_player(player, now)),
+        );
+        checks.extend(self.nodes.checks(&self.sockets, now));
+        let listening = self
+            .sockets
+            .iter()
+            .copied()
+            .map(Way::direct)
+            .chain(circuits)
+            .collect();
+        self.status.send_replace(Status {
+            listening,
+            advertised,
+            reach: Reach { checks },
+        });
+    }
+
+    fn survey_interfaces(&mut self, now: Instant) {
+        let interfaces = listen::interfaces();
+        let sockets = self.listeners.sockets(&interfaces);
+        self.beacons.follow(&interfaces, &sockets, now);
+        if sockets == self.sockets {
+            return;
+        }
+        if self.sockets.iter().any(|old| !sockets.contains(old)) {
+            self.nodes.doubt_connections(now);
+        }
+        // Two players behind one NAT can't punch through it, but can reach each other inside.
+        for way in whereabouts::on_the_lan(&sockets) {
+            let candidate = NewExternalAddrCandidate {
+                addr: &way.multiaddr(),
+            };
+            let dcutr = &mut self.swarm.behaviour_mut().split.players.dcutr;
+            dcutr.on_swarm_event(FromSwarm::NewExternalAddrCandidate(candidate));
+        }
+        self.sockets = sockets;
+    }
+}
+
+impl Shared {
+    pub(in crate::p2p) fn input(&self, input: Input<'_>) {
+        let mut peer = self.peer();
+        peer.handle(self.now(), input);
+    }
+}

@@ -1,0 +1,339 @@
+//! The node's loop: answers requests, relays, and drops whoever asks too much or has gone silent.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use futures::StreamExt;
+use libp2p::request_response::Message as Exchange;
+use libp2p::swarm::{ConnectionId, NetworkBehaviour, SwarmEvent};
+use libp2p::{Multiaddr, PeerId, Swarm, identify, relay};
+use tokio::time::{Instant, interval};
+
+use super::metrics::{self, Exporter, Metrics};
+use super::node::{NodeConfig, NodeLimits};
+use super::registry::Registry;
+use super::wire::{self, Kind, Message, Registered, Status};
+use crate::p2p::address::{self, with_id};
+use crate::p2p::guard::Guard;
+use crate::p2p::listen::{self, Listeners};
+use crate::p2p::transport;
+use crate::p2p::worker::StopSignal;
+use crate::{JoinError, PlayerId};
+
+/// libp2p's customary port.
+const DEFAULT_PORT: u16 = 4001;
+
+/// Beyond twice the registrations: for players who only dial through the relay, and for overlap.
+const SPARE_CONNECTIONS: usize = 64;
+
+/// A player asks once a second. One that keeps up more than this pace is dropped.
+const REQUEST_PACE: Duration = Duration::from_millis(250);
+const REQUEST_BURST: u32 = 32;
+
+/// A listed player that has not asked for this long is gone, though TCP may not have noticed.
+const SILENCE: Duration = Duration::from_secs(30);
+
+const SWEEP_EVERY: Duration = Duration::from_secs(5);
+
+/// A newcomer opens a circuit to each member at once, and retries each second those that fail.
+const CIRCUIT_BURST: NonZeroU32 = NonZeroU32::new(256).expect("256 is not 0");
+const CIRCUIT_PACE: Duration = Duration::from_millis(50);
+
+/// A player reserves once for each connection, and renews once an hour.
+const RESERVATION_BURST: NonZeroU32 = NonZeroU32::new(32).expect("32 is not 0");
+const RESERVATION_PACE: Duration = Duration::from_secs(1);
+
+/// The relay closes a circuit at once if given no time, and panics if given more than this.
+const CIRCUIT_TIME: (Duration, Duration) =
+    (Duration::from_secs(1), Duration::from_secs(u32::MAX as u64));
+
+#[derive(NetworkBehaviour)]
+struct Behaviour {
+    guard: Guard,
+    relay: relay::Behaviour,
+    identify: identify::Behaviour,
+    rendezvous: wire::Behaviour,
+}
+
+struct Visitor {
+    last_request: Instant,
+    /// When its requests so far would have ended, had they kept to the pace.
+    paced_until: Instant,
+    is_listed: bool,
+}
+
+pub(super) struct Server {
+    me: PlayerId,
+    swarm: Swarm<Behaviour>,
+    addresses: Vec<Multiaddr>,
+    visitors: BTreeMap<PeerId, BTreeMap<ConnectionId, Visitor>>,
+    registry: Registry,
+    metrics: Metrics,
+    exporter: Option<Exporter>,
+}
+
+impl Server {
+    pub fn start(config: &NodeConfig) -> Result<Self, JoinError> {
+        let (key, me, limits) = (
+            config.identity.keypair(),
+            config.identity.id(),
+            config.limits,
+        );
+        let given: Result<Vec<_>, _> = config
+            .listen
+            .iter()
+            .map(|at| address::parse_listen(at))
+            .collect();
+        let external = config
+            .external
+            .iter()
+            .map(|at| address::parse_external(at, me));
+        let mut addresses = external.collect::<Result<Vec<_>, _>>()?;
+        let connections = limits
+            .registrations
+            .saturating_mul(2)
+            .saturating_add(SPARE_CONNECTIONS);
+        let behaviour = Behaviour {
+            guard: Guard::new(connections, limits.connections_per_ip),
+            relay: relay::Behaviour::new(me.to_peer_id(), relay_config(limits)),
+            identify: super::identify(&key),
+            rendezvous: wire::server(),
+        };
+        let mut swarm = transport::swarm(&key, None, behaviour)?;
+        let listeners = Listeners::open(&mut swarm, &given?, DEFAULT_PORT)?;
+        if addresses.is_empty() {
+            addresses.extend(
+                listeners
+                    .sockets(&listen::interfaces())
+                    .iter()
+                    .map(|at| at.multiaddr()),
+            );
+        }
+        // A reservation that names no address is no good to a client.
+        addresses
+            .iter()
+            .for_each(|address| swarm.add_external_address(address.clone()));
+        Ok(Self {
+            me,
+            swarm,
+            addresses,
+            visitors: BTreeMap::new(),
+            registry: Registry::new(limits.registrations),
+            metrics: Metrics::default(),
+            exporter: config.metrics.map(Exporter::open).transpose()?,
+        })
+    }
+
+    pub fn addresses(&self) -> Vec<String> {
+        self.addresses
+            .iter()
+            .map(|at| with_id(at.clone(), self.me).to_string())
+            .collect()
+    }
+
+    pub fn metrics_address(&self) -> Option<SocketAddr> {
+        self.exporter.as_ref().map(Exporter::address)
+    }
+
+    pub async fn run(mut self, mut stop: StopSignal) {
+        let mut sweep = interval(SWEEP_EVERY);
+        loop {
+            tokio::select! {
+                _ = &mut stop => break,
+                event = self.swarm.select_next_some() => self.on_event(event),
+                _ = sweep.tick() => self.drop_the_silent(),
+                scrape = metrics::next_scrape(self.exporter.as_ref()) => scrape.answer(self.measure()),
+            }
+        }
+        transport::close(&mut self.swarm).await;
+    }
+
+    fn measure(&mut self) -> String {
+        self.metrics.refused_connections += self.swarm.behaviour_mut().guard.take_refused();
+        self.metrics.connections = self.visitors.values().map(BTreeMap::len).sum::<usize>() as u64;
+        self.metrics.registrations = self.registry.players() as u64;
+        self.metrics.rooms = self.registry.rooms() as u64;
+        self.metrics.to_string()
+    }
+
+    fn on_event(&mut self, event: SwarmEvent<BehaviourEvent>) {
+        match event {
+            SwarmEvent::ConnectionEstablished {
+                peer_id,
+                connection_id,
+                ..
+            } => {
+                let now = Instant::now();
+                let visitor = Visitor {
+                    last_request: now,
+                    paced_until: now,
+                    is_listed: false,
+                };
+                self.visitors
+                    .entry(peer_id)
+                    .or_default()
+                    .insert(connection_id, visitor);
+            }
+            SwarmEvent::ConnectionClosed {
+                peer_id,
+                connection_id,
+                ..
+            } => self.forget(peer_id, connection_id),
+            // The machine had no network yet when we started.
+            SwarmEvent::NewListenAddr { address, .. } if self.addresses.is_empty() => {
+                self.swarm.add_external_address(address);
+            }
+            SwarmEvent::Behaviour(BehaviourEvent::Rendezvous(wire::Event::Message {
+                peer,
+                connection_id,
+                message:
+                    Exchange::Request {
+                        request, channel, ..
+                    },
+            })) => {
+                if self.keeps_pace(peer, connection_id)
+                    && let Some(answer) = self.answer(peer, connection_id, request)
+                {
+                    let _gone = self
+                        .swarm
+                        .behaviour_mut()
+                        .rendezvous
+                        .send_response(channel, answer);
+                }
+            }
+            SwarmEvent::Behaviour(BehaviourEvent::Rendezvous(wire::Event::InboundFailure {
+                peer,
+                connection_id,
+                ..
+            })) => drop(self.keeps_pace(peer, connection_id)),
+            SwarmEvent::Behaviour(BehaviourEvent::Relay(event)) => {
+                tracing::debug!(?event);
+                self.metrics.on_relay_event(&event);
+            }
+            _ => {}
+        }
+    }
+
+    /// Counts a request, and drops the visitor if it is one too many.
+    fn keeps_pace(&mut self, peer: PeerId, connection: ConnectionId) -> bool {
+        let visitor = self
+            .visitors
+            .get_mut(&peer)
+            .and_then(|all| all.get_mut(&connection));
+        let Some(visitor) = visitor else { return false };
+        let now = Instant::now();
+        self.metrics.requests += 1;
+        visitor.last_request = now;
+        visitor.paced_until = visitor.paced_until.max(now) + REQUEST_PACE;
+        let keeps_pace = visitor.paced_until <= now + REQUEST_PACE * REQUEST_BURST;
+        if !keeps_pace {
+            self.metrics.dropped_for_flooding += 1;
+            self.hang_up(peer, connection);
+        }
+        keeps_pace
+    }
+
+    fn answer(
+        &mut self,
+        peer: PeerId,
+        connection: ConnectionId,
+        request: Message,
+    ) -> Option<Message> {
+        match Kind::try_from(request.kind?).ok()? {
+            Kind::Register => {
+                self.keep_only(peer, connection);
+                let status = self.registry.register(peer, request.register?);
+                self.metrics.refused_registrations += u64::from(status != Status::Ok);
+                let registered = Some(Registered {
+                    status: status.into(),
+                    ttl: wire::TTL_SECONDS,
+                });
+                Some(Message {
+                    registered,
+                    ..Message::of(Kind::Registered)
+                })
+            }
+            Kind::Discover => {
+                let discovered = Some(self.registry.discover(request.discover?));
+                Some(Message {
+                    discovered,
+                    ..Message::of(Kind::Discovered)
+                })
+            }
+            Kind::Unregister => {
+                self.registry.remove(peer);
+                None
+            }
+            Kind::Registered | Kind::Discovered => None,
+        }
+    }
+
+    /// A player that registers on a new connection has moved, and the relay must not send its
+    /// friends down the old one.
+    fn keep_only(&mut self, peer: PeerId, connection: ConnectionId) {
+        let Some(all) = self.visitors.get_mut(&peer) else {
+            return;
+        };
+        for (&id, visitor) in all {
+            visitor.is_listed = id == connection;
+            if !visitor.is_listed {
+                self.swarm.close_connection(id);
+            }
+        }
+    }
+
+    fn drop_the_silent(&mut self) {
+        let is_silent =
+            |visitor: &Visitor| visitor.is_listed && visitor.last_request.elapsed() > SILENCE;
+        let mut silent = Vec::new();
+        for (&peer, all) in &self.visitors {
+            silent.extend(
+                all.iter()
+                    .filter(|(_, visitor)| is_silent(visitor))
+                    .map(|(&id, _)| (peer, id)),
+            );
+        }
+        for (peer, connection) in silent {
+            self.hang_up(peer, connection);
+        }
+    }
+
+    fn hang_up(&mut self, peer: PeerId, connection: ConnectionId) {
+        self.swarm.close_connection(connection);
+        self.forget(peer, connection);
+    }
+
+    fn forget(&mut self, peer: PeerId, connection: ConnectionId) {
+        let Some(all) = self.visitors.get_mut(&peer) else {
+            return;
+        };
+        if all
+            .remove(&connection)
+            .is_some_and(|visitor| visitor.is_listed)
+        {
+            self.registry.remove(peer);
+        }
+        if all.is_empty() {
+            self.visitors.remove(&peer);
+        }
+    }
+}
+
+fn relay_config(limits: NodeLimits) -> relay::Config {
+    relay::Config {
+        // A renewal counts as one more, and so does the old connection of a player that has moved.
+        max_reservations: limits.registrations.saturating_add(SPARE_CONNECTIONS),
+        max_circuits: limits.circuits,
+        // The relay refuses only once a player has more than this.
+        max_circuits_per_peer: limits.circuits_per_player.saturating_sub(1),
+        max_circuit_bytes: limits.circuit_bytes,
+        max_circuit_duration: limits.circuit_time.clamp(CIRCUIT_TIME.0, CIRCUIT_TIME.1),
+        reservation_rate_limiters: Vec::new(),
+        circuit_src_rate_limiters: Vec::new(),
+        ..relay::Config::default()
+    }
+    .reservation_rate_per_peer(RESERVATION_BURST, RESERVATION_PACE)
+    .circuit_src_per_peer(CIRCUIT_BURST, CIRCUIT_PACE)
+}

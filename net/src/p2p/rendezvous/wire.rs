@@ -1,0 +1,243 @@
+//! The messages of libp2p's rendezvous protocol, each with a bound on its size.
+//!
+//! libp2p-rendezvous speaks the same, but its client panics on some answers and keeps a timer for
+//! each registration that it is ever told of, and its server can't forget a player that has left.
+
+use std::io;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use libp2p::StreamProtocol;
+use libp2p::request_response::{self, ProtocolSupport};
+use prost::Message as _;
+
+const PROTOCOL: StreamProtocol = StreamProtocol::new("/rendezvous/1.0.0");
+
+/// A signed record of eight addresses, with room to spare.
+pub(super) const MAX_RECORD_BYTES: usize = 1280;
+
+pub(super) const MAX_NAMESPACE_BYTES: usize = 255;
+
+/// Any one player leads to the whole room, so an answer need not list a large one in full.
+pub(super) const MAX_RECORDS_IN_ANSWER: usize = 64;
+
+const MAX_REQUEST_BYTES: usize = MAX_RECORD_BYTES + MAX_NAMESPACE_BYTES + 64;
+const MAX_ANSWER_BYTES: usize = (MAX_RECORDS_IN_ANSWER + 1) * MAX_REQUEST_BYTES;
+
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A player asks once a second, without waiting for the last answer.
+const MAX_REQUESTS_AT_ONCE: usize = 12;
+
+/// The protocol's usual lifetime. On our node a registration lasts as long as its connection.
+pub(super) const TTL_SECONDS: u64 = 2 * 60 * 60;
+
+pub(in crate::p2p) type Behaviour = request_response::Behaviour<Codec>;
+pub(super) type Event = request_response::Event<Message, Message>;
+
+pub(in crate::p2p) fn client() -> Behaviour {
+    behaviour(ProtocolSupport::Outbound)
+}
+
+pub(super) fn server() -> Behaviour {
+    behaviour(ProtocolSupport::Inbound)
+}
+
+fn behaviour(support: ProtocolSupport) -> Behaviour {
+    let config = request_response::Config::default()
+        .with_request_timeout(REQUEST_TIMEOUT)
+        .with_max_concurrent_streams(MAX_REQUESTS_AT_ONCE);
+    Behaviour::new([(PROTOCOL, support)], config)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, prost::Enumeration)]
+#[repr(i32)]
+pub(in crate::p2p) enum Kind {
+    Register = 0,
+    Registered = 1,
+    Unregister = 2,
+    Discover = 3,
+    Discovered = 4,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, prost::Enumeration)]
+#[repr(i32)]
+pub(in crate::p2p) enum Status {
+    Ok = 0,
+    InvalidNamespace = 100,
+    InvalidRecord = 101,
+    Unavailable = 400,
+}
+
+#[derive(Clone, prost::Message)]
+pub(in crate::p2p) struct Message {
+    #[prost(enumeration = "Kind", optional, tag = "1")]
+    pub kind: Option<i32>,
+    #[prost(message, optional, tag = "2")]
+    pub register: Option<Registration>,
+    #[prost(message, optional, tag = "3")]
+    pub registered: Option<Registered>,
+    #[prost(message, optional, tag = "5")]
+    pub discover: Option<Discover>,
+    #[prost(message, optional, tag = "6")]
+    pub discovered: Option<Discovered>,
+}
+
+impl Message {
+    pub fn of(kind: Kind) -> Self {
+        Self {
+            kind: Some(kind.into()),
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, prost::Message)]
+pub(in crate::p2p) struct Registration {
+    #[prost(string, required, tag = "1")]
+    pub namespace: String,
+    #[prost(bytes = "vec", required, tag = "2")]
+    pub record: Vec<u8>,
+    #[prost(uint64, required, tag = "3")]
+    pub ttl: u64,
+}
+
+#[derive(Clone, prost::Message)]
+pub(in crate::p2p) struct Registered {
+    #[prost(int32, required, tag = "1")]
+    pub status: i32,
+    #[prost(uint64, required, tag = "3")]
+    pub ttl: u64,
+}
+
+#[derive(Clone, prost::Message)]
+pub(in crate::p2p) struct Discover {
+    #[prost(string, required, tag = "1")]
+    pub namespace: String,
+    #[prost(uint64, optional, tag = "2")]
+    pub limit: Option<u64>,
+    #[prost(bytes = "vec", optional, tag = "3")]
+    pub cookie: Option<Vec<u8>>,
+}
+
+#[derive(Clone, prost::Message)]
+pub(in crate::p2p) struct Discovered {
+    #[prost(message, repeated, tag = "1")]
+    pub registrations: Vec<Registration>,
+    #[prost(bytes = "vec", optional, tag = "2")]
+    pub cookie: Option<Vec<u8>>,
+    #[prost(int32, required, tag = "3")]
+    pub status: i32,
+}
+
+#[derive(Clone, Default)]
+pub(in crate::p2p) struct Codec;
+
+/// Reads a message that follows its length, as a varint.
+async fn read(stream: &mut (impl AsyncRead + Unpin), limit: usize) -> io::Result<Message> {
+    let mut length = 0;
+    for shift in [0, 7, 14] {
+        let mut byte = [0];
+        stream.read_exact(&mut byte).await?;
+        length |= usize::from(byte[0] & 0x7f) << shift;
+        if byte[0] < 0x80 && length <= limit {
+            let mut bytes = vec![0; length];
+            stream.read_exact(&mut bytes).await?;
+            return Ok(Message::decode(bytes.as_slice())?);
+        } else if length > limit {
+            break;
+        }
+    }
+    Err(io::Error::new(
+        io::ErrorKind::InvalidData,
+        "the message is too long",
+    ))
+}
+
+#[async_trait]
+impl request_response::Codec for Codec {
+    type Protocol = StreamProtocol;
+    type Request = Message;
+    type Response = Message;
+
+    async fn read_request<T>(&mut self, _: &StreamProtocol, stream: &mut T) -> io::Result<Message>
+    where
+        T: AsyncRead + Unpin + Send,
+    {
+        read(stream, MAX_REQUEST_BYTES).await
+    }
+
+    async fn read_response<T>(&mut self, _: &StreamProtocol, stream: &mut T) -> io::Result<Message>
+    where
+        T: AsyncRead + Unpin + Send,
+    {
+        read(stream, MAX_ANSWER_BYTES).await
+    }
+
+    async fn write_request<T>(
+        &mut self,
+        _: &StreamProtocol,
+        stream: &mut T,
+        message: Message,
+    ) -> io::Result<()>
+    where
+        T: AsyncWrite + Unpin + Send,
+    {
+        stream
+            .write_all(&message.encode_length_delimited_to_vec())
+            .await
+    }
+
+    async fn write_response<T>(
+        &mut self,
+        protocol: &StreamProtocol,
+        stream: &mut T,
+        message: Message,
+    ) -> io::Result<()>
+    where
+        T: AsyncWrite + Unpin + Send,
+    {
+        self.write_request(protocol, stream, message).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::executor::block_on;
+
+    use super::*;
+
+    #[test]
+    fn a_huge_declared_length_is_refused_unread() {
+        for mut bytes in [&[0xff, 0xff, 0x7f][..], &[0x80, 0x80, 0x80, 0x80, 0x7f]] {
+            let error = block_on(read(&mut bytes, MAX_ANSWER_BYTES)).unwrap_err();
+            assert_eq!(error.kind(), io::ErrorKind::InvalidData);
+        }
+    }
+
+    #[test]
+    fn the_largest_honest_answer_is_read_whatever_its_lifetimes() {
+        let registration = Registration {
+            namespace: "n".repeat(MAX_NAMESPACE_BYTES),
+            record: vec![0; MAX_RECORD_BYTES],
+            ttl: u64::MAX,
+        };
+        let registrations = vec![registration; MAX_RECORDS_IN_ANSWER];
+        let discovered = Some(Discovered {
+            registrations,
+            cookie: Some(vec![0; 263]),
+            status: 0,
+        });
+        let bytes = Message {
+            discovered,
+            ..Message::of(Kind::Discovered)
+        }
+        .encode_length_delimited_to_vec();
+        let answer = block_on(read(&mut bytes.as_slice(), MAX_ANSWER_BYTES)).unwrap();
+        assert_eq!(
+            answer.discovered.unwrap().registrations.len(),
+            MAX_RECORDS_IN_ANSWER
+        );
+    }
+}

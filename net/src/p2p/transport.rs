@@ -1,0 +1,122 @@
+//! The transports under a swarm: QUIC, TCP where UDP is blocked, and circuits through a relay.
+
+use std::io;
+use std::num::{NonZeroU8, NonZeroUsize};
+use std::time::Duration;
+
+use futures::{AsyncRead, AsyncWrite, StreamExt};
+use libp2p::core::muxing::StreamMuxerBox;
+use libp2p::core::transport::Boxed;
+use libp2p::core::upgrade::Version;
+use libp2p::identity::Keypair;
+use libp2p::swarm::NetworkBehaviour;
+use libp2p::{PeerId, Swarm, Transport, noise, quic, relay, swarm, tcp, yamux};
+
+use super::JoinError;
+
+/// Short, because a fresh dial follows each second anyway.
+const QUIC_HANDSHAKE: Duration = Duration::from_secs(3);
+
+/// TCP and circuits take several round trips where QUIC takes one.
+const STREAM_HANDSHAKE: Duration = Duration::from_secs(6);
+
+/// The most that can wait, on one stream, for a peer that has stopped reading.
+const QUIC_STREAM_WINDOW: u32 = 32 * 1024;
+
+/// The most that one connection can make us hold unread.
+const QUIC_CONNECTION_WINDOW: u32 = 512 * 1024;
+
+/// A player's connection to a node has a stream for each circuit, and a few more.
+const QUIC_STREAMS: u32 = 160;
+
+/// How long a connection that no protocol wants is kept.
+const IDLE_CONNECTION: Duration = Duration::from_secs(10);
+
+/// An honest peer opens two or three streams at once, and a relay ten.
+const MAX_NEGOTIATING_STREAMS: usize = 16;
+
+/// How many of a peer's addresses one dial tries at once.
+const DIAL_CONCURRENCY: NonZeroU8 = NonZeroU8::new(8).expect("8 is not 0");
+
+/// Sends that may wait for one connection's task.
+const HANDLER_QUEUE: NonZeroUsize = NonZeroUsize::new(32).expect("32 is not 0");
+
+/// The longest wait for connections to close, and then for the last packets to leave.
+const CLOSE_WAIT: Duration = Duration::from_millis(300);
+const LAST_PACKETS_WAIT: Duration = Duration::from_millis(10);
+
+type Secured = Boxed<(PeerId, StreamMuxerBox)>;
+
+/// Must be called inside a tokio runtime.
+pub(super) fn swarm<B: NetworkBehaviour>(
+    key: &Keypair,
+    circuits: Option<relay::client::Transport>,
+    behaviour: B,
+) -> Result<Swarm<B>, JoinError> {
+    let tcp = tcp::tokio::Transport::new(tcp::Config::new().nodelay(true));
+    let mut transport = or(quic(key), secure(tcp, key)?);
+    if let Some(circuits) = circuits {
+        transport = or(secure(circuits, key)?, transport);
+    }
+    let config = swarm::Config::with_tokio_executor()
+        .with_idle_connection_timeout(IDLE_CONNECTION)
+        .with_max_negotiating_inbound_streams(MAX_NEGOTIATING_STREAMS)
+        .with_dial_concurrency_factor(DIAL_CONCURRENCY)
+        .with_notify_handler_buffer_size(HANDLER_QUEUE);
+    Ok(Swarm::new(
+        transport,
+        behaviour,
+        key.public().to_peer_id(),
+        config,
+    ))
+}
+
+/// Closes every connection, so that the other ends need not time out.
+pub(super) async fn close<B: NetworkBehaviour>(swarm: &mut Swarm<B>) {
+    for peer in swarm.connected_peers().copied().collect::<Vec<_>>() {
+        let _already_gone = swarm.disconnect_peer_id(peer);
+    }
+    let closed = async {
+        while swarm.connected_peers().next().is_some() {
+            swarm.next().await;
+        }
+    };
+    let _late = tokio::time::timeout(CLOSE_WAIT, closed).await;
+    tokio::time::sleep(LAST_PACKETS_WAIT).await;
+}
+
+fn quic(key: &Keypair) -> Secured {
+    // Our packets are small, so probing for a larger MTU would be all cost.
+    let mut config = quic::Config::new(key).disable_path_mtu_discovery();
+    config.handshake_timeout = QUIC_HANDSHAKE;
+    config.max_stream_data = QUIC_STREAM_WINDOW;
+    config.max_connection_data = QUIC_CONNECTION_WINDOW;
+    config.max_concurrent_stream_limit = QUIC_STREAMS;
+    quic::tokio::Transport::new(config)
+        .map(|(peer, muxer), _| (peer, StreamMuxerBox::new(muxer)))
+        .boxed()
+}
+
+fn secure<T>(transport: T, key: &Keypair) -> Result<Secured, JoinError>
+where
+    T: Transport + Send + Unpin + 'static,
+    T::Output: AsyncRead + AsyncWrite + Send + Unpin,
+    T::Error: Send + Sync,
+    T::Dial: Send,
+    T::ListenerUpgrade: Send,
+{
+    let noise = noise::Config::new(key).map_err(|e| JoinError::System(io::Error::other(e)))?;
+    Ok(transport
+        .upgrade(Version::V1Lazy)
+        .authenticate(noise)
+        .multiplex(yamux::Config::default())
+        .timeout(STREAM_HANDSHAKE)
+        .boxed())
+}
+
+fn or(first: Secured, second: Secured) -> Secured {
+    first
+        .or_transport(second)
+        .map(|either, _| either.into_inner())
+        .boxed()
+}
