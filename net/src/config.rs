@@ -1,0 +1,188 @@
+//! Which room to join, as whom, and how to find it.
+
+use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{Identity, Invite, Secret, plain_text};
+
+/// The longest name of a player, in characters.
+pub const MAX_NAME_CHARS: usize = 24;
+
+/// The longest name of a room, in characters.
+pub const MAX_ROOM_CHARS: usize = 48;
+
+/// How to join a room. Only the game's name is needed: players on one LAN then find each other.
+///
+/// ```
+/// let config = hobnob_net::Config::new("my-game").room("friends").name("Fox");
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Config {
+    pub(crate) game: String,
+    pub(crate) room: String,
+    pub(crate) name: Option<String>,
+    pub(crate) secret: Option<Secret>,
+    pub(crate) edition: [u8; 8],
+    pub(crate) identity: Option<Identity>,
+    pub(crate) listen: Vec<String>,
+    pub(crate) peers: Vec<String>,
+    pub(crate) rendezvous: Vec<String>,
+    pub(crate) local_discovery: bool,
+    pub(crate) frames_per_buffer: Option<u8>,
+    pub(crate) view: Option<[u32; 2]>,
+}
+
+impl Config {
+    /// The room `lobby` of this game. Players of different games never meet.
+    pub fn new(game: &str) -> Self {
+        Self {
+            game: game.to_owned(),
+            room: "lobby".to_owned(),
+            name: None,
+            secret: None,
+            edition: [0; 8],
+            identity: None,
+            listen: Vec::new(),
+            peers: Vec::new(),
+            rendezvous: Vec::new(),
+            local_discovery: true,
+            frames_per_buffer: None,
+            view: None,
+        }
+    }
+
+    /// The room. Letter case, outer spaces and Unicode normal form don't matter; a blank name
+    /// changes nothing, and a long one is cut to [`MAX_ROOM_CHARS`].
+    pub fn room(mut self, name: &str) -> Self {
+        let name = plain_text(&name.nfc().collect::<String>(), MAX_ROOM_CHARS);
+        if !name.is_empty() {
+            self.room = name;
+        }
+        self
+    }
+
+    /// The player's name, cut to [`MAX_NAME_CHARS`]. Without one, a friendly name is made up.
+    pub fn name(mut self, name: &str) -> Self {
+        self.name = Some(plain_text(name, MAX_NAME_CHARS)).filter(|name| !name.is_empty());
+        self
+    }
+
+    /// Makes the room private: only players with the same secret meet.
+    pub fn secret(mut self, secret: impl Into<Secret>) -> Self {
+        self.secret = Some(secret.into());
+        self
+    }
+
+    /// Takes the room, its secret and the ways in from an invite.
+    pub fn invite(mut self, invite: &Invite) -> Self {
+        self.secret = invite.secret().cloned();
+        self.peers
+            .extend(invite.peers().iter().map(ToString::to_string));
+        self.rendezvous
+            .extend(invite.rendezvous().iter().map(ToString::to_string));
+        self.room(invite.room())
+    }
+
+    /// Whatever must be equal for two players to play together, such as a hash of the map.
+    /// Players of other editions stay apart, and get [`Notice::OtherEdition`](crate::Notice).
+    pub fn edition(mut self, edition: impl AsRef<[u8]>) -> Self {
+        self.edition.copy_from_slice(&Sha256::digest(edition)[..8]);
+        self
+    }
+
+    /// The player's key. Without one, each join makes a new player.
+    pub fn identity(mut self, identity: Identity) -> Self {
+        self.identity = Some(identity);
+        self
+    }
+
+    /// Listens on this multiaddr, in place of every interface. May be repeated.
+    pub fn listen(mut self, address: &str) -> Self {
+        self.listen.push(address.to_owned());
+        self
+    }
+
+    /// Dials a player at one of its [addresses](crate::Room::addresses). One is enough to meet the
+    /// whole room. May be repeated.
+    pub fn peer(mut self, address: &str) -> Self {
+        self.peers.push(address.to_owned());
+        self
+    }
+
+    /// Meets players through a rendezvous node, whose address ends in `/p2p/ID`. May be repeated.
+    pub fn rendezvous(mut self, address: &str) -> Self {
+        self.rendezvous.push(address.to_owned());
+        self
+    }
+
+    /// Whether to look for players on the LAN and on this machine. On by default.
+    pub fn local_discovery(mut self, on: bool) -> Self {
+        self.local_discovery = on;
+        self
+    }
+
+    /// Pins the size of a buffer, from 1 to 4 frames. By default it grows with the audience.
+    pub fn frames_per_buffer(mut self, frames: u8) -> Self {
+        self.frames_per_buffer = Some(frames.clamp(1, 4));
+        self
+    }
+
+    /// The most of the world that a player sees around itself, in pixels; the same for every
+    /// player of the game. In a large room, players well out of view then arrive about once a
+    /// second. By default, everyone in the same zone is in view.
+    pub fn view(mut self, width: u32, height: u32) -> Self {
+        self.view = Some([width, height]);
+        self
+    }
+
+    /// The room's name, as it was given.
+    pub fn room_name(&self) -> &str {
+        &self.room
+    }
+
+    /// Names the room in public. The secret has no part in it, so it can't be used to test guesses.
+    pub(crate) fn room_tag(&self) -> [u8; 16] {
+        // Through upper case, so that ß meets SS and a final sigma meets a plain one.
+        let folded = self
+            .room
+            .nfkc()
+            .collect::<String>()
+            .to_lowercase()
+            .to_uppercase();
+        let room: String = folded.to_lowercase().nfkc().collect();
+        let digest = Sha256::new()
+            .chain_update(b"hobnob room\0")
+            .chain_update(&self.game)
+            .chain_update([0])
+            .chain_update(room)
+            .finalize();
+        std::array::from_fn(|at| digest[at])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Config;
+
+    fn tag(game: &str, room: &str) -> [u8; 16] {
+        Config::new(game).room(room).room_tag()
+    }
+
+    #[test]
+    fn room_names_match_across_case_spaces_and_normal_form() {
+        assert_eq!(tag("g", "Café"), tag("g", "  CAFE\u{301} "));
+        assert_eq!(tag("g", "Straße"), tag("g", "STRASSE"));
+        assert_eq!(tag("g", "οδος"), tag("g", "ΟΔΟΣ"));
+        assert_ne!(tag("g", "cafe"), tag("g", "café"));
+        assert_ne!(tag("g", "cafe"), tag("h", "cafe"));
+    }
+
+    #[test]
+    fn the_public_tag_owes_nothing_to_the_secret() {
+        assert_eq!(
+            Config::new("g").secret("hush").room_tag(),
+            tag("g", "lobby")
+        );
+    }
+}

@@ -1,0 +1,176 @@
+//! What happens in a room, and why a call may be refused.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use crate::{PlayerId, cbor};
+
+/// Something that happened, from [`Room::events`](crate::Room::events).
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// Another player became visible.
+    #[non_exhaustive]
+    Joined {
+        /// Who.
+        id: PlayerId,
+        /// Its name.
+        name: Arc<str>,
+    },
+    /// A player was dropped. Follows each `Joined` at most once.
+    #[non_exhaustive]
+    Left {
+        /// Who.
+        id: PlayerId,
+        /// Its name.
+        name: Arc<str>,
+        /// Why.
+        reason: Departure,
+    },
+    /// The VIP, at the start and whenever it changes.
+    Vip(PlayerId),
+    /// We, as the VIP, announced that this player is gone.
+    Reaped(PlayerId),
+    /// The way to a player is first known, or changed.
+    Route(PlayerId, Route),
+    /// A message arrived.
+    Message(Message),
+    /// A key has a new holder.
+    Claimed(Arc<str>, PlayerId),
+    /// A key's holder gave it up, lost it or left. Follows each `Claimed` once.
+    Released(Arc<str>, PlayerId),
+    /// The room went on without us, and we have joined it afresh: our claims are gone.
+    Rejoined,
+    /// Something that the player should be told.
+    Notice(Notice),
+}
+
+/// Why a player was dropped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Departure {
+    /// It said goodbye.
+    Quit,
+    /// It was silent for 3 s, and the VIP said so.
+    Reaped,
+    /// It was silent for 5 s, or it began a new life before anyone reaped the old one.
+    Timeout,
+    /// It kept sending what no honest player sends.
+    Misbehaved,
+}
+
+/// How a player's packets reach us.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Route {
+    /// On a connection between the two of us.
+    Direct,
+    /// On a connection through a rendezvous node.
+    Relay,
+    /// Passed on by a third player.
+    Gossip,
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Direct => "direct",
+            Self::Relay => "relay",
+            Self::Gossip => "gossip",
+        })
+    }
+}
+
+/// Why someone whom we met is not in our room. Its `Display` is meant for the player.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Notice {
+    /// They speak this later version of the protocol.
+    NewerVersion(u32),
+    /// They have another secret, or only one of us has one.
+    OtherSecret,
+    /// They have another [edition](crate::Config::edition).
+    OtherEdition,
+    /// An address that we were given leads to another room, or another game.
+    OtherRoom,
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NewerVersion(version) => write!(
+                f,
+                "someone in this room runs a newer version (protocol {version}); update to join them"
+            ),
+            Self::OtherSecret => f.write_str(
+                "someone in this room has a different secret; if it is a friend, ask for an invite",
+            ),
+            Self::OtherEdition => f.write_str(
+                "someone in this room has a different map or edition; use the same one to meet",
+            ),
+            Self::OtherRoom => {
+                f.write_str("the player at that address is in another room; check the room's name")
+            }
+        }
+    }
+}
+
+/// A reliable message from another player.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Message {
+    pub(crate) from: PlayerId,
+    pub(crate) kind: String,
+    pub(crate) body: Vec<u8>,
+}
+
+impl Message {
+    /// Who sent it. This can't be forged.
+    pub fn from(&self) -> PlayerId {
+        self.from
+    }
+
+    /// Its content, if it was sent as this `kind` and is a well-formed `T`.
+    pub fn read<T: DeserializeOwned>(&self, kind: &str) -> Option<T> {
+        (self.kind == kind).then(|| cbor::decode(&self.body))?
+    }
+}
+
+/// Why a call on a [`Room`](crate::Room) was refused. Nothing was changed or sent.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refused {
+    /// A key or a value is over its limit.
+    #[error("{what} takes {size} bytes, and the limit is {limit}; make it smaller")]
+    #[non_exhaustive]
+    TooLarge {
+        /// Which part.
+        what: &'static str,
+        /// Its size once encoded.
+        size: usize,
+        /// The most that is allowed.
+        limit: usize,
+    },
+    /// A table is at its limit.
+    #[error("there are already as many {0} as are allowed; give some up first")]
+    TooMany(&'static str),
+    /// Messages are being sent faster than the others accept them.
+    #[error("messages are being sent too fast; try again in a moment")]
+    TooFast,
+    /// We have only just joined, and don't yet know who holds what.
+    #[error("still catching up with the room; try again at a later tick")]
+    CatchingUp,
+    /// Another player holds the key, or stated the fact first.
+    #[error("{0} was first")]
+    Taken(PlayerId),
+    /// The round is closed, or has not begun by the room's clock.
+    #[error("that round is not open")]
+    RoundNotOpen,
+    /// No such player is in the room.
+    #[error("{0} is not in the room")]
+    Absent(PlayerId),
+    /// The value's own `Serialize` failed.
+    #[error("the value can't be encoded: {0}")]
+    Unencodable(String),
+}

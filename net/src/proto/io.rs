@@ -1,0 +1,73 @@
+//! All that passes between the protocol and whatever drives it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Channel, PlayerId, Route};
+
+/// A way to reach a player, which only the driver understands: on libp2p, a binary multiaddr
+/// without the final `/p2p/ID`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Address(#[serde(with = "serde_bytes")] pub Vec<u8>);
+
+/// One of the nine gossipsub topics.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Topic {
+    Channel(Channel),
+    Control,
+}
+
+/// One letter is enough, and every packet carries it: only peers of one room exchange gossipsub.
+impl fmt::Display for Topic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Channel(channel) => write!(f, "{}", channel.index()),
+            Self::Control => f.write_str("c"),
+        }
+    }
+}
+
+/// Who told us of an address, which decides how long it is tried.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    /// A flag or an invite: tried for as long as we run.
+    User,
+    /// The LAN, this machine or a rendezvous node: tried for a while after each report.
+    Discovery,
+}
+
+#[derive(Debug)]
+pub(crate) enum Input<'a> {
+    /// The first connection to a peer is open.
+    LinkUp(PlayerId, Route),
+    /// The best connection to a linked peer is now of another kind.
+    Rerouted(PlayerId, Route),
+    /// The last connection to a peer is closed. Not needed after [`Output::Hangup`].
+    LinkDown(PlayerId),
+    /// A packet that came on the peer's own connection, on a topic or on the direct stream.
+    Packet(PlayerId, &'a [u8]),
+    /// A peer may be in this room, at these addresses. Repeats are cheap.
+    Found(PlayerId, Vec<Address>, Source),
+    /// Our own addresses, best first. Only the first few are passed on.
+    Reachable(Vec<Address>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Output {
+    /// Try these addresses once, even if an earlier try is still under way.
+    Dial(PlayerId, Vec<Address>),
+    /// The peer belongs in this room: let gossipsub run on its connections until the link is down.
+    Admit(PlayerId),
+    /// Close every connection to the peer. The protocol counts the link as down from now on, so
+    /// the next connection is reported as [`Input::LinkUp`].
+    Hangup(PlayerId),
+    /// Send on the direct stream, which works before admission too. May be dropped.
+    Send(PlayerId, Arc<[u8]>),
+    /// Send to each admitted peer that subscribes to the topic. May be dropped.
+    Publish(Topic, Arc<[u8]>),
+    Subscribe(Topic),
+    Unsubscribe(Topic),
+}

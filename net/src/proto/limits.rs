@@ -1,0 +1,100 @@
+//! Every size and rate that the protocol allows. `docs/limits.md` says the same to users.
+
+use super::instant::Rate;
+
+/// Room for the largest record, signed and passed on.
+pub(crate) const MAX_PACKET: usize = 32 * 1024;
+/// Players in a room, ourselves aside. Upload runs out long before this does.
+pub(crate) const MAX_MEMBERS: usize = 4096;
+/// Events that the game has not taken. Beyond this the oldest are dropped, and counted.
+pub(super) const MAX_EVENTS: usize = 16_384;
+
+/// The game's state in one frame.
+pub(crate) const MAX_STATE: usize = 256;
+/// A key, a book's name or a message's kind.
+pub(crate) const MAX_KEY: usize = 64;
+/// The value of a claim or a fact, or a player's own value.
+pub(crate) const MAX_VALUE: usize = 256;
+pub(crate) const MAX_MESSAGE: usize = 4096;
+
+/// One player's claims and values together, by number and by size.
+pub(super) const MAX_ENTRIES: usize = 256;
+pub(super) const MAX_ENTRY_BYTES: usize = 16 * 1024;
+/// Two transports on a few interfaces, and a relay or two.
+pub(super) const MAX_ADDRESSES: usize = 8;
+/// A relayed address with a long DNS name.
+pub(super) const MAX_ADDRESS_BYTES: usize = 320;
+
+pub(super) const MAX_FACTS: usize = 4096;
+pub(super) const MAX_FACTS_BY_AUTHOR: usize = 1024;
+/// Books whose closed rounds are remembered.
+pub(super) const MAX_BOOKS: usize = 64;
+
+/// Unacknowledged messages to one player: over 15 s of sending flat out.
+pub(super) const MAX_OUTBOX: usize = 1024;
+/// Players that have left, and peers that are shut out, remembered at one time.
+pub(super) const MAX_REMEMBERED: usize = 4096;
+/// Peers that we mean to dial.
+pub(super) const MAX_DIALS: usize = 1024;
+/// IDs or contacts in one packet.
+pub(super) const MAX_LISTED: usize = 256;
+/// Pairs of players for whom we pass packets on, and helpers to whom we send signed copies.
+pub(super) const MAX_CARRIED: usize = 4096;
+pub(super) const MAX_HELPERS: usize = 64;
+
+/// What one link may cost us: a packet is 1, plus 1 for each 128 bytes, plus [`SIGNATURE_COST`]
+/// for each signature. A player at one frame a buffer uses under 1% of it. Packets that the link
+/// passes on for others have a second allowance of the same size.
+pub(super) const WORK: Rate = Rate {
+    per_second: 4000,
+    burst: 16_000,
+};
+pub(super) const SIGNATURE_COST: u64 = 3;
+/// What we pass on for one author, in the same units.
+pub(super) const PASSING: Rate = Rate {
+    per_second: 600,
+    burst: 1200,
+};
+/// Bad packets that a link may send before it is shut out.
+pub(super) const STRIKES: Rate = Rate {
+    per_second: 1,
+    burst: 32,
+};
+/// Messages that we send, and a little more for those that we accept from one player.
+pub(super) const LETTERS_OUT: Rate = Rate {
+    per_second: 50,
+    burst: 200,
+};
+pub(super) const LETTERS_IN: Rate = Rate {
+    per_second: 60,
+    burst: 240,
+};
+/// Changes of one player's record: twice what it sends at most.
+pub(super) const RECORDS: Rate = Rate {
+    per_second: 32,
+    burst: 16,
+};
+/// Strangers that one link may tell us of. Each that turns out to be real is refunded.
+pub(super) const RUMOURS: Rate = Rate {
+    per_second: 1,
+    burst: 64,
+};
+/// First tries at a peer, from all sources.
+pub(super) const FIRST_DIALS: Rate = Rate {
+    per_second: 50,
+    burst: 200,
+};
+/// Later tries. One that gets through is enough to merge a split room.
+pub(super) const REDIALS: Rate = Rate {
+    per_second: 4,
+    burst: 8,
+};
+/// Comparisons of our state that we ask for, and that we answer for one link.
+pub(super) const REPAIRS: Rate = Rate {
+    per_second: 5,
+    burst: 4,
+};
+
+pub(super) fn cost(packet: &[u8]) -> u64 {
+    1 + packet.len() as u64 / 128
+}

@@ -1,0 +1,294 @@
+//! The packets, as `docs/wire.md` describes them: a kind, then a body, both CBOR. Kinds and fields
+//! that a later version adds are skipped, and whatever decodes is within the limits.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::{ByteArray, ByteBuf};
+
+use super::Address;
+use super::buffer::{Buffer, Items};
+use super::limits::*;
+use crate::{MAX_NAME_CHARS, PlayerId, RoomTime, Round, cbor};
+
+/// Raised only by a change that older peers can't skip.
+pub(crate) const VERSION: u32 = 1;
+
+/// One stay of a player in the room. It grows with each start and each rejoin.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Life(pub u64);
+
+pub(super) type Signature = ByteArray<64>;
+
+/// State is compared in this many parts, so that a small difference costs a small repair.
+pub(super) const BUCKETS: usize = 16;
+pub(super) type Digest = [u32; BUCKETS];
+
+macro_rules! packets {
+    ($($kind:literal => $name:ident($body:ty),)*) => {
+        #[derive(Debug, Clone, PartialEq)]
+        pub(super) enum Packet {
+            Buffer(Buffer),
+            $($name($body),)*
+            /// From a later version.
+            Unknown,
+        }
+
+        impl Packet {
+            pub fn encode(&self) -> Arc<[u8]> {
+                let mut bytes = Vec::with_capacity(64);
+                match self {
+                    Self::Buffer(buffer) => {
+                        bytes.push(BUFFER_KIND);
+                        buffer.encode(&mut bytes);
+                    }
+                    $(Self::$name(body) => {
+                        bytes.push($kind);
+                        cbor::append(&mut bytes, body);
+                    })*
+                    Self::Unknown => {}
+                }
+                bytes.into()
+            }
+
+            fn parse(bytes: &[u8]) -> Option<Self> {
+                let mut items = Items(bytes);
+                Some(match items.number::<u64>()? {
+                    kind if kind == u64::from(BUFFER_KIND) => Self::Buffer(Buffer::decode(items.0)?),
+                    $($kind => Self::$name(cbor::decode(items.0)?),)*
+                    _ => Self::Unknown,
+                })
+            }
+        }
+    };
+}
+
+// A kind below 24 is its own CBOR encoding.
+const BUFFER_KIND: u8 = 2;
+
+packets! {
+    0 => Hello(Hello),
+    1 => Proof(ByteArray<32>),
+    3 => Ping(Box<Ping>),
+    4 => Pong(Pong),
+    5 => Ask(Ask),
+    6 => Record(Box<Record>),
+    7 => Roster(Vec<PlayerId>),
+    8 => Want(Vec<PlayerId>),
+    9 => Contacts(Vec<Contact>),
+    10 => Reap(Stay),
+    11 => Quit(Stay),
+    12 => Carry(Vec<PlayerId>),
+    13 => Copy(()),
+    14 => Signed(Box<Signed>),
+    15 => Facts(Vec<SignedFact>),
+    16 => Close(Vec<Closed>),
+    17 => Letter(Letter),
+    18 => Ack(Ack),
+}
+
+/// The first packet on a link. `version` and `room` mean the same in every version.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Hello {
+    pub version: u32,
+    pub room: ByteArray<16>,
+    #[serde(default)]
+    pub edition: ByteBuf,
+    /// The SPAKE2 message, in a private room.
+    pub pake: Option<ByteBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Ping {
+    pub nonce: u32,
+    /// Of the roster, then of the facts: asks for whatever differs.
+    pub digests: Option<[Digest; 2]>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pong {
+    pub nonce: u32,
+    pub time: RoomTime,
+    /// The sender has shared this clock with others for a while.
+    pub settled: bool,
+    /// The ping's digests were the sender's too.
+    pub agrees: bool,
+    /// The receiver's life that the sender dropped for silence.
+    pub dropped: Option<Life>,
+}
+
+/// Asks for the receiver's record.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Ask {
+    pub dropped: Option<Life>,
+}
+
+/// All that a player says of itself. It is only ever taken from its author.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub life: Life,
+    pub version: u32,
+    pub name: String,
+    pub addresses: Vec<Address>,
+    pub claims: BTreeMap<String, Held>,
+    pub values: BTreeMap<String, ByteBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Held {
+    pub since: RoomTime,
+    pub value: ByteBuf,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Contact {
+    pub id: PlayerId,
+    pub addresses: Vec<Address>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Stay {
+    pub id: PlayerId,
+    pub life: Life,
+}
+
+/// A packet that travels through a third player.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Signed {
+    pub author: PlayerId,
+    pub life: Life,
+    /// Keeps an old packet from raising the dead.
+    pub time: RoomTime,
+    /// `None` for whoever asked for the author's packets.
+    pub to: Option<PlayerId>,
+    pub packet: ByteBuf,
+    pub signature: Signature,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct SignedFact {
+    pub book: String,
+    pub round: Round,
+    pub key: String,
+    pub value: ByteBuf,
+    pub time: RoomTime,
+    pub author: PlayerId,
+    pub signature: Signature,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Closed {
+    pub book: String,
+    pub before: Round,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Letter {
+    pub life: Life,
+    pub number: u64,
+    /// The number of the unacknowledged letter that must be read first, or 0.
+    pub after: u64,
+    pub kind: String,
+    pub body: ByteBuf,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Ack {
+    /// Of the letters' author.
+    pub life: Life,
+    pub number: u64,
+}
+
+impl Packet {
+    /// `None` if it is malformed, or over a limit.
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        if bytes.len() > MAX_PACKET {
+            return None;
+        }
+        Self::parse(bytes).filter(Self::is_within_limits)
+    }
+
+    fn is_within_limits(&self) -> bool {
+        match self {
+            Self::Record(record) => record.is_within_limits(),
+            Self::Roster(ids) | Self::Want(ids) | Self::Carry(ids) => ids.len() <= MAX_LISTED,
+            Self::Contacts(contacts) => {
+                contacts.len() <= MAX_LISTED
+                    && contacts
+                        .iter()
+                        .all(|contact| are_few_and_short(&contact.addresses))
+            }
+            Self::Facts(facts) => facts.iter().all(|fact| {
+                fact.book.len().max(fact.key.len()) <= MAX_KEY && fact.value.len() <= MAX_VALUE
+            }),
+            Self::Close(books) => {
+                books.len() <= MAX_BOOKS && books.iter().all(|closed| closed.book.len() <= MAX_KEY)
+            }
+            Self::Letter(letter) => {
+                letter.kind.len() <= MAX_KEY && letter.body.len() <= MAX_MESSAGE
+            }
+            _ => true,
+        }
+    }
+}
+
+/// For the simulator, which kills a VIP half way through its announcement.
+pub(crate) fn is_reap(bytes: &[u8]) -> bool {
+    matches!(Packet::decode(bytes), Some(Packet::Reap(_)))
+}
+
+fn are_few_and_short(addresses: &[Address]) -> bool {
+    addresses.len() <= MAX_ADDRESSES
+        && addresses
+            .iter()
+            .all(|address| address.0.len() <= MAX_ADDRESS_BYTES)
+}
+
+impl Record {
+    pub fn is_within_limits(&self) -> bool {
+        let claims = self
+            .claims
+            .iter()
+            .map(|(key, held)| (key.len(), held.value.len()));
+        let values = self
+            .values
+            .iter()
+            .map(|(key, value)| (key.len(), value.len()));
+        let mut sizes = claims.chain(values);
+        self.name.chars().count() <= MAX_NAME_CHARS
+            && are_few_and_short(&self.addresses)
+            && self.claims.len() + self.values.len() <= MAX_ENTRIES
+            && sizes.clone().map(|(key, value)| key + value).sum::<usize>() <= MAX_ENTRY_BYTES
+            && sizes.all(|(key, value)| key <= MAX_KEY && value <= MAX_VALUE)
+    }
+}
+
+/// What a signature covers: its purpose and its room too, so that it is good for nothing else.
+fn signed_bytes(purpose: &str, room: [u8; 16], fields: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(192);
+    cbor::append(&mut bytes, &(purpose, ByteArray::new(room), fields));
+    bytes
+}
+
+impl Signed {
+    pub fn signed_bytes(&self, room: [u8; 16]) -> Vec<u8> {
+        let fields = (self.author, self.life, self.time, self.to, &self.packet);
+        signed_bytes("hobnob packet", room, &fields)
+    }
+}
+
+impl SignedFact {
+    pub fn signed_bytes(&self, room: [u8; 16]) -> Vec<u8> {
+        let fields = (
+            &self.book,
+            self.round,
+            &self.key,
+            &self.value,
+            self.time,
+            self.author,
+        );
+        signed_bytes("hobnob fact", room, &fields)
+    }
+}

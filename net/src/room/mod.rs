@@ -1,0 +1,281 @@
+//! A game's handle on a room. No call waits for the network.
+
+mod sharing;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use self::sharing::{Claim, Fact, Round};
+use crate::p2p::{self, Driver};
+use crate::proto::{Instant, Peer, RawFrame, Showing, limits};
+use crate::shared::{Shared, TimeSource};
+use crate::{
+    Config, Event, Frame, Identity, Invite, JoinError, Member, Player, PlayerId, Pose, Reach,
+    Refused, RoomTime, Stats, TICK, Tick, cbor,
+};
+
+/// A game that has fallen further behind than this skips ticks, and does not rush through them.
+const MAX_TICKS_DUE: u32 = 8;
+
+/// Our place in a room. `S` is the game's own small state, recorded with the pose at each tick.
+///
+/// The network runs on a thread of its own, so the others hear from us even while the game is
+/// busy. Dropping the room leaves it.
+pub struct Room<S = ()> {
+    shared: Arc<Shared>,
+    me: PlayerId,
+    /// By slot.
+    players: Vec<Option<Shown<S>>>,
+    next_tick_at: Instant,
+    /// `None` in the simulator.
+    driver: Option<Driver>,
+}
+
+struct Shown<S> {
+    player: Player<S>,
+    /// What `player`'s state was decoded from, so that an unchanged state is not decoded again.
+    encoded: Arc<[u8]>,
+    is_present: bool,
+}
+
+impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
+    /// Starts listening and looking for the others, who then arrive as [`Event::Joined`].
+    ///
+    /// # Errors
+    /// If an address in `config` is malformed, or can't be listened on.
+    pub fn join(config: Config) -> Result<Self, JoinError> {
+        let identity = config.identity.clone().unwrap_or_else(Identity::generate);
+        // The wall clock only numbers this life, and no harm comes of its being wrong.
+        let life = std::time::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_millis() as u64;
+        let peer = Peer::new(&config, identity.clone(), life, rand::random());
+        let shared = Shared::new(peer, TimeSource::Since(std::time::Instant::now()));
+        let driver = p2p::start(&config, &identity, shared.clone())?;
+        Ok(Self::over(shared, Some(driver)))
+    }
+
+    pub(crate) fn over(shared: Arc<Shared>, driver: Option<Driver>) -> Self {
+        let me = shared.peer().id();
+        Self {
+            me,
+            players: Vec::new(),
+            next_tick_at: shared.now(),
+            shared,
+            driver,
+        }
+    }
+
+    /// Records one tick of our own, and moves everyone else on by one. Call it 30 times a second,
+    /// paced by [`Self::wait_for_tick`] or [`Self::ticks_due`].
+    ///
+    /// # Errors
+    /// If `state` takes more than 256 bytes of CBOR. It is sent whenever it changes, so keep it
+    /// small: a tuple saves the names of a struct's fields.
+    pub fn record(&mut self, pose: Pose, state: &S) -> Result<Tick, Refused> {
+        let state = cbor::encode(state, "a player's state", limits::MAX_STATE)?;
+        let mut players = std::mem::take(&mut self.players);
+        let tick = self.change(|peer, now| {
+            let tick = peer.record(now, pose, &state);
+            peer.play(|showing| Shown::update(&mut players, &showing));
+            tick
+        });
+        for slot in &mut players {
+            slot.take_if(|shown| !std::mem::take(&mut shown.is_present));
+        }
+        self.players = players;
+        Ok(tick)
+    }
+
+    /// [Records](Self::record) the pose for each tick that is due. For a game with no fixed
+    /// timestep, this one call each frame is all that is needed.
+    ///
+    /// # Errors
+    /// As for [`Self::record`].
+    pub fn update(&mut self, pose: Pose, state: &S) -> Result<(), Refused> {
+        (0..self.ticks_due()).try_for_each(|_| self.record(pose, state).map(drop))
+    }
+}
+
+impl<S> Room<S> {
+    /// Our own ID.
+    pub fn me(&self) -> PlayerId {
+        self.me
+    }
+
+    /// Our own name.
+    pub fn name(&self) -> Arc<str> {
+        self.shared.peer().name()
+    }
+
+    /// The others, as of the last [`Self::record`], in the order of their slots.
+    pub fn players(&self) -> impl Iterator<Item = &Player<S>> {
+        self.players.iter().flatten().map(|shown| &shown.player)
+    }
+
+    /// Everyone in the room, ourselves included, in the order of their IDs.
+    pub fn roster(&self) -> Vec<Member> {
+        self.shared.peer().roster()
+    }
+
+    /// Whether this player, who may be us, is in the room.
+    pub fn contains(&self, id: PlayerId) -> bool {
+        id == self.me || self.shared.peer().has_member(id)
+    }
+
+    /// The lowest live ID. The VIP announces who has gone, and has no other power.
+    pub fn vip(&self) -> PlayerId {
+        self.shared.peer().vip()
+    }
+
+    /// Takes what has happened since the last call.
+    pub fn events(&mut self) -> Vec<Event> {
+        self.shared.peer().take_events()
+    }
+
+    /// The room's clock, which all players share to within a tick. It never runs backwards, except
+    /// at an [`Event::Rejoined`] that takes us into a room with a different history.
+    pub fn now(&self) -> RoomTime {
+        self.shared.peer().room_time(self.shared.now())
+    }
+
+    /// Counts of traffic and of trouble.
+    pub fn stats(&self) -> Stats {
+        self.shared.peer().stats()
+    }
+
+    /// How many ticks to run now, for a game loop that has its own pace. They count as taken.
+    pub fn ticks_due(&mut self) -> u32 {
+        let now = self.shared.now();
+        self.skip_lost_ticks(now);
+        let mut due = 0;
+        while self.next_tick_at <= now {
+            self.next_tick_at = self.next_tick_at + TICK;
+            due += 1;
+        }
+        due
+    }
+
+    /// Sleeps until the next tick is due, and takes it. In the simulator it returns at once.
+    pub fn wait_for_tick(&mut self) {
+        let now = self.shared.now();
+        self.skip_lost_ticks(now);
+        if self.driver.is_some() {
+            std::thread::sleep(self.next_tick_at - now);
+        }
+        self.next_tick_at = self.next_tick_at + TICK;
+    }
+
+    /// How far we are from the last tick to the next, from 0 to 1, for [`Player::position`].
+    pub fn tick_fraction(&self) -> f32 {
+        let left: Duration = self.next_tick_at - self.shared.now();
+        (1.0 - left.div_duration_f32(TICK)).max(0.0)
+    }
+
+    /// Where we listen, each address ready for a friend's [`Config::peer`].
+    pub fn addresses(&self) -> Vec<String> {
+        self.driver
+            .as_ref()
+            .map(Driver::addresses)
+            .unwrap_or_default()
+    }
+
+    /// A ticket to this room, with its secret and the ways in. `None` in the simulator.
+    pub fn invite(&self) -> Option<Invite> {
+        self.driver.as_ref().map(Driver::invite)
+    }
+
+    /// Which ways of meeting others work, and what to try for the rest. `None` in the simulator.
+    pub fn reach(&self) -> Option<Reach> {
+        self.driver.as_ref().map(Driver::reach)
+    }
+
+    fn skip_lost_ticks(&mut self, now: Instant) {
+        if now - self.next_tick_at > TICK * MAX_TICKS_DUE {
+            self.next_tick_at = now;
+        }
+    }
+
+    /// Changes the protocol, and has the driver send what that calls for.
+    fn change<T>(&self, change: impl FnOnce(&mut Peer, Instant) -> T) -> T {
+        let mut peer = self.shared.peer();
+        let now = self.shared.now();
+        peer.notice_stall(now);
+        let result = change(&mut peer, now);
+        if peer.has_output() || peer.has_left() {
+            drop(peer);
+            self.shared.wake.notify_one();
+        }
+        result
+    }
+}
+
+impl<S> Drop for Room<S> {
+    fn drop(&mut self) {
+        self.change(Peer::leave);
+    }
+}
+
+impl<S: DeserializeOwned + Clone> Shown<S> {
+    /// Brings a slot up to date. Returns how many frames held a state that is no `S`.
+    fn update(slots: &mut Vec<Option<Self>>, showing: &Showing<'_>) -> u64 {
+        if slots.len() <= showing.slot {
+            slots.resize_with(showing.slot + 1, || None);
+        }
+        let slot = &mut slots[showing.slot];
+        slot.take_if(|shown| shown.player.id != showing.id);
+        if let Some(Self { player, .. }) = slot {
+            player.previous = player.frame.pose;
+            player.played.clear();
+        }
+        let mut undecodable = 0;
+        for raw in showing.frames {
+            undecodable += u64::from(Self::advance(slot, showing, raw).is_none());
+        }
+        if let Some(shown) = slot {
+            shown.is_present = true;
+            shown.player.faded = showing.faded;
+            if !Arc::ptr_eq(&shown.player.name, showing.name) {
+                shown.player.name = showing.name.clone();
+            }
+        }
+        undecodable
+    }
+
+    fn advance(slot: &mut Option<Self>, showing: &Showing<'_>, raw: &RawFrame) -> Option<()> {
+        let unchanged = slot.as_ref().filter(|shown| shown.encoded == raw.state);
+        let is_new = unchanged.is_none();
+        let state = match unchanged {
+            Some(shown) => shown.player.frame.state.clone(),
+            None => cbor::decode(&raw.state)?,
+        };
+        let frame = Frame {
+            tick: raw.tick,
+            pose: raw.pose,
+            state,
+        };
+        let shown = slot.get_or_insert_with(|| Self {
+            player: Player {
+                id: showing.id,
+                name: showing.name.clone(),
+                slot: showing.slot,
+                faded: showing.faded,
+                frame: frame.clone(),
+                previous: raw.pose,
+                played: Vec::new(),
+            },
+            encoded: raw.state.clone(),
+            is_present: true,
+        });
+        if is_new {
+            shown.encoded = raw.state.clone();
+        }
+        shown.player.played.push(frame.clone());
+        shown.player.frame = frame;
+        Some(())
+    }
+}

@@ -1,0 +1,179 @@
+//! What players share beside their positions: claims, values, facts and messages.
+//!
+//! Keys, books and kinds are at most 64 bytes. Values are any serde type, of at most 256 bytes of
+//! CBOR; a message may take 4,096.
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::proto::limits::{MAX_KEY, MAX_MESSAGE, MAX_VALUE};
+use crate::{PlayerId, Refused, Room, RoomTime, cbor};
+
+/// A key and its holder.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Claim {
+    /// What is held.
+    pub key: Arc<str>,
+    /// By whom.
+    pub holder: PlayerId,
+    /// Since when. Until a claim is a round trip old, an earlier one may still be on its way.
+    pub since: RoomTime,
+    pub(crate) value: Vec<u8>,
+}
+
+impl Claim {
+    /// The holder's value, if it is a well-formed `T`.
+    pub fn value<T: DeserializeOwned>(&self) -> Option<T> {
+        cbor::decode(&self.value)
+    }
+}
+
+/// A round of a book of facts, named by when it began on the room's clock.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(transparent)]
+pub struct Round(pub RoomTime);
+
+/// The first thing that was said about a key in a round.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fact {
+    /// What it is about.
+    pub key: Arc<str>,
+    /// Who said it. They may have left since.
+    pub author: PlayerId,
+    /// When. Until a fact is a round trip old, an earlier one may still be on its way.
+    pub at: RoomTime,
+    pub(crate) value: Vec<u8>,
+}
+
+impl Fact {
+    /// What was said, if it is a well-formed `T`.
+    pub fn value<T: DeserializeOwned>(&self) -> Option<T> {
+        cbor::decode(&self.value)
+    }
+}
+
+fn checked(key: &str, value: &impl Serialize, limit: usize) -> Result<Vec<u8>, Refused> {
+    cbor::within(key.len(), "a key", MAX_KEY)?;
+    cbor::encode(value, "a value", limit)
+}
+
+impl<S> Room<S> {
+    /// Whether we have learnt the room's state, or waited long enough to think that we are alone.
+    pub fn is_caught_up(&self) -> bool {
+        self.shared.peer().is_caught_up()
+    }
+
+    /// Holds `key` until we release it or leave; if we hold it already, changes its value. Of
+    /// simultaneous claims the earliest wins everywhere, and the others are withdrawn.
+    ///
+    /// # Errors
+    /// If another player holds it, if we are still [catching up](Self::is_caught_up), or at 256
+    /// claims and values, or 16 KiB of them.
+    pub fn claim(&mut self, key: &str, value: &impl Serialize) -> Result<(), Refused> {
+        let value = checked(key, value, MAX_VALUE)?;
+        self.change(|peer, now| peer.claim(now, key, value))
+    }
+
+    /// Gives `key` up, if we hold it.
+    pub fn release(&mut self, key: &str) {
+        self.change(|peer, _| peer.release(key));
+    }
+
+    /// Who holds `key`.
+    pub fn holder(&self, key: &str) -> Option<PlayerId> {
+        self.shared.peer().holder(key)
+    }
+
+    /// Every held key that starts with `prefix`, in order.
+    pub fn claims(&self, prefix: &str) -> Vec<Claim> {
+        self.shared.peer().claims(prefix)
+    }
+
+    /// Sets one of our own values, which everyone can read for as long as we stay. Others see the
+    /// latest one, and may miss those between. Setting the same value again costs nothing.
+    ///
+    /// # Errors
+    /// At 256 claims and values, or 16 KiB of them.
+    pub fn set_value(&mut self, key: &str, value: &impl Serialize) -> Result<(), Refused> {
+        let value = checked(key, value, MAX_VALUE)?;
+        self.change(|peer, _| peer.set_value(key, value))
+    }
+
+    /// Removes one of our own values.
+    pub fn clear_value(&mut self, key: &str) {
+        self.change(|peer, _| peer.clear_value(key));
+    }
+
+    /// Each player's value for `key`, ours included, in the order of their IDs. A value that is
+    /// not a well-formed `T` is left out.
+    pub fn values<T: DeserializeOwned>(&self, key: &str) -> Vec<(PlayerId, T)> {
+        let peer = self.shared.peer();
+        let decoded = peer
+            .values(key)
+            .filter_map(|(id, value)| Some((id, cbor::decode(value)?)));
+        let mut values: Vec<_> = decoded.collect();
+        values.sort_by_key(|(id, _)| *id);
+        values
+    }
+
+    /// States a fact, which outlasts us until its round is closed. Of simultaneous statements
+    /// about one key, the earliest wins everywhere.
+    ///
+    /// # Errors
+    /// If the key already has a fact, if the round is closed or lies in the future, if we are still
+    /// [catching up](Self::is_caught_up), or at 4,096 facts in the room or 1,024 of our own.
+    pub fn state_fact(
+        &mut self,
+        book: &str,
+        round: Round,
+        key: &str,
+        value: &impl Serialize,
+    ) -> Result<(), Refused> {
+        cbor::within(book.len(), "a book's name", MAX_KEY)?;
+        let value = checked(key, value, MAX_VALUE)?;
+        self.change(|peer, now| peer.state_fact(now, book, round, key, value))
+    }
+
+    /// The rounds of `book` that have facts and are not closed, oldest first.
+    pub fn rounds(&self, book: &str) -> Vec<Round> {
+        self.shared.peer().facts().rounds(book)
+    }
+
+    /// The facts of one round, in the order of their keys.
+    pub fn facts(&self, book: &str, round: Round) -> Vec<Fact> {
+        self.shared.peer().facts().of_round(book, round)
+    }
+
+    /// Closes every round of `book` that is older than `round`, for everyone, and drops its facts.
+    /// A round that lies in the future closes nothing.
+    pub fn close_rounds_before(&mut self, book: &str, round: Round) {
+        if book.len() <= MAX_KEY {
+            self.change(|peer, now| peer.close_rounds_before(now, book, round));
+        }
+    }
+
+    /// Sends a message to one player. As long as both stay in the room, messages arrive once each
+    /// and in order, as [`Event::Message`](crate::Event::Message).
+    ///
+    /// # Errors
+    /// If that player is not in the room, or beyond 50 messages a second after a burst of 200.
+    pub fn send(&mut self, to: PlayerId, kind: &str, body: &impl Serialize) -> Result<(), Refused> {
+        let body = checked(kind, body, MAX_MESSAGE)?;
+        self.change(|peer, now| peer.post(now, Some(to), kind, body))
+    }
+
+    /// [Sends](Self::send) a message to everyone else who is in the room now.
+    ///
+    /// # Errors
+    /// Beyond 50 messages a second after a burst of 200.
+    pub fn broadcast(&mut self, kind: &str, body: &impl Serialize) -> Result<(), Refused> {
+        let body = checked(kind, body, MAX_MESSAGE)?;
+        self.change(|peer, now| peer.post(now, None, kind, body))
+    }
+}
