@@ -1,0 +1,217 @@
+//! One player's part in the Arcade: a machine of four screens, and a ship while it flies.
+
+use std::cmp::Reverse;
+
+use hobnob_net::{Room, RoomTime, Round};
+
+use super::ship::Cockpit;
+use super::{Board, Controls, Score, Ship, ShipFrame, Status, scores};
+use crate::games::FrameState;
+use crate::games::person::{People, Person};
+
+/// Ticks between readings of the room's facts, which a crowd of bots would feel. Whatever we do
+/// ourselves is read back at once.
+const READ_PERIOD: u32 = 3;
+
+/// What a player can do in the Arcade.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// Joins the game that is on, or starts one.
+    Play,
+    /// Holds these controls until further notice.
+    Hold(Controls),
+}
+
+/// Where a player is in the Arcade.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Screen {
+    /// Watching, with Play on offer.
+    Start,
+    /// Play was pressed, and the room has no game for us yet.
+    Launching,
+    /// In the game.
+    Flying,
+    /// This game, which we were in, is lost. Play starts another.
+    Over(Round),
+}
+
+impl Screen {
+    /// The whole machine. `game` is the room's latest, and how it stands.
+    fn next(self, pressed_play: bool, game: Option<(Round, Status)>) -> Self {
+        let running = game.filter(|(_, status)| *status != Status::Lost).map(|(game, _)| game);
+        match (self, running) {
+            (Self::Start | Self::Over(_), _) if pressed_play => Self::Launching.next(false, game),
+            (Self::Launching, Some(_)) => Self::Flying,
+            // With no game at all, ours was closed for another, or the room's history was replaced.
+            (Self::Flying, None) => game.map_or(Self::Launching, |(lost, _)| Self::Over(lost)),
+            // Kills that reached us late have undone the loss.
+            (Self::Over(lost), Some(game)) if game == lost => Self::Flying,
+            (Self::Over(_), Some(_)) => Self::Start,
+            _ => self,
+        }
+    }
+}
+
+/// A ship and whose it is.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Pilot {
+    /// Who.
+    pub person: Person,
+    /// Its ship at this tick.
+    pub ship: Ship,
+    /// Where that was a tick ago, to draw from.
+    pub previous_x: i16,
+}
+
+/// The Arcade as it stands.
+#[derive(Debug, Clone)]
+pub struct Snapshot {
+    /// Where we are.
+    pub screen: Screen,
+    /// The room's clock at this tick.
+    pub now: RoomTime,
+    /// The latest game, on or over.
+    pub board: Option<Board>,
+    /// Everyone who flies, ourselves last.
+    pub pilots: Vec<Pilot>,
+    /// The latest game's scores, the best first.
+    pub scores: Vec<(Person, Score)>,
+    /// What we are taken to hold.
+    pub controls: Controls,
+}
+
+/// One player's stay in the Arcade.
+pub struct Arcade {
+    pub(super) screen: Screen,
+    pub(super) board: Option<Board>,
+    pub(super) cockpit: Cockpit,
+    pub(super) now: RoomTime,
+    controls: Controls,
+    ticks_since_read: u32,
+    seed: u64,
+}
+
+impl Arcade {
+    /// Walks in, to the start screen. The waves of any game that we start follow from `seed`.
+    pub fn enter<S>(room: &Room<S>, seed: u64) -> Self {
+        Self {
+            screen: Screen::Start,
+            board: Board::read(room),
+            cockpit: Cockpit::new(room.me()),
+            now: room.now(),
+            controls: Controls::default(),
+            ticks_since_read: 0,
+            seed,
+        }
+    }
+
+    /// Plays one tick.
+    pub fn tick<S>(&mut self, room: &mut Room<S>, intents: impl IntoIterator<Item = Intent>) {
+        let mut pressed_play = false;
+        for intent in intents {
+            match intent {
+                Intent::Play => pressed_play = true,
+                Intent::Hold(controls) => self.controls = controls,
+            }
+        }
+        self.now = room.now();
+        self.ticks_since_read += 1;
+        if self.ticks_since_read >= READ_PERIOD || pressed_play || self.screen == Screen::Launching {
+            self.read(room);
+        }
+        let game = self.board.as_ref().map(|board| (board.game, board.status(self.now)));
+        self.screen = self.screen.next(pressed_play, game);
+        match self.screen {
+            Screen::Launching => {
+                // A refusal means that we are still catching up, and the next tick tries again.
+                if Board::start_game(room, self.seed ^ self.now.as_millis()).is_ok() {
+                    self.read(room);
+                }
+            }
+            Screen::Flying => self.fly(room),
+            Screen::Start | Screen::Over(_) => self.cockpit = Cockpit::new(room.me()),
+        }
+    }
+
+    /// Where we are.
+    pub fn screen(&self) -> Screen {
+        self.screen
+    }
+
+    /// Our ship, to record with this tick's pose.
+    pub fn frame_state(&self) -> FrameState {
+        FrameState(self.ship().map(ShipFrame::pack).unwrap_or_default())
+    }
+
+    /// The Arcade as it stands, to draw.
+    pub fn snapshot<S: AsRef<FrameState>>(&self, room: &Room<S>) -> Snapshot {
+        let people = People::of(room);
+        let others = room.players().filter_map(|player| {
+            let ship = player.state().as_ref().0.unpack()?;
+            Some(Pilot { person: people.get(player.id()), ship, previous_x: ship.x })
+        });
+        let previous_x = self.cockpit.previous_x;
+        let ours = self.ship().map(|ship| Pilot { person: people.get(room.me()), ship, previous_x });
+        let pilots: Vec<_> = others.chain(ours).collect();
+        let mut scores = scores(room);
+        for pilot in &pilots {
+            scores.entry(pilot.person.id).or_default();
+        }
+        let mut scores: Vec<_> = scores.into_iter().map(|(id, score)| (people.get(id), score)).collect();
+        scores.sort_by_key(|(_, score)| Reverse(score.points));
+        let Self { screen, now, controls, .. } = *self;
+        Snapshot { screen, now, board: self.board.clone(), pilots, scores, controls }
+    }
+
+    fn ship(&self) -> Option<Ship> {
+        (self.screen == Screen::Flying).then_some(self.cockpit.ship)
+    }
+
+    fn read<S>(&mut self, room: &Room<S>) {
+        (self.board, self.ticks_since_read) = (Board::read(room), 0);
+    }
+
+    fn fly<S>(&mut self, room: &mut Room<S>) {
+        let Some(board) = &self.board else { return };
+        let (now, status) = (self.now, board.status(self.now));
+        // Every pilot announces it and the first wins, so the game depends on none of them.
+        let mut has_spoken = status == Status::Cleared && board.announce_next_wave(room).is_ok();
+        self.cockpit.fly(self.controls, &board.bombs(now), |x, heights| {
+            // A refusal means that another's laser was first, and ours flies on.
+            let mut path = board.wave.in_path(x, heights, now).filter(|&enemy| board.kill(enemy).is_none());
+            let is_hit = status == Status::Attacking && path.any(|enemy| board.claim_kill(room, enemy).is_ok());
+            has_spoken |= is_hit;
+            is_hit
+        });
+        if has_spoken {
+            self.read(room);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_screens_follow_play_and_the_rooms_game() {
+        use Screen::{Flying, Launching, Over, Start};
+        let [first, second] = [1, 2].map(|at| Round(RoomTime::from_millis(at)));
+        let (on, lost) = (Some((first, Status::Attacking)), Some((first, Status::Lost)));
+        let another = Some((second, Status::Coming));
+        for (from, pressed_play, game, to) in [
+            (Start, false, on, Start),
+            (Start, true, on, Flying),
+            (Start, true, None, Launching),
+            (Launching, false, lost, Launching),
+            (Launching, false, on, Flying),
+            (Flying, true, another, Flying),
+            (Flying, false, lost, Over(first)),
+            (Over(first), true, lost, Launching),
+            (Over(first), false, on, Flying),
+            (Over(first), false, another, Start),
+        ] {
+            assert_eq!(from.next(pressed_play, game), to, "from {from:?} with {game:?}");
+        }
+    }
+}

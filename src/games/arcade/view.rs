@@ -1,0 +1,130 @@
+//! The Arcade's screen: the field, the scores, and the card that offers Play.
+
+use egui::{Align, Button, Id, Key, Label, Layout, Rect, RichText, Ui, vec2};
+use hobnob_net::TICK;
+use hobnob_ui::{Canvas, player_color, theme};
+
+use super::{Controls, FIELD, Intent, Screen, Ship, Snapshot, Status, field};
+use crate::games::stage::{self, Keys, Stage};
+
+/// Scores that are listed beside our own.
+const LEADERS: usize = 4;
+/// Beyond this many ships, names would hide each other, and only ours is shown.
+const MAX_NAMED: usize = 8;
+/// The share of each new frame in the frame rate that is shown.
+const SMOOTHING: f32 = 0.05;
+
+pub(in crate::games) fn show(ui: &mut Ui, arcade: &Snapshot, keys: Keys, fraction: f32) -> Vec<Intent> {
+    let mut intents = Vec::new();
+    let steer = if keys.are_enabled { hobnob_ui::steering(ui).x as i8 } else { 0 };
+    let controls = Controls { steer, fire: keys.held(ui, Key::Space) };
+    // Against what the rules hold, not the last frame: a tap then lasts for at least a tick.
+    if controls != arcade.controls {
+        intents.push(Intent::Hold(controls));
+    }
+
+    stage::header(ui, |ui| {
+        standing(ui, arcade);
+        frame_rate(ui, keys);
+    });
+    let help = [("P", "play"), ("Left / Right", "move"), ("Space", "fire"), ("F", "frame rate")];
+    stage::footer(ui, &help, |ui| scores(ui, arcade));
+
+    let canvas = Canvas::new(ui, "Arcade field");
+    let mut stage = Stage::new(ui, canvas.rect(), FIELD.into());
+    let now = arcade.now + TICK.mul_f32(fraction.clamp(0.0, 1.0));
+    field::sky(&mut stage, now);
+    if let Some(board) = &arcade.board {
+        field::wave(&mut stage, board, now);
+    }
+    for pilot in &arcade.pilots {
+        field::pilot(&mut stage, pilot, now, fraction);
+        if pilot.person.is_me || arcade.pilots.len() <= MAX_NAMED {
+            let name = if pilot.person.is_me { "you" } else { &pilot.person.name };
+            let name = RichText::new(name).size(11.0).color(player_color(pilot.person.id));
+            stage.label(ui, [pilot.ship.x.into(), f32::from(Ship::Y) + 9.0], 50.0, name);
+        }
+    }
+    let is_offered = matches!(arcade.screen, Screen::Start | Screen::Over(_));
+    if card(&mut stage, ui, arcade) || is_offered && keys.pressed(ui, Key::P) {
+        intents.push(Intent::Play);
+    }
+    intents
+}
+
+fn standing(ui: &mut Ui, arcade: &Snapshot) {
+    let Some(board) = &arcade.board else {
+        ui.heading("No game yet");
+        return;
+    };
+    ui.heading(format!("Wave {}", board.wave.number));
+    ui.weak(format!("{} enemies left", board.living().count()));
+    let total: u32 = arcade.scores.iter().map(|(_, score)| score.points).sum();
+    ui.label(RichText::new(format!("Score {total}")).color(theme::GOLD));
+}
+
+fn frame_rate(ui: &mut Ui, keys: Keys) {
+    let id = Id::unique("frame time");
+    let frame = ui.input(|input| input.unstable_dt);
+    let mut mean: Option<f32> = ui.data(|data| data.get_temp(id)).flatten();
+    if keys.pressed(ui, Key::F) {
+        mean = mean.xor(Some(frame));
+    }
+    let mean = mean.map(|mean| egui::lerp(mean..=frame, SMOOTHING));
+    ui.data_mut(|data| data.insert_temp(id, mean));
+    if let Some(mean) = mean {
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.weak(format!("{:.0} fps", mean.recip())));
+    }
+}
+
+/// One row, whatever the crowd, so that the field never changes size.
+fn scores(ui: &mut Ui, arcade: &Snapshot) {
+    ui.horizontal(|ui| {
+        if arcade.scores.is_empty() {
+            ui.weak("Everyone in the Arcade plays the same game.");
+        }
+        let ranked = arcade.scores.iter().enumerate();
+        let listed: Vec<_> = ranked.filter(|(rank, (person, _))| *rank < LEADERS || person.is_me).collect();
+        let width = ui.available_width() / listed.len().max(LEADERS) as f32 - ui.spacing().item_spacing.x;
+        for (_, (person, score)) in listed {
+            let name = if person.is_me { "you" } else { &person.name };
+            let text = RichText::new(format!("{} {name}", score.points)).color(player_color(person.id));
+            let label = ui.allocate_ui(vec2(width, 20.0), |ui| ui.add(Label::new(text).truncate()));
+            label.inner.on_hover_text(format!("{} kills", score.kills));
+            ui.add_space((width - label.response.rect.width()).max(0.0));
+        }
+    });
+}
+
+/// What is written over the field. Returns whether Play was clicked.
+fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
+    let middle = FIELD[0] / 2.0;
+    let big = |text: &str, color| RichText::new(text).size(28.0).color(color);
+    let wave = arcade.board.as_ref().map(|board| (board.wave.number, board.status(arcade.now)));
+    let (title, color, line) = match (arcade.screen, wave) {
+        (Screen::Flying, Some((number, Status::Coming))) => {
+            let text = if number == 1 { "Get ready".into() } else { format!("Wave {number}: faster!") };
+            stage.label(ui, [middle, 130.0], FIELD[0], big(&text, theme::GOLD));
+            return false;
+        }
+        (Screen::Flying, _) => return false,
+        (Screen::Over(_), _) => ("Game over", theme::RED, "They reached the ground."),
+        (_, None | Some((_, Status::Lost))) => ("Moth Patrol", theme::GOLD, "Let none reach the ground."),
+        (_, Some(_)) => ("Moth Patrol", theme::GOLD, "A game is on. Join in!"),
+    };
+    // Sized in points, as its text is.
+    let point = stage.camera().scale().recip();
+    let area = Rect::from_center_size([middle, 128.0].into(), vec2(260.0, 136.0) * point);
+    for (rect, fill) in [(area.expand(2.0 * point), color), (area, theme::INK)] {
+        stage.block(rect.min.into(), rect.size().into(), fill);
+    }
+    let down = |points: f32| [middle, area.top() + points * point];
+    stage.label(ui, down(30.0), area.width(), big(title, color));
+    stage.label(ui, down(62.0), area.width(), RichText::new(line).weak());
+    let button = Rect::from_center_size(stage.camera().to_screen(down(102.0).into()), vec2(130.0, 36.0));
+    if arcade.screen == Screen::Launching {
+        ui.place(button, Label::new("Starting..."));
+        return false;
+    }
+    ui.place(button, Button::new(RichText::new("Play").size(19.0).color(theme::INK)).fill(theme::GOLD)).clicked()
+}

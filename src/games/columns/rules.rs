@@ -1,0 +1,260 @@
+//! Who holds which column. A column is a claim, and being in the hall is a value: both go with
+//! their player, so nothing here counts heads or frees columns.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hobnob_net::{Departure, Event, PlayerId, Room, RoomTime};
+use serde::{Deserialize, Serialize};
+
+use crate::games::person::{People, Person};
+
+/// Each column's claim is this and its number, from 1.
+const COLUMN: &str = "column/";
+/// The value that everyone in the hall has set.
+const PRESENT: &str = "columns/present";
+
+/// How many colours there are: one for each of the keys 1 to 9.
+pub const COLORS: u8 = 9;
+/// The most columns of one player. All of them are sent again whenever one changes.
+pub const MAX_HELD: usize = 32;
+/// An empty hall still looks like one.
+const MIN_COLUMNS: u32 = 6;
+/// As many as fit under the columns.
+const RECENT_REAPS: usize = 3;
+
+/// What a player can do in the hall.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// Lights the selected column, or puts it out.
+    Toggle,
+    /// Lights it in this colour, below [`COLORS`].
+    Pick(u8),
+    /// Claims the first free column as well.
+    ClaimAnother,
+    /// Selects the next of our columns.
+    SelectNext,
+    /// Selects the column with this number, if it is ours.
+    Select(u32),
+}
+
+/// How a column looks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Paint {
+    /// Below [`COLORS`].
+    pub color: u8,
+    /// Whether the colour shows, or the bare stone.
+    pub is_lit: bool,
+}
+
+/// A column that has a holder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Held {
+    /// Its place in the hall, from 1.
+    pub number: u32,
+    /// Whose it is.
+    pub holder: PlayerId,
+    /// How it looks.
+    pub paint: Paint,
+}
+
+/// A column as it is drawn.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Column {
+    /// Its place in the hall, from 1.
+    pub number: u32,
+    /// `None` while it is free.
+    pub holder: Option<Person>,
+    /// How it looks.
+    pub paint: Paint,
+}
+
+/// A player that was dropped for its silence.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reap {
+    /// Its name.
+    pub name: Arc<str>,
+    /// The VIP that announced it; `None` if it timed out before any did.
+    pub by: Option<Arc<str>>,
+    /// How long ago.
+    pub age: Duration,
+}
+
+/// The hall as it stands.
+#[derive(Debug, Clone)]
+pub struct Snapshot {
+    /// In order. There is always a free one.
+    pub columns: Vec<Column>,
+    /// The column that our keys act on; `None` until we have one.
+    pub selected: Option<u32>,
+    /// How many are ours.
+    pub ours: usize,
+    /// The players in the hall, ourselves included.
+    pub head_count: usize,
+    /// The players in the whole room.
+    pub room_count: usize,
+    /// The room's VIP.
+    pub vip: Person,
+    /// Since we came in, the latest first.
+    pub reaps: Vec<Reap>,
+}
+
+/// One player's stay in the hall.
+pub struct Hall {
+    ours: BTreeMap<u32, Paint>,
+    selected: Option<u32>,
+    /// How many columns we mean to hold: one that is lost to an earlier claim is replaced.
+    wanted: usize,
+    reaps: VecDeque<(RoomTime, Reap)>,
+}
+
+/// Every column that has a holder, in order.
+pub fn held_columns<S>(room: &Room<S>) -> Vec<Held> {
+    let claims = room.claims(COLUMN).into_iter();
+    let held = claims.filter_map(|claim| {
+        let paint = claim.value().filter(|paint: &Paint| paint.color < COLORS).unwrap_or_default();
+        Some(Held { number: number_of(&claim.key)?, holder: claim.holder, paint })
+    });
+    let mut held: Vec<_> = held.collect();
+    held.sort_by_key(|held| held.number);
+    held
+}
+
+fn key_of(number: u32) -> String {
+    format!("{COLUMN}{number}")
+}
+
+/// Only the plain spelling counts, or `column/01` would be a second claim on column 1.
+fn number_of(key: &str) -> Option<u32> {
+    let digits = key.strip_prefix(COLUMN)?;
+    digits.parse().ok().filter(|_| !digits.starts_with(['0', '+']))
+}
+
+fn present<S>(room: &Room<S>) -> impl Iterator<Item = PlayerId> {
+    room.values::<()>(PRESENT).into_iter().map(|(id, ())| id)
+}
+
+impl Hall {
+    /// Walks in. The first column follows as soon as we know which are free.
+    pub fn enter<S>(room: &mut Room<S>) -> Self {
+        if let Err(refused) = room.set_value(PRESENT, &()) {
+            tracing::warn!("can't be counted in the Hall of Columns: {refused}");
+        }
+        Self { ours: BTreeMap::new(), selected: None, wanted: 1, reaps: VecDeque::new() }
+    }
+
+    /// Plays one tick.
+    pub fn tick<S>(
+        &mut self,
+        room: &mut Room<S>,
+        events: &[Event],
+        intents: impl IntoIterator<Item = Intent>,
+    ) {
+        events.iter().for_each(|event| self.note_reap(room, event));
+        self.ours.retain(|&number, _| room.holder(&key_of(number)) == Some(room.me()));
+        if self.selected.is_none_or(|number| !self.ours.contains_key(&number)) {
+            self.selected = self.ours.keys().next().copied();
+        }
+        self.claim_if_short(room);
+        for intent in intents {
+            self.act(room, intent);
+        }
+    }
+
+    /// Walks out, and gives the columns back.
+    pub fn leave<S>(self, room: &mut Room<S>) {
+        self.ours.keys().for_each(|&number| room.release(&key_of(number)));
+        room.clear_value(PRESENT);
+    }
+
+    /// The numbers of the columns that we take to be ours.
+    pub fn ours(&self) -> impl Iterator<Item = u32> {
+        self.ours.keys().copied()
+    }
+
+    /// The hall as it stands, to draw.
+    pub fn snapshot<S>(&self, room: &Room<S>) -> Snapshot {
+        let people = People::of(room);
+        let held = held_columns(room);
+        // The length follows how many are held, not the highest number, which anyone may choose.
+        let free = (1..=MIN_COLUMNS.max(held.len() as u32 + 1))
+            .map(|number| (number, Column { number, holder: None, paint: Paint::default() }));
+        let taken = held.iter().map(|&Held { number, holder, paint }| {
+            (number, Column { number, holder: Some(people.get(holder)), paint })
+        });
+        let now = room.now();
+        let aged = |(at, reap): &(RoomTime, Reap)| Reap { age: now - *at, ..reap.clone() };
+        Snapshot {
+            columns: free.chain(taken).collect::<BTreeMap<_, _>>().into_values().collect(),
+            selected: self.selected,
+            ours: self.ours.len(),
+            head_count: present(room).count(),
+            room_count: people.count(),
+            vip: people.get(room.vip()),
+            reaps: self.reaps.iter().map(aged).collect(),
+        }
+    }
+
+    fn act<S>(&mut self, room: &mut Room<S>, intent: Intent) {
+        match intent {
+            Intent::Toggle => self.repaint(room, |paint| Paint { is_lit: !paint.is_lit, ..paint }),
+            Intent::Pick(color) if color < COLORS => {
+                self.repaint(room, |_| Paint { color, is_lit: true });
+            }
+            Intent::ClaimAnother => {
+                self.wanted = MAX_HELD.min(self.ours.len() + 1);
+                self.claim_if_short(room);
+            }
+            Intent::SelectNext => {
+                let after = self.ours().find(|&number| Some(number) > self.selected);
+                self.selected = after.or_else(|| self.ours().next());
+            }
+            Intent::Select(number) if self.ours.contains_key(&number) => self.selected = Some(number),
+            Intent::Pick(_) | Intent::Select(_) => {}
+        }
+    }
+
+    fn repaint<S>(&mut self, room: &mut Room<S>, change: impl FnOnce(Paint) -> Paint) {
+        let Some(number) = self.selected else { return };
+        if let Some(&paint) = self.ours.get(&number) {
+            self.claim(room, number, change(paint));
+        }
+    }
+
+    fn claim_if_short<S>(&mut self, room: &mut Room<S>) {
+        if self.ours.len() >= self.wanted || !room.is_caught_up() {
+            return;
+        }
+        let held = held_columns(room);
+        // A crowd that comes in together lines up by ID. If all reached for the first free
+        // column, only one a round trip would get any.
+        let holders: BTreeSet<_> = held.iter().map(|held| held.holder).collect();
+        let is_ahead = |id: &PlayerId| *id < room.me() && !holders.contains(id);
+        let ahead = if self.ours.is_empty() { present(room).filter(is_ahead).count() } else { 0 };
+        let is_free = |number: &u32| held.binary_search_by_key(number, |held| held.number).is_err();
+        if let Some(number) = (1..).filter(is_free).nth(ahead) {
+            let color = ((number - 1) % u32::from(COLORS)) as u8;
+            self.claim(room, number, Paint { color, is_lit: false });
+        }
+    }
+
+    /// A refusal changes nothing, and the next tick sees how things stand.
+    fn claim<S>(&mut self, room: &mut Room<S>, number: u32, paint: Paint) {
+        if room.claim(&key_of(number), &paint).is_ok() {
+            self.ours.insert(number, paint);
+            self.selected = Some(number);
+        }
+    }
+
+    fn note_reap<S>(&mut self, room: &Room<S>, event: &Event) {
+        let Event::Left { name, reason, .. } = event else { return };
+        let by = match reason {
+            Departure::Reaped => Some(People::of(room).get(room.vip()).name),
+            Departure::Timeout => None,
+            _ => return,
+        };
+        self.reaps.push_front((room.now(), Reap { name: name.clone(), by, age: Duration::ZERO }));
+        self.reaps.truncate(RECENT_REAPS);
+    }
+}

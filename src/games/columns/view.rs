@@ -1,0 +1,217 @@
+//! Draws the hall: as many storeys of columns as the crowd needs, with the count and the VIP above.
+
+use egui::{Align, Color32, Id, Key, Label, Layout, Rect, RichText, Role, ScrollArea, Sense, Ui};
+use egui::{WidgetInfo, vec2};
+use hobnob_ui::{paint_crown, player_color, theme};
+
+use super::{COLORS, Column, Intent, MAX_HELD, Reap, Snapshot};
+use crate::games::stage::{self, Keys, Sprite, Stage, dark, light};
+
+/// Each colour's key, name and look.
+const PALETTE: [(Key, &str, Color32); COLORS as usize] = [
+    (Key::Num1, "red", Color32::from_rgb(0xf0, 0x56, 0x56)),
+    (Key::Num2, "orange", Color32::from_rgb(0xf7, 0x94, 0x3c)),
+    (Key::Num3, "yellow", Color32::from_rgb(0xf8, 0xd8, 0x48)),
+    (Key::Num4, "green", Color32::from_rgb(0x68, 0xc8, 0x58)),
+    (Key::Num5, "teal", Color32::from_rgb(0x3c, 0xd0, 0xc0)),
+    (Key::Num6, "blue", Color32::from_rgb(0x50, 0x98, 0xf8)),
+    (Key::Num7, "violet", Color32::from_rgb(0xa0, 0x70, 0xf0)),
+    (Key::Num8, "pink", Color32::from_rgb(0xf8, 0x80, 0xc8)),
+    (Key::Num9, "white", Color32::from_rgb(0xf4, 0xf4, 0xfc)),
+];
+const STONE: Color32 = Color32::from_rgb(0xa8, 0x9f, 0x98);
+const UNCLAIMED: Color32 = Color32::from_rgb(0x58, 0x4f, 0x66);
+const WALL: Color32 = Color32::from_rgb(0x33, 0x2a, 0x45);
+const MORTAR: Color32 = Color32::from_rgb(0x2b, 0x23, 0x3b);
+const CARPET: Color32 = Color32::from_rgb(0x7a, 0x30, 0x42);
+
+/// The width of one column's bay, and the least height of a storey, in the hall's pixels.
+const BAY: f32 = 32.0;
+const STOREY: f32 = 60.0;
+/// Under each column, for its holder's name.
+const PLATE: f32 = 11.0;
+
+const FLAMES: [Sprite; 2] = [
+    &["   t    ", "   tt   ", "  ttt t ", " ttlttt ", " tllltt ", " tlwwlt ", "  twwt  "],
+    &["    t   ", " t tt   ", "  tttt  ", " tttltt ", " ttlllt ", " tlwwlt ", "  twwt  "],
+];
+const CAPITAL: Sprite = &[
+    "llllllllllllllllllll",
+    "tttttttttttttttttttt",
+    "tdttddddddddddddttdt",
+    "tddtttttttttttttttdt",
+    " tt dddddddddddd tt ",
+];
+const BASE: Sprite = &["  llllllllllllll  ", " tttttttttttttttt ", "llllllllllllllllll", "dddddddddddddddddd"];
+const POINTER: Sprite = &["gg  ", "ggg ", "gggg", "ggg ", "gg  "];
+
+pub(in crate::games) fn show(ui: &mut Ui, hall: &Snapshot, keys: Keys) -> Vec<Intent> {
+    let picks = (0..).zip(PALETTE).map(|(color, (key, ..))| (key, Intent::Pick(color)));
+    let others = [(Key::Space, Intent::Toggle), (Key::C, Intent::ClaimAnother), (Key::X, Intent::SelectNext)];
+    let pressed = picks.chain(others).filter(|(key, _)| keys.pressed(ui, *key));
+    let mut intents: Vec<_> = pressed.map(|(_, intent)| intent).collect();
+
+    stage::header(ui, |ui| head_count(ui, hall));
+    let help = [("Space", "light"), ("1-9", "colour"), ("C", "claim another"), ("X", "next of yours")];
+    stage::footer(ui, &help, |ui| {
+        reaps(ui, &hall.reaps);
+        ui.horizontal_wrapped(|ui| intents.extend(swatches(ui, hall)));
+    });
+    intents.extend(storeys(ui, hall));
+    intents
+}
+
+fn head_count(ui: &mut Ui, hall: &Snapshot) {
+    ui.heading(format!("{} in the hall", hall.head_count));
+    ui.weak(format!("of {} in the room", hall.room_count));
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        let you = if hall.vip.is_me { " (you)" } else { "" };
+        let vip = RichText::new(format!("VIP: {}{you}", hall.vip.name)).color(theme::GOLD);
+        ui.add(Label::new(vip).truncate());
+        let (crown, _) = ui.allocate_exact_size(vec2(18.0, 14.0), Sense::hover());
+        paint_crown(ui.painter(), crown);
+    });
+}
+
+fn reaps(ui: &mut Ui, reaps: &[Reap]) {
+    if reaps.is_empty() {
+        ui.weak("No reaps yet. The VIP frees the columns of a player who goes silent.");
+    }
+    for Reap { name, by, age } in reaps {
+        let what = by.as_ref().map_or_else(|| format!("{name} timed out"), |by| format!("{by} reaped {name}"));
+        let text = match age.as_secs() {
+            seconds @ ..60 => format!("{what}, {seconds} s ago"),
+            seconds => format!("{what}, {} min ago", seconds / 60),
+        };
+        ui.add(Label::new(RichText::new(text).color(theme::RED)).truncate());
+    }
+}
+
+fn swatches(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
+    let Some(selected) = hall.columns.iter().find(|column| Some(column.number) == hall.selected) else {
+        ui.label("Finding you a column...");
+        return None;
+    };
+    let mut intent = None;
+    for (color, (_, name, fill)) in (0..).zip(PALETTE) {
+        let (rect, response) = ui.allocate_exact_size(vec2(22.0, 22.0), Sense::CLICK);
+        response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name));
+        let edge = if color == selected.paint.color { theme::CREAM } else { theme::INK };
+        ui.painter().rect(rect, 2, fill, (2.0, edge), egui::StrokeKind::Outside);
+        let font = egui::FontId::proportional(13.0);
+        ui.painter().text(rect.center(), egui::Align2::CENTER_CENTER, color + 1, font, theme::INK);
+        intent = intent.or(response.clicked().then_some(Intent::Pick(color)));
+    }
+    ui.label(match hall.ours {
+        1 => format!("Column {} is yours", selected.number),
+        MAX_HELD => format!("Column {}, of the {MAX_HELD} that one player may hold", selected.number),
+        ours => format!("Column {}, one of your {ours}", selected.number),
+    });
+    intent
+}
+
+/// Draws every column as large as lets them all fit, and scrolls once they can't.
+fn storeys(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
+    let (space, count) = (ui.available_size(), hall.columns.len());
+    let plan = |zoom: f32| {
+        let scale = (zoom * ui.pixels_per_point()).floor() / ui.pixels_per_point();
+        let across = ((space.x / (BAY * scale)) as usize).clamp(1, count.max(1));
+        (scale, across, count.div_ceil(across))
+    };
+    let fits = |&(scale, _, storeys): &(f32, usize, usize)| storeys as f32 * STOREY * scale <= space.y;
+    let (scale, across, storeys) = [4.0, 3.0].map(plan).into_iter().find(fits).unwrap_or(plan(2.0));
+    let height = (space.y / storeys as f32 / scale).floor().max(STOREY);
+
+    let mut scroll = ScrollArea::vertical().auto_shrink(false);
+    let seen = Id::unique("selected column");
+    if ui.data(|data| data.get_temp(seen)) != Some(hall.selected) {
+        ui.data_mut(|data| data.insert_temp(seen, hall.selected));
+        let at = hall.columns.iter().position(|column| Some(column.number) == hall.selected);
+        scroll = scroll.vertical_scroll_offset((at.unwrap_or(0) / across) as f32 * height * scale);
+    }
+    let mut intent = None;
+    ui.spacing_mut().item_spacing.y = 0.0;
+    scroll.show_rows(ui, height * scale, storeys, |ui, shown| {
+        for columns in hall.columns.chunks(across).take(shown.end).skip(shown.start) {
+            let (rect, _) = ui.allocate_exact_size(vec2(space.x, height * scale), Sense::hover());
+            // A hair under the storey's true size, or rounding could cost a whole step of zoom.
+            let mut stage = Stage::new(ui, rect, vec2(across as f32 * BAY, height) - vec2(0.01, 0.01));
+            wall(&mut stage, height);
+            for (bay, column) in columns.iter().enumerate() {
+                let area = Rect::from_min_size([bay as f32 * BAY, 0.0].into(), vec2(BAY, height));
+                let is_selected = Some(column.number) == hall.selected;
+                pillar(&mut stage, ui, column, area, is_selected);
+                intent = intent.or(click(ui, stage.camera().rect_to_screen(area), column, is_selected));
+            }
+        }
+    });
+    intent
+}
+
+fn wall(stage: &mut Stage, height: f32) {
+    const BRICK: [f32; 2] = [16.0, 8.0];
+    let (floor, visible) = (height - PLATE - 4.0, stage.camera().visible());
+    stage.band(0.0, floor, WALL);
+    for course in 0..(floor / BRICK[1]).ceil() as i32 {
+        let y = course as f32 * BRICK[1];
+        stage.band(y, y + 1.0, MORTAR);
+        for brick in (visible.left() / BRICK[0]) as i32 - 1..=(visible.right() / BRICK[0]) as i32 {
+            let x = (brick as f32 + (course % 2) as f32 / 2.0) * BRICK[0];
+            stage.block([x, y], [1.0, BRICK[1]], MORTAR);
+        }
+    }
+    stage.band(floor, height, CARPET);
+    stage.band(floor, floor + 1.0, dark(CARPET));
+    stage.band(height - 1.0, height, dark(theme::GOLD));
+}
+
+fn pillar(stage: &mut Stage, ui: &mut Ui, column: &Column, area: Rect, is_selected: bool) {
+    let (x, foot) = (area.center().x, area.bottom() - PLATE - 1.0);
+    let top = (area.height() / 5.0).round();
+    let tint = match (&column.holder, column.paint.is_lit) {
+        (None, _) => UNCLAIMED,
+        (Some(_), false) => STONE,
+        (Some(_), true) => PALETTE[usize::from(column.paint.color)].2,
+    };
+    if column.paint.is_lit {
+        for reach in [11.0, 15.0] {
+            stage.block([x - reach, 0.0], [2.0 * reach, foot], tint.gamma_multiply(0.09));
+        }
+        let flicker = (ui.time() * 5.0) as usize + column.number as usize % 2;
+        stage.sprite(FLAMES[flicker % 2], [x, top - 3.5], 1.0, tint);
+    }
+    stage.block([x - 6.0, top], [12.0, foot - top], tint);
+    for (offset, color) in [(-5.0, light(tint)), (-2.0, dark(tint)), (1.0, dark(tint)), (4.0, dark(tint)), (5.0, dark(tint))] {
+        stage.block([x + offset, top], [1.0, foot - top], color);
+    }
+    stage.sprite(CAPITAL, [x, top + 2.5], 1.0, tint);
+    stage.sprite(BASE, [x, foot - 2.0], 1.0, tint);
+
+    let middle = ((top + foot) / 2.0).round();
+    stage.block([x - 6.0, middle - 4.0], [12.0, 8.0], theme::INK);
+    let size = (2.0 * stage.camera().scale() + 7.0).min(15.0);
+    stage.label(ui, [x, middle], BAY, RichText::new(column.number.to_string()).size(size).color(theme::CREAM));
+    if is_selected {
+        stage.sprite(POINTER, [x - 10.0 - (ui.time() * 2.0 % 2.0).floor() as f32, middle], 1.0, tint);
+    }
+
+    let (name, ink, ground) = match &column.holder {
+        None => ("free", theme::MUTED, dark(CARPET)),
+        Some(holder) if holder.is_me => (&*holder.name, theme::INK, player_color(holder.id)),
+        Some(holder) if holder.is_faded => (&*holder.name, dark(theme::MUTED), theme::INK),
+        Some(holder) => (&*holder.name, player_color(holder.id), theme::INK),
+    };
+    stage.block([area.left() + 1.0, foot + 2.0], [BAY - 2.0, PLATE - 3.0], ground);
+    stage.label(ui, [x, foot + 6.0], BAY - 3.0, RichText::new(name).size(size).color(ink));
+}
+
+/// A click selects one of our columns, and lights the one that is selected.
+fn click(ui: &Ui, rect: Rect, column: &Column, is_selected: bool) -> Option<Intent> {
+    let response = ui.interact(rect, Id::unique(("column", column.number)), Sense::CLICK);
+    response.widget_info(|| {
+        let holder = column.holder.as_ref().map_or("free", |holder| &holder.name);
+        let color = if column.paint.is_lit { PALETTE[usize::from(column.paint.color)].1 } else { "unlit" };
+        WidgetInfo::labeled(Role::Button, true, format!("Column {}: {holder}, {color}", column.number))
+    });
+    response.clicked().then_some(if is_selected { Intent::Toggle } else { Intent::Select(column.number) })
+}

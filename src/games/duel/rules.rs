@@ -1,0 +1,360 @@
+//! A player's way through the Duel House: into the line, into a duel, and back when that ends.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use hobnob_net::{Departure, Event, PlayerId, Room, RoomTime, TICKS_PER_SECOND};
+use rand::RngExt;
+use rand::rngs::StdRng;
+
+use super::bout::Bout;
+use super::line::Line;
+use super::{Decision, DuelId, Hand, NOTE, Note, Opening, Played, SEAT, Seat, Step, Tally, Ticket};
+use crate::games::person::{People, Person};
+
+/// Ticks between looks at the line, each of which decodes every seat: while waiting, and in a duel.
+const LOOK_WAITING: u64 = 3;
+const LOOK_DUELLING: u64 = SECOND;
+const SECOND: u64 = TICKS_PER_SECOND as u64;
+/// Ticks to wait for an answer before asking someone else.
+const ASK_PATIENCE: u64 = 3 * SECOND;
+/// Ticks for which one that never answered is passed over: long enough for it to fail another too.
+const AVOID_SILENT: u64 = 7 * SECOND;
+/// Ticks for which the last opponent is passed over. If nobody else waits, the two meet again.
+const AVOID_LAST: u64 = 3 * SECOND;
+/// As many IDs as fit a seat.
+const MAX_AVOIDED: usize = 3;
+/// Ticks for which a result is shown before the next round takes a hand.
+const SHOW_RESULT: u64 = 2 * SECOND;
+/// After a longer gap between our ticks, the opponent may have called a forfeit that we can't know of.
+const MAX_STALL: Duration = Duration::from_secs(5);
+/// Results that nobody has taken. A window never does.
+const MAX_RESULTS: usize = 64;
+
+/// What a player can do in the house.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// Locks this hand in.
+    Play(Hand),
+    /// Ends the duel, and goes back in line.
+    NewOpponent,
+}
+
+/// Why a duel ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// We asked for a new opponent.
+    WeLeft,
+    /// The opponent did, or went away.
+    TheyLeft,
+    /// One of us lost the other.
+    Disconnected,
+    /// The opponent forfeited: it revealed what it had not locked in.
+    FalseReveal,
+    /// The opponent forfeited: it never revealed.
+    WithheldReveal,
+}
+
+/// The last duel, once it is over.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Parting {
+    /// Against whom.
+    pub opponent: Person,
+    /// Why it ended.
+    pub ending: Ending,
+    /// How it stood.
+    pub tally: Tally,
+}
+
+/// A duel as we may see it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Table {
+    /// Against whom.
+    pub opponent: Person,
+    /// The round that is being played, from 1.
+    pub round: u32,
+    /// What we have locked in.
+    pub ours: Option<Hand>,
+    /// Whether the opponent has.
+    pub has_opponent_locked_in: bool,
+    /// The round before, for as long as it is shown.
+    pub result: Option<Played>,
+    /// All the rounds so far.
+    pub tally: Tally,
+}
+
+/// The house as it stands.
+#[derive(Debug, Clone)]
+pub struct Snapshot {
+    /// Ourselves.
+    pub me: Person,
+    /// `None` while we wait for a player.
+    pub table: Option<Table>,
+    /// How the last duel ended, until a round of the next is over.
+    pub parting: Option<Parting>,
+    /// The players in the house, ourselves included.
+    pub head_count: usize,
+}
+
+enum Stage {
+    Waiting,
+    /// Our seat names a player who has yet to name us.
+    Asking { until: u64 },
+    Duelling(Box<Duel>),
+}
+
+struct Duel {
+    bout: Bout,
+    /// Kept, since the room forgets the name of one who leaves.
+    opponent: Person,
+    /// The last result, and the tick until which it is shown.
+    shown: Option<(Played, u64)>,
+    /// Looks in a row at which the opponent's seat was gone.
+    missed: u32,
+}
+
+/// One player's stay in the house.
+pub struct House {
+    stage: Stage,
+    seat: Seat,
+    /// For each of `seat.avoids`, the tick at which that ends.
+    avoided_until: Vec<u64>,
+    parting: Option<Parting>,
+    results: VecDeque<Played>,
+    ticks: u64,
+    ticked_at: RoomTime,
+    secrets: StdRng,
+}
+
+impl House {
+    /// Walks in, and joins the line. Whoever can guess `secrets` can read our hands.
+    pub fn enter<S>(room: &mut Room<S>, mut secrets: StdRng) -> Self {
+        let (ticket, since) = (Ticket(secrets.random()), room.now());
+        let house = Self {
+            stage: Stage::Waiting,
+            seat: Seat { ticket, since, wants: None, avoids: Vec::new() },
+            avoided_until: Vec::new(),
+            parting: None,
+            results: VecDeque::new(),
+            ticks: 0,
+            ticked_at: since,
+            secrets,
+        };
+        house.show_seat(room);
+        house
+    }
+
+    /// Plays one tick.
+    pub fn tick<S>(
+        &mut self,
+        room: &mut Room<S>,
+        events: &[Event],
+        intents: impl IntoIterator<Item = Intent>,
+    ) {
+        self.ticks += 1;
+        let now = room.now();
+        if now - std::mem::replace(&mut self.ticked_at, now) > MAX_STALL {
+            self.end(room, Ending::Disconnected);
+        }
+        for event in events {
+            self.hear(room, event);
+        }
+        for intent in intents {
+            match intent {
+                Intent::Play(hand) if self.can_play() => {
+                    let opening = Opening { hand, salt: self.secrets.random() };
+                    self.step(room, |bout| bout.lock_in(opening));
+                }
+                Intent::Play(_) => {}
+                Intent::NewOpponent => self.end(room, Ending::WeLeft),
+            }
+        }
+        self.step(room, Bout::wait);
+        self.forgive(room);
+        let period = if self.duel().is_some() { LOOK_DUELLING } else { LOOK_WAITING };
+        if self.ticks.is_multiple_of(period) {
+            self.look_at_line(room);
+        }
+    }
+
+    /// Walks out.
+    pub fn leave<S>(mut self, room: &mut Room<S>) {
+        self.end(room, Ending::WeLeft);
+        room.clear_value(SEAT);
+    }
+
+    /// Whether a hand would be locked in now.
+    pub fn can_play(&self) -> bool {
+        self.duel().is_some_and(|duel| duel.bout.our_hand().is_none() && self.shown(duel).is_none())
+    }
+
+    /// The duel that we are in, and against whom.
+    pub fn pairing(&self) -> Option<(DuelId, PlayerId)> {
+        self.duel().map(|duel| (duel.bout.id, duel.bout.opponent))
+    }
+
+    /// Takes the rounds that have ended since the last call.
+    pub fn take_results(&mut self) -> Vec<Played> {
+        self.results.drain(..).collect()
+    }
+
+    /// The house as it stands, to draw.
+    pub fn snapshot<S>(&self, room: &Room<S>) -> Snapshot {
+        let people = People::of(room);
+        let table = self.duel().map(|duel| Table {
+            opponent: Person { is_faded: people.get(duel.opponent.id).is_faded, ..duel.opponent.clone() },
+            round: duel.bout.round,
+            ours: duel.bout.our_hand(),
+            has_opponent_locked_in: duel.bout.has_opponent_locked_in(),
+            result: self.shown(duel),
+            tally: duel.bout.tally,
+        });
+        let head_count = room.values::<Seat>(SEAT).len();
+        Snapshot { me: people.get(room.me()), table, parting: self.parting.clone(), head_count }
+    }
+
+    fn duel(&self) -> Option<&Duel> {
+        match &self.stage {
+            Stage::Duelling(duel) => Some(duel),
+            Stage::Waiting | Stage::Asking { .. } => None,
+        }
+    }
+
+    fn shown(&self, duel: &Duel) -> Option<Played> {
+        duel.shown.filter(|(_, until)| self.ticks < *until).map(|(played, _)| played)
+    }
+
+    fn hear<S>(&mut self, room: &mut Room<S>, event: &Event) {
+        let Some((wanted, ticket)) = self.seat.wants else { return };
+        match event {
+            Event::Message(message) if message.from() == wanted => {
+                let duel = DuelId::between(self.seat.ticket, ticket);
+                let Some(note) = message.read(NOTE).filter(|note: &Note| note.duel == duel) else {
+                    return;
+                };
+                // A first note may outrun the seat that accepts us.
+                self.begin(room);
+                self.step(room, |bout| bout.hear(note));
+                if note.step == Step::Bye {
+                    self.end(room, Ending::TheyLeft);
+                }
+            }
+            Event::Left { id, reason: Departure::Quit, .. } if *id == wanted => {
+                self.end(room, Ending::TheyLeft);
+            }
+            Event::Left { id, .. } if *id == wanted => self.end(room, Ending::Disconnected),
+            Event::Rejoined => self.end(room, Ending::Disconnected),
+            _ => {}
+        }
+    }
+
+    /// Moves the duel on, if there is one, and sends what that calls for.
+    fn step<S>(&mut self, room: &mut Room<S>, step: impl FnOnce(&mut Bout) -> Option<Played>) {
+        let Stage::Duelling(duel) = &mut self.stage else { return };
+        let played = step(&mut duel.bout);
+        let is_sent = send(room, &mut duel.bout);
+        if let Some(played) = played {
+            duel.shown = Some((played, self.ticks + SHOW_RESULT));
+            self.parting = None;
+            if self.results.len() == MAX_RESULTS {
+                self.results.pop_front();
+            }
+            self.results.push_back(played);
+        }
+        match played.map(|played| played.decision) {
+            Some(Decision::FalseReveal) => self.end(room, Ending::FalseReveal),
+            Some(Decision::WithheldReveal) => self.end(room, Ending::WithheldReveal),
+            _ if !is_sent => self.end(room, Ending::Disconnected),
+            _ => {}
+        }
+    }
+
+    fn look_at_line<S>(&mut self, room: &mut Room<S>) {
+        let line = Line(room.values(SEAT));
+        if self.seat.wants.is_none() {
+            self.seat.wants = line.partner_for(room.me(), &self.seat);
+            if self.seat.wants.is_some() {
+                self.stage = Stage::Asking { until: self.ticks + ASK_PATIENCE };
+                self.show_seat(room);
+            }
+        }
+        let Some(wanted) = self.seat.wants else { return };
+        let answer = line.seat(wanted).map(|seat| seat.wants);
+        let is_mutual = answer == Some(Some((room.me(), self.seat.ticket)));
+        match &mut self.stage {
+            Stage::Duelling(duel) => {
+                duel.missed = if is_mutual { 0 } else { duel.missed + 1 };
+                // Not at the first look: its last notes may be behind the change of seat.
+                if duel.missed > 2 {
+                    self.end(room, Ending::Disconnected);
+                }
+            }
+            _ if is_mutual => self.begin(room),
+            _ if answer != Some(None) => self.take_new_ticket(room),
+            Stage::Asking { until } if self.ticks >= *until => {
+                self.avoid(wanted.0, AVOID_SILENT);
+                self.take_new_ticket(room);
+            }
+            Stage::Asking { .. } | Stage::Waiting => {}
+        }
+    }
+
+    fn begin<S>(&mut self, room: &Room<S>) {
+        if let (Stage::Asking { .. }, Some((id, ticket))) = (&self.stage, self.seat.wants) {
+            let bout = Bout::new(DuelId::between(self.seat.ticket, ticket), room.me(), id);
+            let opponent = People::of(room).get(id);
+            self.stage = Stage::Duelling(Box::new(Duel { bout, opponent, shown: None, missed: 0 }));
+        }
+    }
+
+    /// Ends the duel, or withdraws the request for one.
+    fn end<S>(&mut self, room: &mut Room<S>, ending: Ending) {
+        match std::mem::replace(&mut self.stage, Stage::Waiting) {
+            Stage::Waiting => return,
+            Stage::Asking { .. } => {}
+            Stage::Duelling(mut duel) => {
+                // After a disconnect a reveal may be lost, and a goodbye would make it look withheld.
+                if !matches!(ending, Ending::Disconnected | Ending::TheyLeft) {
+                    duel.bout.say_goodbye();
+                    send(room, &mut duel.bout);
+                }
+                self.avoid(duel.opponent.id, AVOID_LAST);
+                self.seat.since = room.now();
+                self.parting = Some(Parting { opponent: duel.opponent, ending, tally: duel.bout.tally });
+            }
+        }
+        self.take_new_ticket(room);
+    }
+
+    fn take_new_ticket<S>(&mut self, room: &mut Room<S>) {
+        self.stage = Stage::Waiting;
+        (self.seat.ticket, self.seat.wants) = (Ticket(self.secrets.random()), None);
+        self.show_seat(room);
+    }
+
+    fn avoid(&mut self, id: PlayerId, ticks: u64) {
+        self.seat.avoids.insert(0, id);
+        self.seat.avoids.truncate(MAX_AVOIDED);
+        self.avoided_until.insert(0, self.ticks + ticks);
+        self.avoided_until.truncate(MAX_AVOIDED);
+    }
+
+    fn forgive<S>(&mut self, room: &mut Room<S>) {
+        if let Some(at) = self.avoided_until.iter().position(|&until| until <= self.ticks) {
+            self.avoided_until.remove(at);
+            self.seat.avoids.remove(at);
+            self.show_seat(room);
+        }
+    }
+
+    fn show_seat<S>(&self, room: &mut Room<S>) {
+        if let Err(refused) = room.set_value(SEAT, &self.seat) {
+            tracing::warn!("can't take a seat in the Duel House: {refused}");
+        }
+    }
+}
+
+/// Whether every note was taken. None is sent after one that was not.
+fn send<S>(room: &mut Room<S>, bout: &mut Bout) -> bool {
+    bout.outbox.drain(..).all(|note| room.send(bout.opponent, NOTE, &note).is_ok())
+}
