@@ -1,1 +1,15 @@
-//! The hobnob game.
+//! The hobnob game: a pixel town to walk with friends, with no server.
+
+pub mod bot;
+pub mod cli;
+pub mod games;
+pub mod session;
+pub mod settings;
+#[cfg(feature = "gui")]
+pub mod window;
+pub mod world;
+
+/// Has `cargo test` compile the tutorial.
+#[cfg(all(doctest, feature = "gui"))]
+#[doc = include_str!("../docs/tutorial.md")]
+struct Tutorial;

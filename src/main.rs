@@ -1,3 +1,5 @@
 //! The hobnob binary.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    hobnob::cli::run()
+}

@@ -1,1 +1,25 @@
-//! egui parts for games on hobnob-net.
+//! egui parts for any game on [`hobnob_net`]. They show what they are given and return what the
+//! player chose; none of them opens a socket or keeps a game's state.
+//!
+//! - To draw a world: [`Canvas`], [`Camera`] and [`SpriteBatch`].
+//! - To tell players apart: [`player_color`], [`NameTag`], [`paint_crown`] and [`paint_bubble`].
+//! - Around the game: [`Lobby`], [`Roster`], [`ChatBox`], [`NetworkPanel`] and [`key_help`].
+
+mod camera;
+mod canvas;
+mod chat;
+mod keys;
+mod lobby;
+mod marks;
+mod network;
+mod roster;
+pub mod theme;
+
+pub use camera::Camera;
+pub use canvas::{Canvas, SpriteBatch};
+pub use chat::{ChatBox, ChatLine};
+pub use keys::{key_help, steering};
+pub use lobby::Lobby;
+pub use marks::{NameTag, paint_bubble, paint_crown, player_color};
+pub use network::NetworkPanel;
+pub use roster::Roster;

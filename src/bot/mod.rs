@@ -1,0 +1,124 @@
+//! Players with no window. They play through the same session as a person does, and report what
+//! they see.
+
+mod report;
+mod wander;
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+
+pub use self::report::Output;
+use self::report::Report;
+use self::wander::Wander;
+use crate::session::{Command, Session, Steer, seed_of};
+
+/// How a bot moves. None of these takes a door, so a bot stays in the map where it starts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Walk {
+    /// In a ring, near where it starts.
+    #[default]
+    Dance,
+    /// All over the map, without a pause.
+    Wander,
+    /// Not at all.
+    Still,
+}
+
+/// A session that plays itself.
+pub struct Bot {
+    session: Session,
+    /// `None` unless it wanders.
+    wander: Option<Wander>,
+    /// What it will do at the next tick.
+    commands: Vec<Command>,
+    rng: StdRng,
+    report: Report,
+}
+
+impl Bot {
+    /// Its first report says that it is ready. Its choices follow from its ID.
+    pub fn new(session: Session, walk: Walk, output: Output) -> Self {
+        Self {
+            wander: (walk == Walk::Wander).then(Wander::default),
+            commands: (walk == Walk::Dance).then_some(Command::ToggleDance).into_iter().collect(),
+            rng: StdRng::seed_from_u64(seed_of(session.room().me())),
+            report: Report::ready(session.room(), output),
+            session,
+        }
+    }
+
+    /// The session that it plays.
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Plays one tick.
+    pub fn tick(&mut self) {
+        let Self { session, wander, commands, rng, report } = self;
+        let steer = wander.as_mut().map_or(Steer::Rest, |wander| wander.steer(session, rng));
+        if let Some(game) = session.game_mut() {
+            commands.extend(game.bot_intents(rng).into_iter().map(Command::Game));
+        }
+        report.stamp();
+        let tick = session.tick(steer, commands.drain(..));
+        report.tick(session, tick);
+    }
+
+    /// Adds the summary to its report.
+    pub fn summarise(&mut self) {
+        self.report.summary(&self.session);
+    }
+
+    /// Writes the lines reported since the last call, all at once.
+    ///
+    /// # Errors
+    /// If `out` can't be written to.
+    pub fn flush(&mut self, out: &mut impl Write) -> io::Result<()> {
+        self.report.flush(out)
+    }
+
+    fn play(&mut self, is_over: &impl Fn() -> bool) -> io::Result<()> {
+        while !is_over() {
+            self.session.wait_for_tick();
+            self.tick();
+            self.flush(&mut io::stdout())?;
+        }
+        Ok(())
+    }
+}
+
+/// Plays each bot on a thread of its own until `is_over`, reporting to standard output. All the
+/// summaries are taken before the first bot leaves, so that they describe the same room.
+///
+/// # Errors
+/// If standard output can't be written to, or the system gives no more threads.
+pub fn play(mut bots: Vec<Bot>, is_over: impl Fn() -> bool + Sync) -> io::Result<()> {
+    let has_failed = AtomicBool::new(false);
+    let is_over = || has_failed.load(Ordering::Relaxed) || is_over();
+    let fail = |_: &io::Error| has_failed.store(true, Ordering::Relaxed);
+    let played = std::thread::scope(|scope| {
+        let threads = bots.iter_mut().map(|bot| {
+            let thread = std::thread::Builder::new().name("hobnob-bot".into());
+            thread.spawn_scoped(scope, || bot.play(&is_over).inspect_err(fail)).inspect_err(fail)
+        });
+        let threads = threads.collect::<io::Result<Vec<_>>>()?;
+        threads.into_iter().try_for_each(|thread| {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    });
+    let reported = played.and_then(|()| {
+        bots.iter_mut().for_each(Bot::summarise);
+        bots.iter_mut().try_for_each(|bot| bot.flush(&mut io::stdout()))
+    });
+    // Each goodbye waits for the network, so they are said side by side.
+    std::thread::scope(|scope| {
+        for bot in bots {
+            // Without a thread the bot is dropped here, which only takes longer.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, move || drop(bot));
+        }
+    });
+    reported
+}

@@ -1,0 +1,181 @@
+//! What a bot says: JSON events for scripts, or a few lines for a person. A tick's lines are
+//! gathered and written at once, so that a hundred bots can share one output.
+
+use std::fmt::Write as _;
+use std::io::{self, Write};
+use std::time::UNIX_EPOCH;
+
+use hobnob_net::{Departure, Event, PlayerId, Pose, Room, TICKS_PER_SECOND, Tick};
+use serde_json::{Value, json};
+
+use crate::session::{Avatar, Session};
+
+/// Warnings remembered so as not to repeat them. Past this the oldest may be given again.
+const MAX_WARNINGS: usize = 64;
+
+/// What a bot writes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    /// Nothing: another bot speaks for the process.
+    Silent,
+    /// Where it listens, and who comes and goes.
+    Text,
+    /// A JSON object a line.
+    Events,
+    /// Those, and every frame recorded or shown.
+    Trace,
+}
+
+pub(super) struct Report {
+    output: Output,
+    me: String,
+    /// Unix time in milliseconds, as of this tick.
+    now: u128,
+    lines: String,
+    /// IDs as text, by slot: spelling one costs more than the rest of its line.
+    spelt: Vec<Option<(PlayerId, String)>>,
+    warnings: Vec<String>,
+}
+
+impl Report {
+    pub fn ready(room: &Room<Avatar>, output: Output) -> Self {
+        let (me, lines) = (room.me().to_string(), String::new());
+        let mut report = Self { output, me, now: 0, lines, spelt: Vec::new(), warnings: Vec::new() };
+        let addrs = room.addresses();
+        let invite = room.invite().map(|invite| invite.to_string());
+        report.stamp();
+        report.text(&format!("{} is listening. To join, give --peer one of:", room.name()));
+        addrs.iter().for_each(|address| report.text(&format!("  {address}")));
+        report.event("ready", json!({ "addrs": addrs, "invite": invite }));
+        report
+    }
+
+    /// Notes the time for the lines that follow.
+    pub fn stamp(&mut self) {
+        self.now = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+    }
+
+    pub fn tick(&mut self, session: &mut Session, tick: Tick) {
+        session.events().iter().for_each(|event| self.room_event(event));
+        for (id, foul) in session.fouls() {
+            self.event("flagged", json!({ "id": id, "why": foul.to_string() }));
+        }
+        for (name, fields) in session.game_mut().map(|game| game.take_reports()).unwrap_or_default() {
+            self.event(name, fields);
+        }
+        if tick.0.is_multiple_of(TICKS_PER_SECOND)
+            && let Some(reach) = session.room().reach()
+        {
+            reach.failures().for_each(|check| self.warn(check.to_string()));
+        }
+        if self.output == Output::Trace {
+            self.trace(session, tick);
+        }
+    }
+
+    pub fn summary(&mut self, session: &Session) {
+        let (room, stats) = (session.room(), session.room().stats());
+        let players: Vec<_> = room.roster().iter().map(|member| member.id).collect();
+        let mut fields = json!({
+            "players": players,
+            "vip": room.vip(),
+            "buffers_by_channel": stats.buffers_by_channel,
+            "buffers_received": stats.buffers_received,
+            "dropped": stats.dropped,
+            "banned": stats.banned,
+            "frames_shown": stats.frames_shown,
+            "dry_ticks": stats.dry_ticks,
+        });
+        for (key, value) in session.game().map(|game| game.summary(room)).unwrap_or_default() {
+            fields[key] = value;
+        }
+        self.stamp();
+        self.event("summary", fields);
+        self.text(&format!("Leaving a room of {}.", players.len()));
+    }
+
+    pub fn flush(&mut self, out: &mut impl Write) -> io::Result<()> {
+        if self.lines.is_empty() {
+            return Ok(());
+        }
+        let written = out.write_all(self.lines.as_bytes()).and_then(|()| out.flush());
+        self.lines.clear();
+        written
+    }
+
+    fn room_event(&mut self, event: &Event) {
+        match event {
+            Event::Joined { id, name, .. } => {
+                self.event("joined", json!({ "id": id, "name": &**name }));
+                self.text(&format!("{name} joined."));
+            }
+            Event::Left { id, name, reason, .. } => {
+                let reason = match reason {
+                    Departure::Quit => "quit",
+                    Departure::Reaped => "reaped",
+                    _ => "timeout",
+                };
+                self.event("left", json!({ "id": id, "reason": reason }));
+                self.text(&format!("{name} left ({reason})."));
+            }
+            Event::Vip(id) => self.event("vip", json!({ "id": id })),
+            Event::Reaped(id) => self.event("reaped", json!({ "id": id })),
+            Event::Route(id, via) => self.event("route", json!({ "id": id, "via": via.to_string() })),
+            Event::Rejoined => self.event("rejoined", json!({})),
+            Event::Notice(notice) => self.warn(notice.to_string()),
+            _ => {}
+        }
+    }
+
+    /// Written by hand, as there may be 30 lines a second for each pair of players.
+    fn trace(&mut self, session: &Session, tick: Tick) {
+        let Self { me, now, lines, spelt, .. } = self;
+        let stamp = format!(r#""t_ms":{now},"me":"{me}""#);
+        let mut line = |parts: [&str; 3], tick: Tick, Pose { x, y, zone, .. }: Pose| {
+            lines.extend([r#"{"event":""#, parts[0], parts[1], parts[2], r#"","#, &stamp]);
+            // Writing to a string can't fail.
+            let _ = writeln!(lines, r#","tick":{tick},"x":{x},"y":{y},"zone":{zone}}}"#);
+        };
+        let place = session.place();
+        line(["moved", "", ""], tick, Pose::at(place.x, place.y).in_zone(place.zone));
+        for player in session.room().players() {
+            if spelt.len() <= player.slot() {
+                spelt.resize(player.slot() + 1, None);
+            }
+            let slot = &mut spelt[player.slot()];
+            slot.take_if(|(id, _)| *id != player.id());
+            let (_, id) = slot.get_or_insert_with(|| (player.id(), player.id().to_string()));
+            for frame in player.played() {
+                line(["shown", r#"","id":""#, id], frame.tick, frame.pose);
+            }
+        }
+    }
+
+    fn warn(&mut self, text: String) {
+        if self.output == Output::Silent || self.warnings.contains(&text) {
+            return;
+        }
+        // With standard error closed there is nobody to tell.
+        let _ = writeln!(io::stderr(), "hobnob: {text}");
+        self.event("notice", json!({ "text": text }));
+        if self.warnings.len() == MAX_WARNINGS {
+            self.warnings.remove(0);
+        }
+        self.warnings.push(text);
+    }
+
+    fn event(&mut self, name: &str, mut fields: Value) {
+        if matches!(self.output, Output::Events | Output::Trace) {
+            fields["event"] = name.into();
+            fields["t_ms"] = json!(self.now);
+            fields["me"] = self.me.as_str().into();
+            self.lines.extend([&fields.to_string(), "\n"]);
+        }
+    }
+
+    fn text(&mut self, line: &str) {
+        if self.output == Output::Text {
+            self.lines.extend([line, "\n"]);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! `hobnob bot`: one or more full players with no window.
+
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hobnob_net::Room;
+
+use super::join::{JoinArgs, Start};
+use super::{Failure, Stop};
+use crate::bot::{self, Bot, Output, Walk};
+use crate::session::Session;
+use crate::world::{Activity, World};
+
+/// Each bot has threads and sockets of its own, and a link to every other.
+const MAX_COUNT: i64 = 500;
+
+/// Play without a window, and report what happens.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hobnob bot --count 5 --walk wander        five companions for the room \"lobby\"
+  hobnob bot --start duel                   an opponent in the Duel House
+  hobnob bot --room test --seconds 10 --events")]
+pub struct BotArgs {
+    #[command(flatten)]
+    join: JoinArgs,
+    /// How many players to run. Only the first takes --identity and the ports of --listen
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MAX_COUNT))]
+    count: u16,
+    /// Leave after this long. Without it, play until stopped
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    seconds: Option<Duration>,
+    /// How to move
+    #[arg(long, value_enum, default_value_t)]
+    walk: Walk,
+    /// Print what happens as JSON, an object a line
+    #[arg(long)]
+    events: bool,
+    /// Print those events, and also every frame recorded or shown
+    #[arg(long)]
+    trace: bool,
+}
+
+/// Plays until the time is up, a signal comes or standard output is closed.
+///
+/// # Errors
+/// If the map can't be loaded, or the room can't be joined.
+pub fn run(args: BotArgs) -> Result<(), Failure> {
+    let stop = Stop::on_signal()?;
+    let (world, start) = world_of(&args.join)?;
+    let mut bots: Vec<Bot> = Vec::new();
+    for number in (1..=args.count).take_while(|&number| number == 1 || !stop.is_requested()) {
+        let config = match bots.first() {
+            None => args.join.config()?,
+            Some(first) => {
+                let ways_in = first.session().room().addresses();
+                let config = companion(&args.join, number).config()?;
+                ways_in.iter().fold(config, |config, address| config.peer(address))
+            }
+        };
+        let output = match (args.trace, args.events) {
+            (true, _) => Output::Trace,
+            (_, true) => Output::Events,
+            _ if number == 1 => Output::Text,
+            _ => Output::Silent,
+        };
+        let room = Room::join(Session::configure(config, &world))?;
+        bots.push(Bot::new(Session::new(room, world.clone(), start), args.walk, output));
+    }
+    let began = Instant::now();
+    let is_over = || stop.is_requested() || args.seconds.is_some_and(|all| began.elapsed() >= all);
+    match bot::play(bots, is_over) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::new(format!("can't go on playing or reporting: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The world that the flags name, and the game in it to start at.
+pub(super) fn world_of(join: &JoinArgs) -> Result<(Arc<World>, Option<Activity>), Failure> {
+    let world = match &join.map {
+        Some(path) => World::load(path)?,
+        None => World::town(),
+    };
+    let start = match join.start {
+        Start::Plaza => None,
+        Start::Columns => Some(Activity::Columns),
+        Start::Duel => Some(Activity::Duel),
+        Start::Arcade => Some(Activity::Arcade),
+    };
+    if start.is_some_and(|game| world.start(game, 0).is_none()) {
+        return Err(Failure::new(
+            "can't start at that game: no map that --map leads to hosts it; leave out --start, or \
+             give a map the `game` property",
+        ));
+    }
+    Ok((Arc::new(world), start))
+}
+
+/// The flags for a bot after the first, which can't share its key or its ports.
+fn companion(first: &JoinArgs, number: u16) -> JoinArgs {
+    let mut join = first.clone();
+    join.identity = None;
+    join.name = first.name.as_ref().map(|name| format!("{name} {number}"));
+    join.listen = first.listen.iter().map(|address| on_any_port(address)).collect();
+    join
+}
+
+fn on_any_port(address: &str) -> String {
+    let mut parts: Vec<_> = address.split('/').collect();
+    let protocol = parts.iter().position(|part| ["udp", "tcp"].contains(part));
+    if let Some(port) = protocol.and_then(|at| parts.get_mut(at + 1)) {
+        *port = "0";
+    }
+    parts.join("/")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let span = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    span.ok_or("give a number of seconds that is not negative, such as 10 or 0.5")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn later_bots_keep_the_interface_and_take_a_free_port() {
+        assert_eq!(on_any_port("/ip4/10.0.0.1/udp/4001/quic-v1"), "/ip4/10.0.0.1/udp/0/quic-v1");
+        assert_eq!(on_any_port("/ip6/::1/tcp/80"), "/ip6/::1/tcp/0");
+    }
+
+    #[test]
+    fn seconds_are_finite_and_not_negative() {
+        assert_eq!(seconds("0.5"), Ok(Duration::from_millis(500)));
+        assert!(["-1", "NaN", "inf", "1e99", "soon"].into_iter().all(|bad| seconds(bad).is_err()));
+    }
+}

@@ -1,0 +1,195 @@
+//! One player's stay in a room, a tick at a time: intents go in, and a snapshot comes out.
+//! The window and the bots both play through it, and it never draws.
+
+mod avatar;
+mod chat;
+mod runner;
+mod snapshot;
+mod watch;
+
+use std::sync::Arc;
+
+use hobnob_net::{Config, Event, PlayerId, Pose, Room, Tick};
+
+use self::avatar::Body;
+pub use self::avatar::{Avatar, Gait, Steer, facing_of, place_of};
+use self::chat::Chat;
+pub use self::chat::{Line, MAX_CHAT_CHARS};
+pub use self::runner::{Handle, Runner};
+pub use self::snapshot::{Figure, Snapshot};
+use self::watch::Watch;
+use crate::games::{self, Game};
+use crate::world::{Activity, Door, Foul, Place, World};
+
+/// The most of a map that a player sees, in pixels. Players beyond it may arrive at a lower rate.
+pub const VIEW: [u32; 2] = [560, 350];
+
+/// Something that a player does once.
+#[derive(Debug, Clone)]
+pub enum Command {
+    /// Starts the dance, or ends it. Steering ends it too.
+    ToggleDance,
+    /// Says a line in chat.
+    Say(String),
+    /// Hides what this player says, or shows it again.
+    ToggleMute(PlayerId),
+    /// Goes back out of the door of the game that is being played.
+    LeaveGame,
+    /// A move in that game.
+    Game(games::Intent),
+}
+
+/// A player in a room and a world.
+pub struct Session {
+    room: Room<Avatar>,
+    world: Arc<World>,
+    body: Body,
+    /// The pose of the tick before, to draw from.
+    previous: Pose,
+    /// The last tick recorded.
+    tick: Tick,
+    /// The tick at which we last came out of a door.
+    arrived: Tick,
+    game: Option<Game>,
+    watch: Watch,
+    chat: Chat,
+    events: Vec<Event>,
+}
+
+impl Session {
+    /// Adds to `config` what all the players of `world` must agree on.
+    pub fn configure(config: Config, world: &World) -> Config {
+        config.edition(world.fingerprint().to_be_bytes()).view(VIEW[0], VIEW[1])
+    }
+
+    /// Begins in the map that hosts `start`, or else in the first map.
+    pub fn new(room: Room<Avatar>, world: Arc<World>, start: Option<Activity>) -> Self {
+        let seed = seed_of(room.me());
+        let place = start.and_then(|game| world.start(game, seed));
+        let body = Body::new(place.unwrap_or_else(|| world.spawn(seed)));
+        let mut session = Self {
+            previous: body.pose(),
+            room,
+            world,
+            body,
+            tick: Tick(0),
+            arrived: Tick(0),
+            game: None,
+            watch: Watch::default(),
+            chat: Chat::default(),
+            events: Vec::new(),
+        };
+        session.enter_game();
+        session
+    }
+
+    /// Sleeps until the next tick is due.
+    pub fn wait_for_tick(&mut self) {
+        self.room.wait_for_tick();
+    }
+
+    /// Plays one tick, and returns its number.
+    pub fn tick(&mut self, steer: Steer, commands: impl IntoIterator<Item = Command>) -> Tick {
+        self.previous = self.body.pose();
+        let mut moves = Vec::new();
+        let mut exit = None;
+        for command in commands {
+            match command {
+                Command::ToggleDance => self.body.toggle_dance(),
+                Command::Say(text) => self.chat.say(&mut self.room, &text, self.tick),
+                Command::ToggleMute(id) => self.chat.toggle_mute(id),
+                Command::Game(intent) if !intent.is_leave() => moves.push(intent),
+                Command::Game(_) | Command::LeaveGame => exit = way_out(&self.world, self.place()),
+            }
+        }
+        if let Some(game) = &mut self.game {
+            game.tick(&mut self.room, &self.events, &moves);
+        }
+        if let Some(door) = exit {
+            self.body = Body::new(door.arrival);
+        }
+        if exit.is_some() || self.body.step(&self.world, steer) {
+            self.come_out_of_door();
+        }
+
+        let game = self.game.as_ref().map(Game::frame_state).unwrap_or_default();
+        let avatar = Avatar { gait: self.body.gait(), game };
+        self.tick = self.room.record(self.body.pose(), &avatar).expect("an avatar is a few bytes");
+        self.events = self.room.events();
+        for event in &self.events {
+            self.watch.hear(event);
+            self.chat.hear(&self.room, event, self.tick);
+        }
+        self.watch.follow(&self.world, self.room.players());
+        self.tick
+    }
+
+    /// The room, to ask who is there.
+    pub fn room(&self) -> &Room<Avatar> {
+        &self.room
+    }
+
+    /// The world that is walked in.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// Where our own feet are.
+    pub fn place(&self) -> Place {
+        place_of(self.body.pose())
+    }
+
+    /// Whether walking this way for a tick would get us anywhere, other than through a door.
+    pub fn can_stroll(&self, direction: [f32; 2]) -> bool {
+        let mut trial = self.body;
+        !trial.step(&self.world, Steer::Along(direction)) && trial.gait() == Gait::Walking
+    }
+
+    /// What happened in the room at the last tick.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// The players that were first caught breaking a rule of movement at the last tick.
+    pub fn fouls(&self) -> &[(PlayerId, Foul)] {
+        self.watch.fouls()
+    }
+
+    /// The game of the map that we are in.
+    pub fn game(&self) -> Option<&Game> {
+        self.game.as_ref()
+    }
+
+    /// The same, for a bot to take its moves and reports from.
+    pub fn game_mut(&mut self) -> Option<&mut Game> {
+        self.game.as_mut()
+    }
+
+    fn come_out_of_door(&mut self) {
+        if self.previous.zone != self.place().zone {
+            if let Some(game) = self.game.take() {
+                game.leave(&mut self.room);
+            }
+            self.enter_game();
+        }
+        self.previous = self.body.pose();
+        self.arrived = self.tick;
+    }
+
+    fn enter_game(&mut self) {
+        let activity = self.world.map(self.place().zone).and_then(|map| map.activity());
+        self.game = activity.map(|activity| Game::enter(activity, &mut self.room));
+    }
+}
+
+/// Well spread bits of an ID, for whatever should differ from player to player.
+pub fn seed_of(id: PlayerId) -> u64 {
+    let bytes = id.to_bytes();
+    u64::from_be_bytes(bytes.as_chunks().0[1])
+}
+
+/// The door that a player who leaves a game is put through, from wherever it stands.
+fn way_out(world: &World, from: Place) -> Option<Door> {
+    let map = world.map(from.zone).filter(|map| map.activity().is_some())?;
+    map.doors().iter().find(|door| door.arrival.zone != from.zone).copied()
+}

@@ -1,0 +1,105 @@
+//! All that a window needs to draw one tick. Bots never build one.
+
+use std::sync::Arc;
+
+use hobnob_net::{Member, PlayerId, Pose, RoomTime, Stats};
+
+use super::{Gait, Line, Session, way_out};
+use crate::games;
+
+/// A player, as it is drawn.
+#[derive(Debug, Clone)]
+pub struct Figure {
+    /// Who.
+    pub id: PlayerId,
+    /// Its name.
+    pub name: Arc<str>,
+    /// Where it was a tick ago; after a door, the same as `pose`.
+    pub previous: Pose,
+    /// Where it is, or where it last kept the rules.
+    pub pose: Pose,
+    /// What its legs are doing.
+    pub gait: Gait,
+    /// Whether it has gone silent, or is not being followed.
+    pub is_faded: bool,
+    /// What it has just said.
+    pub bubble: Option<Arc<str>>,
+}
+
+impl Figure {
+    /// Where to draw it, `fraction` of a tick after the snapshot.
+    pub fn position(&self, fraction: f32) -> [f32; 2] {
+        self.previous.toward(self.pose, fraction)
+    }
+}
+
+/// A session at one tick.
+#[derive(Clone)]
+pub struct Snapshot {
+    /// Ourselves.
+    pub me: Figure,
+    /// Everyone else, on whichever map.
+    pub others: Vec<Figure>,
+    /// Everyone, in the order of their IDs.
+    pub roster: Vec<Member>,
+    /// The lowest live ID.
+    pub vip: PlayerId,
+    /// Who has broken a rule of movement.
+    pub flagged: Vec<PlayerId>,
+    /// Whose chat we hide.
+    pub muted: Vec<PlayerId>,
+    /// The chat log, oldest first.
+    pub chat: Vec<Line>,
+    /// The room's traffic.
+    pub stats: Stats,
+    /// The room's clock.
+    pub now: RoomTime,
+    /// Ticks since we began, or last came out of a door.
+    pub ticks_since_door: u32,
+    /// The game of the map that we are in.
+    pub game: Option<games::Snapshot>,
+    /// Whether there is a game to leave, and a door to leave it by.
+    pub can_leave_game: bool,
+}
+
+impl Session {
+    /// How things stand after the last tick.
+    pub fn snapshot(&self) -> Snapshot {
+        let room = &self.room;
+        let tracked = || room.players().filter_map(|player| Some((player, self.watch.track(player)?)));
+        let others = tracked().filter_map(|(player, track)| {
+            let [previous, pose] = track.path?;
+            Some(Figure {
+                id: player.id(),
+                name: player.name().into(),
+                previous,
+                pose,
+                gait: if track.is_astray || player.is_faded() { Gait::Still } else { player.state().gait },
+                is_faded: player.is_faded() || track.is_astray,
+                bubble: self.chat.bubble(player.id(), self.tick),
+            })
+        });
+        Snapshot {
+            me: Figure {
+                id: room.me(),
+                name: room.name(),
+                previous: self.previous,
+                pose: self.body.pose(),
+                gait: self.body.gait(),
+                is_faded: false,
+                bubble: self.chat.bubble(room.me(), self.tick),
+            },
+            others: others.collect(),
+            roster: room.roster(),
+            vip: room.vip(),
+            flagged: tracked().filter(|(_, track)| track.is_flagged).map(|(player, _)| player.id()).collect(),
+            muted: self.chat.muted.clone(),
+            chat: self.chat.lines.iter().cloned().collect(),
+            stats: room.stats(),
+            now: room.now(),
+            ticks_since_door: self.tick.0.wrapping_sub(self.arrived.0),
+            game: self.game.as_ref().map(|game| game.snapshot(room)),
+            can_leave_game: way_out(&self.world, self.place()).is_some(),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Checks the others' steps and warps against the map. Whoever breaks the rules is flagged, and
+//! stays where it last kept them.
+
+use hobnob_net::{Event, Frame, Player, PlayerId, Pose, Tick};
+
+use super::{Avatar, place_of, way_out};
+use crate::world::{Foul, Move, Place, World};
+
+/// A stray player is followed again once it is this many ticks' walk from where we left it.
+/// More would let it through thin walls by waiting.
+const RETURN_TICKS: u32 = 4;
+
+/// What we believe of one player.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Track {
+    id: PlayerId,
+    /// The tick of its latest frame, lawful or not.
+    tick: Tick,
+    /// Where to draw it from, and to. `None` if it has never been on a map.
+    pub path: Option<[Pose; 2]>,
+    /// Whether its latest frame was refused.
+    pub is_astray: bool,
+    pub is_flagged: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Watch {
+    /// By slot.
+    tracks: Vec<Option<Track>>,
+    fouls: Vec<(PlayerId, Foul)>,
+}
+
+impl Watch {
+    /// A player that comes back may start anywhere, with a clean record.
+    pub fn hear(&mut self, event: &Event) {
+        match event {
+            Event::Left { id, .. } => {
+                for slot in &mut self.tracks {
+                    slot.take_if(|track| track.id == *id);
+                }
+            }
+            Event::Rejoined => self.tracks.clear(),
+            _ => {}
+        }
+    }
+
+    /// Judges the frames that playback reached at this tick.
+    pub fn follow<'a>(&mut self, world: &World, players: impl Iterator<Item = &'a Player<Avatar>>) {
+        self.fouls.clear();
+        for player in players {
+            if self.tracks.len() <= player.slot() {
+                self.tracks.resize(player.slot() + 1, None);
+            }
+            let slot = &mut self.tracks[player.slot()];
+            slot.take_if(|track| track.id != player.id());
+            let track = slot.get_or_insert_with(|| Track::new(player.id()));
+            track.path = track.path.map(|[_, pose]| [pose; 2]);
+            if track.path.is_none() && player.played().is_empty() {
+                track.path = Some([player.pose(); 2]).filter(|_| !track.is_astray);
+            }
+            for frame in player.played() {
+                let verdict = track.advance(world, frame);
+                track.is_astray = verdict.is_err();
+                if let Err(foul) = verdict
+                    && !std::mem::replace(&mut track.is_flagged, true)
+                {
+                    self.fouls.push((player.id(), foul));
+                }
+            }
+        }
+    }
+
+    pub fn track(&self, player: &Player<Avatar>) -> Option<&Track> {
+        self.tracks.get(player.slot())?.as_ref()
+    }
+
+    pub fn fouls(&self) -> &[(PlayerId, Foul)] {
+        &self.fouls
+    }
+}
+
+impl Track {
+    fn new(id: PlayerId) -> Self {
+        Self { id, tick: Tick(0), path: None, is_astray: false, is_flagged: false }
+    }
+
+    fn advance(&mut self, world: &World, frame: &Frame<Avatar>) -> Result<(), Foul> {
+        let gap = frame.tick.0.abs_diff(std::mem::replace(&mut self.tick, frame.tick).0);
+        let ticks = gap.saturating_add(if self.is_astray { RETURN_TICKS } else { 0 });
+        let [from, last] = self.path.unwrap_or([frame.pose; 2]);
+        let (before, after) = (place_of(last), place_of(frame.pose));
+        let stands = self.path.is_some() && before == after;
+        let how = if stands { Move::Walked } else { judge(world, before, after, ticks)? };
+        self.path = Some([if how == Move::Warped { frame.pose } else { from }, frame.pose]);
+        Ok(())
+    }
+}
+
+/// The world's verdict, allowing for a player who left a game without walking to its door.
+fn judge(world: &World, from: Place, to: Place, ticks: u32) -> Result<Move, Foul> {
+    world.check_move(from, to, ticks).or_else(|foul| {
+        let door = way_out(world, from).ok_or(foul)?;
+        world.check_move(door.arrival, to, ticks).map(|_| Move::Warped).map_err(|_| foul)
+    })
+}

@@ -1,0 +1,134 @@
+//! The window: a lobby, and then a room. It reaches the network only through a [`Host`], so that
+//! tests can run it on the simulator.
+
+mod art;
+mod cards;
+#[cfg(test)]
+mod frame_cost;
+mod native;
+mod room;
+mod scene;
+
+use std::sync::Arc;
+
+use egui::{Align2, Area, Id, RichText, ScrollArea, Ui, Vec2, pos2};
+use hobnob_net::LanRoom;
+use hobnob_ui::{Canvas, Lobby, theme};
+
+use self::art::Art;
+use self::cards::sentence;
+pub use self::native::{SIZE, cause, run};
+use self::room::RoomScreen;
+use self::scene::Scene;
+use crate::session::Handle;
+use crate::world::World;
+
+const LOBBY_WIDTH: f32 = 400.0;
+
+/// A room that has been joined.
+pub struct Joined {
+    /// The running session.
+    pub handle: Handle,
+    /// The room's name.
+    pub room_name: String,
+    /// What went wrong on the way without stopping us.
+    pub notice: Option<String>,
+}
+
+/// Where rooms come from.
+pub trait Host {
+    /// Why a room can't be joined, worded for the player.
+    type Error: std::fmt::Display;
+
+    /// Joins the room that the lobby describes, and may add it to the lobby's recent rooms.
+    ///
+    /// # Errors
+    /// If it can't be joined.
+    fn join(&mut self, lobby: &mut Lobby) -> Result<Joined, Self::Error>;
+
+    /// The rooms that are nearby. Asked at each frame of the lobby.
+    fn lan_rooms(&mut self) -> Vec<LanRoom>;
+}
+
+/// All that is in the window.
+pub struct App<H> {
+    world: Arc<World>,
+    host: H,
+    art: Art,
+    lobby: Lobby,
+    room: Option<RoomScreen>,
+}
+
+impl<H: Host> App<H> {
+    /// Starts at the lobby.
+    pub fn new(world: Arc<World>, host: H, lobby: Lobby) -> Self {
+        Self { world, host, art: Art::default(), lobby, room: None }
+    }
+
+    /// Goes from the lobby into its room, as Play does.
+    ///
+    /// # Errors
+    /// Why the room can't be joined.
+    pub fn play(&mut self) -> Result<(), H::Error> {
+        let Joined { handle, room_name, notice } = self.host.join(&mut self.lobby)?;
+        self.room = Some(RoomScreen::new(handle, room_name));
+        self.lobby.error = None;
+        notice.into_iter().for_each(|notice| self.notify(&notice));
+        Ok(())
+    }
+
+    /// Tells the player of something that went wrong, on whichever screen shows.
+    pub fn notify(&mut self, message: &str) {
+        match &mut self.room {
+            Some(room) => room.cards.notify(message.to_owned()),
+            None => self.lobby.error = Some(sentence(message)),
+        }
+    }
+
+    /// Builds one frame.
+    pub fn show(&mut self, ui: &mut Ui) {
+        match &mut self.room {
+            Some(room) => {
+                if !room.show(ui, &self.world, &mut self.art) {
+                    self.room = None;
+                }
+            }
+            None => self.show_lobby(ui),
+        }
+        ui.request_repaint();
+    }
+
+    /// The form, over the town going about its day.
+    fn show_lobby(&mut self, ui: &mut Ui) {
+        let canvas = Canvas::new(ui, "Backdrop");
+        let spawn = self.world.spawn(0);
+        let (map, millis) = (&self.world.maps()[0], (ui.time() * 1000.0) as u64);
+        let scene = Scene { world: &self.world, map, millis, players: None };
+        let target = pos2(spawn.x as f32, spawn.y as f32);
+        scene.paint(canvas.painter(), &mut self.art, canvas.rect(), target);
+        canvas.painter().rect_filled(canvas.rect(), 0, theme::INK.gamma_multiply(0.35));
+
+        let lan = self.host.lan_rooms();
+        let form = |ui: &mut Ui| {
+            ui.vertical_centered(|ui| {
+                ui.label(RichText::new("hobnob").size(46.0).color(theme::GOLD));
+                ui.weak("A small town to walk with friends");
+            });
+            ui.add_space(10.0);
+            self.lobby.show(ui, &lan)
+        };
+        let card = Area::new(Id::unique("lobby")).anchor(Align2::CENTER_CENTER, Vec2::ZERO);
+        let card = card.show(ui.ctx(), |ui| {
+            theme::card().fill(theme::PANEL).inner_margin(22).show(ui, |ui| {
+                let height = canvas.rect().height() - 60.0;
+                ui.set_width(LOBBY_WIDTH);
+                ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, form).inner
+            })
+        });
+        if card.inner.inner
+            && let Err(error) = self.play()
+        {
+            self.notify(&error.to_string());
+        }
+    }
+}

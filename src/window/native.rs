@@ -1,0 +1,72 @@
+//! Puts the app in a real window.
+
+use egui::{Context, Ui, Vec2, ViewportBuilder, ViewportCommand, vec2};
+use hobnob_net::TICK;
+use hobnob_ui::theme;
+
+use super::{App, Host};
+use crate::world::{Facing, Look};
+
+/// The window's size at first: the map then shows at twice its size, and it fits a small laptop.
+pub const SIZE: Vec2 = vec2(1180.0, 720.0);
+/// Below this, the sidebar would crowd out the map.
+const MIN_SIZE: Vec2 = vec2(640.0, 440.0);
+
+struct Native<H, F> {
+    app: App<H>,
+    should_close: F,
+}
+
+impl<H: Host, F: Fn() -> bool> eframe::App for Native<H, F> {
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.app.show(ui);
+    }
+
+    /// Unlike `ui`, this runs while the window is minimised.
+    fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
+        if (self.should_close)() {
+            // The others hear of it now, however long the window takes to go.
+            self.app.room = None;
+            ctx.send_viewport_cmd(ViewportCommand::Close);
+        }
+        ctx.request_repaint_after(TICK);
+    }
+}
+
+/// Opens the window, and returns when the player closes it or `should_close` says so.
+///
+/// # Errors
+/// If there is no display, or no OpenGL on it.
+pub fn run(app: App<impl Host>, should_close: impl Fn() -> bool) -> Result<(), eframe::Error> {
+    let viewport = ViewportBuilder::default().with_app_id("hobnob").with_icon(icon());
+    let viewport = viewport.with_inner_size(SIZE).with_min_inner_size(MIN_SIZE);
+    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    eframe::run_native(
+        "hobnob",
+        options,
+        Box::new(|creation| {
+            theme::install(&creation.egui_ctx);
+            Ok(Box::new(Native { app, should_close }))
+        }),
+    )
+}
+
+/// Why [`run`] failed, in a player's words. The error's own text names source files.
+pub fn cause(error: &eframe::Error) -> &'static str {
+    match error {
+        eframe::Error::Winit(_) | eframe::Error::WinitEventLoop(_) => "there is no display",
+        _ => "the display has no working OpenGL driver",
+    }
+}
+
+/// A walker's head and shoulders.
+fn icon() -> egui::IconData {
+    const SIDE: u32 = 64;
+    let [red, green, blue, _] = theme::GOLD.to_array();
+    let sheet = Look::new([red, green, blue], 0).sheet();
+    let frame = Look::frame(Facing::Down, false, 0);
+    let (left, top, width) = (frame.x as u32, frame.y as u32, frame.width as u32);
+    let pixel = |x, y| *sheet.get_pixel(left + x * width / SIDE, top + y * width / SIDE);
+    let rgba = image::RgbaImage::from_fn(SIDE, SIDE, pixel).into_raw();
+    egui::IconData { rgba, width: SIDE, height: SIDE }
+}

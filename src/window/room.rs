@@ -1,0 +1,222 @@
+//! The screen of a room: the map or a game, and beside it the minimap, the roster and chat.
+//! It draws the latest snapshot and sends intents, and decides nothing.
+
+use std::sync::Arc;
+
+use egui::{CentralPanel, Event, Frame, Id, Key, Label, LayerId, Order, Panel, Rect, RichText};
+use egui::{Ui, Vec2, Window, vec2};
+use hobnob_net::TICK;
+use hobnob_ui::{Canvas, ChatBox, ChatLine, NetworkPanel, Roster, key_help, steering, theme};
+
+use super::art::{Art, area};
+use super::cards::{Cards, finding};
+use super::scene::Scene;
+use crate::games;
+use crate::session::{Command, Handle, MAX_CHAT_CHARS, Snapshot, Steer};
+use crate::world::World;
+
+/// Ticks for which the old map darkens after a door, and then for which the new one lightens.
+const FADE_OUT_TICKS: u32 = 4;
+const FADE_IN_TICKS: u32 = 7;
+
+const SIDEBAR_WIDTH: f32 = 290.0;
+/// Beside a game the sidebar also holds the map that hosts it, and takes this much of the window.
+const GAME_SIDEBAR_SHARE: f32 = 0.4;
+/// The most of the sidebar's height that the map above the roster takes.
+const MINIMAP_SHARE: f32 = 0.3;
+const INTERIOR_SHARE: f32 = 0.52;
+/// Of the height below that, the roster takes at most this, and chat the rest.
+const ROSTER_SHARE: f32 = 0.45;
+
+pub struct RoomScreen {
+    handle: Handle,
+    room_name: String,
+    /// What was drawn last. It stays on screen while a door fades it out.
+    shown: Arc<Snapshot>,
+    chat: ChatBox,
+    network: NetworkPanel,
+    is_network_open: bool,
+    pub cards: Cards,
+    /// Where on the map the pointer is held, at this frame.
+    held: Option<egui::Pos2>,
+    wants_out: bool,
+}
+
+impl RoomScreen {
+    pub fn new(handle: Handle, room_name: String) -> Self {
+        Self {
+            shown: handle.snapshot().0,
+            handle,
+            room_name,
+            chat: ChatBox::new(MAX_CHAT_CHARS),
+            network: NetworkPanel::default(),
+            is_network_open: false,
+            cards: Cards::default(),
+            held: None,
+            wants_out: false,
+        }
+    }
+
+    /// Shows one frame, and returns whether the player stays in the room.
+    pub fn show(&mut self, ui: &mut Ui, world: &World, art: &mut Art) -> bool {
+        let (fraction, darkness) = self.catch_up();
+        let snapshot = self.shown.clone();
+        let Some(map) = world.map(snapshot.me.pose.zone) else {
+            return false;
+        };
+        let millis = (snapshot.now + TICK.mul_f32(fraction)).as_millis();
+        let scene = Scene { world, map, millis, players: Some((&snapshot, fraction)) };
+        self.network.observe(ui.time(), snapshot.stats, &snapshot.roster);
+        for notice in self.handle.take_notices() {
+            self.cards.notify(notice.to_string());
+        }
+
+        let bar = Frame::new().fill(theme::PANEL).inner_margin(vec2(10.0, 6.0));
+        Panel::bottom("keys").frame(bar).show(ui, |ui| help(ui, &snapshot));
+        let width = match snapshot.game {
+            Some(_) => SIDEBAR_WIDTH.max(ui.available_width() * GAME_SIDEBAR_SHARE),
+            None => SIDEBAR_WIDTH,
+        };
+        let sidebar = Panel::right("sidebar").resizable(false).exact_size(width.round());
+        sidebar.frame(bar.inner_margin(10)).show(ui, |ui| self.sidebar(ui, &scene, &snapshot, art));
+        let main = CentralPanel::no_frame().show(ui, |ui| match &snapshot.game {
+            Some(game) => {
+                ui.painter().rect_filled(ui.max_rect(), 0, theme::INK);
+                for intent in games::show(ui, game, !self.chat.has_keyboard(), fraction) {
+                    self.handle.command(Command::Game(intent));
+                }
+            }
+            None => self.walkable(ui, &scene, art),
+        });
+
+        let main = main.response.rect;
+        let is_alone = snapshot.roster.len() <= 1 && snapshot.game.is_none();
+        self.cards.show(ui, main, &self.handle, is_alone.then_some(&self.room_name));
+        self.network_window(ui, main, &snapshot);
+        if darkness > 0.0 {
+            let curtain = ui.layer_painter(LayerId::new(Order::Foreground, Id::unique("door")));
+            curtain.rect_filled(ui.content_rect(), 0, theme::INK.gamma_multiply(darkness));
+        }
+        self.read_keys(ui, &snapshot);
+        !self.wants_out
+    }
+
+    /// Takes the latest snapshot, unless a door is still fading the last one out. Returns how far
+    /// past its tick to draw, and how dark.
+    fn catch_up(&mut self) -> (f32, f32) {
+        let (latest, fraction) = self.handle.snapshot();
+        let since = latest.ticks_since_door as f32 + fraction;
+        let is_fading_out = latest.ticks_since_door < FADE_OUT_TICKS;
+        if is_fading_out && self.shown.ticks_since_door >= FADE_OUT_TICKS {
+            return (1.0, since / FADE_OUT_TICKS as f32);
+        }
+        self.shown = latest;
+        (fraction, (1.0 - (since - FADE_OUT_TICKS as f32) / FADE_IN_TICKS as f32).clamp(0.0, 1.0))
+    }
+
+    /// The map around the player, in all the space that is left.
+    fn walkable(&mut self, ui: &mut Ui, scene: &Scene<'_>, art: &mut Art) {
+        let canvas = Canvas::new(ui, &format!("Map of {}", scene.map.name()));
+        let fraction = scene.players.map_or(1.0, |(_, fraction)| fraction);
+        let target = self.shown.me.position(fraction).into();
+        let camera = scene.paint(canvas.painter(), art, canvas.rect(), target);
+        self.held = canvas.held_pointer().map(|pointer| camera.to_world(pointer));
+    }
+
+    fn sidebar(&mut self, ui: &mut Ui, scene: &Scene<'_>, snapshot: &Snapshot, art: &mut Art) {
+        ui.horizontal(|ui| {
+            let place = RichText::new(scene.map.name()).heading().color(theme::GOLD);
+            ui.add(Label::new(place).truncate());
+            ui.add(Label::new(RichText::new(format!("in {}", self.room_name)).weak()).truncate());
+        });
+        let room = ui.available_size();
+        if snapshot.game.is_some() {
+            let size = vec2(room.x, (room.y * INTERIOR_SHARE).round());
+            ui.allocate_ui(size, |ui| self.walkable(ui, scene, art));
+        } else {
+            let tallest = room.x / area(scene.map.bounds()).aspect_ratio();
+            ui.allocate_ui(vec2(room.x, tallest.min(room.y * MINIMAP_SHARE).round()), |ui| {
+                let canvas = Canvas::new(ui, "Minimap");
+                scene.paint_minimap(canvas.painter(), art, canvas.rect());
+            });
+        }
+        ui.horizontal(|ui| {
+            self.cards.copy_invite(ui, &self.handle);
+            let network = egui::Button::new("Network").selected(self.is_network_open);
+            self.is_network_open ^= ui.add(network).clicked();
+            self.wants_out |= ui.button("Leave").on_hover_text("Back to the lobby").clicked();
+        });
+
+        ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| {
+            let roster = Roster::new(&snapshot.roster).flagged(&snapshot.flagged);
+            if let Some(id) = roster.muted(&snapshot.muted).show(ui) {
+                self.handle.command(Command::ToggleMute(id));
+            }
+        });
+        ui.separator();
+        let log = snapshot.chat.iter().map(|line| match &line.speaker {
+            Some((id, name)) => ChatLine::said(*id, name, &line.text),
+            None => ChatLine::remark(&line.text),
+        });
+        if let Some(line) = self.chat.show(ui, log) {
+            self.handle.command(Command::Say(line));
+        }
+    }
+
+    fn network_window(&mut self, ui: &Ui, over: Rect, snapshot: &Snapshot) {
+        const WIDTH: f32 = 340.0;
+        let window = Window::new("Connections").collapsible(false).resizable(false).vscroll(true);
+        let window = window.default_size(vec2(WIDTH, over.height().min(560.0) - 70.0));
+        let window = window.default_pos(over.right_top() + vec2(-WIDTH - 30.0, 12.0));
+        window.open(&mut self.is_network_open).show(ui.ctx(), |ui| {
+            self.network.show(ui, &snapshot.roster);
+            for check in self.handle.reach().iter().flat_map(|reach| &reach.checks) {
+                finding(ui, check);
+            }
+        });
+    }
+
+    fn read_keys(&mut self, ui: &Ui, snapshot: &Snapshot) {
+        let held = self.held.take().map_or(Steer::Rest, |at| Steer::Toward(at.into()));
+        if self.chat.has_keyboard() {
+            self.handle.steer(held);
+            return;
+        }
+        let way = steering(ui);
+        let is_flying = snapshot.game.as_ref().is_some_and(|game| game.captures_arrows());
+        let is_walking = way != Vec2::ZERO && !is_flying;
+        self.handle.steer(if is_walking { Steer::Along(way.into()) } else { held });
+
+        if is_struck(ui, Key::E) {
+            self.handle.command(Command::ToggleDance);
+        }
+        self.is_network_open ^= is_struck(ui, Key::N);
+        self.is_network_open &= !is_struck(ui, Key::Escape);
+        match is_struck(ui, Key::Q) {
+            true if snapshot.can_leave_game => self.handle.command(Command::LeaveGame),
+            is_struck => self.wants_out |= is_struck,
+        }
+    }
+}
+
+/// Repeats don't count, or holding Q a moment too long would leave the game and then the room.
+fn is_struck(ui: &Ui, wanted: Key) -> bool {
+    ui.input(|input| {
+        input.events.iter().any(|event| {
+            matches!(event, Event::Key { key, pressed: true, repeat: false, modifiers, .. }
+                if *key == wanted && !modifiers.command)
+        })
+    })
+}
+
+fn help(ui: &mut Ui, snapshot: &Snapshot) {
+    let leave = if snapshot.can_leave_game { "back out of the door" } else { "leave the room" };
+    let keys = [
+        ("Arrows, WASD or mouse", "walk"),
+        ("E", "dance"),
+        ("Enter", "chat"),
+        ("N", "network"),
+        ("Q", leave),
+    ];
+    key_help(ui, &keys);
+}

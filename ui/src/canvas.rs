@@ -1,0 +1,84 @@
+//! A surface to draw a game on, and a batch that draws many sprites in few calls.
+
+use egui::epaint::Vertex;
+use egui::{Color32, Mesh, Painter, Pos2, Rect, Response, Role, Sense, TextureId, Ui, WidgetInfo};
+
+use crate::theme;
+
+/// All the space that is left in a `Ui`, cleared and ready to paint.
+pub struct Canvas {
+    response: Response,
+    painter: Painter,
+}
+
+impl Canvas {
+    /// Takes the space. Screen readers and tests know the canvas by its `label`.
+    pub fn new(ui: &mut Ui, label: &str) -> Self {
+        // Not focusable, or the arrow keys would move the focus as well as the player.
+        let sense = Sense::CLICK | Sense::DRAG;
+        let (response, painter) = ui.allocate_painter(ui.available_size(), sense);
+        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, label));
+        painter.rect_filled(response.rect, 0, theme::INK);
+        Self { response, painter }
+    }
+
+    /// Where it is on the screen.
+    pub fn rect(&self) -> Rect {
+        self.response.rect
+    }
+
+    /// Paints on it, and nowhere else.
+    pub fn painter(&self) -> &Painter {
+        &self.painter
+    }
+
+    /// Where the pointer is, while a press that began on the canvas lasts.
+    pub fn held_pointer(&self) -> Option<Pos2> {
+        self.response.interact_pointer_pos().filter(|_| self.response.is_pointer_button_down_on())
+    }
+}
+
+/// Collects sprites into one mesh for as long as they share a texture. They are painted in the
+/// order given, the last of them when the batch is dropped.
+pub struct SpriteBatch<'a> {
+    painter: &'a Painter,
+    mesh: Mesh,
+}
+
+impl<'a> SpriteBatch<'a> {
+    /// An empty batch.
+    pub fn new(painter: &'a Painter) -> Self {
+        Self { painter, mesh: Mesh::default() }
+    }
+
+    /// Draws the part `uv` of a texture, from 0 to 1 each way, on `rect` of the screen.
+    pub fn sprite(&mut self, texture: TextureId, rect: Rect, uv: Rect, tint: Color32) {
+        let corners = |r: Rect| [r.left_top(), r.right_top(), r.right_bottom(), r.left_bottom()];
+        self.quad(texture, corners(rect), corners(uv), tint);
+    }
+
+    /// Like [`Self::sprite`], corner by corner round the edge, for one that is flipped or turned.
+    pub fn quad(&mut self, texture: TextureId, corners: [Pos2; 4], uv: [Pos2; 4], tint: Color32) {
+        if texture != self.mesh.texture_id {
+            self.flush(texture);
+        }
+        let first = self.mesh.vertices.len() as u32;
+        self.mesh.indices.extend_from_slice(&[first, first + 1, first + 2]);
+        self.mesh.indices.extend_from_slice(&[first, first + 2, first + 3]);
+        let vertex = |at: usize| Vertex { pos: corners[at], uv: uv[at], color: tint };
+        self.mesh.vertices.extend_from_slice(&[vertex(0), vertex(1), vertex(2), vertex(3)]);
+    }
+
+    fn flush(&mut self, next: TextureId) {
+        let mesh = std::mem::replace(&mut self.mesh, Mesh::with_texture(next));
+        if !mesh.is_empty() {
+            self.painter.add(mesh);
+        }
+    }
+}
+
+impl Drop for SpriteBatch<'_> {
+    fn drop(&mut self) {
+        self.flush(TextureId::default());
+    }
+}

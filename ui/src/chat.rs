@@ -1,0 +1,116 @@
+//! A chat log over a line to type in. The game keeps the lines, and sends what is typed.
+
+use egui::text::LayoutJob;
+use egui::{Align, Color32, Event, FontId, Key, Layout, ScrollArea, TextEdit, TextFormat, Ui};
+use hobnob_net::{PlayerId, plain_text};
+
+use crate::{player_color, theme};
+
+/// One line of the log. Its text should have been through [`plain_text`].
+#[derive(Debug, Clone, Copy)]
+pub struct ChatLine<'a> {
+    speaker: Option<(PlayerId, &'a str)>,
+    text: &'a str,
+}
+
+impl<'a> ChatLine<'a> {
+    /// What a player said.
+    pub fn said(id: PlayerId, name: &'a str, text: &'a str) -> Self {
+        Self { speaker: Some((id, name)), text }
+    }
+
+    /// A remark of the game's own, such as who has come in.
+    pub fn remark(text: &'a str) -> Self {
+        Self { speaker: None, text }
+    }
+
+    fn job(self) -> LayoutJob {
+        let format = |size, color: Color32| TextFormat::simple(FontId::proportional(size), color);
+        let mut job = LayoutJob::default();
+        match self.speaker {
+            Some((id, name)) => {
+                job.append(&format!("{name}: "), 0.0, format(14.0, player_color(id)));
+                job.append(self.text, 0.0, format(14.0, theme::CREAM));
+            }
+            None => job.append(self.text, 0.0, format(12.0, theme::MUTED)),
+        }
+        job
+    }
+}
+
+/// Enter starts a line and sends it; Escape gives it up.
+#[derive(Debug, Clone)]
+pub struct ChatBox {
+    draft: String,
+    max_chars: usize,
+    has_focus: bool,
+    has_keyboard: bool,
+}
+
+impl ChatBox {
+    /// For lines of at most this many characters.
+    pub fn new(max_chars: usize) -> Self {
+        Self { draft: String::new(), max_chars, has_focus: false, has_keyboard: false }
+    }
+
+    /// Whether this frame's keys were chat's, so that the game should ignore them. Ask after
+    /// [`Self::show`].
+    pub fn has_keyboard(&self) -> bool {
+        self.has_keyboard
+    }
+
+    /// Fills the space that is left, and returns a line that the player has just sent.
+    pub fn show<'a>(
+        &mut self,
+        ui: &mut Ui,
+        log: impl IntoIterator<Item = ChatLine<'a>>,
+    ) -> Option<String> {
+        let shown = ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
+            let sent = self.field(ui);
+            ui.with_layout(Layout::top_down(Align::Min), |ui| {
+                let list = ScrollArea::vertical().id_salt("chat").stick_to_bottom(true);
+                list.auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
+                    ui.spacing_mut().item_spacing.y = 3.0;
+                    for line in log {
+                        ui.label(line.job());
+                    }
+                });
+            });
+            sent
+        });
+        shown.inner
+    }
+
+    fn field(&mut self, ui: &mut Ui) -> Option<String> {
+        let id = egui::Id::unique("hobnob chat field");
+        let opens = !self.has_focus && ui.memory(|memory| memory.focused().is_none()) && take_enter(ui);
+        if opens {
+            ui.memory_mut(|memory| memory.request_focus(id));
+        }
+        let hint = if self.has_focus { "Say something" } else { "Press Enter to chat" };
+        let field = TextEdit::singleline(&mut self.draft).id(id).hint_text(hint);
+        let field = field.char_limit(self.max_chars).desired_width(f32::INFINITY).margin(6);
+        let response = ui.add(field).accessible_name("Chat");
+        let had_focus = std::mem::replace(&mut self.has_focus, ui.memory(|m| m.has_focus(id)));
+        self.has_keyboard = opens || had_focus || self.has_focus;
+        if !self.has_keyboard || response.has_focus() {
+            return None;
+        }
+        if ui.input(|input| input.key_pressed(Key::Escape)) {
+            self.draft.clear();
+        }
+        let draft = ui.input(|input| input.key_pressed(Key::Enter)).then(|| std::mem::take(&mut self.draft))?;
+        Some(plain_text(&draft, self.max_chars)).filter(|line| !line.is_empty())
+    }
+}
+
+/// Takes a press of Enter from this frame, with the text before it, which was meant for the game.
+fn take_enter(ui: &Ui) -> bool {
+    ui.input_mut(|input| {
+        let is_enter = |event: &Event| {
+            matches!(event, Event::Key { key: Key::Enter, pressed: true, repeat: false, .. })
+        };
+        let enter = input.events.iter().position(is_enter);
+        enter.map(|at| input.events.drain(..=at)).is_some()
+    })
+}

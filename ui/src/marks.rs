@@ -1,0 +1,125 @@
+//! What tells players apart on a canvas: a colour, a name tag, a crown and a speech bubble.
+
+use egui::ecolor::HsvaGamma;
+use egui::text::LayoutJob;
+use egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, vec2};
+use hobnob_net::PlayerId;
+
+use crate::theme;
+
+/// The crown, a row of pixels to a byte.
+const CROWN: [u8; 5] = [0b100_1001, 0b101_1101, 0b111_1111, 0b111_1111, 0b111_1111];
+const CROWN_WIDTH: u8 = 7;
+
+/// A bubble wraps at this width in points, so that it hides little of the scene.
+const BUBBLE_WIDTH: f32 = 190.0;
+/// What does not fit in this many rows is left to the chat log.
+const BUBBLE_ROWS: usize = 4;
+
+/// The player's own colour: the same on every screen, and light enough to read on a dark ground.
+pub fn player_color(id: PlayerId) -> Color32 {
+    // Not the first bytes: the VIP's are always low.
+    let [.., hue, saturation] = id.to_bytes();
+    let share = |byte: u8| f32::from(byte) / 256.0;
+    HsvaGamma { h: share(hue), s: 0.42 + 0.2 * share(saturation), v: 1.0, a: 1.0 }.into()
+}
+
+/// Paints the VIP's crown in the middle of `rect`.
+pub fn paint_crown(painter: &Painter, rect: Rect) {
+    let cells = vec2(CROWN_WIDTH.into(), CROWN.len() as f32);
+    let camera = crate::Camera::fit(rect, cells, painter.pixels_per_point());
+    let mut mesh = Mesh::default();
+    for (outline, color) in [(1.0, theme::INK), (0.0, theme::GOLD)] {
+        for (y, row) in CROWN.into_iter().enumerate() {
+            for x in (0..CROWN_WIDTH).filter(|x| row >> x & 1 == 1) {
+                let cell = Rect::from_min_size(Pos2::new(x.into(), y as f32), vec2(1.0, 1.0));
+                mesh.add_colored_rect(camera.rect_to_screen(cell).expand(outline), color);
+            }
+        }
+    }
+    painter.add(mesh);
+}
+
+/// A player's name, to paint over its head.
+#[derive(Debug, Clone, Copy)]
+#[must_use]
+pub struct NameTag<'a> {
+    name: &'a str,
+    color: Color32,
+    is_ours: bool,
+    is_crowned: bool,
+    is_faded: bool,
+}
+
+impl<'a> NameTag<'a> {
+    /// The name in this colour, on a dark ground.
+    pub fn new(name: &'a str, color: Color32) -> Self {
+        Self { name, color, is_ours: false, is_crowned: false, is_faded: false }
+    }
+
+    /// Marks the tag as our own: it is filled with its colour, and points at us.
+    pub fn ours(self, is_ours: bool) -> Self {
+        Self { is_ours, ..self }
+    }
+
+    /// Puts the VIP's crown on it.
+    pub fn crowned(self, is_crowned: bool) -> Self {
+        Self { is_crowned, ..self }
+    }
+
+    /// Dims it, for a player that has gone silent.
+    pub fn faded(self, is_faded: bool) -> Self {
+        Self { is_faded, ..self }
+    }
+
+    /// Paints it above `anchor`, and returns its top, where a bubble can go.
+    pub fn paint(self, painter: &Painter, anchor: Pos2) -> Pos2 {
+        let opacity = if self.is_faded { 0.45 } else { 1.0 };
+        let (text, ground) = match self.is_ours {
+            true => (theme::INK, self.color),
+            false => (self.color, theme::INK.gamma_multiply(0.82)),
+        };
+        let (text, ground) = (text.gamma_multiply(opacity), ground.gamma_multiply(opacity));
+        // egui keeps the layout from frame to frame, so a crowd's names are shaped only once.
+        let galley = painter.layout_no_wrap(self.name.into(), FontId::proportional(13.0), text);
+        let padding = vec2(5.0, 1.0);
+        let size = galley.size() + 2.0 * padding;
+        let rect = Align2::CENTER_BOTTOM.anchor_size(anchor - vec2(0.0, 5.0), size);
+        painter.rect_filled(rect, 4, ground);
+        if self.is_ours {
+            painter.rect_stroke(rect, 4, (1.0, theme::INK), StrokeKind::Outside);
+            painter.add(pointer(rect.center_bottom(), ground));
+        }
+        painter.galley(rect.min + padding, galley, text);
+        if !self.is_crowned {
+            return rect.center_top();
+        }
+        let crown = Align2::CENTER_BOTTOM.anchor_size(rect.center_top(), vec2(18.0, 12.0));
+        paint_crown(painter, crown);
+        crown.center_top()
+    }
+}
+
+/// Paints a speech bubble that points down at `anchor`, and stays within the painter's area.
+pub fn paint_bubble(painter: &Painter, anchor: Pos2, text: &str) {
+    let font = FontId::proportional(14.0);
+    let mut job = LayoutJob::simple(text.into(), font, theme::INK, BUBBLE_WIDTH);
+    job.wrap.max_rows = BUBBLE_ROWS;
+    let galley = painter.layout_job(job);
+    let padding = vec2(8.0, 5.0);
+    let size = galley.size() + 2.0 * padding;
+    let wanted = Align2::CENTER_BOTTOM.anchor_size(anchor - vec2(0.0, 8.0), size);
+    let area = painter.clip_rect().shrink(2.0);
+    let rect = Rect::from_min_size(wanted.min.min(area.max - size).max(area.min), size);
+    painter.rect(rect, 7, theme::CREAM, (1.5, theme::INK), StrokeKind::Outside);
+    if rect.x_range().shrink(padding.x).contains(anchor.x) {
+        painter.add(pointer(Pos2::new(anchor.x, rect.bottom()), theme::CREAM));
+    }
+    painter.galley(rect.min + padding, galley, theme::INK);
+}
+
+/// A small triangle that hangs from `top`.
+fn pointer(top: Pos2, color: Color32) -> Shape {
+    let corners = [vec2(-6.0, -1.0), vec2(6.0, -1.0), vec2(0.0, 6.0)];
+    Shape::convex_polygon(corners.map(|corner| top + corner).into(), color, Stroke::NONE)
+}

@@ -1,0 +1,151 @@
+//! The network panel: each peer's round trip and route, and plots of the last minute.
+
+use std::collections::VecDeque;
+
+use egui::{Color32, Grid, Label, RichText, ScrollArea, Ui};
+use egui_plot::{Bar, BarChart, Line, Plot};
+use hobnob_net::{Member, Stats};
+
+use crate::{player_color, theme};
+
+/// Seconds between samples: long enough to span several buffers, so that rates are steady.
+const SAMPLE_SECONDS: f64 = 0.5;
+/// How far back the plots reach.
+const HISTORY_SECONDS: f64 = 60.0;
+const PLOT_HEIGHT: f32 = 64.0;
+const PEER_ROW_HEIGHT: f32 = 18.0;
+/// More peers than this scroll.
+const PEER_ROWS: f32 = 5.0;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+struct Sample {
+    seconds: f64,
+    kilobits_up: f64,
+    kilobits_down: f64,
+    mean_depth: f64,
+}
+
+/// Keeps the history that it plots.
+#[derive(Debug, Clone, Default)]
+pub struct NetworkPanel {
+    samples: VecDeque<Sample>,
+    last: Option<(f64, Stats)>,
+}
+
+impl NetworkPanel {
+    /// Takes a sample when one is due. Call it each frame, shown or not, with egui's time.
+    pub fn observe(&mut self, seconds: f64, stats: Stats, members: &[Member]) {
+        let (then, before) = *self.last.get_or_insert((seconds, stats));
+        if seconds - then < SAMPLE_SECONDS {
+            return;
+        }
+        let rate = |now: u64, before| now.saturating_sub(before) as f64 * 0.008 / (seconds - then);
+        let buffered: usize = members.iter().map(|member| member.buffered_frames).sum();
+        self.samples.push_back(Sample {
+            seconds,
+            kilobits_up: rate(stats.bytes_sent, before.bytes_sent),
+            kilobits_down: rate(stats.bytes_received, before.bytes_received),
+            mean_depth: buffered as f64 / members.len().saturating_sub(1).max(1) as f64,
+        });
+        self.samples.retain(|sample| seconds - sample.seconds <= HISTORY_SECONDS);
+        self.last = Some((seconds, stats));
+    }
+
+    /// Shows the panel.
+    pub fn show(&self, ui: &mut Ui, members: &[Member]) {
+        peers(ui, members);
+        let now = self.samples.back().copied().unwrap_or_default();
+        let stats = self.last.map(|(_, stats)| stats).unwrap_or_default();
+
+        ui.horizontal(|ui| {
+            ui.label("Traffic");
+            ui.colored_label(theme::GOLD, format!("{:.0} kbit/s up", now.kilobits_up));
+            ui.colored_label(theme::BLUE, format!("{:.0} kbit/s down", now.kilobits_down));
+        });
+        let up = self.line("up", theme::GOLD, |sample| sample.kilobits_up);
+        let down = self.line("down", theme::BLUE, |sample| sample.kilobits_down);
+        history(ui, "traffic", vec![up, down]);
+
+        ui.horizontal(|ui| {
+            ui.label("Buffer depth");
+            ui.colored_label(theme::GREEN, format!("{:.1} frames", now.mean_depth));
+        });
+        history(ui, "depth", vec![self.line("depth", theme::GREEN, |sample| sample.mean_depth)]);
+
+        ui.label("Buffers sent on the eight channels");
+        let bars = (1..).zip(stats.buffers_by_channel).map(|(at, sent)| Bar::new(at.into(), sent as f64));
+        let chart = BarChart::new("buffers", bars.collect()).color(theme::GOLD).width(0.7);
+        plot("channels").show(ui, |plot| plot.bar_chart(chart));
+
+        let Stats { buffers_received, dropped, dry_ticks, .. } = stats;
+        let totals = format!("{buffers_received} buffers in, {dropped} dropped, {dry_ticks} dry ticks");
+        ui.label(RichText::new(totals).small().weak());
+    }
+
+    fn line(&self, name: &str, color: Color32, value: fn(&Sample) -> f64) -> Line<'static> {
+        let now = self.samples.back().map_or(0.0, |sample| sample.seconds);
+        let points = self.samples.iter().map(|sample| [sample.seconds - now, value(sample)]);
+        Line::new(name, points.collect::<Vec<_>>()).color(color).width(1.5)
+    }
+}
+
+fn peers(ui: &mut Ui, members: &[Member]) {
+    let others: Vec<_> = members.iter().filter(|member| !member.is_me).collect();
+    if others.is_empty() {
+        ui.weak("No peers yet.");
+        return;
+    }
+    let list = ScrollArea::vertical().id_salt("peers").auto_shrink([false, true]);
+    let list = list.max_height(PEER_ROWS * (PEER_ROW_HEIGHT + ui.spacing().item_spacing.y));
+    list.show_rows(ui, PEER_ROW_HEIGHT, others.len(), |ui, rows| {
+        let grid = Grid::new("peers").min_col_width(64.0).max_col_width(130.0);
+        grid.min_row_height(PEER_ROW_HEIGHT).show(ui, |ui| {
+            for member in others.iter().take(rows.end).skip(rows.start) {
+                let name = RichText::new(&*member.name).color(player_color(member.id));
+                ui.add(Label::new(name).truncate());
+                ui.label(member.round_trip.map_or("no ping".into(), |trip| {
+                    format!("{:.1} ms", trip.as_secs_f64() * 1e3)
+                }));
+                ui.weak(member.route.map(|route| route.to_string()).unwrap_or_default());
+                ui.end_row();
+            }
+        });
+    });
+}
+
+fn history(ui: &mut Ui, id: &str, lines: Vec<Line<'static>>) {
+    plot(id).include_x(-HISTORY_SECONDS).include_x(0.0).show(ui, |plot| {
+        lines.into_iter().for_each(|line| plot.line(line));
+    });
+}
+
+/// A small plot that starts at zero and can't be panned away.
+fn plot<'a>(id: &str) -> Plot<'a> {
+    Plot::new(id)
+        .height(PLOT_HEIGHT)
+        .include_y(0.0)
+        .include_y(1.0)
+        .show_axes([false, true])
+        .y_axis_min_width(28.0)
+        .show_grid([false, true])
+        .sense(egui::Sense::hover())
+        .allow_zoom(false)
+        .allow_scroll(false)
+        .allow_axis_zoom_drag(false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn traffic_is_a_rate_and_only_the_last_minute_is_kept() {
+        let (mut panel, mut stats) = (NetworkPanel::default(), Stats::default());
+        for quarter in 0..1000 {
+            stats.bytes_sent += 250;
+            panel.observe(f64::from(quarter) / 4.0, stats, &[]);
+        }
+        assert_eq!(panel.samples.len(), 121);
+        assert!(panel.samples.iter().all(|sample| (sample.kilobits_up - 8.0).abs() < 1e-9));
+    }
+}

@@ -1,0 +1,100 @@
+//! The list of who is in the room.
+
+use egui::{Align, Button, Label, Layout, Rect, RichText, Role, ScrollArea, Sense, Ui};
+use egui::{WidgetInfo, vec2};
+use hobnob_net::{Member, PlayerId};
+
+use crate::{paint_crown, player_color, theme};
+
+const ROW_HEIGHT: f32 = 20.0;
+
+/// Lists members with their colours and routes, the VIP's crown, and who has gone silent.
+/// Only the rows in sight cost anything.
+#[must_use]
+pub struct Roster<'a> {
+    members: &'a [Member],
+    flagged: &'a [PlayerId],
+    muted: Option<&'a [PlayerId]>,
+}
+
+impl<'a> Roster<'a> {
+    /// For what [`Room::roster`](hobnob_net::Room::roster) gave.
+    pub fn new(members: &'a [Member]) -> Self {
+        Self { members, flagged: &[], muted: None }
+    }
+
+    /// Marks these players as having broken the game's rules.
+    pub fn flagged(self, flagged: &'a [PlayerId]) -> Self {
+        Self { flagged, ..self }
+    }
+
+    /// Gives each of the others a mute button, and shows these as muted.
+    pub fn muted(self, muted: &'a [PlayerId]) -> Self {
+        Self { muted: Some(muted), ..self }
+    }
+
+    /// Shows it, and returns the player whose mute button was clicked.
+    pub fn show(self, ui: &mut Ui) -> Option<PlayerId> {
+        ui.label(RichText::new(head_count(self.members.len())).weak());
+        let mut clicked = None;
+        let list = ScrollArea::vertical().id_salt("roster").auto_shrink([false, true]);
+        list.min_scrolled_height(ROW_HEIGHT).show_rows(ui, ROW_HEIGHT, self.members.len(), |ui, rows| {
+            for member in self.members.iter().take(rows.end).skip(rows.start) {
+                let size = vec2(ui.available_width(), ROW_HEIGHT);
+                ui.push_id(member.id, |ui| {
+                    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+                        if self.row(ui, member) {
+                            clicked = Some(member.id);
+                        }
+                    });
+                });
+            }
+        });
+        clicked
+    }
+
+    /// From the right, so that the name gets what is left. Returns whether mute was clicked.
+    fn row(&self, ui: &mut Ui, member: &Member) -> bool {
+        ui.spacing_mut().item_spacing.x = 6.0;
+        ui.spacing_mut().button_padding.x = 6.0;
+        let mut clicked = false;
+        if let Some(muted) = self.muted.filter(|_| !member.is_me) {
+            let is_muted = muted.contains(&member.id);
+            let verb = if is_muted { "Unmute" } else { "Mute" };
+            let button = Button::new(RichText::new(verb).small()).small().selected(is_muted);
+            clicked = ui.add(button).accessible_name(format!("{verb} {}", member.name)).clicked();
+        }
+        if self.flagged.contains(&member.id) {
+            ui.label(RichText::new("flagged").small().color(theme::RED))
+                .on_hover_text("This player moved in a way that the rules don't allow.");
+        }
+        let standing = match member.route {
+            _ if member.is_me => "you".to_owned(),
+            _ if member.is_faded => "silent".to_owned(),
+            route => route.map(|route| route.to_string()).unwrap_or_default(),
+        };
+        ui.label(RichText::new(standing).small().weak());
+
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            let opacity = if member.is_faded { 0.45 } else { 1.0 };
+            let color = player_color(member.id).gamma_multiply(opacity);
+            let (badge, response) = ui.allocate_exact_size(vec2(16.0, 14.0), Sense::hover());
+            if member.is_vip {
+                paint_crown(ui.painter(), badge);
+                let label = || format!("{} is the VIP", member.name);
+                response.widget_info(|| WidgetInfo::labeled(Role::Image, true, label()));
+                response.on_hover_text("The VIP announces who has gone. It has no other power.");
+            } else {
+                let dot = Rect::from_center_size(badge.center(), vec2(8.0, 8.0));
+                ui.painter().rect_filled(dot, 2, color);
+            }
+            ui.add(Label::new(RichText::new(&*member.name).color(color)).truncate());
+        });
+        clicked
+    }
+}
+
+/// "1 player", "2 players".
+pub(crate) fn head_count(players: usize) -> String {
+    format!("{players} player{}", if players == 1 { "" } else { "s" })
+}
