@@ -77,10 +77,8 @@ impl Config {
     /// Takes the room, its secret and the ways in from an invite.
     pub fn invite(mut self, invite: &Invite) -> Self {
         self.secret = invite.secret().cloned();
-        self.peers
-            .extend(invite.peers().iter().map(ToString::to_string));
-        self.rendezvous
-            .extend(invite.rendezvous().iter().map(ToString::to_string));
+        self.peers.extend(invite.peers().iter().map(ToString::to_string));
+        self.rendezvous.extend(invite.rendezvous().iter().map(ToString::to_string));
         self.room(invite.room())
     }
 
@@ -144,12 +142,7 @@ impl Config {
     /// Names the room in public. The secret has no part in it, so it can't be used to test guesses.
     pub(crate) fn room_tag(&self) -> [u8; 16] {
         // Through upper case, so that ß meets SS and a final sigma meets a plain one.
-        let folded = self
-            .room
-            .nfkc()
-            .collect::<String>()
-            .to_lowercase()
-            .to_uppercase();
+        let folded = self.room.nfkc().collect::<String>().to_lowercase().to_uppercase();
         let room: String = folded.to_lowercase().nfkc().collect();
         let digest = Sha256::new()
             .chain_update(b"hobnob room\0")
@@ -180,9 +173,6 @@ mod tests {
 
     #[test]
     fn the_public_tag_owes_nothing_to_the_secret() {
-        assert_eq!(
-            Config::new("g").secret("hush").room_tag(),
-            tag("g", "lobby")
-        );
+        assert_eq!(Config::new("g").secret("hush").room_tag(), tag("g", "lobby"));
     }
 }

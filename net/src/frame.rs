@@ -45,12 +45,7 @@ pub struct Pose {
 impl Pose {
     /// A pose in zone 0, facing right.
     pub const fn at(x: i32, y: i32) -> Self {
-        Self {
-            x,
-            y,
-            facing: 0,
-            zone: 0,
-        }
+        Self { x, y, facing: 0, zone: 0 }
     }
 
     /// The same pose with another facing.

@@ -97,9 +97,7 @@ impl Serialize for PlayerId {
 impl<'de> Deserialize<'de> for PlayerId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if deserializer.is_human_readable() {
-            String::deserialize(deserializer)?
-                .parse()
-                .map_err(serde::de::Error::custom)
+            String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
         } else {
             let bytes = serde_bytes::ByteArray::<32>::deserialize(deserializer)?;
             Ok(Self::from_bytes(bytes.into_array()))

@@ -24,11 +24,7 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub fn new(peer: Peer, time: TimeSource) -> Arc<Self> {
-        Arc::new(Self {
-            peer: Mutex::new(peer),
-            time,
-            wake: Notify::new(),
-        })
+        Arc::new(Self { peer: Mutex::new(peer), time, wake: Notify::new() })
     }
 
     pub fn peer(&self) -> MutexGuard<'_, Peer> {

@@ -28,10 +28,7 @@ mod tests {
 
     #[test]
     fn controls_and_overrides_go_and_letters_stay() {
-        assert_eq!(
-            plain_text(" \u{202E}Zoë\x1b[2J\nЖ\u{2066}λ ", 32),
-            "Zoë[2J Жλ"
-        );
+        assert_eq!(plain_text(" \u{202E}Zoë\x1b[2J\nЖ\u{2066}λ ", 32), "Zoë[2J Жλ");
         assert_eq!(plain_text("日本語です", 3), "日本語");
     }
 }

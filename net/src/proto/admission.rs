@@ -110,9 +110,7 @@ pub(super) fn remember<T>(table: &mut BTreeMap<PlayerId, T>, id: PlayerId, value
 }
 
 fn proof(key: &[u8], prover: PlayerId) -> [u8; 32] {
-    let hash = Sha256::new()
-        .chain_update(b"hobnob proof")
-        .chain_update(key);
+    let hash = Sha256::new().chain_update(b"hobnob proof").chain_update(key);
     hash.chain_update(prover.to_bytes()).finalize().into()
 }
 
@@ -120,12 +118,7 @@ impl Peer {
     /// Tells the game, once for each kind of notice.
     pub fn notify(&mut self, notice: Notice) {
         let kind = std::mem::discriminant(&notice);
-        if !self
-            .door
-            .told
-            .iter()
-            .any(|told| std::mem::discriminant(told) == kind)
-        {
+        if !self.door.told.iter().any(|told| std::mem::discriminant(told) == kind) {
             self.door.told.push(notice);
             self.out.emit(Event::Notice(notice));
         }
@@ -185,10 +178,7 @@ impl Peer {
             Stage::AwaitingProof(_) | Stage::Admitted => return self.hang_up(now, from),
         };
         if *hello.room != self.door.room {
-            let notice = self
-                .dialler
-                .is_wanted_by_user(from)
-                .then_some(Notice::OtherRoom);
+            let notice = self.dialler.is_wanted_by_user(from).then_some(Notice::OtherRoom);
             return self.refuse(now, from, notice);
         }
         if hello.version != VERSION {
@@ -207,8 +197,7 @@ impl Peer {
             return self.refuse(now, from, Some(Notice::OtherSecret));
         };
         link.stage = Stage::AwaitingProof(proof(&key, from));
-        self.out
-            .send(from, &Packet::Proof(ByteArray::new(proof(&key, self.id))));
+        self.out.send(from, &Packet::Proof(ByteArray::new(proof(&key, self.id))));
     }
 
     pub(super) fn on_proof(&mut self, now: Instant, from: PlayerId, proof: [u8; 32]) {
@@ -244,11 +233,7 @@ impl Peer {
     /// Counts a packet that no honest peer sends, and shuts out a link that sends many.
     pub(super) fn strike(&mut self, now: Instant, id: PlayerId) {
         self.out.stats.dropped += 1;
-        if self
-            .links
-            .get_mut(&id)
-            .is_some_and(|link| !link.strikes.spend(now, STRIKES, 1))
-        {
+        if self.links.get_mut(&id).is_some_and(|link| !link.strikes.spend(now, STRIKES, 1)) {
             self.ban(now, id);
         }
     }
@@ -286,12 +271,8 @@ impl Peer {
             _ if link.life.is_none() && now - link.opened >= INTRODUCTION => true,
             _ => now - link.heard >= LINK_SILENCE,
         };
-        let over: Vec<_> = self
-            .links
-            .iter()
-            .filter(|(_, link)| is_over(link))
-            .map(|(id, _)| *id)
-            .collect();
+        let over: Vec<_> =
+            self.links.iter().filter(|(_, link)| is_over(link)).map(|(id, _)| *id).collect();
         for id in over {
             self.hang_up(now, id);
         }

@@ -61,19 +61,13 @@ fn axes(pose: Pose) -> [i64; 3] {
 
 impl Buffer {
     pub fn encode(&self, bytes: &mut Vec<u8>) {
-        self.write(&mut Encoder::from(bytes))
-            .expect("a Vec takes any write");
+        self.write(&mut Encoder::from(bytes)).expect("a Vec takes any write");
     }
 
     fn write(&self, out: &mut Encoder<&mut Vec<u8>>) -> std::io::Result<()> {
         let listens = self.listens.map_or(0, |channel| channel.index() as u64 + 1);
         let first = self.frames.first().map_or(0, |frame| frame.tick.0);
-        for number in [
-            self.version.into(),
-            listens,
-            first.into(),
-            self.frames.len() as u64,
-        ] {
+        for number in [self.version.into(), listens, first.into(), self.frames.len() as u64] {
             out.push(Header::Positive(number))?;
         }
         let mut predictor = Predictor::default();
@@ -81,9 +75,7 @@ impl Buffer {
         for frame in &self.frames {
             let (actual, guess) = (axes(frame.pose), predictor.guess());
             let errors: [i64; 3] = std::array::from_fn(|axis| actual[axis] - guess[axis]);
-            let mut mask = (0..3)
-                .map(|axis| u64::from(errors[axis] != 0) << axis)
-                .sum();
+            let mut mask = (0..3).map(|axis| u64::from(errors[axis] != 0) << axis).sum();
             mask |= if *frame.state == *state { 0 } else { STATE_BIT };
             mask |= if frame.pose.zone == zone { 0 } else { ZONE_BIT };
             out.push(Header::Positive(mask))?;
@@ -136,17 +128,9 @@ impl Buffer {
                 .facing(facing.try_into().ok()?)
                 .in_zone(zone);
             predictor.learn(pose);
-            frames.push(RawFrame {
-                tick: Tick(first.checked_add(index)?),
-                pose,
-                state,
-            });
+            frames.push(RawFrame { tick: Tick(first.checked_add(index)?), pose, state });
         }
-        Some(Self {
-            version,
-            listens,
-            frames,
-        })
+        Some(Self { version, listens, frames })
     }
 }
 
@@ -204,11 +188,7 @@ mod tests {
                 })
                 .collect();
             let listens = Channel::new(rng.random_range(0..12));
-            let buffer = Buffer {
-                version: rng.random(),
-                listens,
-                frames,
-            };
+            let buffer = Buffer { version: rng.random(), listens, frames };
             assert_eq!(Buffer::decode(&bytes_of(&buffer)), Some(buffer));
         }
     }

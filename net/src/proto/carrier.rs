@@ -48,12 +48,8 @@ impl Carrier {
     }
 
     fn listeners(&self, author: PlayerId) -> impl Iterator<Item = PlayerId> {
-        let onward = self
-            .carrying
-            .range((author, PlayerId::from_bytes([0; 32]))..);
-        onward
-            .take_while(move |((of, _), _)| *of == author)
-            .map(|((_, listener), _)| *listener)
+        let onward = self.carrying.range((author, PlayerId::from_bytes([0; 32]))..);
+        onward.take_while(move |((of, _), _)| *of == author).map(|((_, listener), _)| *listener)
     }
 }
 
@@ -69,12 +65,7 @@ impl Peer {
 
     /// On its own link if that works, and otherwise back the way that its packets come.
     pub(super) fn send_to_member(&mut self, now: Instant, id: PlayerId, packet: &Packet) {
-        match self
-            .roster
-            .members
-            .get(&id)
-            .and_then(|member| member.carrier)
-        {
+        match self.roster.members.get(&id).and_then(|member| member.carrier) {
             Some((helper, _)) => self.send_through(now, helper, id, &packet.encode()),
             None if self.links.get(&id).is_some_and(|link| link.is_admitted()) => {
                 self.out.send(id, packet)
@@ -91,21 +82,14 @@ impl Peer {
         packet: &[u8],
     ) {
         // A link that has been opened again since must first prove itself again.
-        if self
-            .links
-            .get(&helper)
-            .is_some_and(|link| link.is_admitted())
-        {
-            self.out
-                .send_bytes(helper, self.signed(now, Some(to), packet));
+        if self.links.get(&helper).is_some_and(|link| link.is_admitted()) {
+            self.out.send_bytes(helper, self.signed(now, Some(to), packet));
         }
     }
 
     pub(super) fn send_copies(&mut self, now: Instant, packet: &[u8]) {
         let links = &self.links;
-        self.carrier
-            .helpers
-            .retain(|id, _| links.get(id).is_some_and(|link| link.is_admitted()));
+        self.carrier.helpers.retain(|id, _| links.get(id).is_some_and(|link| link.is_admitted()));
         if !self.carrier.helpers.is_empty() {
             let signed = self.signed(now, None, packet);
             for &helper in self.carrier.helpers.keys() {
@@ -176,9 +160,7 @@ impl Peer {
             if leased.is_none() && self.carrier.carrying.len() >= MAX_CARRIED {
                 return self.count_dropped();
             }
-            self.carrier
-                .carrying
-                .insert((author, listener), now + LEASE);
+            self.carrier.carrying.insert((author, listener), now + LEASE);
             self.out.send(author, &Packet::Copy(()));
         }
     }
@@ -215,9 +197,7 @@ impl Peer {
     }
 
     fn is_genuine(&self, signed: &Signed) -> bool {
-        signed
-            .author
-            .has_signed(&signed.signed_bytes(self.door.room), &*signed.signature)
+        signed.author.has_signed(&signed.signed_bytes(self.door.room), &*signed.signature)
     }
 
     /// Only what comes from its author is passed on, so nothing travels more than two hops.
@@ -229,18 +209,12 @@ impl Peer {
         listeners.retain(|id| {
             *id != signed.author && self.links.get(id).is_some_and(|link| link.is_admitted())
         });
-        let Some(author) = self
-            .roster
-            .members
-            .get_mut(&signed.author)
-            .filter(|_| !listeners.is_empty())
+        let Some(author) =
+            self.roster.members.get_mut(&signed.author).filter(|_| !listeners.is_empty())
         else {
             return;
         };
-        if !author
-            .passing
-            .spend(now, PASSING, limits::cost(bytes) + SIGNATURE_COST)
-        {
+        if !author.passing.spend(now, PASSING, limits::cost(bytes) + SIGNATURE_COST) {
             return self.count_dropped();
         }
         // The listener would blame us for a bad signature.
@@ -255,10 +229,7 @@ impl Peer {
 
     fn take_carried(&mut self, now: Instant, helper: PlayerId, signed: &Signed) {
         let (author, time) = (signed.author, self.room_time(now));
-        let stay = Stay {
-            id: author,
-            life: signed.life,
-        };
+        let stay = Stay { id: author, life: signed.life };
         let age = time - signed.time;
         let is_superseded =
             self.roster.members.get(&author).is_some_and(|member| {
@@ -288,16 +259,11 @@ impl Peer {
         if signed.time > member.stamp {
             member.stamp = signed.time;
             // It was alive when it signed, which a helper can't put off by holding the packet back.
-            member.heard = member
-                .heard
-                .max(Instant::START + (now - Instant::START).saturating_sub(age));
+            member.heard =
+                member.heard.max(Instant::START + (now - Instant::START).saturating_sub(age));
             member.is_reaped &= now - member.heard >= FADE;
         }
-        if !is_direct
-            && member
-                .carrier
-                .is_none_or(|(id, at)| id == helper || now - at >= QUIET)
-        {
+        if !is_direct && member.carrier.is_none_or(|(id, at)| id == helper || now - at >= QUIET) {
             member.carrier = Some((helper, now));
             member.set_route(author, Route::Gossip, &mut self.out);
         }

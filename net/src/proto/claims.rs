@@ -24,10 +24,7 @@ impl Holders {
 
     /// Follows a change in one player's claims, and reports each key that changes hands.
     pub fn replace(&mut self, id: PlayerId, old: &Claims, new: &Claims, out: &mut Out) {
-        for key in old
-            .keys()
-            .chain(new.keys().filter(|key| !old.contains_key(*key)))
-        {
+        for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
             let [was, is] = [old, new].map(|claims| claims.get(key).map(|held| (held.since, id)));
             if was == is {
                 continue;
@@ -44,10 +41,7 @@ impl Holders {
             if before != after {
                 let released = before.map(|holder| Event::Released(key.clone(), holder));
                 let claimed = after.map(|holder| Event::Claimed(key, holder));
-                released
-                    .into_iter()
-                    .chain(claimed)
-                    .for_each(|event| out.emit(event));
+                released.into_iter().chain(claimed).for_each(|event| out.emit(event));
             }
         }
     }
@@ -59,10 +53,8 @@ impl Peer {
     }
 
     pub fn claims(&self, prefix: &str) -> Vec<Claim> {
-        let from_prefix = self
-            .holders
-            .0
-            .range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        let from_prefix =
+            self.holders.0.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         from_prefix
             .take_while(|(key, _)| key.starts_with(prefix))
             .filter_map(|(key, claimants)| {
@@ -73,12 +65,7 @@ impl Peer {
                     .get(&holder)
                     .map_or(&self.own.record, |member| &member.record);
                 let value = record.claims.get(&**key)?.value.to_vec();
-                Some(Claim {
-                    key: key.clone(),
-                    holder,
-                    since,
-                    value,
-                })
+                Some(Claim { key: key.clone(), holder, since, value })
             })
             .collect()
     }
@@ -87,17 +74,9 @@ impl Peer {
         let since = match self.holders.of(key) {
             Some(holder) if holder != self.id => return Err(Refused::Taken(holder)),
             None if !self.is_caught_up() => return Err(Refused::CatchingUp),
-            _ => self
-                .own
-                .record
-                .claims
-                .get(key)
-                .map_or(self.room_time(now), |held| held.since),
+            _ => self.own.record.claims.get(key).map_or(self.room_time(now), |held| held.since),
         };
-        let held = Held {
-            since,
-            value: ByteBuf::from(value),
-        };
+        let held = Held { since, value: ByteBuf::from(value) };
         self.edit_claims(|claims| drop(claims.insert(key.to_owned(), held)))
     }
 
@@ -114,10 +93,8 @@ impl Peer {
     /// A claim that lost does not wait in line: it would surprise a player to inherit the key later.
     pub(super) fn withdraw_lost_claims(&mut self) {
         let keys = self.own.record.claims.keys();
-        let lost: Vec<_> = keys
-            .filter(|key| self.holders.of(key) != Some(self.id))
-            .cloned()
-            .collect();
+        let lost: Vec<_> =
+            keys.filter(|key| self.holders.of(key) != Some(self.id)).cloned().collect();
         if !lost.is_empty() {
             self.keep_claims(|key| !lost.iter().any(|lost| lost == key));
         }
@@ -140,8 +117,7 @@ impl Peer {
     fn edit_claims(&mut self, change: impl FnOnce(&mut Claims)) -> Result<(), Refused> {
         let old = self.own.record.claims.clone();
         self.own.edit(|record| change(&mut record.claims))?;
-        self.holders
-            .replace(self.id, &old, &self.own.record.claims, &mut self.out);
+        self.holders.replace(self.id, &old, &self.own.record.claims, &mut self.out);
         Ok(())
     }
 }

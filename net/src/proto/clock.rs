@@ -68,8 +68,7 @@ impl Clock {
     }
 
     pub fn is_settled(&self, now: Instant) -> bool {
-        self.company_since
-            .is_some_and(|since| now - since >= SETTLING)
+        self.company_since.is_some_and(|since| now - since >= SETTLING)
     }
 
     pub fn set_company(&mut self, now: Instant, has_company: bool) {
@@ -98,7 +97,8 @@ impl Clock {
         };
         let mut votes: Vec<_> = self.readings.iter().copied().chain([own]).collect();
         votes.sort_by_key(|vote| vote.offset);
-        if !votes.iter().any(|vote| vote.is_settled) {
+        // One settled clock alone is no majority: it may have been suspended while its room went on.
+        if votes.iter().filter(|vote| vote.is_settled).count() < 2 {
             return Verdict::Follow(votes[votes.len() - 1]);
         }
         votes.retain(|vote| vote.is_settled);
@@ -106,10 +106,7 @@ impl Clock {
         if votes.len() % 2 == 1 || (high.offset - low.offset > CLOSE && high.is_new) {
             Verdict::Follow(high)
         } else if high.offset - low.offset <= CLOSE {
-            Verdict::Follow(Reading {
-                offset: low.offset.midpoint(high.offset),
-                ..high
-            })
+            Verdict::Follow(Reading { offset: low.offset.midpoint(high.offset), ..high })
         } else {
             Verdict::Compromise(low.offset.midpoint(high.offset))
         }
@@ -132,14 +129,11 @@ impl Clock {
 
     /// One step toward the others. Returns their offset if we must give up ours for it.
     fn steer(&mut self, now: Instant) -> Option<Offset> {
-        self.readings
-            .retain(|reading| now - reading.at < READING_LIFE);
+        self.readings.retain(|reading| now - reading.at < READING_LIFE);
         let (target, limit) = match self.verdict(now) {
             Verdict::Follow(lead) if self.offset - lead.offset > FAR => {
-                let behind = self
-                    .readings
-                    .iter()
-                    .filter(|reading| self.offset - reading.offset > FAR);
+                let behind =
+                    self.readings.iter().filter(|reading| self.offset - reading.offset > FAR);
                 let since = *self.outvoted_since.get_or_insert(now);
                 return (now - since >= OUTVOTED && behind.count() >= 2).then_some(lead.offset);
             }
@@ -148,8 +142,7 @@ impl Clock {
             }
             Verdict::Follow(lead) if !self.is_settled(now) => (lead.offset, SHOVE),
             Verdict::Follow(lead) => (lead.offset, NUDGE),
-            Verdict::Compromise(middle) if (middle - self.offset).abs() <= FAR => (middle, SHOVE),
-            Verdict::Compromise(_) => (self.offset, 0),
+            Verdict::Compromise(middle) => (middle, SHOVE),
         };
         self.outvoted_since = None;
         self.floor = self.time(now);
@@ -171,19 +164,14 @@ impl Peer {
         round_trip: Duration,
     ) {
         let micros = pong.time.as_millis().saturating_mul(1000);
-        let Some(theirs) = Offset::try_from(micros)
-            .ok()
-            .filter(|&micros| micros < 2 * MAX_JUMP)
+        let Some(theirs) = Offset::try_from(micros).ok().filter(|&micros| micros < 2 * MAX_JUMP)
         else {
             return self.strike(now, from);
         };
         let error = round_trip.as_micros() as Offset / 2;
         // Their time was rounded down to a millisecond.
         let offset = theirs + 500 + error - now.micros() as Offset;
-        let is_new = self
-            .links
-            .get(&from)
-            .is_some_and(|link| now - link.opened < SETTLING);
+        let is_new = self.links.get(&from).is_some_and(|link| now - link.opened < SETTLING);
         if !is_new && (offset - self.clock.offset).abs() > FAR + error {
             self.count_dropped();
         }
@@ -191,14 +179,8 @@ impl Peer {
         if self.clock.readings.len() == VOTERS {
             self.clock.readings.pop_front();
         }
-        let reading = Reading {
-            from: Some(from),
-            at: now,
-            offset,
-            error,
-            is_settled: pong.settled,
-            is_new,
-        };
+        let reading =
+            Reading { from: Some(from), at: now, offset, error, is_settled: pong.settled, is_new };
         self.clock.readings.push_back(reading);
         self.catch_up_with_clock(now);
     }
@@ -212,15 +194,9 @@ impl Peer {
     pub(super) fn steer_clock(&mut self, now: Instant) {
         self.catch_up_with_clock(now);
         if let Some(offset) = self.clock.steer(now) {
-            self.clock = Clock {
-                offset,
-                ..Clock::default()
-            };
+            self.clock = Clock { offset, ..Clock::default() };
             self.facts = Facts::default();
-            self.roster
-                .members
-                .values_mut()
-                .for_each(|member| member.stamp = RoomTime::default());
+            self.roster.members.values_mut().for_each(|member| member.stamp = RoomTime::default());
             self.rejoin(now);
         }
     }

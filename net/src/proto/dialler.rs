@@ -83,9 +83,7 @@ pub(super) fn usable(addresses: impl IntoIterator<Item = Address>) -> Vec<Addres
 
 impl Dialler {
     pub fn is_wanted_by_user(&self, id: PlayerId) -> bool {
-        self.targets
-            .get(&id)
-            .is_some_and(|target| target.reason == Reason::User)
+        self.targets.get(&id).is_some_and(|target| target.reason == Reason::User)
     }
 
     /// Stops dialling a peer, unless the user asked for it.
@@ -96,18 +94,12 @@ impl Dialler {
     }
 
     pub fn expiring_count(&self) -> usize {
-        self.targets
-            .values()
-            .filter(|target| target.reason != Reason::User)
-            .count()
+        self.targets.values().filter(|target| target.reason != Reason::User).count()
     }
 
     pub fn forget(&mut self, now: Instant, roster: &Roster) {
         self.targets.retain(|id, target| {
-            target
-                .reason
-                .patience()
-                .is_none_or(|patience| now - target.since < patience)
+            target.reason.patience().is_none_or(|patience| now - target.since < patience)
                 || roster.members.contains_key(id)
         });
     }
@@ -121,46 +113,25 @@ impl Dialler {
         reason: Reason,
     ) {
         if self.targets.len() >= MAX_DIALS && !self.targets.contains_key(&id) {
-            let evictable = self
-                .targets
-                .iter()
-                .filter(|(_, target)| target.reason != Reason::User);
-            let oldest = evictable
-                .min_by_key(|(_, target)| target.since)
-                .map(|(id, _)| *id);
+            let evictable = self.targets.iter().filter(|(_, target)| target.reason != Reason::User);
+            let oldest = evictable.min_by_key(|(_, target)| target.since).map(|(id, _)| *id);
             let Some(oldest) = oldest else { return };
             self.targets.remove(&oldest);
         }
-        let fresh = Target {
-            addresses: Vec::new(),
-            reason,
-            since: now,
-            due,
-            tried: None,
-            is_news: true,
-        };
+        let fresh =
+            Target { addresses: Vec::new(), reason, since: now, due, tried: None, is_news: true };
         let target = self.targets.entry(id).or_insert(fresh);
-        let is_new_way = addresses
-            .iter()
-            .any(|address| !target.addresses.contains(address));
+        let is_new_way = addresses.iter().any(|address| !target.addresses.contains(address));
         // Hearsay never pushes out an address that we had for a better reason.
         let known = std::mem::take(&mut target.addresses);
         let trusts_known =
             target.reason == Reason::User || (reason == Reason::Rumour && target.reason > reason);
-        let (first, second) = if trusts_known {
-            (known, addresses)
-        } else {
-            (addresses, known)
-        };
+        let (first, second) = if trusts_known { (known, addresses) } else { (addresses, known) };
         target.addresses = usable(first.into_iter().chain(second));
         target.reason = target.reason.max(reason);
         target.since = now;
         target.is_news = true;
-        let pause = if is_new_way || reason == Reason::Lost {
-            REDIAL_AFTER[1]
-        } else {
-            MIN_PAUSE
-        };
+        let pause = if is_new_way || reason == Reason::Lost { REDIAL_AFTER[1] } else { MIN_PAUSE };
         target.due = target.tried.map_or(due, |tried| due.max(tried + pause));
     }
 }
@@ -186,26 +157,19 @@ impl Peer {
         if self.roster.members.contains_key(&id) {
             self.keep_dialling(now, due, id);
         } else if let Some(target) = self.dialler.targets.get_mut(&id) {
-            target.due = target
-                .tried
-                .map_or(due, |tried| due.max(tried + REDIAL_AFTER[1]));
+            target.due = target.tried.map_or(due, |tried| due.max(tried + REDIAL_AFTER[1]));
         }
     }
 
     /// Wants a link to a member, at the addresses in its record.
     pub(super) fn keep_dialling(&mut self, now: Instant, due: Instant, id: PlayerId) {
         if let Some(member) = self.roster.members.get(&id) {
-            self.dialler
-                .add(now, due, id, member.record.addresses.clone(), Reason::Lost);
+            self.dialler.add(now, due, id, member.record.addresses.clone(), Reason::Lost);
         }
     }
 
     pub(super) fn dial(&mut self, now: Instant) {
-        let Dialler {
-            targets,
-            first_dials,
-            redials,
-        } = &mut self.dialler;
+        let Dialler { targets, first_dials, redials } = &mut self.dialler;
         let mut due: Vec<_> = targets
             .iter_mut()
             .filter(|(_, target)| target.due <= now && !target.addresses.is_empty())

@@ -44,18 +44,13 @@ fn word(bytes: &[u8]) -> u32 {
 
 impl Facts {
     pub fn rounds(&self, book: &str) -> Vec<Round> {
-        let mut rounds: Vec<_> = self
-            .from(book, Round::default())
-            .map(|fact| fact.round)
-            .collect();
+        let mut rounds: Vec<_> = self.from(book, Round::default()).map(|fact| fact.round).collect();
         rounds.dedup();
         rounds
     }
 
     pub fn of_round(&self, book: &str, round: Round) -> Vec<Fact> {
-        let facts = self
-            .from(book, round)
-            .take_while(|fact| fact.round == round);
+        let facts = self.from(book, round).take_while(|fact| fact.round == round);
         facts
             .map(|fact| Fact {
                 key: fact.key.as_str().into(),
@@ -67,12 +62,8 @@ impl Facts {
     }
 
     fn from<'a>(&'a self, book: &'a str, round: Round) -> impl Iterator<Item = &'a SignedFact> {
-        let onward = self
-            .entries
-            .range((book.to_owned(), round, String::new())..);
-        onward
-            .map(|(_, fact)| fact)
-            .take_while(move |fact| fact.book == book)
+        let onward = self.entries.range((book.to_owned(), round, String::new())..);
+        onward.map(|(_, fact)| fact).take_while(move |fact| fact.book == book)
     }
 
     pub fn digest(&self) -> [u32; BUCKETS] {
@@ -81,9 +72,8 @@ impl Facts {
             digest[bucket_of(fact)] ^= word(&*fact.signature);
         }
         for (book, floor) in &self.floors {
-            let hash = Sha256::new()
-                .chain_update(book)
-                .chain_update(floor.0.as_millis().to_be_bytes());
+            let hash =
+                Sha256::new().chain_update(book).chain_update(floor.0.as_millis().to_be_bytes());
             digest[0] ^= word(&hash.finalize());
         }
         digest
@@ -96,10 +86,7 @@ impl Facts {
     fn would_win(&self, fact: &SignedFact) -> bool {
         let rank = |fact: &SignedFact| (fact.time, fact.author, *fact.signature);
         !self.is_closed(&fact.book, fact.round)
-            && self
-                .entries
-                .get(&place(fact))
-                .is_none_or(|held| rank(fact) < rank(held))
+            && self.entries.get(&place(fact)).is_none_or(|held| rank(fact) < rank(held))
     }
 
     /// When the table is full, whoever has written most gives way to whoever has written less.
@@ -109,14 +96,8 @@ impl Facts {
             return written < MAX_FACTS_BY_AUTHOR;
         }
         let heaviest = self.by_author.iter().max_by_key(|(_, count)| **count);
-        let heaviest = heaviest
-            .filter(|(_, count)| **count > written + 1)
-            .map(|(id, _)| *id);
-        let victim = self
-            .entries
-            .values()
-            .find(|fact| Some(fact.author) == heaviest)
-            .map(place);
+        let heaviest = heaviest.filter(|(_, count)| **count > written + 1).map(|(id, _)| *id);
+        let victim = self.entries.values().find(|fact| Some(fact.author) == heaviest).map(place);
         victim.map(|place| self.remove(&place)).is_some()
     }
 
@@ -147,16 +128,11 @@ impl Facts {
         }
         self.floors.insert(book.to_owned(), before);
         if self.floors.len() > MAX_BOOKS {
-            let stalest = self
-                .floors
-                .iter()
-                .min_by_key(|(_, floor)| **floor)
-                .map(|(book, _)| book.clone());
+            let stalest =
+                self.floors.iter().min_by_key(|(_, floor)| **floor).map(|(book, _)| book.clone());
             self.floors.retain(|book, _| Some(book) != stalest.as_ref());
         }
-        let closed = self
-            .from(book, Round::default())
-            .take_while(|fact| fact.round < before);
+        let closed = self.from(book, Round::default()).take_while(|fact| fact.round < before);
         for place in closed.map(place).collect::<Vec<_>>() {
             self.remove(&place);
         }
@@ -205,10 +181,7 @@ impl Peer {
 
     pub fn close_rounds_before(&mut self, now: Instant, book: &str, before: Round) {
         if self.has_begun(now, before) && self.facts.close(book, before) {
-            let closed = Closed {
-                book: book.to_owned(),
-                before,
-            };
+            let closed = Closed { book: book.to_owned(), before };
             self.publish(now, Topic::Control, &Packet::Close(vec![closed]));
         }
     }
@@ -225,10 +198,7 @@ impl Peer {
             if !self.charge(now, from, SIGNATURE_COST) {
                 return;
             }
-            if !fact
-                .author
-                .has_signed(&fact.signed_bytes(self.door.room), &*fact.signature)
-            {
+            if !fact.author.has_signed(&fact.signed_bytes(self.door.room), &*fact.signature) {
                 return self.strike(now, from);
             }
             if !self.facts.insert(fact) {
@@ -248,12 +218,8 @@ impl Peer {
     /// Sends the closed rounds, and the facts of each bucket in which the two digests differ.
     pub(super) fn send_facts(&mut self, to: PlayerId, ours: &Digest, theirs: &Digest) {
         let floors = self.facts.floors.iter();
-        let closed: Vec<_> = floors
-            .map(|(book, &before)| Closed {
-                book: book.clone(),
-                before,
-            })
-            .collect();
+        let closed: Vec<_> =
+            floors.map(|(book, &before)| Closed { book: book.clone(), before }).collect();
         if ours[0] != theirs[0] && !closed.is_empty() {
             self.out.send(to, &Packet::Close(closed));
         }
@@ -266,8 +232,7 @@ impl Peer {
         facts.sort_by_key(|fact| order[bucket_of(fact)]);
         facts.truncate(FACTS_PER_REPAIR);
         for page in facts.chunks(FACTS_PER_PACKET) {
-            self.out
-                .send(to, &Packet::Facts(page.iter().copied().cloned().collect()));
+            self.out.send(to, &Packet::Facts(page.iter().copied().cloned().collect()));
         }
     }
 }

@@ -9,12 +9,7 @@ use crate::{Config, Identity, Pose, Route};
 /// Panics if `packets` can make a peer panic, or send something malformed. Not for games.
 pub fn receive<'a>(packets: impl IntoIterator<Item = &'a [u8]>) {
     let mut peers = [0, 1].map(|seed| {
-        Peer::new(
-            &Config::new("hobnob"),
-            Identity::from_seed([seed; 32]),
-            7,
-            [seed; 32],
-        )
+        Peer::new(&Config::new("hobnob"), Identity::from_seed([seed; 32]), 7, [seed; 32])
     });
     let ids = [peers[0].id(), peers[1].id()];
     let mut now = Instant::START;
@@ -40,10 +35,7 @@ fn exchange(peers: &mut [Peer; 2], now: &mut Instant) {
         peer.play(|_| 0);
         while let Some(output) = peers[side].poll_output() {
             if let Output::Send(_, bytes) | Output::Publish(_, bytes) = output {
-                assert!(
-                    Packet::decode(&bytes).is_some(),
-                    "we send only what we would accept"
-                );
+                assert!(Packet::decode(&bytes).is_some(), "we send only what we would accept");
                 peers[1 - side].handle(*now, Input::Packet(from, &bytes));
             }
         }

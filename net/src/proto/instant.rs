@@ -84,10 +84,7 @@ mod tests {
 
     #[test]
     fn a_budget_gives_its_burst_and_then_its_rate() {
-        let rate = Rate {
-            per_second: 10,
-            burst: 5,
-        };
+        let rate = Rate { per_second: 10, burst: 5 };
         let mut budget = Budget::default();
         let mut granted = |millis| {
             let now = Instant::START + Duration::from_millis(millis);

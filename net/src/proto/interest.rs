@@ -35,10 +35,7 @@ enum Listening {
 
 impl Interest {
     pub fn new(view: Option<[u32; 2]>) -> Self {
-        Self {
-            half_view: view.map(|view| view.map(|side| side / 2)),
-            listening: Listening::Wide,
-        }
+        Self { half_view: view.map(|view| view.map(|side| side / 2)), listening: Listening::Wide }
     }
 
     pub fn listens(&self) -> Option<Channel> {
@@ -50,9 +47,7 @@ impl Interest {
 
     pub fn is_in_view(&self, a: Pose, b: Pose) -> bool {
         a.zone == b.zone
-            && self
-                .half_view
-                .is_none_or(|[x, y]| a.x.abs_diff(b.x) <= x && a.y.abs_diff(b.y) <= y)
+            && self.half_view.is_none_or(|[x, y]| a.x.abs_diff(b.x) <= x && a.y.abs_diff(b.y) <= y)
     }
 
     /// A neighbour stays one until it is a chunk further off, so pacing on a border changes nothing.
@@ -62,9 +57,7 @@ impl Interest {
             a.div_euclid(CHUNK).abs_diff(b.div_euclid(CHUNK)) <= reach
         };
         a.zone == b.zone
-            && self
-                .half_view
-                .is_none_or(|[x, y]| within(a.x, b.x, x) && within(a.y, b.y, y))
+            && self.half_view.is_none_or(|[x, y]| within(a.x, b.x, x) && within(a.y, b.y, y))
     }
 }
 
@@ -94,16 +87,9 @@ impl Peer {
 
     pub(super) fn choose_channels(&mut self, now: Instant) {
         let heads = self.head_count();
-        let far = if heads >= WIDEN_AT {
-            self.sort_neighbours()
-        } else {
-            0
-        };
-        let others = |kept: Channel| {
-            Channel::all()
-                .into_iter()
-                .filter(move |channel| *channel != kept)
-        };
+        let far = if heads >= WIDEN_AT { self.sort_neighbours() } else { 0 };
+        let others =
+            |kept: Channel| Channel::all().into_iter().filter(move |channel| *channel != kept);
         match self.interest.listening {
             Listening::Wide if heads >= NARROW_AT && far * 4 >= heads => {
                 let channel = Channel::all()[self.rng.random_range(0..CHANNELS)];

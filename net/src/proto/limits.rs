@@ -45,55 +45,25 @@ pub(super) const MAX_HELPERS: usize = 64;
 /// What one link may cost us: a packet is 1, plus 1 for each 128 bytes, plus [`SIGNATURE_COST`]
 /// for each signature. A player at one frame a buffer uses under 1% of it. Packets that the link
 /// passes on for others have a second allowance of the same size.
-pub(super) const WORK: Rate = Rate {
-    per_second: 4000,
-    burst: 16_000,
-};
+pub(super) const WORK: Rate = Rate { per_second: 4000, burst: 16_000 };
 pub(super) const SIGNATURE_COST: u64 = 3;
 /// What we pass on for one author, in the same units.
-pub(super) const PASSING: Rate = Rate {
-    per_second: 600,
-    burst: 1200,
-};
+pub(super) const PASSING: Rate = Rate { per_second: 600, burst: 1200 };
 /// Bad packets that a link may send before it is shut out.
-pub(super) const STRIKES: Rate = Rate {
-    per_second: 1,
-    burst: 32,
-};
+pub(super) const STRIKES: Rate = Rate { per_second: 1, burst: 32 };
 /// Messages that we send, and a little more for those that we accept from one player.
-pub(super) const LETTERS_OUT: Rate = Rate {
-    per_second: 50,
-    burst: 200,
-};
-pub(super) const LETTERS_IN: Rate = Rate {
-    per_second: 60,
-    burst: 240,
-};
+pub(super) const LETTERS_OUT: Rate = Rate { per_second: 50, burst: 200 };
+pub(super) const LETTERS_IN: Rate = Rate { per_second: 60, burst: 240 };
 /// Changes of one player's record: twice what it sends at most.
-pub(super) const RECORDS: Rate = Rate {
-    per_second: 32,
-    burst: 16,
-};
+pub(super) const RECORDS: Rate = Rate { per_second: 32, burst: 16 };
 /// Strangers that one link may tell us of. Each that turns out to be real is refunded.
-pub(super) const RUMOURS: Rate = Rate {
-    per_second: 1,
-    burst: 64,
-};
+pub(super) const RUMOURS: Rate = Rate { per_second: 1, burst: 64 };
 /// First tries at a peer, from all sources.
-pub(super) const FIRST_DIALS: Rate = Rate {
-    per_second: 50,
-    burst: 200,
-};
+pub(super) const FIRST_DIALS: Rate = Rate { per_second: 50, burst: 200 };
 /// Later tries. One that gets through is enough to merge a split room.
-pub(super) const REDIALS: Rate = Rate {
-    per_second: 4,
-    burst: 8,
-};
+pub(super) const REDIALS: Rate = Rate { per_second: 4, burst: 8 };
 /// Comparisons of our state that we ask for, and that we answer for one link.
-pub(super) const REPAIRS: Rate = Rate {
-    per_second: 5,
-    burst: 4,
-};
+pub(super) const REPAIRS: Rate = Rate { per_second: 5, burst: 4 };
 
 pub(super) fn cost(packet: &[u8]) -> u64 {
     1 + packet.len() as u64 / 128

@@ -44,10 +44,7 @@ pub(super) struct Mailbox {
 
 impl Mailbox {
     pub fn after(last_read: u64) -> Self {
-        Self {
-            last_read,
-            ..Self::default()
-        }
+        Self { last_read, ..Self::default() }
     }
 
     pub fn last_read(&self) -> u64 {
@@ -59,9 +56,7 @@ impl Mailbox {
         Packet::Letter(Letter {
             life,
             number: unsent.number,
-            after: index
-                .checked_sub(1)
-                .map_or(0, |before| self.outbox[before].number),
+            after: index.checked_sub(1).map_or(0, |before| self.outbox[before].number),
             kind: unsent.kind.clone(),
             body: ByteBuf::from(unsent.body.clone()),
         })
@@ -86,11 +81,8 @@ impl Peer {
             return Err(Refused::TooFast);
         }
         self.post.last_number += 1;
-        let unsent = Arc::new(Unsent {
-            number: self.post.last_number,
-            kind: kind.to_owned(),
-            body,
-        });
+        let unsent =
+            Arc::new(Unsent { number: self.post.last_number, kind: kind.to_owned(), body });
         for id in recipients {
             let Some(member) = self.roster.members.get_mut(&id) else {
                 continue;
@@ -146,51 +138,29 @@ impl Peer {
                 return self.strike(now, from);
             }
             mailbox.last_read = letter.number;
-            let message = Message {
-                from,
-                kind: letter.kind,
-                body: letter.body.into_vec(),
-            };
+            let message = Message { from, kind: letter.kind, body: letter.body.into_vec() };
             self.out.emit(Event::Message(message));
         }
-        let ack = Ack {
-            life: letter.life,
-            number: mailbox.last_read,
-        };
+        let ack = Ack { life: letter.life, number: mailbox.last_read };
         self.send_to_member(now, from, &Packet::Ack(ack));
     }
 
     pub(super) fn on_ack(&mut self, now: Instant, from: PlayerId, ack: &Ack) {
-        let member = self
-            .roster
-            .members
-            .get_mut(&from)
-            .filter(|_| ack.life == self.own.life());
+        let member = self.roster.members.get_mut(&from).filter(|_| ack.life == self.own.life());
         let Some(mailbox) = member.map(|member| &mut member.mailbox) else {
             return;
         };
-        while mailbox
-            .outbox
-            .pop_front_if(|unsent| unsent.number <= ack.number)
-            .is_some()
-        {
+        while mailbox.outbox.pop_front_if(|unsent| unsent.number <= ack.number).is_some() {
             mailbox.resend_at = now + RESEND_AFTER;
         }
     }
 
     /// The others start a new life's letters afresh, so a repeat of an old one could be read twice.
     pub(super) fn forget_unsent_letters(&mut self) {
-        self.roster
-            .members
-            .values_mut()
-            .for_each(|member| member.mailbox.outbox.clear());
+        self.roster.members.values_mut().for_each(|member| member.mailbox.outbox.clear());
     }
 
     pub(super) fn unacknowledged_count(&self) -> usize {
-        self.roster
-            .members
-            .values()
-            .map(|member| member.mailbox.outbox.len())
-            .sum()
+        self.roster.members.values().map(|member| member.mailbox.outbox.len()).sum()
     }
 }

@@ -106,10 +106,7 @@ impl Peer {
     pub fn new(config: &Config, identity: Identity, life: u64, seed: [u8; 32]) -> Self {
         let id = identity.id();
         let mut rng = StdRng::from_seed(seed);
-        let name = config
-            .name
-            .clone()
-            .unwrap_or_else(|| names::numbered(id.to_bytes()[9]));
+        let name = config.name.clone().unwrap_or_else(|| names::numbered(id.to_bytes()[9]));
         let mut out = Out::default();
         for channel in Channel::all() {
             out.push(Output::Subscribe(Topic::Channel(channel)));
@@ -193,10 +190,7 @@ impl Peer {
     /// Says goodbye. Nothing is received or sent after this.
     pub fn leave(&mut self, now: Instant) {
         if !self.has_left {
-            let stay = Stay {
-                id: self.id,
-                life: self.own.life(),
-            };
+            let stay = Stay { id: self.id, life: self.own.life() };
             self.flush_frames(now);
             self.publish(now, Topic::Control, &Packet::Quit(stay));
             self.has_left = true;

@@ -75,12 +75,8 @@ impl Jitter {
             self.previous_best = (now - span.began < SPAN * 3).then_some(span.best);
             self.remember(span);
         }
-        let span = self.current.get_or_insert(Span {
-            began: now,
-            best: lag,
-            worst: lag,
-            samples: 0,
-        });
+        let span =
+            self.current.get_or_insert(Span { began: now, best: lag, worst: lag, samples: 0 });
         (span.best, span.worst) = (span.best.min(lag), span.worst.max(lag));
         span.samples = span.samples.saturating_add(1);
     }
@@ -95,12 +91,9 @@ impl Jitter {
         }
         self.spreads.push_back(spread as u8);
         // The second worst: one stall is an accident, and two are how this link is.
-        let top = self
-            .spreads
-            .iter()
-            .fold([0, 0], |[first, second], &spread| {
-                [first.max(spread), second.max(spread.min(first))]
-            });
+        let top = self.spreads.iter().fold([0, 0], |[first, second], &spread| {
+            [first.max(spread), second.max(spread.min(first))]
+        });
         self.slack = Ticks::from(top[1]).min(MAX_SLACK);
     }
 
@@ -108,8 +101,7 @@ impl Jitter {
         let best = self.current?.best;
         let unmeasured = Ticks::from(self.spreads.len() < 3);
         Some(
-            self.previous_best
-                .map_or(best, |previous| previous.min(best))
+            self.previous_best.map_or(best, |previous| previous.min(best))
                 + self.buffering
                 + self.slack.max(unmeasured),
         )
@@ -129,26 +121,20 @@ impl Playback {
         let &RawFrame { tick, pose, .. } = frames.last()?;
         // A repeat says nothing about the link, but a buffer that was overtaken does.
         if Some(tick) > shown
-            && self
-                .queue
-                .binary_search_by_key(&tick, |queued| queued.tick)
-                .is_err()
+            && self.queue.binary_search_by_key(&tick, |queued| queued.tick).is_err()
         {
-            self.jitter
-                .measure(now, self.now + 1 - Ticks::from(tick.0), frames.len());
+            self.jitter.measure(now, self.now + 1 - Ticks::from(tick.0), frames.len());
         }
         for frame in frames.into_iter().filter(|frame| Some(frame.tick) > shown) {
             if Some(frame.tick) > newest {
                 self.queue.push_back(frame);
-            } else if let Err(place) = self
-                .queue
-                .binary_search_by_key(&frame.tick, |queued| queued.tick)
+            } else if let Err(place) =
+                self.queue.binary_search_by_key(&frame.tick, |queued| queued.tick)
             {
                 self.queue.insert(place, frame);
             }
         }
-        self.queue
-            .drain(..self.queue.len().saturating_sub(MAX_QUEUE));
+        self.queue.drain(..self.queue.len().saturating_sub(MAX_QUEUE));
         (Some(tick) > newest).then_some(pose)
     }
 
@@ -162,10 +148,8 @@ impl Playback {
         while self.queue.len() > 1 && overdue(&self.queue[0]) > MAX_OVERDUE {
             self.queue.pop_front();
         }
-        let hurry = self
-            .queue
-            .front()
-            .map_or(0, |frame| (overdue(frame).clamp(0, MAX_OVERDUE) + 3) / 4);
+        let hurry =
+            self.queue.front().map_or(0, |frame| (overdue(frame).clamp(0, MAX_OVERDUE) + 3) / 4);
         for _ in 0..=hurry {
             let Some(frame) = self.queue.pop_front_if(|frame| overdue(frame) >= 0) else {
                 break;
@@ -179,11 +163,7 @@ impl Playback {
     fn follow_jitter(&mut self) -> Option<Ticks> {
         let target = self.jitter.target()?;
         let lag = self.lag.get_or_insert(target);
-        self.could_gain_for = if target < *lag {
-            self.could_gain_for + 1
-        } else {
-            0
-        };
+        self.could_gain_for = if target < *lag { self.could_gain_for + 1 } else { 0 };
         if target > *lag || *lag - target > 3 {
             (*lag, self.could_gain_for) = (target, 0);
         } else if self.could_gain_for >= PATIENCE {
@@ -255,17 +235,11 @@ mod tests {
     /// that `arrivals` gives. Returns what was shown at each tick.
     fn play(ticks: u32, arrivals: impl Fn(u32) -> Vec<u32>) -> Vec<Vec<u32>> {
         let mut playback = Playback::default();
-        let frame = |tick| RawFrame {
-            tick: Tick(tick),
-            pose: Pose::at(tick as i32, 0),
-            state: [0].into(),
-        };
+        let frame =
+            |tick| RawFrame { tick: Tick(tick), pose: Pose::at(tick as i32, 0), state: [0].into() };
         (0..ticks)
             .map(|now| {
-                for first in (0..ticks)
-                    .step_by(4)
-                    .filter(|&first| arrivals(first).contains(&now))
-                {
+                for first in (0..ticks).step_by(4).filter(|&first| arrivals(first).contains(&now)) {
                     playback.accept(
                         Instant::START + TICK * now,
                         (first..first + 4).map(frame).collect(),
@@ -292,22 +266,13 @@ mod tests {
         });
         let path = shown.concat();
         assert!(path.is_sorted_by(|a, b| a < b));
-        assert!(
-            path[path.len() - 400..]
-                .windows(2)
-                .all(|pair| pair[1] == pair[0] + 1)
-        );
+        assert!(path[path.len() - 400..].windows(2).all(|pair| pair[1] == pair[0] + 1));
     }
 
     #[test]
     fn a_stall_is_waited_out_and_its_delay_is_not_kept() {
-        let shown = play(400, |first| {
-            vec![if (200..215).contains(&first) {
-                220
-            } else {
-                first + 5
-            }]
-        });
+        let shown =
+            play(400, |first| vec![if (200..215).contains(&first) { 220 } else { first + 5 }]);
         assert!(shown[206..220].iter().all(Vec::is_empty));
         assert_eq!(shown.concat(), (0..395).collect::<Vec<_>>());
         assert_eq!(shown[240], [235]);
@@ -315,13 +280,8 @@ mod tests {
 
     #[test]
     fn after_a_long_outage_the_backlog_is_skipped() {
-        let shown = play(400, |first| {
-            vec![if (100..220).contains(&first) {
-                225
-            } else {
-                first + 5
-            }]
-        });
+        let shown =
+            play(400, |first| vec![if (100..220).contains(&first) { 225 } else { first + 5 }]);
         assert!(shown[225][0] >= 185, "{:?}", shown[225]);
         assert_eq!(shown[260], [255]);
     }
@@ -334,10 +294,7 @@ mod tests {
 
     #[test]
     fn playback_ends_where_the_sender_stopped() {
-        let shown = play(
-            200,
-            |first| if first <= 96 { vec![first + 5] } else { vec![] },
-        );
+        let shown = play(200, |first| if first <= 96 { vec![first + 5] } else { vec![] });
         assert_eq!(shown.concat().last(), Some(&99));
     }
 }

@@ -97,10 +97,7 @@ impl Peer {
         let mut gone = Vec::new();
         for (&id, member) in &self.roster.members {
             let silence = now - member.heard;
-            let stay = Stay {
-                id,
-                life: member.record.life,
-            };
+            let stay = Stay { id, life: member.record.life };
             if silence >= REAP && member.is_reaped {
                 gone.push((stay, Departure::Reaped, false));
             } else if silence >= REAP && announces && member.is_visible() {
@@ -141,11 +138,8 @@ impl Peer {
 
     /// Works out what follows from who is still heard: the VIP, and whether we are cut off.
     pub(super) fn review_company(&mut self, now: Instant) {
-        let lowest_heard = self
-            .roster
-            .visible()
-            .find(|(_, member)| !member.is_faded)
-            .map(|(id, _)| id);
+        let lowest_heard =
+            self.roster.visible().find(|(_, member)| !member.is_faded).map(|(id, _)| id);
         let others = self.head_count() - 1;
         match (lowest_heard, self.reaper.blackout) {
             (None, None) if others > 0 => self.reaper.blackout = Some(others),

@@ -17,10 +17,7 @@ impl Peer {
         };
         // A helper is not blamed for how much others have it pass on.
         if matches!(&packet, Packet::Signed(signed) if signed.author != from) {
-            if !link
-                .carried_work
-                .spend(now, WORK, limits::cost(bytes) + limits::SIGNATURE_COST)
-            {
+            if !link.carried_work.spend(now, WORK, limits::cost(bytes) + limits::SIGNATURE_COST) {
                 return self.count_dropped();
             }
         } else if !link.work.spend(now, WORK, limits::cost(bytes)) {
@@ -77,10 +74,7 @@ impl Peer {
 
     /// Charges a peer for work beyond reading its packet. `false` if it has had its share.
     pub(super) fn charge(&mut self, now: Instant, id: PlayerId, cost: u64) -> bool {
-        let paid = self
-            .links
-            .get_mut(&id)
-            .is_none_or(|link| link.work.spend(now, WORK, cost));
+        let paid = self.links.get_mut(&id).is_none_or(|link| link.work.spend(now, WORK, cost));
         if !paid {
             self.strike(now, id);
         }

@@ -67,17 +67,10 @@ impl Peer {
     }
 
     pub fn set_value(&mut self, key: &str, value: Vec<u8>) -> Result<(), Refused> {
-        if self
-            .own
-            .record
-            .values
-            .get(key)
-            .is_some_and(|old| **old == value)
-        {
+        if self.own.record.values.get(key).is_some_and(|old| **old == value) {
             return Ok(());
         }
-        self.own
-            .edit(|record| drop(record.values.insert(key.to_owned(), ByteBuf::from(value))))
+        self.own.edit(|record| drop(record.values.insert(key.to_owned(), ByteBuf::from(value))))
     }
 
     pub fn clear_value(&mut self, key: &str) {
@@ -85,10 +78,7 @@ impl Peer {
     }
 
     pub fn values<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (PlayerId, &'a [u8])> {
-        let others = self
-            .roster
-            .visible()
-            .map(|(id, member)| (id, &member.record));
+        let others = self.roster.visible().map(|(id, member)| (id, &member.record));
         let all = others.chain([(self.id, &self.own.record)]);
         all.filter_map(move |(id, record)| Some((id, record.values.get(key)?.as_slice())))
     }
@@ -124,17 +114,11 @@ impl Peer {
     }
 
     pub(super) fn ask_packet(&self, id: PlayerId) -> Packet {
-        Packet::Ask(Ask {
-            dropped: self.roster.dropped_life(id),
-        })
+        Packet::Ask(Ask { dropped: self.roster.dropped_life(id) })
     }
 
     pub(super) fn ask_on_link(&mut self, now: Instant, id: PlayerId) {
-        if self
-            .links
-            .get_mut(&id)
-            .is_some_and(|link| link.asking.is_ready(now, ASK_PERIOD))
-        {
+        if self.links.get_mut(&id).is_some_and(|link| link.asking.is_ready(now, ASK_PERIOD)) {
             self.out.send(id, &self.ask_packet(id));
         }
     }
@@ -149,10 +133,8 @@ impl Peer {
         self.learn_of_drop(now, ask.dropped);
         let bytes = self.record_packet().encode();
         // Our first pong may yet move our clock, and our claims with it. The record follows that.
-        let has_compared_clocks = self
-            .links
-            .get(&from)
-            .is_some_and(|link| link.pinger.round_trip.is_some());
+        let has_compared_clocks =
+            self.links.get(&from).is_some_and(|link| link.pinger.round_trip.is_some());
         match via {
             Some(helper) => self.send_through(now, helper, from, &bytes),
             None if has_compared_clocks && self.charge(now, from, limits::cost(&bytes)) => {
@@ -170,10 +152,7 @@ impl Peer {
         via: Option<PlayerId>,
         record: Record,
     ) {
-        if self.roster.has_quit(Stay {
-            id: from,
-            life: record.life,
-        }) {
+        if self.roster.has_quit(Stay { id: from, life: record.life }) {
             return self.count_dropped();
         }
         let mut route = Route::Gossip;
@@ -222,10 +201,7 @@ impl Peer {
             let changes = member.record_changes;
             self.drop_member(now, id, Departure::Timeout);
             self.add_member(now, id, record, route);
-            self.roster
-                .members
-                .entry(id)
-                .and_modify(|member| member.record_changes = changes);
+            self.roster.members.entry(id).and_modify(|member| member.record_changes = changes);
             return;
         }
         if member.record.name != record.name {
@@ -233,8 +209,7 @@ impl Peer {
         }
         let old = std::mem::replace(&mut member.record, record);
         if member.is_visible() {
-            self.holders
-                .replace(id, &old.claims, &member.record.claims, &mut self.out);
+            self.holders.replace(id, &old.claims, &member.record.claims, &mut self.out);
             self.withdraw_lost_claims();
         }
     }

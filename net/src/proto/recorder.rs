@@ -70,19 +70,12 @@ impl Recorder {
     }
 
     fn push(&mut self, now: Instant, pose: Pose, state: &[u8]) -> Tick {
-        let same_state = self
-            .last
-            .as_ref()
-            .map(|last| &last.state)
-            .filter(|last| ***last == *state);
+        let same_state =
+            self.last.as_ref().map(|last| &last.state).filter(|last| ***last == *state);
         self.changes[0] |= same_state.is_none() || self.pose() != Some(pose);
         self.has_jumped |= self.pose().is_some_and(|last| last.jumps_to(pose));
         let state = same_state.cloned().unwrap_or_else(|| Arc::from(state));
-        let frame = RawFrame {
-            tick: self.next_tick,
-            pose,
-            state,
-        };
+        let frame = RawFrame { tick: self.next_tick, pose, state };
         self.pending.push(frame.clone());
         self.last = Some(frame);
         self.recorded_at = now;
@@ -104,16 +97,11 @@ impl Peer {
         let would_be_late = now + TICK * frames as u32 - recorder.sent_at > self.heartbeat();
         let must_reach_all = recorder.has_jumped
             || !is_news
-            || recorder.channels[1..]
-                .iter()
-                .any(|(_, heard)| now - *heard > STARVED);
+            || recorder.channels[1..].iter().any(|(_, heard)| now - *heard > STARVED);
         self.close_buffer();
         if is_news || would_be_late {
-            let has_narrow_listeners = self
-                .roster
-                .members
-                .values()
-                .any(|member| member.listens.is_some());
+            let has_narrow_listeners =
+                self.roster.members.values().any(|member| member.listens.is_some());
             match has_narrow_listeners && must_reach_all {
                 true => self.beat_to_all(now),
                 false => self.publish_on_next_channel(now, has_narrow_listeners),
@@ -162,10 +150,7 @@ impl Peer {
 
     fn beat_to_all(&mut self, now: Instant) {
         self.recorder.sent_at = now;
-        self.recorder
-            .channels
-            .iter_mut()
-            .for_each(|(_, heard)| *heard = now);
+        self.recorder.channels.iter_mut().for_each(|(_, heard)| *heard = now);
         self.publish(now, Topic::Control, &self.latest_buffer());
     }
 
@@ -183,12 +168,7 @@ impl Peer {
         }
         let recorder = &self.recorder;
         let is_idle = now - recorder.recorded_at >= IDLE_GAME;
-        let oldest = recorder
-            .channels
-            .iter()
-            .map(|(_, heard)| *heard)
-            .min()
-            .unwrap_or(now);
+        let oldest = recorder.channels.iter().map(|(_, heard)| *heard).min().unwrap_or(now);
         let is_due =
             now < recorder.awake_until || now + super::HOUSEKEEPING - oldest > self.heartbeat();
         if is_idle && is_due && recorder.sent_at < now {

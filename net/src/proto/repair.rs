@@ -62,22 +62,18 @@ impl Repair {
     }
 
     pub fn forget(&mut self, now: Instant) {
-        self.rumours
-            .retain(|_, rumour| now - rumour.since < RUMOUR_LIFE);
+        self.rumours.retain(|_, rumour| now - rumour.since < RUMOUR_LIFE);
     }
 }
 
 impl Pinger {
     fn is_waiting(&self, now: Instant) -> bool {
-        self.awaited
-            .is_some_and(|(_, sent)| now - sent < PING_TIMEOUT)
+        self.awaited.is_some_and(|(_, sent)| now - sent < PING_TIMEOUT)
     }
 
     /// Whether the trip was quick: one that was held up on the way says little about a clock.
     fn measure(&mut self, round_trip: Duration) -> bool {
-        let best = self
-            .best_round_trip
-            .map_or(round_trip, |best| round_trip.min(best + best / 8));
+        let best = self.best_round_trip.map_or(round_trip, |best| round_trip.min(best + best / 8));
         (self.awaited, self.round_trip, self.best_round_trip) =
             (None, Some(round_trip), Some(best));
         round_trip <= best + best / 4 + Duration::from_millis(20)
@@ -95,11 +91,7 @@ impl Peer {
 
     pub(super) fn repair(&mut self, now: Instant) {
         let is_alone = self.links.is_empty() && self.roster.members.is_empty();
-        let patience = if is_alone {
-            ALONE_AFTER
-        } else {
-            CAUGHT_UP_AFTER
-        };
+        let patience = if is_alone { ALONE_AFTER } else { CAUGHT_UP_AFTER };
         self.repair.is_caught_up |= now - self.repair.joined >= patience;
 
         let links = self
@@ -111,17 +103,10 @@ impl Peer {
             self.ping(now, id);
         }
 
-        let period = if self.is_caught_up() {
-            PING_PERIOD
-        } else {
-            CATCH_UP_PING_PERIOD
-        };
+        let period = if self.is_caught_up() { PING_PERIOD } else { CATCH_UP_PING_PERIOD };
         if self.repair.pinging.is_ready(now, period) {
             let after = Bound::Excluded(self.repair.last_pinged.unwrap_or(self.id));
-            let mut in_turn = self
-                .links
-                .range((after, Bound::Unbounded))
-                .chain(&self.links);
+            let mut in_turn = self.links.range((after, Bound::Unbounded)).chain(&self.links);
             let next =
                 in_turn.find(|(_, link)| link.life.is_some() && !link.pinger.is_waiting(now));
             if let Some((&id, _)) = next {
@@ -132,18 +117,13 @@ impl Peer {
     }
 
     pub(super) fn ping(&mut self, now: Instant, id: PlayerId) {
-        let digests = self
-            .repair
-            .asking
-            .spend(now, REPAIRS, 1)
-            .then(|| self.digests());
+        let digests = self.repair.asking.spend(now, REPAIRS, 1).then(|| self.digests());
         let Some(link) = self.links.get_mut(&id) else {
             return;
         };
         let nonce = self.rng.random();
         link.pinger.awaited = Some((nonce, now));
-        self.out
-            .send(id, &Packet::Ping(Box::new(Ping { nonce, digests })));
+        self.out.send(id, &Packet::Ping(Box::new(Ping { nonce, digests })));
     }
 
     pub(super) fn on_ping(&mut self, now: Instant, from: PlayerId, ping: &Ping) {
@@ -242,13 +222,7 @@ impl Peer {
             {
                 return self.count_dropped();
             }
-            self.repair.rumours.insert(
-                id,
-                Rumour {
-                    informer: from,
-                    since: now,
-                },
-            );
+            self.repair.rumours.insert(id, Rumour { informer: from, since: now });
             self.found(now, id, addresses, Reason::Rumour);
         }
     }

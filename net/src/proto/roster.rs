@@ -66,11 +66,7 @@ struct Tombstone {
 
 pub(super) fn shown_name(record: &Record) -> Arc<str> {
     let name = plain_text(&record.name, MAX_NAME_CHARS);
-    if name.is_empty() {
-        "?".into()
-    } else {
-        name.into()
-    }
+    if name.is_empty() { "?".into() } else { name.into() }
 }
 
 pub(super) fn bucket_of(id: PlayerId) -> usize {
@@ -104,15 +100,11 @@ impl Roster {
     }
 
     pub fn has(&self, stay: Stay) -> bool {
-        self.members
-            .get(&stay.id)
-            .is_some_and(|member| member.record.life == stay.life)
+        self.members.get(&stay.id).is_some_and(|member| member.record.life == stay.life)
     }
 
     pub fn has_quit(&self, stay: Stay) -> bool {
-        self.tombstones
-            .get(&stay.id)
-            .is_some_and(|stone| stone.has_quit && stone.life == stay.life)
+        self.tombstones.get(&stay.id).is_some_and(|stone| stone.has_quit && stone.life == stay.life)
     }
 
     /// The life of this player that we dropped, and that has not come back.
@@ -184,11 +176,7 @@ impl Peer {
         if self.roster.members.len() >= MAX_MEMBERS {
             return self.count_dropped();
         }
-        let stone = self
-            .roster
-            .tombstones
-            .remove(&id)
-            .filter(|stone| stone.life == record.life);
+        let stone = self.roster.tombstones.remove(&id).filter(|stone| stone.life == record.life);
         let member = Member {
             name: shown_name(&record),
             record,
@@ -218,19 +206,11 @@ impl Peer {
 
     pub(super) fn show_member(&mut self, now: Instant, id: PlayerId) {
         let slot = self.roster.take_slot();
-        let member = self
-            .roster
-            .members
-            .get_mut(&id)
-            .expect("only a member's buffer shows it");
+        let member = self.roster.members.get_mut(&id).expect("only a member's buffer shows it");
         member.slot = Some(slot);
-        self.out.emit(Event::Joined {
-            id,
-            name: member.name.clone(),
-        });
+        self.out.emit(Event::Joined { id, name: member.name.clone() });
         self.out.emit(Event::Route(id, member.route));
-        self.holders
-            .replace(id, &BTreeMap::new(), &member.record.claims, &mut self.out);
+        self.holders.replace(id, &BTreeMap::new(), &member.record.claims, &mut self.out);
         self.withdraw_lost_claims();
         self.review_company(now);
     }
@@ -252,13 +232,8 @@ impl Peer {
         }
         if let Some(slot) = member.slot {
             self.roster.free_slots.insert(slot);
-            self.holders
-                .replace(id, &member.record.claims, &BTreeMap::new(), &mut self.out);
-            self.out.emit(Event::Left {
-                id,
-                name: member.name,
-                reason,
-            });
+            self.holders.replace(id, &member.record.claims, &BTreeMap::new(), &mut self.out);
+            self.out.emit(Event::Left { id, name: member.name, reason });
             self.review_company(now);
         }
     }

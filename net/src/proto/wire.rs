@@ -216,9 +216,7 @@ impl Packet {
             Self::Roster(ids) | Self::Want(ids) | Self::Carry(ids) => ids.len() <= MAX_LISTED,
             Self::Contacts(contacts) => {
                 contacts.len() <= MAX_LISTED
-                    && contacts
-                        .iter()
-                        .all(|contact| are_few_and_short(&contact.addresses))
+                    && contacts.iter().all(|contact| are_few_and_short(&contact.addresses))
             }
             Self::Facts(facts) => facts.iter().all(|fact| {
                 fact.book.len().max(fact.key.len()) <= MAX_KEY && fact.value.len() <= MAX_VALUE
@@ -241,21 +239,13 @@ pub(crate) fn is_reap(bytes: &[u8]) -> bool {
 
 fn are_few_and_short(addresses: &[Address]) -> bool {
     addresses.len() <= MAX_ADDRESSES
-        && addresses
-            .iter()
-            .all(|address| address.0.len() <= MAX_ADDRESS_BYTES)
+        && addresses.iter().all(|address| address.0.len() <= MAX_ADDRESS_BYTES)
 }
 
 impl Record {
     pub fn is_within_limits(&self) -> bool {
-        let claims = self
-            .claims
-            .iter()
-            .map(|(key, held)| (key.len(), held.value.len()));
-        let values = self
-            .values
-            .iter()
-            .map(|(key, value)| (key.len(), value.len()));
+        let claims = self.claims.iter().map(|(key, held)| (key.len(), held.value.len()));
+        let values = self.values.iter().map(|(key, value)| (key.len(), value.len()));
         let mut sizes = claims.chain(values);
         self.name.chars().count() <= MAX_NAME_CHARS
             && are_few_and_short(&self.addresses)
@@ -281,14 +271,7 @@ impl Signed {
 
 impl SignedFact {
     pub fn signed_bytes(&self, room: [u8; 16]) -> Vec<u8> {
-        let fields = (
-            &self.book,
-            self.round,
-            &self.key,
-            &self.value,
-            self.time,
-            self.author,
-        );
+        let fields = (&self.book, self.round, &self.key, &self.value, self.time, self.author);
         signed_bytes("hobnob fact", room, &fields)
     }
 }

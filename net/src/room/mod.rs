@@ -49,10 +49,7 @@ impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
     pub fn join(config: Config) -> Result<Self, JoinError> {
         let identity = config.identity.clone().unwrap_or_else(Identity::generate);
         // The wall clock only numbers this life, and no harm comes of its being wrong.
-        let life = std::time::UNIX_EPOCH
-            .elapsed()
-            .unwrap_or_default()
-            .as_millis() as u64;
+        let life = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
         let peer = Peer::new(&config, identity.clone(), life, rand::random());
         let shared = Shared::new(peer, TimeSource::Since(std::time::Instant::now()));
         let driver = p2p::start(&config, &identity, shared.clone())?;
@@ -61,13 +58,7 @@ impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
 
     pub(crate) fn over(shared: Arc<Shared>, driver: Option<Driver>) -> Self {
         let me = shared.peer().id();
-        Self {
-            me,
-            players: Vec::new(),
-            next_tick_at: shared.now(),
-            shared,
-            driver,
-        }
+        Self { me, players: Vec::new(), next_tick_at: shared.now(), shared, driver }
     }
 
     /// Records one tick of our own, and moves everyone else on by one. Call it 30 times a second,
@@ -178,10 +169,7 @@ impl<S> Room<S> {
 
     /// Where we listen, each address ready for a friend's [`Config::peer`].
     pub fn addresses(&self) -> Vec<String> {
-        self.driver
-            .as_ref()
-            .map(Driver::addresses)
-            .unwrap_or_default()
+        self.driver.as_ref().map(Driver::addresses).unwrap_or_default()
     }
 
     /// A ticket to this room, with its secret and the ways in. `None` in the simulator.
@@ -253,11 +241,7 @@ impl<S: DeserializeOwned + Clone> Shown<S> {
             Some(shown) => shown.player.frame.state.clone(),
             None => cbor::decode(&raw.state)?,
         };
-        let frame = Frame {
-            tick: raw.tick,
-            pose: raw.pose,
-            state,
-        };
+        let frame = Frame { tick: raw.tick, pose: raw.pose, state };
         let shown = slot.get_or_insert_with(|| Self {
             player: Player {
                 id: showing.id,

@@ -114,9 +114,7 @@ impl<S> Room<S> {
     /// not a well-formed `T` is left out.
     pub fn values<T: DeserializeOwned>(&self, key: &str) -> Vec<(PlayerId, T)> {
         let peer = self.shared.peer();
-        let decoded = peer
-            .values(key)
-            .filter_map(|(id, value)| Some((id, cbor::decode(value)?)));
+        let decoded = peer.values(key).filter_map(|(id, value)| Some((id, cbor::decode(value)?)));
         let mut values: Vec<_> = decoded.collect();
         values.sort_by_key(|(id, _)| *id);
         values

@@ -17,20 +17,14 @@ struct Timed<T> {
 
 impl<T> Default for Agenda<T> {
     fn default() -> Self {
-        Self {
-            heap: BinaryHeap::new(),
-            added: 0,
-        }
+        Self { heap: BinaryHeap::new(), added: 0 }
     }
 }
 
 impl<T> Agenda<T> {
     pub fn add(&mut self, at: Micros, item: T) {
         self.added += 1;
-        self.heap.push(Timed {
-            order: (at, self.added),
-            item,
-        });
+        self.heap.push(Timed { order: (at, self.added), item });
     }
 
     /// The next item, if it is due by `time`.

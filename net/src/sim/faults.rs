@@ -43,25 +43,14 @@ impl Plan {
     pub fn add_churn(&mut self, rng: &mut StdRng, span: Micros, per_second: f64) {
         let count = (per_second * span as f64 / SECOND as f64).round() as usize;
         for _ in 0..count {
-            let fault = Fault::Replace {
-                says_goodbye: rng.random(),
-                same_key: false,
-                after: 0,
-            };
+            let fault = Fault::Replace { says_goodbye: rng.random(), same_key: false, after: 0 };
             self.0.push((rng.random_range(0..span), fault));
         }
     }
 
     /// The room is in two halves for the middle third of the time.
     pub fn add_partition(&mut self, span: Micros) {
-        self.0.push((
-            span / 3,
-            Fault::Split {
-                share: 0.5,
-                both_ways: true,
-                lasts: span / 3,
-            },
-        ));
+        self.0.push((span / 3, Fault::Split { share: 0.5, both_ways: true, lasts: span / 3 }));
     }
 
     /// A run has only some of the kinds, so that one kind does not always mask another.
@@ -71,11 +60,9 @@ impl Plan {
         for _ in (0..count).filter(|_| !kinds.is_empty()) {
             let lasts = rng.random_range(SECOND / 5..12 * SECOND);
             let fault = match kinds[rng.random_range(0..kinds.len())] {
-                0 => Fault::Replace {
-                    says_goodbye: rng.random(),
-                    same_key: false,
-                    after: lasts / 4,
-                },
+                0 => {
+                    Fault::Replace { says_goodbye: rng.random(), same_key: false, after: lasts / 4 }
+                }
                 1 => Fault::Replace {
                     says_goodbye: rng.random(),
                     same_key: true,
@@ -83,11 +70,7 @@ impl Plan {
                 },
                 2 => Fault::Pause(Freeze::Stopped, lasts),
                 3 => Fault::Pause(Freeze::Suspended, lasts),
-                kind @ (4 | 5) => Fault::Split {
-                    share: rng.random(),
-                    both_ways: kind == 4,
-                    lasts,
-                },
+                kind @ (4 | 5) => Fault::Split { share: rng.random(), both_ways: kind == 4, lasts },
                 6 => Fault::CutOneLink { lasts: lasts * 2 },
                 _ => Fault::KillVipInMidReap,
             };
@@ -102,11 +85,7 @@ pub(super) const DRIFT_PPM: Range<i64> = -500..500;
 pub(super) fn chaotic_conditions(rng: &mut StdRng) -> Conditions {
     let latency = rng.random_range(1_000..100_000);
     let mut sometimes = |most: f64| {
-        if rng.random() {
-            rng.random_range(0.0..=most)
-        } else {
-            0.0
-        }
+        if rng.random() { rng.random_range(0.0..=most) } else { 0.0 }
     };
     Conditions {
         latency,

@@ -80,8 +80,7 @@ impl Host {
         if self.is_running() {
             let elapsed = now - self.epoch;
             let drift = elapsed as i64 * self.drift_ppm / 1_000_000;
-            self.clock
-                .store(elapsed.saturating_add_signed(drift), Ordering::Relaxed);
+            self.clock.store(elapsed.saturating_add_signed(drift), Ordering::Relaxed);
         }
     }
 

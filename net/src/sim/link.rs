@@ -39,12 +39,7 @@ pub(super) struct Conditions {
 
 impl Conditions {
     pub fn clean(latency: Duration) -> Self {
-        Self {
-            latency: micros(latency),
-            jitter: 0,
-            loss: 0.0,
-            disorder: 0.0,
-        }
+        Self { latency: micros(latency), jitter: 0, loss: 0.0, disorder: 0.0 }
     }
 
     pub fn flight(&self, rng: &mut StdRng) -> Micros {
@@ -78,10 +73,7 @@ impl Conditions {
     /// How long a dial takes to become a connection.
     pub fn handshake(&self, rng: &mut StdRng) -> Micros {
         let first = if self.loses(rng) { HANDSHAKE_RESEND } else { 0 };
-        first
-            + (0..3)
-                .map(|_| self.flight(rng) + self.stall(rng))
-                .sum::<Micros>()
+        first + (0..3).map(|_| self.flight(rng) + self.stall(rng)).sum::<Micros>()
     }
 }
 
@@ -123,11 +115,7 @@ impl Topics {
     }
 
     pub fn set(&mut self, topic: Topic, on: bool) {
-        self.0 = if on {
-            self.0 | Self::bit(topic)
-        } else {
-            self.0 & !Self::bit(topic)
-        };
+        self.0 = if on { self.0 | Self::bit(topic) } else { self.0 & !Self::bit(topic) };
     }
 }
 
@@ -151,17 +139,11 @@ pub(super) struct End {
 
 impl End {
     pub fn new(host: usize) -> Self {
-        Self {
-            is_open: true,
-            ..Self::closed(host)
-        }
+        Self { is_open: true, ..Self::closed(host) }
     }
 
     pub fn closed(host: usize) -> Self {
-        Self {
-            host,
-            ..Self::default()
-        }
+        Self { host, ..Self::default() }
     }
 
     /// The bytes that sending this costs. Messages of one instant share a packet.

@@ -56,10 +56,7 @@ pub struct Sim(World);
 impl Sim {
     /// An empty network, with 20 ms each way between any two players and no loss.
     pub fn new(seed: u64) -> Self {
-        Self(World::new(
-            seed,
-            Conditions::clean(Duration::from_millis(20)),
-        ))
+        Self(World::new(seed, Conditions::clean(Duration::from_millis(20))))
     }
 
     /// Adds a player. Addresses in `config` are ignored, and dropping the room quits.
@@ -72,10 +69,7 @@ impl Sim {
     pub fn step(&mut self) {
         (0..self.0.hosts.len()).for_each(|host| self.0.flush(host));
         self.0.advance_to(self.0.now + micros(TICK));
-        self.0
-            .hosts
-            .iter()
-            .for_each(|host| host.set_clock(self.0.now));
+        self.0.hosts.iter().for_each(|host| host.set_clock(self.0.now));
     }
 
     /// Stops a player for good, without a goodbye.
@@ -94,9 +88,7 @@ impl Sim {
 
     /// Whether a player is neither gone nor paused.
     pub fn is_running(&self, id: PlayerId) -> bool {
-        self.0
-            .host_of(id)
-            .is_some_and(|host| self.0.hosts[host].is_running())
+        self.0.host_of(id).is_some_and(|host| self.0.hosts[host].is_running())
     }
 
     /// Blocks what `from` sends to `to`, until [`Self::heal`]. Call it both ways for a full cut.

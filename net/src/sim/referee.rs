@@ -94,10 +94,7 @@ impl Referee {
     }
 
     pub fn add_host(&mut self, id: PlayerId) {
-        self.hosts_by_id
-            .entry(id)
-            .or_default()
-            .push(self.logs.len());
+        self.hosts_by_id.entry(id).or_default().push(self.logs.len());
         let log = Log {
             id,
             recorded: Vec::new(),
@@ -242,12 +239,8 @@ impl Referee {
             );
         }
         for member in roster {
-            let allowed = GHOST_LIFE
-                + if member.route == Some(Route::Gossip) {
-                    CARRIED_SLACK
-                } else {
-                    0
-                };
+            let allowed =
+                GHOST_LIFE + if member.route == Some(Route::Gossip) { CARRIED_SLACK } else { 0 };
             if gone_since(member.id).is_some_and(|since| self.now - since > allowed) {
                 self.flag(Rule::Ghost, format_args!("{me} still lists {}", member.id));
             }
@@ -269,11 +262,7 @@ impl Referee {
                     ),
                 );
             }
-            if let Some(claim) = view
-                .claims
-                .iter()
-                .find(|claim| !live.contains(&claim.holder))
-            {
+            if let Some(claim) = view.claims.iter().find(|claim| !live.contains(&claim.holder)) {
                 self.flag(
                     Rule::Claims,
                     format_args!(
@@ -289,22 +278,13 @@ impl Referee {
                 );
             }
             if view.facts != first.facts {
-                self.flag(
-                    Rule::Facts,
-                    format_args!("{me} and {} know different facts", first.id),
-                );
+                self.flag(Rule::Facts, format_args!("{me} and {} know different facts", first.id));
             }
             for &(table, size) in &view.tables {
-                let expected = if ["links", "members", "slots"].contains(&table) {
-                    live.len() - 1
-                } else {
-                    0
-                };
+                let expected =
+                    if ["links", "members", "slots"].contains(&table) { live.len() - 1 } else { 0 };
                 if size != expected {
-                    self.flag(
-                        Rule::Leak,
-                        format_args!("{me} has {size} {table}, not {expected}"),
-                    );
+                    self.flag(Rule::Leak, format_args!("{me} has {size} {table}, not {expected}"));
                 }
             }
         }
@@ -371,11 +351,7 @@ mod tests {
     }
 
     fn rules(referee: &Referee) -> Vec<String> {
-        referee
-            .violations
-            .iter()
-            .map(|text| text[..6].to_owned())
-            .collect()
+        referee.violations.iter().map(|text| text[..6].to_owned()).collect()
     }
 
     #[test]
@@ -407,26 +383,16 @@ mod tests {
     #[test]
     fn reaping_a_player_in_reach_breaks_rule_3() {
         let mut referee = referee();
-        let reaped = Event::Left {
-            id: id(1),
-            name: "".into(),
-            reason: Departure::Reaped,
-        };
+        let reaped = Event::Left { id: id(1), name: "".into(), reason: Departure::Reaped };
         referee.event(0, &reaped, |_| false);
         referee.event(0, &reaped, |_| true);
-        assert_eq!(
-            (rules(&referee), referee.false_reaps),
-            (vec!["rule 3".to_owned()], 1)
-        );
+        assert_eq!((rules(&referee), referee.false_reaps), (vec!["rule 3".to_owned()], 1));
     }
 
     #[test]
     fn two_holders_a_dead_holder_or_a_double_release_breaks_rule_4() {
         assert_eq!(broken_by(|view| view.claims = vec![claim(0)]), ["rule 4"]);
-        assert_eq!(
-            broken_by(|view| view.claims = vec![claim(9)]),
-            ["rule 4", "rule 4"]
-        );
+        assert_eq!(broken_by(|view| view.claims = vec![claim(9)]), ["rule 4", "rule 4"]);
         let mut referee = referee();
         let [claimed, released] =
             [Event::Claimed, Event::Released].map(|event| event("key".into(), id(1)));
@@ -454,15 +420,10 @@ mod tests {
 
     #[test]
     fn clocks_that_differ_or_go_back_and_facts_that_differ_are_flagged() {
-        assert_eq!(
-            broken_by(|view| view.time = RoomTime::from_millis(1040)),
-            ["rule 7"]
-        );
+        assert_eq!(broken_by(|view| view.time = RoomTime::from_millis(1040)), ["rule 7"]);
         assert_eq!(broken_by(|view| view.facts = vec![8]), ["rule 8"]);
         let mut referee = referee();
-        [5, 4]
-            .into_iter()
-            .for_each(|millis| referee.clock(0, RoomTime::from_millis(millis)));
+        [5, 4].into_iter().for_each(|millis| referee.clock(0, RoomTime::from_millis(millis)));
         assert_eq!(rules(&referee), ["rule 7"]);
     }
 }

@@ -53,9 +53,7 @@ impl Default for Digest {
 impl Digest {
     pub fn add(&mut self, numbers: &[u64], bytes: &[u8]) {
         let (words, rest) = bytes.as_chunks::<8>();
-        let rest = rest
-            .iter()
-            .fold(1, |word, &byte| word << 8 | u64::from(byte));
+        let rest = rest.iter().fold(1, |word, &byte| word << 8 | u64::from(byte));
         for word in numbers
             .iter()
             .copied()

@@ -81,10 +81,7 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
         let mut agenda = Agenda::default();
         let gap = ARRIVAL_GAP.min(ARRIVAL_SPAN / scenario.peers as Micros);
         for index in 0..scenario.peers as Micros {
-            agenda.add(
-                index * gap + world.rng.random_range(0..=gap),
-                Step::Arrive(None),
-            );
+            agenda.add(index * gap + world.rng.random_range(0..=gap), Step::Arrive(None));
         }
         Self {
             scenario,
@@ -122,15 +119,8 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
         self.is_measuring = false;
         self.measure(&before);
 
-        self.world.conditions = Conditions {
-            loss: 0.0,
-            disorder: 0.0,
-            ..self.world.conditions
-        };
-        self.world
-            .hosts
-            .iter_mut()
-            .for_each(|host| host.dies_in_mid_reap = false);
+        self.world.conditions = Conditions { loss: 0.0, disorder: 0.0, ..self.world.conditions };
+        self.world.hosts.iter_mut().for_each(|host| host.dies_in_mid_reap = false);
         self.phase = Phase::Calm;
         self.pass(if scenario.has_faults() { CALM } else { 0 }, &mut progress);
         self.phase = Phase::Rest;
@@ -147,11 +137,7 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
             .filter_map(|(host, seat)| Some(self.view(host, &seat.as_ref()?.room)))
             .collect();
         self.referee.settled(&views);
-        let Measured {
-            uploads,
-            shown,
-            dry,
-        } = self.measured;
+        let Measured { uploads, shown, dry } = self.measured;
         let report = Report {
             ok: self.referee.violations.is_empty(),
             violations: self.referee.violations,
@@ -167,12 +153,7 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
         };
         Outcome {
             report,
-            survivors: self
-                .seats
-                .into_iter()
-                .flatten()
-                .map(|seat| (seat.bot, seat.room))
-                .collect(),
+            survivors: self.seats.into_iter().flatten().map(|seat| (seat.bot, seat.room)).collect(),
         }
     }
 
@@ -195,11 +176,7 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
     fn has_gathered(&self) -> bool {
         let peers = self.scenario.peers;
         self.seats.len() == peers
-            && self
-                .world
-                .hosts
-                .iter()
-                .all(|host| host.shared.peer().head_count() == peers)
+            && self.world.hosts.iter().all(|host| host.shared.peer().head_count() == peers)
     }
 
     fn plan_faults(&mut self, span: Micros) {
@@ -253,9 +230,9 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
                     Step::Tick(host) => self.tick(host),
                     Step::Arrive(identity) => self.arrive(identity.map(|kept| *kept)),
                     Step::Strike(fault) => self.strike(fault),
-                    Step::Heal(cuts) => cuts
-                        .into_iter()
-                        .for_each(|(from, to)| self.world.heal(from, to)),
+                    Step::Heal(cuts) => {
+                        cuts.into_iter().for_each(|(from, to)| self.world.heal(from, to))
+                    }
                 }
             }
             self.world.advance_to(until);
@@ -268,26 +245,16 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
     fn arrive(&mut self, identity: Option<Identity>) {
         let rng = &mut self.world.rng;
         let identity = identity.unwrap_or_else(|| Identity::from_seed(rng.random()));
-        let drift = if self.scenario.chaos {
-            rng.random_range(faults::DRIFT_PPM)
-        } else {
-            0
-        };
+        let drift = if self.scenario.chaos { rng.random_range(faults::DRIFT_PPM) } else { 0 };
         let bot = (self.make_bot)(rng.random());
-        let mut config = Config::new("sim")
-            .identity(identity.clone())
-            .view(VIEW[0], VIEW[1]);
+        let mut config = Config::new("sim").identity(identity.clone()).view(VIEW[0], VIEW[1]);
         if let Some(frames) = self.scenario.frames_per_buffer {
             config = config.frames_per_buffer(frames);
         }
         let host = self.world.add_host(&config, drift);
         let room = Room::over(self.world.hosts[host].shared.clone(), None);
         self.referee.add_host(identity.id());
-        self.seats.push(Some(Seat {
-            bot,
-            room,
-            identity,
-        }));
+        self.seats.push(Some(Seat { bot, room, identity }));
         self.agenda.add(self.world.now, Step::Tick(host));
     }
 
@@ -299,21 +266,15 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
         let Some(Seat { bot, room, .. }) = &mut self.seats[host] else {
             return;
         };
-        self.agenda.add(
-            world.now + world.hosts[host].real_span(micros(TICK)),
-            Step::Tick(host),
-        );
+        self.agenda.add(world.now + world.hosts[host].real_span(micros(TICK)), Step::Tick(host));
         if !world.hosts[host].is_running() {
             return;
         }
         world.hosts[host].set_clock(world.now);
         let events = room.events();
         for event in &events {
-            world
-                .digest
-                .add(&[world.now, host as u64], format!("{event:?}").as_bytes());
-            self.referee
-                .event(host, event, |id| is_reachable(world, host, id));
+            world.digest.add(&[world.now, host as u64], format!("{event:?}").as_bytes());
+            self.referee.event(host, event, |id| is_reachable(world, host, id));
             if *event == Event::Rejoined {
                 // The others now drop its old life, and rightly.
                 world.hosts[host].since = world.now;
@@ -328,8 +289,7 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
         for player in room.players() {
             for frame in player.played() {
                 let delay =
-                    self.referee
-                        .shown(host, player.slot(), player.id(), frame.tick, frame.pose);
+                    self.referee.shown(host, player.slot(), player.id(), frame.tick, frame.pose);
                 delay
                     .into_iter()
                     .filter(|_| self.is_measuring)
@@ -344,25 +304,19 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
         // A later run under the same key takes the place of an earlier one.
         let latest: std::collections::BTreeMap<_, _> =
             hosts.iter().map(|host| (host.id, host)).collect();
-        for (index, observer) in hosts
-            .iter()
-            .enumerate()
-            .filter(|(_, host)| host.is_running())
-        {
+        for (index, observer) in hosts.iter().enumerate().filter(|(_, host)| host.is_running()) {
             let gone_since = |id| {
                 let host = latest.get(&id).filter(|host| host.is_gone())?;
                 Some(host.since.max(host.last_heard).max(observer.since))
             };
-            self.referee
-                .roster(index, &observer.shared.peer().roster(), gone_since);
+            self.referee.roster(index, &observer.shared.peer().roster(), gone_since);
         }
     }
 
     fn strike(&mut self, fault: Fault) {
         let world = &mut self.world;
-        let mut victims: Vec<_> = (0..world.hosts.len())
-            .filter(|&host| world.hosts[host].is_running())
-            .collect();
+        let mut victims: Vec<_> =
+            (0..world.hosts.len()).filter(|&host| world.hosts[host].is_running()).collect();
         victims.shuffle(&mut world.rng);
         let Some(&victim) = victims.first() else {
             return;
@@ -374,37 +328,26 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
             Fault::CutOneLink { lasts } => {
                 self.split(&ids[..1], &ids[1..ids.len().min(2)], true, lasts.min(left))
             }
-            Fault::Split {
-                share,
-                both_ways,
-                lasts,
-            } => {
+            Fault::Split { share, both_ways, lasts } => {
                 let (some, rest) = ids.split_at((ids.len() as f64 * share).ceil() as usize);
                 self.split(some, rest, both_ways, lasts.min(left));
             }
-            Fault::Replace {
-                says_goodbye,
-                same_key,
-                after,
-            } => self.replace(victim, says_goodbye, same_key, after.min(left)),
+            Fault::Replace { says_goodbye, same_key, after } => {
+                self.replace(victim, says_goodbye, same_key, after.min(left))
+            }
             Fault::KillVipInMidReap if victims.len() > 3 => {
-                let vip = victims[1..]
-                    .iter()
-                    .min_by_key(|&&host| world.hosts[host].id);
+                let vip = victims[1..].iter().min_by_key(|&&host| world.hosts[host].id);
                 world.hosts[*vip.unwrap_or(&victim)].dies_in_mid_reap = true;
                 self.replace(victim, false, false, 0);
-                self.agenda
-                    .add(self.world.now + left.min(4 * SECOND), Step::Arrive(None));
+                self.agenda.add(self.world.now + left.min(4 * SECOND), Step::Arrive(None));
             }
             Fault::KillVipInMidReap => {}
         }
     }
 
     fn split(&mut self, some: &[PlayerId], rest: &[PlayerId], both_ways: bool, lasts: Micros) {
-        let mut cuts: Vec<_> = some
-            .iter()
-            .flat_map(|&from| rest.iter().map(move |&to| (from, to)))
-            .collect();
+        let mut cuts: Vec<_> =
+            some.iter().flat_map(|&from| rest.iter().map(move |&to| (from, to))).collect();
         if both_ways {
             cuts.extend(cuts.clone().into_iter().map(|(from, to)| (to, from)));
         }
@@ -417,13 +360,10 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
             self.world.crash(host);
         }
         self.world.hosts[host].set_clock(self.world.now);
-        let identity = self.seats[host]
-            .take()
-            .map(|seat| Box::new(seat.identity))
-            .filter(|_| same_key);
+        let identity =
+            self.seats[host].take().map(|seat| Box::new(seat.identity)).filter(|_| same_key);
         self.world.flush(host);
-        self.agenda
-            .add(self.world.now + after, Step::Arrive(identity));
+        self.agenda.add(self.world.now + after, Step::Arrive(identity));
     }
 }
 

@@ -84,75 +84,48 @@ impl Scenario {
 
     /// How many players there are; at least one.
     pub fn peers(self, peers: usize) -> Self {
-        Self {
-            peers: peers.max(1),
-            ..self
-        }
+        Self { peers: peers.max(1), ..self }
     }
 
     /// How long the faults last and the figures are taken; at least a second.
     pub fn seconds(self, seconds: u32) -> Self {
-        Self {
-            seconds: seconds.max(1),
-            ..self
-        }
+        Self { seconds: seconds.max(1), ..self }
     }
 
     /// The time from one player to another, one way.
     pub fn latency(self, latency: Duration) -> Self {
-        Self {
-            latency: Some(latency),
-            ..self
-        }
+        Self { latency: Some(latency), ..self }
     }
 
     /// Each packet takes up to this much more or less.
     pub fn jitter(self, jitter: Duration) -> Self {
-        Self {
-            jitter: Some(jitter),
-            ..self
-        }
+        Self { jitter: Some(jitter), ..self }
     }
 
     /// The share of packets that are lost, from 0 to 1.
     pub fn loss(self, share: f64) -> Self {
-        Self {
-            loss: Some(if share > 0.0 { share.min(1.0) } else { 0.0 }),
-            ..self
-        }
+        Self { loss: Some(if share > 0.0 { share.min(1.0) } else { 0.0 }), ..self }
     }
 
     /// How many players a second leave or crash, and are replaced.
     pub fn churn(self, per_second: f64) -> Self {
-        Self {
-            churn: per_second,
-            ..self
-        }
+        Self { churn: per_second, ..self }
     }
 
     /// Splits the room in two for the middle third of the time.
     pub fn partition(self) -> Self {
-        Self {
-            partition: true,
-            ..self
-        }
+        Self { partition: true, ..self }
     }
 
     /// Lets the seed pick the network, where it is not given, and a mix of crashes, restarts,
     /// pauses, clock drift, splits, missing links and dying VIPs.
     pub fn chaos(self) -> Self {
-        Self {
-            chaos: true,
-            ..self
-        }
+        Self { chaos: true, ..self }
     }
 
     /// Has the walkers of [`Self::run`] roam a map 8,192 pixels square.
     pub fn spread(self) -> Self {
-        Self {
-            range: LARGE_MAP,
-            ..self
-        }
+        Self { range: LARGE_MAP, ..self }
     }
 
     /// Has the walkers of [`Self::run`] stand still.
@@ -162,10 +135,7 @@ impl Scenario {
 
     /// As [`Config::frames_per_buffer`](crate::Config::frames_per_buffer), for every player.
     pub fn frames_per_buffer(self, frames: u8) -> Self {
-        Self {
-            frames_per_buffer: Some(frames),
-            ..self
-        }
+        Self { frames_per_buffer: Some(frames), ..self }
     }
 
     /// Runs it with players that wander and use each kind of shared state. `progress` is told the
@@ -175,18 +145,11 @@ impl Scenario {
         let habits = Habits {
             range: self.range,
             sharing: uses_per_second / (self.peers as f64 * f64::from(TICKS_PER_SECOND)),
-            resting: if self.chaos && self.range > 0.0 {
-                0.01
-            } else {
-                0.0
-            },
+            resting: if self.chaos && self.range > 0.0 { 0.01 } else { 0.0 },
         };
         let mut run = Run::new(self, |seed| Walker::new(seed, habits));
         run.play(progress);
-        let disordered: Vec<_> = run
-            .bots()
-            .flat_map(|walker| walker.disordered.clone())
-            .collect();
+        let disordered: Vec<_> = run.bots().flat_map(|walker| walker.disordered.clone()).collect();
         for id in disordered {
             run.referee.flag(
                 Rule::Messages,

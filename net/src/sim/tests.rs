@@ -22,17 +22,13 @@ struct Guest {
 
 impl Party {
     fn empty() -> Self {
-        Self {
-            sim: Sim::new(1),
-            players: Vec::new(),
-        }
+        Self { sim: Sim::new(1), players: Vec::new() }
     }
 
     /// Everyone has met, and the clock has settled.
     fn of(count: u8) -> Self {
-        let mut identities: Vec<_> = (0..count)
-            .map(|seed| Identity::from_seed([seed; 32]))
-            .collect();
+        let mut identities: Vec<_> =
+            (0..count).map(|seed| Identity::from_seed([seed; 32])).collect();
         identities.sort_by_key(Identity::id);
         let mut party = Self::empty();
         for identity in identities {
@@ -40,29 +36,18 @@ impl Party {
         }
         party.until("all see all", |party| party.all_count(count.into()));
         party.pass(6.0);
-        party
-            .players
-            .iter_mut()
-            .for_each(|guest| guest.events.clear());
+        party.players.iter_mut().for_each(|guest| guest.events.clear());
         party
     }
 
     fn add(&mut self, identity: Identity, config: Config) -> usize {
         let room = self.sim.join(config.identity(identity.clone()));
-        self.players.push(Guest {
-            room,
-            identity,
-            events: Vec::new(),
-            x: 0,
-        });
+        self.players.push(Guest { room, identity, events: Vec::new(), x: 0 });
         self.players.len() - 1
     }
 
     fn add_stranger(&mut self, config: Config) -> usize {
-        self.add(
-            Identity::from_seed([200 + self.players.len() as u8; 32]),
-            config,
-        )
+        self.add(Identity::from_seed([200 + self.players.len() as u8; 32]), config)
     }
 
     fn id(&self, player: usize) -> PlayerId {
@@ -74,9 +59,7 @@ impl Party {
     }
 
     fn running(&self) -> impl Iterator<Item = &Guest> {
-        self.players
-            .iter()
-            .filter(|guest| self.sim.is_running(guest.room.me()))
+        self.players.iter().filter(|guest| self.sim.is_running(guest.room.me()))
     }
 
     fn all_count(&self, heads: usize) -> bool {
@@ -86,18 +69,12 @@ impl Party {
     }
 
     fn tick(&mut self) {
-        for guest in self
-            .players
-            .iter_mut()
-            .filter(|guest| self.sim.is_running(guest.room.me()))
-        {
+        for guest in self.players.iter_mut().filter(|guest| self.sim.is_running(guest.room.me())) {
             guest.x += 1;
             guest.room.record(Pose::at(guest.x, 0), &()).unwrap();
         }
         self.sim.step();
-        self.players
-            .iter_mut()
-            .for_each(|guest| guest.events.extend(guest.room.events()));
+        self.players.iter_mut().for_each(|guest| guest.events.extend(guest.room.events()));
     }
 
     fn pass(&mut self, seconds: f32) {
@@ -123,11 +100,7 @@ impl Party {
     }
 
     fn count(&self, player: usize, event: &Event) -> usize {
-        self.players[player]
-            .events
-            .iter()
-            .filter(|seen| *seen == event)
-            .count()
+        self.players[player].events.iter().filter(|seen| *seen == event).count()
     }
 
     fn departures(&self, player: usize) -> Vec<(PlayerId, Departure)> {
@@ -135,10 +108,6 @@ impl Party {
             Event::Left { id, reason, .. } => Some((*id, *reason)),
             _ => None,
         };
-        self.players[player]
-            .events
-            .iter()
-            .filter_map(left)
-            .collect()
+        self.players[player].events.iter().filter_map(left).collect()
     }
 }

@@ -56,10 +56,7 @@ impl Walker {
             self.heading = self.rng.random_range(0..360);
         }
         let (sin, cos) = f32::from(self.heading).to_radians().sin_cos();
-        let next = [
-            self.position[0] + SPEED * cos,
-            self.position[1] + SPEED * sin,
-        ];
+        let next = [self.position[0] + SPEED * cos, self.position[1] + SPEED * sin];
         self.position = next.map(|axis| axis.clamp(0.0, self.habits.range));
         if self.position != next {
             self.heading = (self.heading + 170) % 360;
@@ -69,9 +66,8 @@ impl Walker {
     /// A refusal is an ordinary answer here: the key is taken, or we are still catching up.
     fn share(&mut self, room: &mut Room<u8>) {
         let key = format!("key{}", self.rng.random_range(0..KEYS));
-        let round = Round(RoomTime::from_millis(
-            room.now().as_millis() / ROUND_MILLIS * ROUND_MILLIS,
-        ));
+        let round =
+            Round(RoomTime::from_millis(room.now().as_millis() / ROUND_MILLIS * ROUND_MILLIS));
         match self.rng.random_range(0..5) {
             0 | 1 => drop(room.claim(&key, &self.heading)),
             2 => room.release(&key),
@@ -91,11 +87,7 @@ impl Walker {
             Event::Left { id, .. } => drop(self.last_read.remove(id)),
             Event::Message(message) => {
                 let count = message.read("count").unwrap_or(0);
-                if self
-                    .last_read
-                    .insert(message.from(), count)
-                    .is_some_and(|last| last >= count)
-                {
+                if self.last_read.insert(message.from(), count).is_some_and(|last| last >= count) {
                     self.disordered.push(message.from());
                 }
             }

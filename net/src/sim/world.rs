@@ -62,14 +62,11 @@ impl World {
 
     pub fn add_host(&mut self, config: &Config, drift_ppm: i64) -> usize {
         let host = self.hosts.len();
-        let identity = config
-            .identity
-            .clone()
-            .unwrap_or_else(|| Identity::from_seed(self.rng.random()));
+        let identity =
+            config.identity.clone().unwrap_or_else(|| Identity::from_seed(self.rng.random()));
         let life = 1_000_000_000_000 + self.now / 1000 + host as u64;
         let peer = Peer::new(config, identity, life, self.rng.random());
-        self.hosts
-            .push(Host::new(peer, config.room_tag(), self.now, drift_ppm));
+        self.hosts.push(Host::new(peer, config.room_tag(), self.now, drift_ppm));
         self.tell(host, Input::Reachable(vec![address_of(host)]));
         self.agenda.add(self.now, Happening::Wake(host));
         self.agenda.add(self.now, Happening::Discover(host));
@@ -113,10 +110,7 @@ impl World {
         // QUIC has backed off by now, and notices only at its next probe.
         let noticed = self.now + self.rng.random_range(0..LONG_STALL);
         self.note_trouble(from, to, noticed);
-        let Some(&end) = self
-            .host_of(from)
-            .and_then(|host| self.hosts[host].ends.get(&to))
-        else {
+        let Some(&end) = self.host_of(from).and_then(|host| self.hosts[host].ends.get(&to)) else {
             return;
         };
         for cargo in std::mem::take(&mut self.ends[end].unsent) {
@@ -135,14 +129,10 @@ impl World {
     /// Whether two hosts have both run, with no cut or long stall between them, since then.
     pub fn has_worked_since(&self, pair: [usize; 2], since: Micros) -> bool {
         let [a, b] = pair.map(|host| self.hosts[host].id);
-        pair.iter()
-            .all(|&host| self.hosts[host].is_running() && self.hosts[host].since <= since)
+        pair.iter().all(|&host| self.hosts[host].is_running() && self.hosts[host].since <= since)
             && !self.is_cut(a, b)
             && !self.is_cut(b, a)
-            && self
-                .troubles
-                .get(&(a.min(b), a.max(b)))
-                .is_none_or(|until| *until <= since)
+            && self.troubles.get(&(a.min(b), a.max(b))).is_none_or(|until| *until <= since)
     }
 
     pub fn advance_to(&mut self, time: Micros) {
@@ -188,9 +178,7 @@ impl World {
         }
         self.outputs = outputs;
         if has_left {
-            self.ends_of(index)
-                .into_iter()
-                .for_each(|end| self.close(end));
+            self.ends_of(index).into_iter().for_each(|end| self.close(end));
             self.crash(index);
         }
     }
@@ -207,25 +195,21 @@ impl World {
                 .for_each(|end| self.send(end, Cargo::Direct(bytes.clone()))),
             Output::Hangup(id) => end_to(self, id).into_iter().for_each(|end| self.close(end)),
             Output::Admit(id) => end_to(self, id).into_iter().for_each(|end| self.admit(end)),
-            Output::Dial(id, addresses) => addresses
-                .iter()
-                .filter_map(host_at)
-                .for_each(|to| self.dial(host, id, to)),
+            Output::Dial(id, addresses) => {
+                addresses.iter().filter_map(host_at).for_each(|to| self.dial(host, id, to))
+            }
             Output::Publish(topic, bytes) => {
                 let mut ends = self.ends_of(host);
                 ends.retain(|&end| self.ends[end].audience.has(topic));
                 let dies = self.hosts[host].dies_in_mid_reap && proto::is_reap(&bytes);
                 ends.truncate(if dies { ends.len() / 2 } else { ends.len() });
-                ends.into_iter()
-                    .for_each(|end| self.send(end, Cargo::Gossip(bytes.clone())));
+                ends.into_iter().for_each(|end| self.send(end, Cargo::Gossip(bytes.clone())));
                 if dies {
                     self.crash(host);
                 }
             }
             Output::Subscribe(topic) | Output::Unsubscribe(topic) => {
-                self.hosts[host]
-                    .topics
-                    .set(topic, matches!(output, Output::Subscribe(_)));
+                self.hosts[host].topics.set(topic, matches!(output, Output::Subscribe(_)));
                 for end in self.ends_of(host) {
                     self.send_subscriptions(end);
                 }
@@ -249,10 +233,7 @@ impl World {
             wait = micros(peer.next_wake() - now);
         });
         if !self.hosts[host].is_gone() {
-            self.agenda.add(
-                self.now + self.hosts[host].real_span(wait) + 1,
-                Happening::Wake(host),
-            );
+            self.agenda.add(self.now + self.hosts[host].real_span(wait) + 1, Happening::Wake(host));
         }
     }
 
@@ -274,15 +255,10 @@ impl World {
         if let Some(other) = oldest {
             self.tell(
                 host,
-                Input::Found(
-                    self.hosts[other].id,
-                    vec![address_of(other)],
-                    Source::Discovery,
-                ),
+                Input::Found(self.hosts[other].id, vec![address_of(other)], Source::Discovery),
             );
         }
-        self.agenda
-            .add(self.now + DISCOVERY_PERIOD, Happening::Discover(host));
+        self.agenda.add(self.now + DISCOVERY_PERIOD, Happening::Discover(host));
     }
 
     fn resume(&mut self, index: usize) {
@@ -295,9 +271,7 @@ impl World {
             host.epoch += self.now - host.since;
         }
         (host.status, host.since) = (Status::Running, self.now);
-        backlog
-            .into_iter()
-            .for_each(|(end, cargo)| self.arrive(end, cargo));
+        backlog.into_iter().for_each(|(end, cargo)| self.arrive(end, cargo));
     }
 
     fn can_connect(&self, pair: [usize; 2]) -> bool {
@@ -308,18 +282,13 @@ impl World {
     fn dial(&mut self, from: usize, id: PlayerId, to: usize) {
         let handshake = self.conditions.handshake(&mut self.rng);
         if handshake > LONG_STALL + 3 * self.conditions.latency {
-            self.note_trouble(
-                self.hosts[from].id,
-                id,
-                self.now + handshake.min(DIAL_TIMEOUT),
-            );
+            self.note_trouble(self.hosts[from].id, id, self.now + handshake.min(DIAL_TIMEOUT));
         }
         if self.hosts.get(to).is_some_and(|host| host.id == id)
             && self.can_connect([from, to])
             && handshake < DIAL_TIMEOUT
         {
-            self.agenda
-                .add(self.now + handshake, Happening::Connect([from, to]));
+            self.agenda.add(self.now + handshake, Happening::Connect([from, to]));
         } else {
             self.hosts[from].uploaded += FAILED_DIAL_BYTES;
         }
@@ -331,17 +300,14 @@ impl World {
         }
         let ids = pair.map(|host| self.hosts[host].id);
         let old = [0, 1].map(|side| self.hosts[pair[side]].ends.get(&ids[1 - side]).copied());
-        pair.iter()
-            .for_each(|&host| self.hosts[host].uploaded += HANDSHAKE_BYTES);
+        pair.iter().for_each(|&host| self.hosts[host].uploaded += HANDSHAKE_BYTES);
         if matches!(old, [Some(a), Some(b)] if a ^ 1 == b) {
             return;
         }
         let first = self.ends.len();
         self.ends.extend(pair.map(End::new));
         for side in [0, 1] {
-            self.hosts[pair[side]]
-                .ends
-                .insert(ids[1 - side], first + side);
+            self.hosts[pair[side]].ends.insert(ids[1 - side], first + side);
         }
         for side in [0, 1] {
             match old[side] {
@@ -365,10 +331,7 @@ impl World {
 
     fn send_subscriptions(&mut self, end: usize) {
         if self.ends[end].is_admitted {
-            self.send(
-                end,
-                Cargo::Subscriptions(self.hosts[self.ends[end].host].topics),
-            );
+            self.send(end, Cargo::Subscriptions(self.hosts[self.ends[end].host].topics));
         }
     }
 
@@ -406,8 +369,7 @@ impl World {
         if matches!(cargo, Cargo::Gossip(_)) {
             if self.conditions.disorders(&mut self.rng) {
                 let again = at + self.rng.random_range(0..DISORDER);
-                self.agenda
-                    .add(again, Happening::Arrive(end ^ 1, cargo.clone()));
+                self.agenda.add(again, Happening::Arrive(end ^ 1, cargo.clone()));
             }
             if self.conditions.disorders(&mut self.rng) {
                 at += self.rng.random_range(0..DISORDER);

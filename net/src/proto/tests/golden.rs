@@ -20,25 +20,13 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         pose: Pose::at(x, -2).facing(90).in_zone(1),
         state: [0xF6].into(),
     };
-    let frames = vec![
-        frame(40, 300),
-        frame(41, 303),
-        frame(42, 306),
-        frame(43, 308),
-    ];
+    let frames = vec![frame(40, 300), frame(41, 303), frame(42, 306), frame(43, 308)];
     let record = Record {
         life,
         version: 2,
         name: "Fox".into(),
         addresses: vec![address.clone()],
-        claims: [(
-            "c".into(),
-            Held {
-                since: time,
-                value: value.clone(),
-            },
-        )]
-        .into(),
+        claims: [("c".into(), Held { since: time, value: value.clone() })].into(),
         values: [("v".into(), value.clone())].into(),
     };
     let unsigned = Signature::new([0; 64]);
@@ -71,21 +59,8 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
     vec![
         ("hello", Packet::Hello(hello)),
         ("proof", Packet::Proof(ByteArray::new([2; 32]))),
-        (
-            "buffer",
-            Packet::Buffer(Buffer {
-                version: 2,
-                listens: Channel::new(4),
-                frames,
-            }),
-        ),
-        (
-            "ping",
-            Packet::Ping(Box::new(Ping {
-                nonce: 5,
-                digests: Some([[1; 16], [2; 16]]),
-            })),
-        ),
+        ("buffer", Packet::Buffer(Buffer { version: 2, listens: Channel::new(4), frames })),
+        ("ping", Packet::Ping(Box::new(Ping { nonce: 5, digests: Some([[1; 16], [2; 16]]) }))),
         (
             "pong",
             Packet::Pong(Pong {
@@ -100,35 +75,17 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("record", Packet::Record(Box::new(record))),
         ("roster", Packet::Roster(vec![other])),
         ("want", Packet::Want(vec![other])),
-        (
-            "contacts",
-            Packet::Contacts(vec![Contact {
-                id: other,
-                addresses: vec![address],
-            }]),
-        ),
+        ("contacts", Packet::Contacts(vec![Contact { id: other, addresses: vec![address] }])),
         ("reap", Packet::Reap(Stay { id: other, life })),
         ("quit", Packet::Quit(Stay { id: author, life })),
         ("carry", Packet::Carry(vec![other])),
         ("copy", Packet::Copy(())),
         ("signed", Packet::Signed(Box::new(signed))),
         ("facts", Packet::Facts(vec![fact])),
-        (
-            "close",
-            Packet::Close(vec![Closed {
-                book: "b".into(),
-                before: Round(time),
-            }]),
-        ),
+        ("close", Packet::Close(vec![Closed { book: "b".into(), before: Round(time) }])),
         (
             "letter",
-            Packet::Letter(Letter {
-                life,
-                number: 4,
-                after: 3,
-                kind: "chat".into(),
-                body: value,
-            }),
+            Packet::Letter(Letter { life, number: 4, after: 3, kind: "chat".into(), body: value }),
         ),
         ("ack", Packet::Ack(Ack { life, number: 4 })),
     ]
@@ -140,10 +97,7 @@ fn each_packet_has_its_pinned_bytes_and_reads_back() {
         .iter()
         .map(|(name, packet)| format!("{name} {}\n", HEXLOWER.encode(&packet.encode())))
         .collect();
-    assert!(
-        lines.lines().eq(include_str!("golden.txt").lines()),
-        "the bytes are now:\n{lines}"
-    );
+    assert!(lines.lines().eq(include_str!("golden.txt").lines()), "the bytes are now:\n{lines}");
     for (_, packet) in samples() {
         assert_eq!(Packet::decode(&packet.encode()), Some(packet));
     }

@@ -14,46 +14,22 @@ use crate::proto::{Address, limits};
 use crate::{Departure, Event, Identity, PlayerId, Pose, RoomTime, Round, Tick};
 
 fn buffer(tick: u32, pose: Pose) -> Packet {
-    let frames = vec![RawFrame {
-        tick: Tick(tick),
-        pose,
-        state: [0xF6].into(),
-    }];
-    Packet::Buffer(Buffer {
-        frames,
-        ..Buffer::default()
-    })
+    let frames = vec![RawFrame { tick: Tick(tick), pose, state: [0xF6].into() }];
+    Packet::Buffer(Buffer { frames, ..Buffer::default() })
 }
 
 fn letter(life: Life, number: u64) -> Packet {
-    Packet::Letter(Letter {
-        life,
-        number,
-        after: 0,
-        kind: "chat".into(),
-        body: ByteBuf::from([1]),
-    })
+    Packet::Letter(Letter { life, number, after: 0, kind: "chat".into(), body: ByteBuf::from([1]) })
 }
 
 fn record_of(actor: &Actor, version: u32, keys: impl Iterator<Item = String>) -> Packet {
-    let held = Held {
-        since: RoomTime::default(),
-        value: ByteBuf::new(),
-    };
+    let held = Held { since: RoomTime::default(), value: ByteBuf::new() };
     let claims = keys.map(|key| (key, held.clone())).collect();
-    Packet::Record(Box::new(Record {
-        version,
-        claims,
-        ..actor.shared.peer().own.record.clone()
-    }))
+    Packet::Record(Box::new(Record { version, claims, ..actor.shared.peer().own.record.clone() }))
 }
 
 fn messages(actor: &Actor) -> usize {
-    actor
-        .events
-        .iter()
-        .filter(|event| matches!(event, Event::Message(_)))
-        .count()
+    actor.events.iter().filter(|event| matches!(event, Event::Message(_))).count()
 }
 
 #[test]
@@ -61,16 +37,10 @@ fn nobody_can_speak_as_another_player() {
     let mut stage = Stage::new();
     let victim = stage.honest[0].stay();
     let claim = record_of(&stage.honest[0], 99, ["door".to_owned()].into_iter());
-    for packet in [
-        buffer(100_000, Pose::at(-5, -5)),
-        Packet::Quit(victim),
-        letter(victim.life, 1),
-        claim,
-    ] {
-        let forged = Signed {
-            author: victim.id,
-            ..stage.villain.signed(&packet)
-        };
+    for packet in
+        [buffer(100_000, Pose::at(-5, -5)), Packet::Quit(victim), letter(victim.life, 1), claim]
+    {
+        let forged = Signed { author: victim.id, ..stage.villain.signed(&packet) };
         stage.attack(&Packet::Signed(Box::new(forged)));
     }
     stage.attack(&Packet::Quit(victim));
@@ -98,20 +68,13 @@ fn sending_anothers_buffer_first_does_not_hide_the_real_one() {
             .for_each(|frame| (frame.tick.0, frame.pose.x) = (frame.tick.0 + 2, frame.pose.x + 2));
         let bytes = Packet::Buffer(next).encode();
         for channel in crate::Channel::all() {
-            stage
-                .villain
-                .shared
-                .peer()
-                .out
-                .push(crate::proto::Output::Publish(
-                    crate::proto::Topic::Channel(channel),
-                    bytes.clone(),
-                ));
+            stage.villain.shared.peer().out.push(crate::proto::Output::Publish(
+                crate::proto::Topic::Channel(channel),
+                bytes.clone(),
+            ));
         }
-        let victim = stage.honest[1]
-            .room
-            .players()
-            .find(|player| player.id() == stage.honest[0].id());
+        let victim =
+            stage.honest[1].room.players().find(|player| player.id() == stage.honest[0].id());
         shown += victim.unwrap().played().len();
         shown >= 100
     });
@@ -122,11 +85,7 @@ fn replayed_packets_repeat_no_message_and_raise_no_ghost() {
     let mut stage = Stage::new();
     let gone = &stage.honest[2];
     let (id, life) = (gone.id(), gone.stay().life);
-    let packets = [
-        record_of(gone, 99, [].into_iter()),
-        letter(life, 1),
-        buffer(0, Pose::at(1, 0)),
-    ];
+    let packets = [record_of(gone, 99, [].into_iter()), letter(life, 1), buffer(0, Pose::at(1, 0))];
     let captured = packets.map(|packet| Packet::Signed(Box::new(gone.signed(&packet))));
     (0..5).for_each(|_| stage.attack(&captured[1]));
     stage.until("the letter is read", |stage| messages(&stage.honest[0]) > 0);
@@ -134,20 +93,12 @@ fn replayed_packets_repeat_no_message_and_raise_no_ghost() {
     assert_eq!(messages(&stage.honest[0]), 1);
 
     stage.honest.pop().unwrap().shared.peer().has_left = true;
-    stage.until(
-        "it is dropped in spite of the replays, which are then counted",
-        |stage| {
-            captured.iter().for_each(|packet| stage.attack(packet));
-            stage.all_dropped(30) && stage.honest.iter().all(|actor| !actor.room.contains(id))
-        },
-    );
+    stage.until("it is dropped in spite of the replays, which are then counted", |stage| {
+        captured.iter().for_each(|packet| stage.attack(packet));
+        stage.all_dropped(30) && stage.honest.iter().all(|actor| !actor.room.contains(id))
+    });
     stage.plays_on();
-    assert!(
-        !stage.honest[0]
-            .events
-            .iter()
-            .any(|event| matches!(event, Event::Joined { .. }))
-    );
+    assert!(!stage.honest[0].events.iter().any(|event| matches!(event, Event::Joined { .. })));
 }
 
 #[test]
@@ -157,18 +108,13 @@ fn a_vip_that_reaps_the_living_is_ignored_and_strips_nobody_of_a_claim() {
     stage.until("each false reap is counted", |stage| {
         for actor in &stage.honest {
             stage.attack(&Packet::Reap(actor.stay()));
-            stage.attack(&Packet::Ask(Ask {
-                dropped: Some(actor.stay().life),
-            }));
+            stage.attack(&Packet::Ask(Ask { dropped: Some(actor.stay().life) }));
         }
         stage.all_dropped(300)
     });
     stage.plays_on();
     assert!(
-        stage
-            .honest
-            .iter()
-            .all(|actor| actor.room.holder("door") == Some(stage.honest[0].id()))
+        stage.honest.iter().all(|actor| actor.room.holder("door") == Some(stage.honest[0].id()))
     );
 }
 
@@ -188,20 +134,13 @@ fn a_vip_that_reaps_nobody_delays_the_drop_only_until_the_timeout() {
             .members
             .values_mut()
             .for_each(|member| member.heard = now);
-        stage.honest.iter().all(|actor| {
-            actor
-                .events
-                .iter()
-                .any(|event| matches!(event, Event::Left { .. }))
-        })
-    });
-    let timed_out = |event: &Event| matches!(event, Event::Left { id: left, reason: Departure::Timeout, .. } if *left == id);
-    assert!(
         stage
             .honest
             .iter()
-            .all(|actor| actor.events.iter().any(timed_out))
-    );
+            .all(|actor| actor.events.iter().any(|event| matches!(event, Event::Left { .. })))
+    });
+    let timed_out = |event: &Event| matches!(event, Event::Left { id: left, reason: Departure::Timeout, .. } if *left == id);
+    assert!(stage.honest.iter().all(|actor| actor.events.iter().any(timed_out)));
 }
 
 #[test]
@@ -209,12 +148,7 @@ fn a_vip_cannot_jerk_the_clock() {
     let mut stage = Stage::new();
     let (before, began) = (stage.honest[0].room.now(), std::time::Instant::now());
     stage.until("its readings are counted as false", |stage| {
-        stage
-            .villain
-            .shared
-            .peer()
-            .clock
-            .jerk(Duration::from_secs(3600));
+        stage.villain.shared.peer().clock.jerk(Duration::from_secs(3600));
         stage.all_dropped(3)
     });
     assert!(
@@ -229,10 +163,8 @@ fn a_vip_cannot_jerk_the_clock() {
 fn a_false_snapshot_adds_no_player_and_no_fact_and_closes_no_future_round() {
     let mut stage = Stage::new();
     let round = Round(stage.honest[0].room.now());
-    let invented = (1..=8).map(|byte| Contact {
-        id: PlayerId::from_bytes([byte; 32]),
-        addresses: Vec::new(),
-    });
+    let invented =
+        (1..=8).map(|byte| Contact { id: PlayerId::from_bytes([byte; 32]), addresses: Vec::new() });
     let fact = SignedFact {
         book: "kills".into(),
         round,
@@ -249,22 +181,13 @@ fn a_false_snapshot_adds_no_player_and_no_fact_and_closes_no_future_round() {
     }]));
     stage.attack(&Packet::Facts(vec![fact]));
     stage.until("the forged fact is counted", |stage| stage.all_dropped(1));
-    stage.honest[0]
-        .room
-        .state_fact("kills", round, "bat", &())
-        .unwrap();
+    stage.honest[0].room.state_fact("kills", round, "bat", &()).unwrap();
     stage.until("the true fact spreads", |stage| {
-        stage
-            .honest
-            .iter()
-            .all(|actor| !actor.room.facts("kills", round).is_empty())
+        stage.honest.iter().all(|actor| !actor.room.facts("kills", round).is_empty())
     });
     for actor in &stage.honest {
         assert_eq!(
-            (
-                actor.room.roster().len(),
-                actor.room.facts("kills", round)[0].author
-            ),
+            (actor.room.roster().len(), actor.room.facts("kills", round)[0].author),
             (4, stage.honest[0].id())
         );
     }
@@ -280,29 +203,20 @@ fn flood(each_tick: u32, packet: impl Fn(&Stage, u32) -> Vec<u8>) -> Stage {
         stage.all_banned_the_villain()
     });
     stage.plays_on();
-    assert!(
-        stage
-            .honest
-            .iter()
-            .all(|actor| actor.room.vip() == stage.honest[0].id())
-    );
+    assert!(stage.honest.iter().all(|actor| actor.room.vip() == stage.honest[0].id()));
     stage
 }
 
 #[test]
 fn a_flood_of_buffers_is_shut_out() {
     // Padding is skipped as a later version's, but it is paid for.
-    flood(100, |_, number| {
-        [&buffer(number, Pose::default()).encode()[..], &[0; 1000]].concat()
-    });
+    flood(100, |_, number| [&buffer(number, Pose::default()).encode()[..], &[0; 1000]].concat());
 }
 
 #[test]
 fn a_flood_of_chat_is_shut_out() {
     let stage = flood(50, |stage, number| {
-        letter(stage.villain.stay().life, u64::from(number) + 1)
-            .encode()
-            .to_vec()
+        letter(stage.villain.stay().life, u64::from(number) + 1).encode().to_vec()
     });
     assert!(stage.honest.iter().all(|actor| messages(actor) > 0));
 }
@@ -311,16 +225,9 @@ fn a_flood_of_chat_is_shut_out() {
 fn a_flood_of_claims_is_shut_out_and_leaves_none_behind() {
     let stage = flood(10, |stage, number| {
         let keys = (0..limits::MAX_ENTRIES).map(|key| format!("{number}/{key}"));
-        record_of(&stage.villain, 100 + number, keys)
-            .encode()
-            .to_vec()
+        record_of(&stage.villain, 100 + number, keys).encode().to_vec()
     });
-    assert!(
-        stage
-            .honest
-            .iter()
-            .all(|actor| actor.room.claims("").is_empty())
-    );
+    assert!(stage.honest.iter().all(|actor| actor.room.claims("").is_empty()));
 }
 
 #[test]
@@ -336,11 +243,7 @@ fn truncated_nested_and_overlong_cbor_is_counted_and_shut_out() {
 #[test]
 fn extreme_ticks_coordinates_and_states_upset_only_their_sender() {
     let mut stage = Stage::new();
-    let not_cbor = RawFrame {
-        tick: Tick(u32::MAX),
-        pose: Pose::default(),
-        state: [0xFF].into(),
-    };
+    let not_cbor = RawFrame { tick: Tick(u32::MAX), pose: Pose::default(), state: [0xFF].into() };
     stage.attack(&buffer(u32::MAX - 2, Pose::at(i32::MIN, i32::MAX)));
     stage.attack(&buffer(u32::MAX - 1, Pose::at(i32::MAX, i32::MIN)));
     stage.attack(&Packet::Buffer(Buffer {
@@ -348,9 +251,7 @@ fn extreme_ticks_coordinates_and_states_upset_only_their_sender() {
         version: u32::MAX,
         listens: None,
     }));
-    stage.until("the unreadable state is counted", |stage| {
-        stage.all_dropped(1)
-    });
+    stage.until("the unreadable state is counted", |stage| stage.all_dropped(1));
     stage.plays_on();
 }
 
@@ -365,21 +266,17 @@ fn a_member_that_never_acknowledges_is_shut_out_and_delays_nobody() {
         }
         stage.honest[0].room.stats().banned == 1
     });
-    stage.until("the others have every message", |stage| {
-        messages(&stage.honest[1]) == sent
-    });
+    stage.until("the others have every message", |stage| messages(&stage.honest[1]) == sent);
 }
 
 #[test]
 fn endless_lists_of_addresses_get_few_dials() {
     let mut stage = Stage::new();
     let target = UdpSocket::bind("127.0.0.1:0").unwrap();
-    let address: libp2p::Multiaddr = format!(
-        "/ip4/127.0.0.1/udp/{}/quic-v1",
-        target.local_addr().unwrap().port()
-    )
-    .parse()
-    .unwrap();
+    let address: libp2p::Multiaddr =
+        format!("/ip4/127.0.0.1/udp/{}/quic-v1", target.local_addr().unwrap().port())
+            .parse()
+            .unwrap();
     let (began, mut dialled) = (std::time::Instant::now(), std::collections::BTreeSet::new());
     stage.until("a hundred lists are cut short", |stage| {
         let contact = |_| Contact {
@@ -395,11 +292,7 @@ fn endless_lists_of_addresses_get_few_dials() {
     });
     let allowed =
         limits::RUMOURS.burst + limits::RUMOURS.per_second * (began.elapsed().as_secs() + 1);
-    assert!(
-        (1..=allowed).contains(&(dialled.len() as u64)),
-        "{} of 10,000",
-        dialled.len()
-    );
+    assert!((1..=allowed).contains(&(dialled.len() as u64)), "{} of 10,000", dialled.len());
     stage.plays_on();
 }
 
@@ -407,24 +300,18 @@ fn endless_lists_of_addresses_get_few_dials() {
 fn a_stream_of_fresh_identities_leaves_nothing_behind() {
     let mut stage = Stage::new();
     for _ in 0..4 {
-        let crowd: Vec<_> = (0..6)
-            .map(|_| Actor::join(Identity::generate(), Some(&stage.honest[0])))
-            .collect();
+        let crowd: Vec<_> =
+            (0..6).map(|_| Actor::join(Identity::generate(), Some(&stage.honest[0]))).collect();
         stage.until("they get in", |stage| {
-            crowd
-                .iter()
-                .all(|actor| stage.honest[0].room.contains(actor.id()))
+            crowd.iter().all(|actor| stage.honest[0].room.contains(actor.id()))
         });
-        crowd
-            .iter()
-            .for_each(|actor| actor.shared.peer().has_left = true);
+        crowd.iter().for_each(|actor| actor.shared.peer().has_left = true);
     }
     stage.until("the tables are back to their size", |stage| {
-        stage.honest.iter().all(|actor| {
-            actor.shared.peer().table_sizes()[..3]
-                .iter()
-                .all(|(_, size)| *size == 3)
-        })
+        stage
+            .honest
+            .iter()
+            .all(|actor| actor.shared.peer().table_sizes()[..3].iter().all(|(_, size)| *size == 3))
     });
     stage.plays_on();
 }

@@ -20,10 +20,7 @@ pub(super) const EXTREMES: [&[u8]; 7] = [
 
 #[test]
 fn no_mutation_of_a_packet_upsets_the_peer_that_gets_it() {
-    let samples: Vec<_> = samples()
-        .iter()
-        .map(|(_, packet)| packet.encode().to_vec())
-        .collect();
+    let samples: Vec<_> = samples().iter().map(|(_, packet)| packet.encode().to_vec()).collect();
     let mut rng = StdRng::seed_from_u64(1);
     let mut decoded = 0;
     for _ in 0..600 {
@@ -33,24 +30,17 @@ fn no_mutation_of_a_packet_upsets_the_peer_that_gets_it() {
             match rng.random_range(0..4) {
                 0 => bytes.truncate(at),
                 1 => bytes[at] = rng.random(),
-                _ => drop(bytes.splice(
-                    at..=at,
-                    EXTREMES[rng.random_range(0..EXTREMES.len())].to_vec(),
-                )),
+                _ => drop(
+                    bytes.splice(at..=at, EXTREMES[rng.random_range(0..EXTREMES.len())].to_vec()),
+                ),
             }
             bytes
         };
         let packets: Vec<_> = (0..20).map(&mut mutate).collect();
-        decoded += packets
-            .iter()
-            .filter(|bytes| Packet::decode(bytes).is_some())
-            .count();
+        decoded += packets.iter().filter(|bytes| Packet::decode(bytes).is_some()).count();
         fuzz::receive(packets.iter().map(Vec::as_slice));
     }
-    assert!(
-        (2000..10_000).contains(&decoded),
-        "{decoded} of 12,000 got past the parser"
-    );
+    assert!((2000..10_000).contains(&decoded), "{decoded} of 12,000 got past the parser");
 }
 
 #[test]

@@ -29,9 +29,8 @@ pub(super) struct Stage {
 
 impl Actor {
     pub fn join(identity: Identity, peer: Option<&Self>) -> Self {
-        let mut config = Config::new("test")
-            .local_discovery(false)
-            .listen("/ip4/127.0.0.1/udp/0/quic-v1");
+        let mut config =
+            Config::new("test").local_discovery(false).listen("/ip4/127.0.0.1/udp/0/quic-v1");
         if let Some(peer) = peer {
             config = config.peer(&peer.room.addresses()[0]);
         }
@@ -40,11 +39,7 @@ impl Actor {
             TimeSource::Since(Instant::now()),
         );
         let driver = p2p::start(&config, &identity, shared.clone()).unwrap();
-        Self {
-            room: Room::over(shared.clone(), Some(driver)),
-            shared,
-            events: Vec::new(),
-        }
+        Self { room: Room::over(shared.clone(), Some(driver)), shared, events: Vec::new() }
     }
 
     pub fn id(&self) -> PlayerId {
@@ -52,29 +47,16 @@ impl Actor {
     }
 
     pub fn stay(&self) -> Stay {
-        Stay {
-            id: self.id(),
-            life: self.shared.peer().own.life(),
-        }
+        Stay { id: self.id(), life: self.shared.peer().own.life() }
     }
 
     /// What it would give a helper to pass on.
     pub fn signed(&self, packet: &Packet) -> Signed {
         let time = self.room.now();
         let peer = self.shared.peer();
-        let (author, life, packet) = (
-            peer.id,
-            peer.own.life(),
-            ByteBuf::from(packet.encode().to_vec()),
-        );
-        let mut signed = Signed {
-            author,
-            life,
-            time,
-            to: None,
-            packet,
-            signature: peer.sign(&[]),
-        };
+        let (author, life, packet) =
+            (peer.id, peer.own.life(), ByteBuf::from(packet.encode().to_vec()));
+        let mut signed = Signed { author, life, time, to: None, packet, signature: peer.sign(&[]) };
         signed.signature = peer.sign(&signed.signed_bytes(peer.door.room));
         signed
     }
@@ -90,25 +72,16 @@ impl Stage {
         let mut identities: Vec<_> = (0..4).map(|_| Identity::generate()).collect();
         identities.sort_by_key(Identity::id);
         let villain = Actor::join(identities.remove(0), None);
-        let honest = identities
-            .into_iter()
-            .map(|identity| Actor::join(identity, Some(&villain)))
-            .collect();
-        let mut stage = Self {
-            honest,
-            villain,
-            ticks: 0,
-        };
+        let honest =
+            identities.into_iter().map(|identity| Actor::join(identity, Some(&villain))).collect();
+        let mut stage = Self { honest, villain, ticks: 0 };
         stage.until("all see all, with one settled clock", |stage| {
             stage.honest.iter().all(|actor| {
                 actor.room.players().count() == 3
                     && actor.shared.peer().clock.is_settled(actor.shared.now())
             })
         });
-        stage
-            .honest
-            .iter_mut()
-            .for_each(|actor| actor.events.clear());
+        stage.honest.iter_mut().for_each(|actor| actor.events.clear());
         stage
     }
 
@@ -118,9 +91,7 @@ impl Stage {
     }
 
     pub fn attack_with_bytes(&self, bytes: &[u8]) {
-        self.honest
-            .iter()
-            .for_each(|actor| self.villain.send_bytes(actor.id(), bytes));
+        self.honest.iter().for_each(|actor| self.villain.send_bytes(actor.id(), bytes));
     }
 
     /// Plays on until `holds`, which is asked at each tick and may keep up an attack.
@@ -139,9 +110,7 @@ impl Stage {
     }
 
     pub fn all_dropped(&self, packets: u64) -> bool {
-        self.honest
-            .iter()
-            .all(|actor| actor.room.stats().dropped >= packets)
+        self.honest.iter().all(|actor| actor.room.stats().dropped >= packets)
     }
 
     pub fn all_banned_the_villain(&self) -> bool {
@@ -156,10 +125,7 @@ impl Stage {
             (self.honest.iter().map(Actor::id).collect(), self.ticks + 30);
         self.until("the honest play on", |stage| {
             stage.honest.iter().all(|actor| {
-                let friends = actor
-                    .room
-                    .players()
-                    .filter(|player| ids.contains(&player.id()));
+                let friends = actor.room.players().filter(|player| ids.contains(&player.id()));
                 friends.filter(|friend| friend.pose().x >= goal).count() == ids.len() - 1
             })
         });

@@ -10,11 +10,7 @@ fn a_quit_is_seen_at_once_and_its_slot_is_reused() {
     let mut party = Party::of(4);
     let gone = party.id(1);
     let slots = |party: &Party| -> Vec<_> {
-        party.players[0]
-            .room
-            .players()
-            .map(|p| (p.slot(), p.id()))
-            .collect()
+        party.players[0].room.players().map(|p| (p.slot(), p.id())).collect()
     };
     let before = slots(&party);
     party.players.remove(1);
@@ -23,9 +19,8 @@ fn a_quit_is_seen_at_once_and_its_slot_is_reused() {
 
     let newcomer = party.add_stranger(Config::new("test"));
     party.until("the newcomer is seen", |party| party.all_count(4));
-    let reused = before
-        .iter()
-        .map(|&(slot, id)| (slot, if id == gone { party.id(newcomer) } else { id }));
+    let reused =
+        before.iter().map(|&(slot, id)| (slot, if id == gone { party.id(newcomer) } else { id }));
     assert_eq!(slots(&party), reused.collect::<Vec<_>>());
 }
 
@@ -34,22 +29,15 @@ fn next_lowest_id_reaps_a_dead_vip_once() {
     let mut party = Party::of(5);
     let dead = party.id(0);
     party.sim.crash(dead);
-    let faded = party.until("it fades", |party| {
-        party.players[2].room.players().any(|p| p.is_faded())
-    });
+    let faded =
+        party.until("it fades", |party| party.players[2].room.players().any(|p| p.is_faded()));
     let dropped = faded + party.until("it is dropped", |party| party.all_count(4));
-    assert!(
-        (1.45..1.7).contains(&faded) && (2.95..3.3).contains(&dropped),
-        "{faded} {dropped}"
-    );
+    assert!((1.45..1.7).contains(&faded) && (2.95..3.3).contains(&dropped), "{faded} {dropped}");
     party.pass(5.0);
     for player in 1..5 {
         assert_eq!(party.players[player].room.vip(), party.id(1));
         assert_eq!(party.departures(player), [(dead, Departure::Reaped)]);
-        assert_eq!(
-            party.count(player, &Event::Reaped(dead)),
-            usize::from(player == 1)
-        );
+        assert_eq!(party.count(player, &Event::Reaped(dead)), usize::from(player == 1));
     }
 }
 
@@ -57,14 +45,9 @@ fn next_lowest_id_reaps_a_dead_vip_once() {
 fn a_player_that_loses_everyone_at_once_reaps_nobody_and_times_them_out() {
     let mut party = Party::of(3);
     party.split(&[0], &[1, 2]);
-    let waited = party.until("it is alone", |party| {
-        party.players[0].room.roster().len() == 1
-    });
+    let waited = party.until("it is alone", |party| party.players[0].room.roster().len() == 1);
     assert!((4.95..5.3).contains(&waited), "{waited}");
-    assert_eq!(
-        party.departures(0),
-        [1, 2].map(|player| (party.id(player), Departure::Timeout))
-    );
+    assert_eq!(party.departures(0), [1, 2].map(|player| (party.id(player), Departure::Timeout)));
 }
 
 #[test]
@@ -75,17 +58,12 @@ fn a_restart_under_the_same_key_is_seen_at_once() {
     party.pass(0.3);
     let back = party.add(identity, Config::new("test"));
     let is_new_life = |party: &Party| {
-        party.running().all(|guest| {
-            guest
-                .room
-                .players()
-                .all(|p| p.id() != party.id(back) || p.pose().x < 100)
-        })
+        party
+            .running()
+            .all(|guest| guest.room.players().all(|p| p.id() != party.id(back) || p.pose().x < 100))
     };
     assert!(
-        party.until("the new life is seen", |party| is_new_life(party)
-            && party.all_count(3))
-            < 1.5
+        party.until("the new life is seen", |party| is_new_life(party) && party.all_count(3)) < 1.5
     );
 }
 
@@ -96,11 +74,7 @@ fn two_players_with_no_link_meet_through_a_third() {
     party.pass(20.0);
     assert!(party.all_count(3) && (0..3).all(|player| party.departures(player).is_empty()));
     assert_eq!(party.count(0, &Event::Route(party.id(2), Route::Gossip)), 1);
-    let shown = party.players[0]
-        .room
-        .players()
-        .find(|player| player.id() == party.id(2))
-        .unwrap();
+    let shown = party.players[0].room.players().find(|player| player.id() == party.id(2)).unwrap();
     assert!(party.players[2].x - shown.pose().x < 8);
 
     party.sim.heal();
@@ -125,12 +99,7 @@ fn a_half_deaf_vip_removes_nobody_that_the_others_hear() {
     }
     party.pass(10.0);
     for player in [1, 2, 3] {
-        assert!(
-            party
-                .departures(player)
-                .iter()
-                .all(|(id, _)| *id == party.id(0))
-        );
+        assert!(party.departures(player).iter().all(|(id, _)| *id == party.id(0)));
     }
 }
 
@@ -161,9 +130,7 @@ fn a_frozen_vip_reaps_nobody_on_waking_and_rejoins() {
 #[test]
 fn a_game_that_stops_recording_stays_in_the_room_on_its_last_spot() {
     let mut party = Party::empty();
-    let mut idle = party
-        .sim
-        .join::<()>(Config::new("test").frames_per_buffer(4));
+    let mut idle = party.sim.join::<()>(Config::new("test").frames_per_buffer(4));
     party.add_stranger(Config::new("test"));
     for x in 0..62 {
         idle.record(Pose::at(x, 0), &()).unwrap();
@@ -187,10 +154,7 @@ fn only_the_same_secret_and_edition_meet_and_the_rest_are_told_why() {
             party.add_stranger(config);
         }
         party.pass(10.0);
-        let heads: Vec<_> = party
-            .running()
-            .map(|guest| guest.room.roster().len())
-            .collect();
+        let heads: Vec<_> = party.running().map(|guest| guest.room.roster().len()).collect();
         assert_eq!(heads, [2, 2, 1]);
         assert_eq!(party.count(2, &Event::Notice(notice)), 1);
         assert_eq!(party.players[2].room.stats().buffers_received, 0);
@@ -200,15 +164,13 @@ fn only_the_same_secret_and_edition_meet_and_the_rest_are_told_why() {
 #[test]
 fn in_a_large_room_neighbours_come_at_full_rate_and_the_rest_once_a_second() {
     let mut sim = super::Sim::new(3);
-    let mut rooms: Vec<_> = (0..30)
-        .map(|_| sim.join::<()>(Config::new("test").view(560, 350)))
-        .collect();
+    let mut rooms: Vec<_> =
+        (0..30).map(|_| sim.join::<()>(Config::new("test").view(560, 350))).collect();
     let neighbour = rooms[1].me();
     let mut frames = std::collections::BTreeMap::new();
     for tick in 0..30 * 18 {
         for (index, room) in rooms.iter_mut().enumerate() {
-            room.record(Pose::at(index as i32 / 2 * 2000, tick % 40), &())
-                .unwrap();
+            room.record(Pose::at(index as i32 / 2 * 2000, tick % 40), &()).unwrap();
         }
         sim.step();
         for player in rooms[0].players().filter(|_| tick >= 30 * 10) {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use crate::sim::{Report, Scenario};
 
-/// Seeds that once broke a rule, with the number of peers. Each ran for 30 s.
-const ONCE_FAILED: [(u64, usize); 0] = [];
+/// Chaos that once broke a rule: the seed, the peers and the seconds.
+const ONCE_FAILED: &[(u64, usize, u32)] = &[(21, 2, 20)];
 
 fn passing(scenario: Scenario) -> Report {
     let report = scenario.run(|_| {});
@@ -16,19 +16,14 @@ fn passing(scenario: Scenario) -> Report {
 #[test]
 fn a_quick_set_of_chaos_seeds_passes() {
     for seed in 0..24 {
-        passing(
-            Scenario::new(seed)
-                .peers(2 + seed as usize % 7)
-                .seconds(20)
-                .chaos(),
-        );
+        passing(Scenario::new(seed).peers(2 + seed as usize % 7).seconds(20).chaos());
     }
 }
 
 #[test]
 fn seeds_that_once_failed_pass() {
-    for (seed, peers) in ONCE_FAILED {
-        passing(Scenario::new(seed).peers(peers).chaos());
+    for &(seed, peers, seconds) in ONCE_FAILED {
+        passing(Scenario::new(seed).peers(peers).seconds(seconds).chaos());
     }
 }
 
@@ -41,11 +36,7 @@ fn the_same_seed_gives_the_same_run_and_another_seed_does_not() {
 
 #[test]
 fn a_network_that_takes_longer_than_the_timeout_fails_the_checks() {
-    let report = Scenario::new(1)
-        .peers(3)
-        .seconds(1)
-        .latency(Duration::from_secs(8))
-        .run(|_| {});
+    let report = Scenario::new(1).peers(3).seconds(1).latency(Duration::from_secs(8)).run(|_| {});
     assert!(!report.ok && report.violations[0].starts_with("rule 1"));
 }
 
@@ -58,24 +49,15 @@ fn heavy_loss_churn_and_a_partition_reap_nobody_in_reach() {
 fn simulated_delay_at_a_100_ms_round_trip_meets_its_targets() {
     let small_buffers = passing(Scenario::new(1));
     let full_buffers = passing(Scenario::new(1).frames_per_buffer(4));
-    assert!(
-        small_buffers.delay_p50.as_millis() <= 120,
-        "{small_buffers:?}"
-    );
+    assert!(small_buffers.delay_p50.as_millis() <= 120, "{small_buffers:?}");
     assert!(full_buffers.delay_p50.as_millis() <= 200 && full_buffers.delay_p99.as_millis() <= 300);
 }
 
 #[test]
 fn simulated_jitter_and_loss_leave_playback_dry_on_under_one_tick_in_a_hundred() {
-    let rough = Scenario::new(1)
-        .seconds(60)
-        .jitter(Duration::from_millis(20))
-        .loss(0.02);
+    let rough = Scenario::new(1).seconds(60).jitter(Duration::from_millis(20)).loss(0.02);
     let report = passing(rough.frames_per_buffer(4));
-    assert!(
-        report.dry_share > 0.0 && report.dry_share < 0.01,
-        "{report:?}"
-    );
+    assert!(report.dry_share > 0.0 && report.dry_share < 0.01, "{report:?}");
 }
 
 #[test]
@@ -83,9 +65,6 @@ fn standing_still_costs_a_third_of_the_simulated_bytes_or_less() {
     for peers in [2, 8, 25] {
         let scenario = Scenario::new(1).peers(peers).seconds(10);
         let (moving, still) = (passing(scenario.clone()), passing(scenario.still()));
-        assert!(
-            still.upload_mean * 3.0 <= moving.upload_mean,
-            "{peers}: {still:?} {moving:?}"
-        );
+        assert!(still.upload_mean * 3.0 <= moving.upload_mean, "{peers}: {still:?} {moving:?}");
     }
 }

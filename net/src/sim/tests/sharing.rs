@@ -6,10 +6,7 @@ use super::Party;
 use crate::{Config, Event, PlayerId, Refused, RoomTime, Round, TICK};
 
 fn holders(party: &Party, key: &str) -> Vec<Option<PlayerId>> {
-    party
-        .running()
-        .map(|guest| guest.room.holder(key))
-        .collect()
+    party.running().map(|guest| guest.room.holder(key)).collect()
 }
 
 fn clock_spread(party: &Party) -> Duration {
@@ -22,11 +19,7 @@ fn letters(party: &Party, player: usize) -> Vec<u32> {
         Event::Message(message) => message.read("count"),
         _ => None,
     };
-    party.players[player]
-        .events
-        .iter()
-        .filter_map(read)
-        .collect()
+    party.players[player].events.iter().filter_map(read).collect()
 }
 
 #[test]
@@ -74,10 +67,7 @@ fn a_newcomer_never_displaces_a_holder_even_if_it_claimed_while_alone() {
     let mut party = Party::of(2);
     party.room(1).claim("door", &()).unwrap();
     let newcomer = party.add_stranger(Config::new("test"));
-    assert_eq!(
-        party.room(newcomer).claim("door", &()),
-        Err(Refused::CatchingUp)
-    );
+    assert_eq!(party.room(newcomer).claim("door", &()), Err(Refused::CatchingUp));
     party.split(&[newcomer], &[0, 1]);
     party.pass(1.5);
     party.room(newcomer).claim("door", &()).unwrap();
@@ -86,10 +76,7 @@ fn a_newcomer_never_displaces_a_holder_even_if_it_claimed_while_alone() {
     let holder = party.id(1);
     assert_eq!(holders(&party, "door"), [Some(holder); 3]);
     assert_eq!(party.count(0, &Event::Released("door".into(), holder)), 0);
-    assert_eq!(
-        party.room(newcomer).claim("door", &()),
-        Err(Refused::Taken(holder))
-    );
+    assert_eq!(party.room(newcomer).claim("door", &()), Err(Refused::Taken(holder)));
 }
 
 #[test]
@@ -102,14 +89,8 @@ fn a_frozen_holder_loses_its_claim_once_and_does_not_take_it_back() {
     party.room(1).claim("door", &()).unwrap();
     party.pass(10.0);
     assert_eq!(holders(&party, "door"), [Some(party.id(1)); 3]);
-    assert_eq!(
-        party.count(0, &Event::Released("door".into(), party.id(2))),
-        1
-    );
-    assert_eq!(
-        party.count(0, &Event::Released("door".into(), party.id(1))),
-        0
-    );
+    assert_eq!(party.count(0, &Event::Released("door".into(), party.id(2))), 1);
+    assert_eq!(party.count(0, &Event::Released("door".into(), party.id(1))), 0);
 }
 
 #[test]
@@ -117,44 +98,26 @@ fn the_first_fact_wins_outlasts_its_author_and_goes_with_its_round() {
     let mut party = Party::of(3);
     let round = Round(party.room(0).now());
     party.split(&[2], &[0, 1]);
-    party
-        .room(2)
-        .state_fact("kills", round, "bat", &"first")
-        .unwrap();
+    party.room(2).state_fact("kills", round, "bat", &"first").unwrap();
     party.pass(0.5);
-    party
-        .room(0)
-        .state_fact("kills", round, "bat", &"second")
-        .unwrap();
+    party.room(0).state_fact("kills", round, "bat", &"second").unwrap();
     party.pass(6.0);
     party.sim.heal();
     party.pass(4.0);
     party.sim.crash(party.id(2));
     party.pass(6.0);
     let late = party.add_stranger(Config::new("test"));
-    party.until("it catches up", |party| {
-        party.players[late].room.is_caught_up()
-    });
+    party.until("it catches up", |party| party.players[late].room.is_caught_up());
     for guest in party.running() {
         let facts = guest.room.facts("kills", round);
-        assert_eq!(
-            (facts[0].author, facts[0].value()),
-            (party.id(2), Some("first".to_owned()))
-        );
+        assert_eq!((facts[0].author, facts[0].value()), (party.id(2), Some("first".to_owned())));
     }
 
     let next = Round(party.room(0).now());
     party.room(0).close_rounds_before("kills", next);
     party.pass(1.0);
-    assert!(
-        party
-            .running()
-            .all(|guest| guest.room.rounds("kills").is_empty())
-    );
-    assert_eq!(
-        party.room(1).state_fact("kills", round, "rat", &()),
-        Err(Refused::RoundNotOpen)
-    );
+    assert!(party.running().all(|guest| guest.room.rounds("kills").is_empty()));
+    assert_eq!(party.room(1).state_fact("kills", round, "rat", &()), Err(Refused::RoundNotOpen));
 }
 
 #[test]
@@ -168,19 +131,13 @@ fn a_late_joiner_gets_a_full_book_of_facts_and_every_value() {
             .state_fact("big", round, &key.to_string(), &[255_u8; 100][..].to_vec())
             .unwrap();
     }
-    assert_eq!(
-        party.room(0).state_fact("big", round, "more", &()),
-        Err(Refused::TooMany("facts"))
-    );
+    assert_eq!(party.room(0).state_fact("big", round, "more", &()), Err(Refused::TooMany("facts")));
     let late = party.add_stranger(Config::new("test"));
     party.until("it has them all", |party| {
         party.players[late].room.facts("big", round).len() == 1024
     });
     party.pass(1.0);
-    assert_eq!(
-        party.players[late].room.values("mood"),
-        [(party.id(1), "merry".to_owned())]
-    );
+    assert_eq!(party.players[late].room.values("mood"), [(party.id(1), "merry".to_owned())]);
     assert!(party.running().all(|guest| guest.room.stats().dropped == 0));
 }
 
@@ -208,25 +165,12 @@ fn what_is_over_a_limit_is_refused_and_changes_nothing() {
     let mut party = Party::of(2);
     let me = party.id(0);
     let room = party.room(0);
-    assert!(matches!(
-        room.claim(&"k".repeat(65), &()),
-        Err(Refused::TooLarge { .. })
-    ));
-    assert!(matches!(
-        room.set_value("k", &"v".repeat(300)),
-        Err(Refused::TooLarge { .. })
-    ));
+    assert!(matches!(room.claim(&"k".repeat(65), &()), Err(Refused::TooLarge { .. })));
+    assert!(matches!(room.set_value("k", &"v".repeat(300)), Err(Refused::TooLarge { .. })));
     assert_eq!(room.send(me, "count", &1), Err(Refused::Absent(me)));
-    let claimed = (0..300)
-        .filter(|key| room.claim(&key.to_string(), &()).is_ok())
-        .count();
-    let sent = (0..300_u32)
-        .filter(|count| room.broadcast("count", count).is_ok())
-        .count();
+    let claimed = (0..300).filter(|key| room.claim(&key.to_string(), &()).is_ok()).count();
+    let sent = (0..300_u32).filter(|count| room.broadcast("count", count).is_ok()).count();
     assert_eq!((claimed, sent), (256, 200));
     party.pass(2.0);
-    assert_eq!(
-        (party.room(1).claims("").len(), letters(&party, 1).len()),
-        (256, 200)
-    );
+    assert_eq!((party.room(1).claims("").len(), letters(&party, 1).len()), (256, 200));
 }
