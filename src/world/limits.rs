@@ -28,14 +28,16 @@ pub const OBJECTS: u64 = 100_000;
 pub const OBJECT_BYTES: u64 = 32 << 20;
 /// Doors in one map. Each is tested at every step.
 pub const DOORS: usize = 256;
+/// Townsfolk in one map. Each is placed for every frame drawn.
+pub const TOWNSFOLK: usize = 256;
 /// Pixels along a side of an image: what every graphics card takes as one texture.
 pub const IMAGE_SIDE: u32 = 8192;
 /// Pixels in all images, at four bytes each.
 pub const IMAGE_PIXELS: u64 = 8192 * 8192;
 /// Pixels painted to draw every map once, overlaps included.
 pub const PAINTED_PIXELS: u64 = 1 << 30;
-/// Steps to trace all walls and find room beside them: about a second's work.
-pub const WALL_STEPS: u64 = 1 << 27;
+/// Steps to trace all walls and find room beside them: a few seconds' work at most.
+pub const WALL_STEPS: u64 = 1 << 26;
 /// Templates made from templates. Tiled makes none, so a long chain is a loop.
 pub const TEMPLATE_DEPTH: usize = 4;
 /// How far from the origin anything may lie, so that sums of coordinates can't overflow.

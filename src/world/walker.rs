@@ -13,6 +13,8 @@ const CORNER_REACH: i32 = 6;
 const EASE_REACH: i32 = 48;
 /// Pixels a tick while easing out of a wall: slow enough to read as a nudge.
 const EASE_SPEED: usize = 2;
+/// How far from where it came out a walker is kept from going straight back.
+const DOORSTEP: i32 = 32;
 
 /// One player's own movement. Others see only its [`Place`].
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +23,9 @@ pub struct Walker {
     facing: Facing,
     /// The part of a pixel that is still owed along each axis.
     remainder: [f32; 2],
+    /// Where it came out of a door, and which way it was going. While it keeps on that way, doors
+    /// there are shut, so that a held key can't bounce it between two that face each other.
+    doorstep: Option<(Place, [f32; 2])>,
 }
 
 impl Walker {
@@ -30,6 +35,7 @@ impl Walker {
             place,
             facing: Facing::Down,
             remainder: [0.0; 2],
+            doorstep: None,
         }
     }
 
@@ -57,6 +63,11 @@ impl Walker {
         if self.ease_out(map) {
             return false;
         }
+        let before = self.place;
+        self.doorstep = self.doorstep.filter(|&(arrival, heading)| {
+            heading == direction
+                && (before.x - arrival.x).abs() + (before.y - arrival.y).abs() < DOORSTEP
+        });
         let [across, down] = self.whole_pixels(direction, speed);
         let straight = direction[0] == 0.0 || direction[1] == 0.0;
         let total = across.abs() + down.abs();
@@ -68,12 +79,18 @@ impl Walker {
             } else {
                 (0, down.signum())
             };
+            let outside = self.place;
             if !self.advance(map, step) && straight {
                 self.round_corner(map, step);
             }
-            if let Some(door) = map.door_at(self.place.x, self.place.y) {
-                self.place = door.arrival;
-                return true;
+            match map.door_at(self.place.x, self.place.y) {
+                Some(_) if self.doorstep.is_some() => self.place = outside,
+                Some(door) => {
+                    self.place = door.arrival;
+                    self.doorstep = Some((door.arrival, direction));
+                    return true;
+                }
+                None => {}
             }
         }
         false

@@ -8,7 +8,7 @@ use super::object::{Form, Object};
 use super::tileset::{Numbering, Reader, Stock};
 use super::{Loader, Within};
 use crate::world::geometry::{Point, Rect, Transform, corners};
-use crate::world::limits::{Allowance, MAP_PIXELS, MAP_SIDE};
+use crate::world::limits::{Allowance, MAP_PIXELS, MAP_SIDE, TOWNSFOLK};
 use crate::world::scenery::{Cell, Content, Grid, Layer, Level, Prop, Scenery, Shape, Tile};
 use crate::world::townsfolk::Stroll;
 use crate::world::walls::Solids;
@@ -365,6 +365,9 @@ impl Builder<'_, '_> {
         }
         let area = Rect::around(&outline.points);
         if object.is("townsfolk") {
+            if self.strolls.len() == TOWNSFOLK {
+                return Err(format!("it is past the limit of {TOWNSFOLK} townsfolk"));
+            }
             let mut stops: Vec<_> = outline
                 .points
                 .iter()

@@ -41,6 +41,7 @@ fn convert(tag: &str, object: &Value) -> Node {
                 .children
                 .push(list("animation", each("frame").collect())),
             ("data", _) if tag == "chunk" => node.text = cell_text(value),
+            ("data", _) if object.get("chunks").is_some() => {}
             ("data" | "chunks", _) => node.children.push(data(object)),
             ("image", Value::String(source)) => node.children.push(image(object, source)),
             ("polygon" | "polyline", _) => {

@@ -39,7 +39,16 @@ impl Style {
         };
         let x = node.number("offsetx")?.or(old("x")?).unwrap_or(0.0);
         let y = node.number("offsety")?.or(old("y")?).unwrap_or(0.0);
-        let mut tint = node.colour("tintcolor")?.unwrap_or([u8::MAX; 4]);
+        // Tiled ignores a tint that lacks its `#`.
+        let marked = node
+            .get("tintcolor")
+            .is_some_and(|text| text.starts_with('#'));
+        let tint = if marked {
+            node.colour("tintcolor")?
+        } else {
+            None
+        };
+        let mut tint = tint.unwrap_or([u8::MAX; 4]);
         tint[3] = (f64::from(tint[3]) * node.number("opacity")?.unwrap_or(1.0)).round() as u8;
         let named_solid = node.get("name").is_some_and(means_solid).then_some(true);
         Ok(Self {

@@ -194,12 +194,11 @@ fn arrival(draft: &Draft, target: Option<&str>, work: &mut Allowance) -> Result<
             let label = format!("its target, {} in {}", object.label(), path.display());
             // The target may well be the door back, and then the player comes out beside it.
             let (x, y) = area.centre();
-            let leeway = if map.door_at(x, y).is_some() {
-                DOOR_LEEWAY
-            } else {
-                MARKER_LEEWAY
-            };
-            open_spot(map, *area, leeway, work).within(label)?
+            match map.door_at(x, y) {
+                Some(door) => open_spot(map, door.area, DOOR_LEEWAY, work),
+                None => open_spot(map, *area, MARKER_LEEWAY, work),
+            }
+            .within(label)?
         }
     };
     Ok(Place {

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<tileset version="1.8" name="props" tilewidth="160" tileheight="116" tilecount="56" columns="0">
+<tileset version="1.8" name="props" tilewidth="160" tileheight="116" tilecount="59" columns="0">
  <grid orientation="orthogonal" width="1" height="1"/>
  <tile id="0">
   <image width="48" height="58" source="props/oak.png"/>
@@ -228,94 +228,107 @@
   <image width="92" height="116" source="props/windmill-4.png"/>
  </tile>
  <tile id="38">
+  <image width="152" height="96" source="props/mosaic.png"/>
+ </tile>
+ <tile id="39">
+  <image width="124" height="26" source="props/bunting.png"/>
+  <animation>
+   <frame tileid="39" duration="560"/>
+   <frame tileid="40" duration="560"/>
+  </animation>
+ </tile>
+ <tile id="40">
+  <image width="124" height="26" source="props/bunting-2.png"/>
+ </tile>
+ <tile id="41">
   <image width="16" height="58" source="props/column.png"/>
   <objectgroup draworder="index">
    <object id="1" x="2" y="48" width="12" height="8"/>
   </objectgroup>
  </tile>
- <tile id="39">
+ <tile id="42">
   <image width="16" height="28" source="props/brazier.png"/>
   <objectgroup draworder="index">
    <object id="1" x="4" y="20" width="8" height="6"/>
   </objectgroup>
   <animation>
-   <frame tileid="39" duration="220"/>
-   <frame tileid="40" duration="220"/>
+   <frame tileid="42" duration="220"/>
+   <frame tileid="43" duration="220"/>
   </animation>
  </tile>
- <tile id="40">
+ <tile id="43">
   <image width="16" height="28" source="props/brazier-2.png"/>
  </tile>
- <tile id="41">
+ <tile id="44">
   <image width="13" height="28" source="props/blue-banner.png"/>
  </tile>
- <tile id="42">
+ <tile id="45">
   <image width="13" height="28" source="props/red-banner.png"/>
  </tile>
- <tile id="43">
+ <tile id="46">
   <image width="26" height="24" source="props/crest.png"/>
  </tile>
- <tile id="44">
+ <tile id="47">
   <image width="9" height="12" source="props/lantern.png"/>
  </tile>
- <tile id="45">
+ <tile id="48">
   <image width="18" height="26" source="props/window.png"/>
  </tile>
- <tile id="46">
+ <tile id="49">
   <image width="22" height="32" source="props/dummy.png"/>
   <objectgroup draworder="index">
    <object id="1" x="6" y="24" width="11" height="6"/>
   </objectgroup>
  </tile>
- <tile id="47">
+ <tile id="50">
   <image width="34" height="32" source="props/sword-rack.png"/>
   <objectgroup draworder="index">
    <object id="1" x="2" y="22" width="30" height="8"/>
   </objectgroup>
  </tile>
- <tile id="48">
+ <tile id="51">
   <image width="22" height="38" source="props/red-cabinet.png"/>
   <objectgroup draworder="index">
    <object id="1" x="1" y="24" width="20" height="12"/>
   </objectgroup>
   <animation>
-   <frame tileid="48" duration="623"/>
-   <frame tileid="49" duration="623"/>
+   <frame tileid="51" duration="623"/>
+   <frame tileid="52" duration="623"/>
   </animation>
  </tile>
- <tile id="49">
+ <tile id="52">
   <image width="22" height="38" source="props/red-cabinet-2.png"/>
  </tile>
- <tile id="50">
+ <tile id="53">
   <image width="22" height="38" source="props/teal-cabinet.png"/>
   <objectgroup draworder="index">
    <object id="1" x="1" y="24" width="20" height="12"/>
   </objectgroup>
   <animation>
-   <frame tileid="50" duration="595"/>
-   <frame tileid="51" duration="595"/>
+   <frame tileid="53" duration="595"/>
+   <frame tileid="54" duration="595"/>
   </animation>
  </tile>
- <tile id="51">
+ <tile id="54">
   <image width="22" height="38" source="props/teal-cabinet-2.png"/>
  </tile>
- <tile id="52">
+ <tile id="55">
   <image width="22" height="38" source="props/blue-cabinet.png"/>
   <objectgroup draworder="index">
    <object id="1" x="1" y="24" width="20" height="12"/>
   </objectgroup>
   <animation>
-   <frame tileid="52" duration="606"/>
-   <frame tileid="53" duration="606"/>
+   <frame tileid="55" duration="606"/>
+   <frame tileid="56" duration="606"/>
   </animation>
  </tile>
- <tile id="53">
+ <tile id="56">
   <image width="22" height="38" source="props/blue-cabinet-2.png"/>
  </tile>
- <tile id="54">
+ <tile id="57">
   <image width="70" height="16" source="props/neon-sign.png"/>
  </tile>
- <tile id="55">
+ <tile id="58">
   <image width="112" height="64" source="props/ring.png"/>
  </tile>
 </tileset>
