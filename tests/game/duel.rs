@@ -1,0 +1,364 @@
+//! The Duel House, in the simulator: honest duels, cheats and chaos.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use hobnob::games::duel::{self, Decision, DuelId, Ending, Hand, Intent, NOTE, Note, Opening, Outcome};
+use hobnob::games::duel::{Played, REVEAL_PATIENCE, SEAT, Seat, Step, Table, Tally, Ticket};
+use hobnob::games::{self, Game, Snapshot};
+use hobnob::world::Activity;
+use hobnob_net::sim::Phase;
+use hobnob_net::{Event, PlayerId, RoomTime, TICKS_PER_SECOND};
+use rand::RngExt;
+use rand::rngs::StdRng;
+use serde_json::json;
+
+use crate::party::{Guest, Party, assert_flagged, chaos, judge_seeds};
+
+const SEEDS: &[u64] = &[0, 1, 2, 3, 4, 5];
+
+fn house(guest: &Guest) -> duel::Snapshot {
+    let Snapshot::Duel(house) = guest.snapshot() else { panic!("not in the house") };
+    house
+}
+
+fn table(guest: &Guest) -> Table {
+    house(guest).table.unwrap()
+}
+
+fn opponent(guest: &Guest) -> Option<PlayerId> {
+    Some(house(guest).table?.opponent.id)
+}
+
+fn ending(guest: &Guest) -> Option<Ending> {
+    Some(house(guest).parting?.ending)
+}
+
+fn act(party: &mut Party, guest: usize, intent: Intent) {
+    party[guest].intents.push(games::Intent::Duel(intent));
+}
+
+fn results(party: &mut Party, guest: usize) -> Vec<(Decision, Outcome)> {
+    let Some(Game::Duel(house)) = &mut party[guest].game else { panic!("not in the house") };
+    house.take_results().iter().map(|played| (played.decision, played.outcome)).collect()
+}
+
+fn paired() -> Party {
+    let mut party = Party::of(2, Activity::Duel);
+    party.pass(1);
+    assert_eq!(opponent(&party[0]), Some(party[1].id()));
+    party
+}
+
+/// What each player has made of its duels.
+#[derive(Default, Clone)]
+struct Ledger {
+    results: BTreeMap<(DuelId, u32), Vec<(PlayerId, Played)>>,
+    /// Of those who are still there at the end.
+    pairings: BTreeMap<PlayerId, Option<(DuelId, PlayerId)>>,
+}
+
+impl Ledger {
+    fn note(&mut self, me: PlayerId, game: &mut Game) {
+        let Game::Duel(house) = game else { panic!("not in the house") };
+        for played in house.take_results() {
+            self.results.entry((played.duel, played.round)).or_default().push((me, played));
+        }
+        self.pairings.insert(me, house.pairing());
+    }
+
+    fn of(party: &mut Party, count: usize) -> Self {
+        let mut ledger = Self::default();
+        (0..count).for_each(|guest| ledger.note(party[guest].id(), party[guest].game.as_mut().unwrap()));
+        ledger
+    }
+
+    fn faults(&self) -> Vec<String> {
+        let mut faults = Vec::new();
+        let running: BTreeSet<_> = self.pairings.values().flatten().map(|(duel, _)| *duel).collect();
+        for (&(duel, round), views) in &self.results {
+            // The last word before a duel breaks off may reach only one of the two.
+            let broke_off = !running.contains(&duel) && !self.results.contains_key(&(duel, round + 1));
+            let agree = match views[..] {
+                [_] => broke_off,
+                [one, other] => mirrors(one, other) && mirrors(other, one),
+                _ => false,
+            };
+            if !agree {
+                faults.push(format!("the duellists disagree: {views:?}"));
+            }
+            if views.iter().any(|(_, played)| !matches!(played.decision, Decision::Shown(_))) {
+                faults.push(format!("an honest player forfeited: {views:?}"));
+            }
+        }
+        for (&me, &(duel, other)) in self.pairings.iter().filter_map(|(me, pairing)| Some((me, pairing.as_ref()?))) {
+            if self.pairings.get(&other) != Some(&Some((duel, me))) {
+                faults.push(format!("{me} duels with {other}, who is in another duel or none"));
+            }
+        }
+        if self.pairings.values().filter(|pairing| pairing.is_none()).count() > 1 {
+            faults.push("more than one is left waiting".to_owned());
+        }
+        faults
+    }
+}
+
+fn mirrors((me, ours): (PlayerId, Played), (_, theirs): (PlayerId, Played)) -> bool {
+    use Outcome::{Lose, Tie, Win};
+    theirs.opponent == me
+        && ours.decision == Decision::Shown(theirs.ours)
+        && matches!((ours.outcome, theirs.outcome), (Win, Lose) | (Lose, Win) | (Tie, Tie))
+}
+
+#[test]
+fn a_player_waits_until_another_comes() {
+    let mut party = Party::of(1, Activity::Duel);
+    party.pass(5);
+    assert_eq!(house(&party[0]).table, None);
+    let second = party.add();
+    party.pass(2);
+    assert_eq!(opponent(&party[0]), Some(party[second].id()));
+}
+
+#[test]
+fn a_crowd_is_paired_within_a_second_with_one_left_over() {
+    let mut party = Party::of(13, Activity::Duel);
+    party.pass(1);
+    assert_eq!(Ledger::of(&mut party, 13).faults(), [""; 0]);
+}
+
+#[test]
+fn rounds_are_locked_in_shown_and_tallied() {
+    let mut party = paired();
+    for (round, hand, outcomes) in [
+        (1, Hand::Scissors, ["win", "lose"]),
+        (2, Hand::Rock, ["tie", "tie"]),
+        (3, Hand::Paper, ["lose", "win"]),
+        (4, Hand::Scissors, ["win", "lose"]),
+    ] {
+        act(&mut party, 0, Intent::Play(Hand::Rock));
+        act(&mut party, 0, Intent::Play(Hand::Paper));
+        party.pass(1);
+        let seen = table(&party[1]);
+        assert_eq!((seen.round, seen.has_opponent_locked_in, seen.result), (round, true, None));
+        act(&mut party, 1, Intent::Play(hand));
+        party.pass(1);
+        assert_eq!(table(&party[0]).result.unwrap().decision, Decision::Shown(hand));
+        for (guest, result) in outcomes.into_iter().enumerate() {
+            let fields = json!({ "id": party[1 - guest].id().to_string(), "round": round, "result": result });
+            assert_eq!(party[guest].game.as_mut().unwrap().take_reports(), [("duel", fields)]);
+        }
+        party.pass(2);
+    }
+    assert_eq!(table(&party[0]).tally, Tally { wins: 2, losses: 1, ties: 1 });
+}
+
+#[test]
+fn a_new_opponent_is_whoever_waited_or_else_the_same_again() {
+    let mut party = paired();
+    act(&mut party, 0, Intent::NewOpponent);
+    party.pass(1);
+    assert_eq!([0, 1].map(|guest| ending(&party[guest])), [Some(Ending::WeLeft), Some(Ending::TheyLeft)]);
+    party.until("the two meet again", |party| opponent(&party[0]).is_some());
+    let third = party.add();
+    party.pass(3);
+    act(&mut party, 0, Intent::NewOpponent);
+    party.pass(2);
+    assert_eq!(opponent(&party[0]), Some(party[third].id()));
+}
+
+#[test]
+fn a_disconnect_ends_the_duel_with_no_forfeit_and_puts_the_other_back_in_line() {
+    let mut party = paired();
+    act(&mut party, 1, Intent::Play(Hand::Rock));
+    party.pass(1);
+    party.crash(1);
+    act(&mut party, 0, Intent::Play(Hand::Rock));
+    party.pass(6);
+    assert_eq!((ending(&party[0]), results(&mut party, 0)), (Some(Ending::Disconnected), vec![]));
+    let third = party.add();
+    party.until("it has another duel", |party| opponent(&party[0]) == Some(party[third].id()));
+}
+
+#[test]
+fn a_sleeper_wakes_to_a_disconnect_and_duels_again() {
+    let mut party = paired();
+    let sleeper = party[1].id();
+    party.sim.pause(sleeper, Duration::from_secs(20));
+    party.pass(21);
+    assert_eq!([0, 1].map(|guest| ending(&party[guest])), [Some(Ending::Disconnected); 2]);
+    party.until("they duel again", |party| opponent(&party[0]) == Some(sleeper));
+}
+
+#[test]
+fn an_honest_player_that_leaves_as_the_other_locks_in_is_no_cheat() {
+    let mut party = paired();
+    act(&mut party, 1, Intent::Play(Hand::Paper));
+    party.pass(1);
+    party[1].walk_out();
+    act(&mut party, 0, Intent::Play(Hand::Rock));
+    party.pass(1);
+    assert_eq!(results(&mut party, 0), [(Decision::Shown(Hand::Paper), Outcome::Lose)]);
+    assert_eq!(ending(&party[0]), Some(Ending::TheyLeft));
+}
+
+/// Guest 1 speaks the wire by hand, against guest 0, who has locked in rock.
+struct Cheat {
+    party: Party,
+    duel: DuelId,
+}
+
+impl Cheat {
+    const SCISSORS: Opening = Opening { hand: Hand::Scissors, salt: [9; 16] };
+
+    fn new() -> Self {
+        let mut party = Party::of(1, Activity::Duel);
+        party.add_outsider();
+        party.pass(2);
+        let (victim, Seat { ticket, .. }) = party[1].room.values(SEAT).remove(0);
+        party[1].room.set_value(SEAT, &seat(Some((victim, ticket)))).unwrap();
+        party.pass(1);
+        act(&mut party, 0, Intent::Play(Hand::Rock));
+        party.pass(1);
+        Self { party, duel: DuelId::between(ticket, Ticket(7)) }
+    }
+
+    fn say(&mut self, round: u32, step: Step) {
+        let victim = self.party[0].id();
+        self.party[1].room.send(victim, NOTE, &Note { duel: self.duel, round, step }).unwrap();
+        self.party.pass(1);
+    }
+
+    fn commit(&mut self, opening: Opening) {
+        self.say(1, Step::Commit(opening.commitment(self.duel, 1, self.party[1].id())));
+    }
+
+    fn heard(&self) -> Vec<Step> {
+        let step = |event: &Event| match event {
+            Event::Message(message) => Some(message.read::<Note>(NOTE)?.step),
+            _ => None,
+        };
+        self.party[1].events.iter().filter_map(step).collect()
+    }
+
+    #[track_caller]
+    fn assert_forfeits(mut self, decision: Decision, why: Ending) {
+        assert_eq!(results(&mut self.party, 0), [(decision, Outcome::Win)]);
+        assert_eq!((ending(&self.party[0]), opponent(&self.party[0])), (Some(why), None));
+    }
+}
+
+fn seat(wants: Option<(PlayerId, Ticket)>) -> Seat {
+    Seat { ticket: Ticket(7), since: RoomTime::default(), wants, avoids: Vec::new() }
+}
+
+#[test]
+fn a_hand_is_not_revealed_before_the_other_has_locked_in() {
+    let mut cheat = Cheat::new();
+    cheat.say(1, Step::Reveal(Cheat::SCISSORS));
+    cheat.say(u32::MAX, Step::Commit(Cheat::SCISSORS.commitment(cheat.duel, 1, cheat.party[1].id())));
+    assert!(matches!(cheat.heard()[..], [Step::Commit(_)]));
+    cheat.commit(Cheat::SCISSORS);
+    assert!(matches!(cheat.heard()[..], [_, Step::Reveal(Opening { hand: Hand::Rock, .. })]));
+    cheat.say(1, Step::Reveal(Cheat::SCISSORS));
+    assert_eq!(results(&mut cheat.party, 0), [(Decision::Shown(Hand::Scissors), Outcome::Win)]);
+}
+
+#[test]
+fn a_false_reveal_forfeits_even_after_a_second_commitment() {
+    let mut cheat = Cheat::new();
+    let paper = Opening { hand: Hand::Paper, ..Cheat::SCISSORS };
+    cheat.commit(Cheat::SCISSORS);
+    cheat.commit(paper);
+    cheat.say(1, Step::Reveal(paper));
+    cheat.assert_forfeits(Decision::FalseReveal, Ending::FalseReveal);
+}
+
+#[test]
+fn a_copied_commitment_forfeits_where_it_would_have_tied() {
+    let mut cheat = Cheat::new();
+    cheat.say(1, cheat.heard()[0]);
+    cheat.say(1, cheat.heard()[1]);
+    cheat.assert_forfeits(Decision::FalseReveal, Ending::FalseReveal);
+}
+
+#[test]
+fn a_withheld_reveal_forfeits() {
+    let mut cheat = Cheat::new();
+    cheat.commit(Cheat::SCISSORS);
+    cheat.party.pass(REVEAL_PATIENCE / TICKS_PER_SECOND - 2);
+    assert_eq!(results(&mut cheat.party, 0), []);
+    cheat.party.pass(2);
+    cheat.assert_forfeits(Decision::WithheldReveal, Ending::WithheldReveal);
+}
+
+#[test]
+fn saying_goodbye_in_place_of_a_reveal_forfeits() {
+    let mut cheat = Cheat::new();
+    cheat.commit(Cheat::SCISSORS);
+    cheat.say(1, Step::Bye);
+    cheat.assert_forfeits(Decision::WithheldReveal, Ending::WithheldReveal);
+}
+
+#[test]
+fn a_seat_that_never_answers_does_not_keep_two_others_apart() {
+    let mut party = Party::of(1, Activity::Duel);
+    let mute = party.add_outsider();
+    party[mute].room.set_value(SEAT, &seat(None)).unwrap();
+    party.pass(2);
+    let second = party.add();
+    let ticks = party.until("the two are paired", |party| opponent(&party[0]) == Some(party[second].id()));
+    assert!(ticks < 10 * TICKS_PER_SECOND, "{ticks}");
+}
+
+#[test]
+fn each_check_fires_on_a_doctored_ledger() {
+    let mut party = Party::of(5, Activity::Duel);
+    (0..5).for_each(|guest| party[guest].is_bot = true);
+    party.pass(8);
+    (0..5).for_each(|guest| party[guest].is_bot = false);
+    party.pass(1);
+    let honest = Ledger::of(&mut party, 5);
+    assert_eq!(honest.faults(), [""; 0]);
+
+    let doctored = |doctor: &dyn Fn(&mut Vec<(PlayerId, Played)>)| {
+        let mut ledger = honest.clone();
+        doctor(ledger.results.values_mut().next().unwrap());
+        ledger.faults()
+    };
+    assert_flagged(&doctored(&|views| views.iter_mut().for_each(|view| view.1.outcome = Outcome::Win)), "disagree");
+    assert_flagged(&doctored(&|views| views.truncate(1)), "disagree");
+    assert_flagged(&doctored(&|views| views[0].1.decision = Decision::FalseReveal), "forfeited");
+
+    let stranger = PlayerId::from_bytes([0; 32]);
+    let taken = honest.pairings.values().copied().find(Option::is_some).unwrap();
+    for (pairing, words) in [(taken, "in another duel"), (None, "left waiting")] {
+        let mut ledger = honest.clone();
+        ledger.pairings.insert(stranger, pairing);
+        assert_flagged(&ledger.faults(), words);
+    }
+}
+
+#[test]
+fn duellists_agree_and_are_all_paired_after_chaos() {
+    let mut rounds = 0;
+    judge_seeds(SEEDS, |seed| {
+        let ledger = RefCell::new(Ledger::default());
+        let play = |me, game: &mut Game, rng: &mut StdRng, phase| {
+            ledger.borrow_mut().note(me, game);
+            match phase {
+                Phase::Rest => Vec::new(),
+                Phase::Faults if rng.random_ratio(1, 600) => vec![games::Intent::Duel(Intent::NewOpponent)],
+                _ => game.bot_intents(rng),
+            }
+        };
+        let outcome = chaos(seed, 30, Activity::Duel, play);
+        let mut ledger = ledger.take();
+        ledger.pairings.retain(|id, _| outcome.survivors.iter().any(|(_, room)| room.me() == *id));
+        rounds += ledger.results.len();
+        [outcome.report.violations, ledger.faults()].concat()
+    });
+    println!("{rounds} rounds");
+    assert!(rounds > 50, "only {rounds} rounds were played");
+}
