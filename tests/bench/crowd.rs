@@ -1,0 +1,19 @@
+//! The benchmark behind `docs/performance.md`: `cargo bench`, or `cargo bench -- SECTION...`.
+//!
+//! Each trial on real sockets runs in a process and a network namespace of its own, so that the
+//! kernel's byte counts and the process's CPU time are the trial's alone.
+
+#[cfg(target_os = "linux")]
+mod linux;
+
+type Fallible<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[cfg(target_os = "linux")]
+fn main() -> Fallible {
+    linux::main()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn main() -> Fallible {
+    Err("the benchmark needs Linux, for its network namespaces and counters".into())
+}
