@@ -40,7 +40,8 @@ pub(super) struct Report {
 impl Report {
     pub fn ready(room: &Room<Avatar>, output: Output) -> Self {
         let (me, lines) = (room.me().to_string(), String::new());
-        let mut report = Self { output, me, now: 0, lines, spelt: Vec::new(), warnings: Vec::new() };
+        let mut report =
+            Self { output, me, now: 0, lines, spelt: Vec::new(), warnings: Vec::new() };
         let addrs = room.addresses();
         let invite = room.invite().map(|invite| invite.to_string());
         report.stamp();
@@ -60,7 +61,8 @@ impl Report {
         for (id, foul) in session.fouls() {
             self.event("flagged", json!({ "id": id, "why": foul.to_string() }));
         }
-        for (name, fields) in session.game_mut().map(|game| game.take_reports()).unwrap_or_default() {
+        for (name, fields) in session.game_mut().map(|game| game.take_reports()).unwrap_or_default()
+        {
             self.event(name, fields);
         }
         if tick.0.is_multiple_of(TICKS_PER_SECOND)
@@ -120,7 +122,9 @@ impl Report {
             }
             Event::Vip(id) => self.event("vip", json!({ "id": id })),
             Event::Reaped(id) => self.event("reaped", json!({ "id": id })),
-            Event::Route(id, via) => self.event("route", json!({ "id": id, "via": via.to_string() })),
+            Event::Route(id, via) => {
+                self.event("route", json!({ "id": id, "via": via.to_string() }))
+            }
             Event::Rejoined => self.event("rejoined", json!({})),
             Event::Notice(notice) => self.warn(notice.to_string()),
             _ => {}

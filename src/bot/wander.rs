@@ -47,7 +47,8 @@ impl Wander {
         }
         let first = rng.random::<f32>() * TAU;
         let angles = (0..WAYS).map(|way| first + f32::from(way) * TAU / f32::from(WAYS));
-        let open = angles.map(|angle| [angle.cos(), angle.sin()]).find(|&way| session.can_stroll(way));
+        let open =
+            angles.map(|angle| [angle.cos(), angle.sin()]).find(|&way| session.can_stroll(way));
         self.detour = open.unwrap_or_default();
         self.detour_ticks = rng.random_range(DETOUR_TICKS);
         Steer::Along(self.detour)

@@ -66,7 +66,8 @@ impl Session {
     /// How things stand after the last tick.
     pub fn snapshot(&self) -> Snapshot {
         let room = &self.room;
-        let tracked = || room.players().filter_map(|player| Some((player, self.watch.track(player)?)));
+        let tracked =
+            || room.players().filter_map(|player| Some((player, self.watch.track(player)?)));
         let others = tracked().filter_map(|(player, track)| {
             let [previous, pose] = track.path?;
             Some(Figure {
@@ -74,7 +75,11 @@ impl Session {
                 name: player.name().into(),
                 previous,
                 pose,
-                gait: if track.is_astray || player.is_faded() { Gait::Still } else { player.state().gait },
+                gait: if track.is_astray || player.is_faded() {
+                    Gait::Still
+                } else {
+                    player.state().gait
+                },
                 is_faded: player.is_faded() || track.is_astray,
                 bubble: self.chat.bubble(player.id(), self.tick),
             })
@@ -92,7 +97,10 @@ impl Session {
             others: others.collect(),
             roster: room.roster(),
             vip: room.vip(),
-            flagged: tracked().filter(|(_, track)| track.is_flagged).map(|(player, _)| player.id()).collect(),
+            flagged: tracked()
+                .filter(|(_, track)| track.is_flagged)
+                .map(|(player, _)| player.id())
+                .collect(),
             muted: self.chat.muted.clone(),
             chat: self.chat.lines.iter().cloned().collect(),
             stats: room.stats(),

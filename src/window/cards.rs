@@ -38,8 +38,8 @@ impl Cards {
         if self.notices.is_empty() && lonely_room.is_none() {
             return;
         }
-        let area = Area::new(Id::unique("cards")).pivot(Align2::LEFT_TOP);
-        area.fixed_pos(over.min + vec2(12.0, 12.0)).show(ui.ctx(), |ui| {
+        let area = Area::new(Id::unique("cards")).pivot(Align2::LEFT_BOTTOM);
+        area.fixed_pos(over.left_bottom() + vec2(12.0, -12.0)).show(ui.ctx(), |ui| {
             ui.set_max_height(over.height());
             ui.set_width(WIDTH);
             let dismissed = self.notices.iter().position(|notice| {

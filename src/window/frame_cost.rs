@@ -68,10 +68,19 @@ fn crowded(mut snapshot: Snapshot) -> Snapshot {
     for number in 0..CROWD {
         let id = PlayerId::from_bytes(rng.random());
         let pose = Pose::at(me.x + rng.random_range(-200..200), me.y + rng.random_range(-140..160));
-        let bubble = (number % SPEAKERS == 0).then(|| format!("Line {number}, said in a crowd").into());
+        let bubble =
+            (number % SPEAKERS == 0).then(|| format!("Line {number}, said in a crowd").into());
         let name = format!("Visitor {number}").into();
         let gait = Gait::Walking;
-        snapshot.others.push(Figure { id, name, previous: pose, pose, gait, is_faded: false, bubble });
+        snapshot.others.push(Figure {
+            id,
+            name,
+            previous: pose,
+            pose,
+            gait,
+            is_faded: false,
+            bubble,
+        });
         let mut member = snapshot.roster[0].clone();
         (member.id, member.is_me, member.is_vip) = (id, false, false);
         member.name = format!("Listed {number}").into();

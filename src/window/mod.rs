@@ -24,6 +24,8 @@ use crate::session::Handle;
 use crate::world::World;
 
 const LOBBY_WIDTH: f32 = 400.0;
+/// The backdrop is centred this many pixels above the spawn, where the house fronts are.
+const LOBBY_LOOKS_UP: f32 = 70.0;
 
 /// A room that has been joined.
 pub struct Joined {
@@ -104,7 +106,7 @@ impl<H: Host> App<H> {
         let spawn = self.world.spawn(0);
         let (map, millis) = (&self.world.maps()[0], (ui.time() * 1000.0) as u64);
         let scene = Scene { world: &self.world, map, millis, players: None };
-        let target = pos2(spawn.x as f32, spawn.y as f32);
+        let target = pos2(spawn.x as f32, spawn.y as f32 - LOBBY_LOOKS_UP);
         scene.paint(canvas.painter(), &mut self.art, canvas.rect(), target);
         canvas.painter().rect_filled(canvas.rect(), 0, theme::INK.gamma_multiply(0.35));
 
@@ -122,7 +124,11 @@ impl<H: Host> App<H> {
             theme::card().fill(theme::PANEL).inner_margin(22).show(ui, |ui| {
                 let height = canvas.rect().height() - 60.0;
                 ui.set_width(LOBBY_WIDTH);
-                ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, form).inner
+                ScrollArea::vertical()
+                    .max_height(height)
+                    .min_scrolled_height(height)
+                    .show(ui, form)
+                    .inner
             })
         });
         if card.inner.inner

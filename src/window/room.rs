@@ -127,7 +127,9 @@ impl RoomScreen {
         ui.horizontal(|ui| {
             let place = RichText::new(scene.map.name()).heading().color(theme::GOLD);
             ui.add(Label::new(place).truncate());
-            ui.add(Label::new(RichText::new(format!("in {}", self.room_name)).weak()).truncate());
+            ui.add(
+                Label::new(RichText::new(format!("room: {}", self.room_name)).weak()).truncate(),
+            );
         });
         let room = ui.available_size();
         if snapshot.game.is_some() {

@@ -73,7 +73,12 @@ impl<'a> Scene<'a> {
         let scale = (screen.size() / size).min_elem();
         let rect = Align2::CENTER_CENTER.anchor_size(screen.center(), size * scale);
         let whole = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
-        painter.image(art.minimap(painter.ctx(), self.world, self.map), rect, whole, Color32::WHITE);
+        painter.image(
+            art.minimap(painter.ctx(), self.world, self.map),
+            rect,
+            whole,
+            Color32::WHITE,
+        );
         let Some((snapshot, fraction)) = self.players else {
             return;
         };
@@ -96,12 +101,19 @@ impl<'a> Scene<'a> {
                 dot(at, 3.0, theme::INK);
             }
         }
-        for (side, color) in [(11.0, theme::INK), (9.0, theme::CREAM), (5.0, player_color(snapshot.me.id))] {
+        for (side, color) in
+            [(11.0, theme::INK), (9.0, theme::CREAM), (5.0, player_color(snapshot.me.id))]
+        {
             dot(spot(&snapshot.me), side, color);
         }
         painter.add(dots);
-        if let Some(vip) = self.others(snapshot).chain([&snapshot.me]).find(|f| f.id == snapshot.vip) {
-            paint_crown(painter, Rect::from_center_size(spot(vip) - vec2(0.0, 9.0), vec2(9.0, 7.0)));
+        if let Some(vip) =
+            self.others(snapshot).chain([&snapshot.me]).find(|f| f.id == snapshot.vip)
+        {
+            paint_crown(
+                painter,
+                Rect::from_center_size(spot(vip) - vec2(0.0, 9.0), vec2(9.0, 7.0)),
+            );
         }
     }
 
@@ -143,7 +155,8 @@ impl<'a> Scene<'a> {
         let millis = self.millis.wrapping_add(seed);
         let is_aloft = figure.gait == Gait::Dancing && millis % HOP_MILLIS < HOP_MILLIS / 2;
         Actor {
-            feet: Pos2::from(figure.position(fraction)) - vec2(0.0, if is_aloft { HOP } else { 0.0 }),
+            feet: Pos2::from(figure.position(fraction))
+                - vec2(0.0, if is_aloft { HOP } else { 0.0 }),
             look: Look::new([red, green, blue], seed),
             frame: Look::frame(facing_of(figure.pose), figure.gait != Gait::Still, millis),
             opacity: if figure.is_faded { FADED } else { 1.0 },
@@ -153,21 +166,31 @@ impl<'a> Scene<'a> {
     }
 
     /// `actors` are in order of depth.
-    fn paint_sprites(&self, painter: &Painter, art: &mut Art, camera: &Camera, actors: &[Actor<'_>]) {
+    fn paint_sprites(
+        &self,
+        painter: &Painter,
+        art: &mut Art,
+        camera: &Camera,
+        actors: &[Actor<'_>],
+    ) {
         let visible = camera.visible().expand(1.0);
-        let [x, y, width, height] = [visible.left(), visible.top(), visible.width(), visible.height()];
+        let [x, y, width, height] =
+            [visible.left(), visible.top(), visible.width(), visible.height()];
         let view = world::Rect::new(x as i32, y as i32, width as i32 + 1, height as i32 + 1);
         let mut stamps = self.map.stamps(view, self.millis);
         stamps.sort_by_key(|stamp| stamp.depth);
 
         let wardrobe = art.wardrobe(painter.ctx());
         let walkers = wardrobe.texture();
-        let frames: Vec<_> = actors.iter().map(|actor| wardrobe.uv(actor.look, actor.frame)).collect();
+        let frames: Vec<_> =
+            actors.iter().map(|actor| wardrobe.uv(actor.look, actor.frame)).collect();
         let mut actors = actors.iter().zip(frames).peekable();
         let mut batch = SpriteBatch::new(painter);
         let mut walk_up_to = |depth: i32, batch: &mut SpriteBatch<'_>| {
-            while let Some((actor, uv)) = actors.next_if(|(actor, _)| (actor.feet.y as i32) < depth) {
-                let rect = camera.rect_to_screen(area(Look::SPRITE).translate(actor.feet.to_vec2()));
+            while let Some((actor, uv)) = actors.next_if(|(actor, _)| (actor.feet.y as i32) < depth)
+            {
+                let rect =
+                    camera.rect_to_screen(area(Look::SPRITE).translate(actor.feet.to_vec2()));
                 batch.sprite(walkers, rect, uv, Color32::WHITE.gamma_multiply(actor.opacity));
             }
         };
@@ -176,7 +199,12 @@ impl<'a> Scene<'a> {
             for stamp in run {
                 walk_up_to(stamp.depth, &mut batch);
                 let source = area(stamp.source);
-                let uv = [source.left_top(), source.right_top(), source.right_bottom(), source.left_bottom()];
+                let uv = [
+                    source.left_top(),
+                    source.right_top(),
+                    source.right_bottom(),
+                    source.left_bottom(),
+                ];
                 let uv = uv.map(|corner| pos2(corner.x / size.x, corner.y / size.y));
                 let corners = stamp.corners.map(|corner| camera.to_screen(corner.into()));
                 batch.quad(texture, corners, uv, straight(stamp.tint));

@@ -41,7 +41,8 @@ impl Camera {
         let half = pixels / zoom / 2.0;
         let along = |axis: usize| {
             let (low, high) = (world.min[axis] + half[axis], world.max[axis] - half[axis]);
-            let inside = if low < high { target[axis].clamp(low, high) } else { world.center()[axis] };
+            let inside =
+                if low < high { target[axis].clamp(low, high) } else { world.center()[axis] };
             let slack = view[axis] / 2.0 + LOOK_BEYOND - half[axis];
             inside.min(target[axis] + slack).max(target[axis] - slack)
         };

@@ -83,7 +83,8 @@ impl ChatBox {
 
     fn field(&mut self, ui: &mut Ui) -> Option<String> {
         let id = egui::Id::unique("hobnob chat field");
-        let opens = !self.has_focus && ui.memory(|memory| memory.focused().is_none()) && take_enter(ui);
+        let opens =
+            !self.has_focus && ui.memory(|memory| memory.focused().is_none()) && take_enter(ui);
         if opens {
             ui.memory_mut(|memory| memory.request_focus(id));
         }
@@ -99,7 +100,9 @@ impl ChatBox {
         if ui.input(|input| input.key_pressed(Key::Escape)) {
             self.draft.clear();
         }
-        let draft = ui.input(|input| input.key_pressed(Key::Enter)).then(|| std::mem::take(&mut self.draft))?;
+        let draft = ui
+            .input(|input| input.key_pressed(Key::Enter))
+            .then(|| std::mem::take(&mut self.draft))?;
         Some(plain_text(&draft, self.max_chars)).filter(|line| !line.is_empty())
     }
 }

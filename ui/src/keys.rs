@@ -24,17 +24,21 @@ pub fn steering(ctx: &Context) -> Vec2 {
 /// A row of keys, each with what it does: `&[("Space", "jump")]`. It wraps between pairs.
 pub fn key_help(ui: &mut Ui, keys: &[(&str, &str)]) {
     const GAP: f32 = 5.0;
-    let cap = Frame::new().fill(theme::RAISED).corner_radius(4).inner_margin(Margin::symmetric(6, 1));
+    let cap =
+        Frame::new().fill(theme::RAISED).corner_radius(4).inner_margin(Margin::symmetric(6, 1));
     let font = egui::FontId::proportional(13.0);
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = GAP;
         for &(key, action) in keys {
-            let both = ui.painter().layout_no_wrap([key, action].concat(), font.clone(), theme::CREAM);
+            let both =
+                ui.painter().layout_no_wrap([key, action].concat(), font.clone(), theme::CREAM);
             let width = both.size().x + cap.total_margin().sum().x + 3.0 * GAP;
             if width > ui.available_size_before_wrap().x {
                 ui.end_row();
             }
-            cap.show(ui, |ui| ui.add(egui::Label::new(RichText::new(key).font(font.clone())).extend()));
+            cap.show(ui, |ui| {
+                ui.add(egui::Label::new(RichText::new(key).font(font.clone())).extend())
+            });
             ui.label(RichText::new(action).font(font.clone()).weak());
             ui.add_space(2.0 * GAP);
         }

@@ -69,7 +69,8 @@ impl Lobby {
     /// returns whether the player chose Play.
     pub fn show(&mut self, ui: &mut Ui, lan: &[LanRoom]) -> bool {
         let is_idle = ui.memory(|memory| memory.focused().is_none());
-        let is_sent = (is_idle || ui.text_edit_focused()) && ui.input(|i| i.key_pressed(Key::Enter));
+        let is_sent =
+            (is_idle || ui.text_edit_focused()) && ui.input(|i| i.key_pressed(Key::Enter));
         if is_idle {
             self.take_paste(ui);
         }
@@ -98,7 +99,8 @@ impl Lobby {
         }
 
         ui.add_space(4.0);
-        let play = Button::new(RichText::new("Play").size(20.0).color(theme::INK)).fill(theme::GOLD);
+        let play =
+            Button::new(RichText::new("Play").size(20.0).color(theme::INK)).fill(theme::GOLD);
         let is_clicked = ui.add_enabled_ui(invite.is_ok(), |ui| {
             ui.add_sized(vec2(ui.available_width(), 40.0), play).clicked()
         });
@@ -133,7 +135,8 @@ impl Lobby {
 
     fn offers(&mut self, ui: &mut Ui, lan: &[LanRoom]) {
         let mut chosen = None;
-        ui.add_space(2.0);
+        // A row starts this tall, so that its label lines up with its buttons.
+        ui.spacing_mut().interact_size.y = 25.0;
         ui.horizontal_wrapped(|ui| {
             ui.weak(if lan.is_empty() { "No rooms found nearby yet." } else { "Nearby" });
             for room in lan.iter().take(MAX_OFFERS) {
@@ -165,7 +168,8 @@ impl Lobby {
     fn internet(&mut self, ui: &mut Ui) {
         let header = CollapsingHeader::new("Play over the internet");
         header.default_open(!self.rendezvous.is_empty()).show_unindented(ui, |ui| {
-            let why = "Friends in other homes meet through a rendezvous node. Invites carry its address.";
+            let why =
+                "Friends in other homes meet through a rendezvous node. Invites carry its address.";
             ui.label(RichText::new(why).small().weak());
             let address = TextEdit::singleline(&mut self.rendezvous).char_limit(MAX_PASTE_CHARS);
             ui.horizontal(|ui| field(ui, "Rendezvous", address.hint_text("/ip4/…/p2p/12D3Koo…")));

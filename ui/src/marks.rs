@@ -7,9 +7,10 @@ use hobnob_net::PlayerId;
 
 use crate::theme;
 
-/// The crown, a row of pixels to a byte.
-const CROWN: [u8; 5] = [0b100_1001, 0b101_1101, 0b111_1111, 0b111_1111, 0b111_1111];
-const CROWN_WIDTH: u8 = 7;
+/// The crown, a row of pixels to a number.
+const CROWN: [u16; 6] =
+    [0b0_0001_0000, 0b1_0011_1001, 0b1_1011_1011, 0b1_1111_1111, 0b0_1111_1110, 0b0_1111_1110];
+const CROWN_WIDTH: u8 = 9;
 
 /// A bubble wraps at this width in points, so that it hides little of the scene.
 const BUBBLE_WIDTH: f32 = 190.0;
@@ -21,7 +22,7 @@ pub fn player_color(id: PlayerId) -> Color32 {
     // Not the first bytes: the VIP's are always low.
     let [.., hue, saturation] = id.to_bytes();
     let share = |byte: u8| f32::from(byte) / 256.0;
-    HsvaGamma { h: share(hue), s: 0.42 + 0.2 * share(saturation), v: 1.0, a: 1.0 }.into()
+    HsvaGamma { h: share(hue), s: 0.72 + 0.16 * share(saturation), v: 1.0, a: 1.0 }.into()
 }
 
 /// Paints the VIP's crown in the middle of `rect`.
@@ -94,7 +95,7 @@ impl<'a> NameTag<'a> {
         if !self.is_crowned {
             return rect.center_top();
         }
-        let crown = Align2::CENTER_BOTTOM.anchor_size(rect.center_top(), vec2(18.0, 12.0));
+        let crown = Align2::CENTER_BOTTOM.anchor_size(rect.center_top(), vec2(19.0, 14.0));
         paint_crown(painter, crown);
         crown.center_top()
     }

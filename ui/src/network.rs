@@ -73,12 +73,14 @@ impl NetworkPanel {
         history(ui, "depth", vec![self.line("depth", theme::GREEN, |sample| sample.mean_depth)]);
 
         ui.label("Buffers sent on the eight channels");
-        let bars = (1..).zip(stats.buffers_by_channel).map(|(at, sent)| Bar::new(at.into(), sent as f64));
+        let bars =
+            (1..).zip(stats.buffers_by_channel).map(|(at, sent)| Bar::new(at.into(), sent as f64));
         let chart = BarChart::new("buffers", bars.collect()).color(theme::GOLD).width(0.7);
         plot("channels").show(ui, |plot| plot.bar_chart(chart));
 
         let Stats { buffers_received, dropped, dry_ticks, .. } = stats;
-        let totals = format!("{buffers_received} buffers in, {dropped} dropped, {dry_ticks} dry ticks");
+        let totals =
+            format!("{buffers_received} buffers in, {dropped} dropped, {dry_ticks} dry ticks");
         ui.label(RichText::new(totals).small().weak());
     }
 

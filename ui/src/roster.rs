@@ -38,18 +38,27 @@ impl<'a> Roster<'a> {
         ui.label(RichText::new(head_count(self.members.len())).weak());
         let mut clicked = None;
         let list = ScrollArea::vertical().id_salt("roster").auto_shrink([false, true]);
-        list.min_scrolled_height(ROW_HEIGHT).show_rows(ui, ROW_HEIGHT, self.members.len(), |ui, rows| {
-            for member in self.members.iter().take(rows.end).skip(rows.start) {
-                let size = vec2(ui.available_width(), ROW_HEIGHT);
-                ui.push_id(member.id, |ui| {
-                    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
-                        if self.row(ui, member) {
-                            clicked = Some(member.id);
-                        }
+        list.min_scrolled_height(ROW_HEIGHT).show_rows(
+            ui,
+            ROW_HEIGHT,
+            self.members.len(),
+            |ui, rows| {
+                for member in self.members.iter().take(rows.end).skip(rows.start) {
+                    let size = vec2(ui.available_width(), ROW_HEIGHT);
+                    ui.push_id(member.id, |ui| {
+                        ui.allocate_ui_with_layout(
+                            size,
+                            Layout::right_to_left(Align::Center),
+                            |ui| {
+                                if self.row(ui, member) {
+                                    clicked = Some(member.id);
+                                }
+                            },
+                        );
                     });
-                });
-            }
-        });
+                }
+            },
+        );
         clicked
     }
 
@@ -78,7 +87,7 @@ impl<'a> Roster<'a> {
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             let opacity = if member.is_faded { 0.45 } else { 1.0 };
             let color = player_color(member.id).gamma_multiply(opacity);
-            let (badge, response) = ui.allocate_exact_size(vec2(16.0, 14.0), Sense::hover());
+            let (badge, response) = ui.allocate_exact_size(vec2(19.0, 14.0), Sense::hover());
             if member.is_vip {
                 paint_crown(ui.painter(), badge);
                 let label = || format!("{} is the VIP", member.name);

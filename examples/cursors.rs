@@ -1,0 +1,29 @@
+//! Shared cursors. Run it twice, on one machine or one LAN: `cargo run --example cursors`.
+
+use hobnob_net::{Config, Pose, Room};
+use hobnob_ui::{Canvas, NameTag, player_color};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    // The state that travels with each position is a `bool`: whether the button is down.
+    let mut room = Room::<bool>::join(Config::new("cursors"))?;
+    let mut pose = Pose::default();
+
+    eframe::run_ui_native("Cursors", Default::default(), move |ui, _| {
+        let canvas = Canvas::new(ui, "Cursors");
+        if let Some(pointer) = ui.pointer_latest_pos() {
+            pose = Pose::at(pointer.x as i32, pointer.y as i32);
+        }
+        let is_pressed = canvas.held_pointer().is_some();
+        room.update(pose, &is_pressed).expect("a bool is small");
+
+        for player in room.players() {
+            let at = player.position(room.tick_fraction()).into();
+            let color = player_color(player.id());
+            let radius = if *player.state() { 14.0 } else { 5.0 };
+            canvas.painter().circle_filled(at, radius, color);
+            NameTag::new(player.name(), color).paint(canvas.painter(), at);
+        }
+        ui.request_repaint();
+    })?;
+    Ok(())
+}

@@ -1,0 +1,159 @@
+//! A window with no display, on the simulator, with a friend in the room if a test wants one.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use egui::Key;
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use hobnob::session::{Command, Runner, Session, Snapshot, Steer};
+use hobnob::window::{App, Host, Joined, SIZE};
+use hobnob::world::{Activity, Place};
+use hobnob_net::sim::Sim;
+use hobnob_net::{BadInvite, Config, LanRoom, TICK};
+use hobnob_ui::{Lobby, theme};
+
+use crate::stay::{TOWN, route};
+
+/// Ticks to wait for anything that should take a moment.
+pub const PATIENCE: usize = 300;
+
+struct Network {
+    sim: Sim,
+    start: Option<Activity>,
+    runner: Option<Runner>,
+}
+
+pub struct SimHost(Rc<RefCell<Network>>);
+
+impl Host for SimHost {
+    type Error = BadInvite;
+
+    fn join(&mut self, lobby: &mut Lobby) -> Result<Joined, BadInvite> {
+        let network = &mut *self.0.borrow_mut();
+        let config = lobby.apply(Config::new("hobnob"))?;
+        let room_name = config.room_name().to_owned();
+        let room = network.sim.join(Session::configure(config, &TOWN));
+        let (runner, handle) = Runner::by_hand(Session::new(room, TOWN.clone(), network.start));
+        network.runner = Some(runner);
+        Ok(Joined { handle, room_name, notice: None })
+    }
+
+    fn lan_rooms(&mut self) -> Vec<LanRoom> {
+        Vec::new()
+    }
+}
+
+pub struct Desk {
+    pub window: Harness<'static, App<SimHost>>,
+    pub friend: Option<Session>,
+    network: Rc<RefCell<Network>>,
+}
+
+impl Desk {
+    pub fn at_lobby(lobby: Lobby, start: Option<Activity>) -> Self {
+        let network = Rc::new(RefCell::new(Network { sim: Sim::new(1), start, runner: None }));
+        let app = App::new(TOWN.clone(), SimHost(network.clone()), lobby);
+        let window = Harness::builder().with_size(SIZE).with_step_dt(TICK.as_secs_f32());
+        let window = window.with_context_setup(theme::install);
+        Self { window: window.build_ui_state(|ui, app| app.show(ui), app), friend: None, network }
+    }
+
+    /// Fox, alone in the plaza.
+    pub fn in_town() -> Self {
+        let mut lobby = Lobby::default();
+        lobby.name = "Fox".into();
+        let mut desk = Self::at_lobby(lobby, None);
+        desk.click("Play");
+        desk.wait_for("Looking for others…");
+        desk
+    }
+
+    /// Has Owl join, by a config of its own.
+    pub fn add_friend(&mut self, config: Config, start: Option<Activity>) {
+        let config = Session::configure(config.name("Owl"), &TOWN);
+        let room = self.network.borrow_mut().sim.join(config);
+        self.friend = Some(Session::new(room, TOWN.clone(), start));
+    }
+
+    /// One frame, and then one tick.
+    pub fn step(&mut self) {
+        self.step_with(None);
+    }
+
+    /// The same, with the friend doing something.
+    pub fn step_with(&mut self, command: Option<Command>) {
+        self.window.step();
+        self.tick(command);
+    }
+
+    /// One tick with no frame, as when the window is minimised.
+    pub fn tick(&mut self, command: Option<Command>) {
+        let network = &mut *self.network.borrow_mut();
+        network.runner.take_if(|runner| !runner.step());
+        if let Some(friend) = &mut self.friend {
+            friend.tick(Steer::Rest, command);
+        }
+        network.sim.step();
+    }
+
+    pub fn steps(&mut self, count: usize) {
+        (0..count).for_each(|_| self.step());
+    }
+
+    #[track_caller]
+    pub fn wait_until(&mut self, what: &str, is_so: impl Fn(&Self) -> bool) {
+        for _ in 0..PATIENCE {
+            if is_so(self) {
+                return;
+            }
+            self.step();
+        }
+        panic!("waited in vain for {what} in {:#?}", self.window.root());
+    }
+
+    /// Waits for a widget whose label holds this text.
+    #[track_caller]
+    pub fn wait_for(&mut self, text: &str) {
+        self.wait_until(text, |desk| desk.shows(text));
+    }
+
+    pub fn shows(&self, text: &str) -> bool {
+        self.window.query_all_by_label_contains(text).next().is_some()
+    }
+
+    pub fn click(&mut self, label: &str) {
+        self.window.get_by_label(label).click();
+        self.steps(2);
+    }
+
+    pub fn press(&mut self, key: Key) {
+        self.window.key_press(key);
+        self.steps(2);
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.network.borrow().runner.as_ref().unwrap().session().snapshot()
+    }
+
+    pub fn place(&self) -> Place {
+        self.network.borrow().runner.as_ref().unwrap().session().place()
+    }
+
+    /// Walks through the door to `zone` with the arrow keys, and waits for its map to show.
+    pub fn walk_to(&mut self, zone: u16) {
+        for run in route(self.place(), zone).chunk_by(|a, b| a == b) {
+            let key = match run[0] {
+                [0.0, -1.0] => Key::ArrowUp,
+                [0.0, _] => Key::ArrowDown,
+                [-1.0, _] => Key::ArrowLeft,
+                _ => Key::ArrowRight,
+            };
+            self.window.key_down(key);
+            self.steps(run.len());
+            self.window.key_up(key);
+            self.step();
+        }
+        self.wait_for(&format!("Map of {}", TOWN.map(zone).unwrap().name()));
+    }
+}
