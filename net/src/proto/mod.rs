@@ -193,8 +193,12 @@ impl Peer {
             let stay = Stay { id: self.id, life: self.own.life() };
             self.flush_frames(now);
             self.publish(now, Topic::Control, &Packet::Quit(stay));
-            self.has_left = true;
+            self.fall_silent();
         }
+    }
+
+    pub fn fall_silent(&mut self) {
+        self.has_left = true;
     }
 
     pub fn has_left(&self) -> bool {

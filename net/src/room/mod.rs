@@ -182,6 +182,11 @@ impl<S> Room<S> {
         self.driver.as_ref().map(Driver::reach)
     }
 
+    /// Goes without a goodbye, as a crash would. For testing what the others make of that.
+    pub fn crash(self) {
+        self.shared.peer().fall_silent();
+    }
+
     fn skip_lost_ticks(&mut self, now: Instant) {
         if now - self.next_tick_at > TICK * MAX_TICKS_DUE {
             self.next_tick_at = now;

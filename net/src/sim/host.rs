@@ -1,6 +1,6 @@
 //! One run of one player's program, with a clock of its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -39,8 +39,8 @@ pub(super) struct Host {
     /// Its end of its connection to each peer.
     pub ends: BTreeMap<PlayerId, usize>,
     pub topics: Topics,
-    /// It has met most of the room, and gets no more help from discovery.
-    pub is_introduced: bool,
+    /// The hosts that it has ever seen as players, on a link.
+    pub acquaintances: BTreeSet<usize>,
     pub dies_in_mid_reap: bool,
     pub uploaded: u64,
     /// When one of its packets last arrived anywhere.
@@ -61,7 +61,7 @@ impl Host {
             since: now,
             ends: BTreeMap::new(),
             topics: Topics::default(),
-            is_introduced: false,
+            acquaintances: BTreeSet::new(),
             dies_in_mid_reap: false,
             uploaded: 0,
             last_heard: now,

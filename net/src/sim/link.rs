@@ -125,6 +125,8 @@ pub(super) struct End {
     pub host: usize,
     pub is_open: bool,
     pub is_admitted: bool,
+    /// Its host has seen the other as a player.
+    pub is_acquainted: bool,
     /// What the other end subscribes to, as far as this one has heard.
     pub audience: Topics,
     /// For each stream, when the last packet sent on it will arrive.

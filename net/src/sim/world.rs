@@ -237,28 +237,19 @@ impl World {
         }
     }
 
-    /// Names one player of the room, until the newcomer has met most of them. From then on it must
-    /// keep and mend its links by itself.
+    /// Names the room's oldest player to a host that has never seen it on a link. Discovery helps
+    /// no further, so players that have met must mend a split by themselves.
     fn discover(&mut self, host: usize) {
-        let room = self.hosts[host].room;
-        let others = || {
-            (0..self.hosts.len())
-                .filter(move |&other| other != host)
-                .filter(|&other| self.hosts[other].room == room && self.hosts[other].is_running())
-        };
-        let (count, oldest) = (others().count(), others().next());
-        let met = self.hosts[host].shared.peer().head_count() - 1;
-        self.hosts[host].is_introduced |= met * 2 > count;
-        if self.hosts[host].is_introduced || self.hosts[host].is_gone() {
-            return;
+        let Host { room, acquaintances, .. } = &self.hosts[host];
+        let oldest = self.hosts.iter().position(|other| other.room == *room && !other.is_gone());
+        if let Some(other) = oldest.filter(|other| *other != host && !acquaintances.contains(other))
+        {
+            let addresses = vec![address_of(other)];
+            self.tell(host, Input::Found(self.hosts[other].id, addresses, Source::Discovery));
         }
-        if let Some(other) = oldest {
-            self.tell(
-                host,
-                Input::Found(self.hosts[other].id, vec![address_of(other)], Source::Discovery),
-            );
+        if !self.hosts[host].is_gone() {
+            self.agenda.add(self.now + DISCOVERY_PERIOD, Happening::Discover(host));
         }
-        self.agenda.add(self.now + DISCOVERY_PERIOD, Happening::Discover(host));
     }
 
     fn resume(&mut self, index: usize) {
@@ -393,6 +384,10 @@ impl World {
         }
         self.hosts[host].uploaded += end.cost_of_receiving(self.now);
         self.hosts[from].last_heard = self.now;
+        if !end.is_acquainted && matches!(cargo, Cargo::Gossip(_)) {
+            end.is_acquainted = self.hosts[host].shared.peer().has_member(self.hosts[from].id);
+            self.hosts[host].acquaintances.extend(end.is_acquainted.then_some(from));
+        }
         self.digest.add(&[self.now, index as u64], cargo.bytes());
         match cargo {
             Cargo::Subscriptions(topics) => end.audience = topics,

@@ -92,7 +92,7 @@ fn replayed_packets_repeat_no_message_and_raise_no_ghost() {
     stage.plays_on();
     assert_eq!(messages(&stage.honest[0]), 1);
 
-    stage.honest.pop().unwrap().shared.peer().has_left = true;
+    stage.honest.pop().unwrap().room.crash();
     stage.until("it is dropped in spite of the replays, which are then counted", |stage| {
         captured.iter().for_each(|packet| stage.attack(packet));
         stage.all_dropped(30) && stage.honest.iter().all(|actor| !actor.room.contains(id))
@@ -122,8 +122,8 @@ fn a_vip_that_reaps_the_living_is_ignored_and_strips_nobody_of_a_claim() {
 fn a_vip_that_reaps_nobody_delays_the_drop_only_until_the_timeout() {
     let mut stage = Stage::new();
     let crashed = stage.honest.pop().unwrap();
-    crashed.shared.peer().has_left = true;
     let id = crashed.id();
+    crashed.room.crash();
     stage.until("it is dropped", |stage| {
         let now = stage.villain.shared.now();
         stage
@@ -305,7 +305,7 @@ fn a_stream_of_fresh_identities_leaves_nothing_behind() {
         stage.until("they get in", |stage| {
             crowd.iter().all(|actor| stage.honest[0].room.contains(actor.id()))
         });
-        crowd.iter().for_each(|actor| actor.shared.peer().has_left = true);
+        crowd.into_iter().for_each(|actor| actor.room.crash());
     }
     stage.until("the tables are back to their size", |stage| {
         stage
