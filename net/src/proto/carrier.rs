@@ -9,7 +9,9 @@ use std::time::Duration;
 use serde_bytes::ByteBuf;
 
 use super::instant::Cooldown;
-use super::limits::{self, MAX_CARRIED, MAX_HELPERS, MAX_LISTED, PASSING, SIGNATURE_COST};
+use super::limits::{
+    self, MAX_CARRIED, MAX_HELPERS, MAX_LISTED, MAX_VOUCHED, PASSING, SIGNATURE_COST,
+};
 use super::reaper::FADE;
 use super::wire::{Packet, Signature, Signed, Stay};
 use super::{Instant, Peer};
@@ -82,7 +84,10 @@ impl Peer {
         packet: &[u8],
     ) {
         // A link that has been opened again since must first prove itself again.
-        if self.links.get(&helper).is_some_and(|link| link.is_admitted()) {
+        let link = self.links.get_mut(&helper).filter(|link| link.is_admitted());
+        // Others can provoke answers from us, and the helper would hold too many against us.
+        let cost = limits::cost(packet) + SIGNATURE_COST;
+        if link.is_some_and(|link| link.errands.spend(now, PASSING, cost)) {
             self.out.send_bytes(helper, self.signed(now, Some(to), packet));
         }
     }
@@ -152,16 +157,15 @@ impl Peer {
             if author == listener || !self.hears_directly(now, author) {
                 continue;
             }
-            let leased = self.carrier.carrying.get(&(author, listener));
-            // A lease is renewed at half its life, however often it is asked for.
-            if leased.is_some_and(|until| *until - now > LEASE / 2) {
-                continue;
-            }
-            if leased.is_none() && self.carrier.carrying.len() >= MAX_CARRIED {
+            let carrying = &mut self.carrier.carrying;
+            if carrying.len() >= MAX_CARRIED && !carrying.contains_key(&(author, listener)) {
                 return self.count_dropped();
             }
-            self.carrier.carrying.insert((author, listener), now + LEASE);
-            self.out.send(author, &Packet::Copy(()));
+            carrying.insert((author, listener), now + LEASE);
+            let member = self.roster.members.get_mut(&author);
+            if member.is_some_and(|member| member.asking_for_copies.is_ready(now, LEASE / 4)) {
+                self.out.send(author, &Packet::Copy(()));
+            }
         }
     }
 
@@ -227,6 +231,16 @@ impl Peer {
         }
     }
 
+    /// A stranger is taken only if we asked for it, and only so many on one helper's word.
+    fn may_meet_through(&self, helper: PlayerId, id: PlayerId) -> bool {
+        let carriers = self.roster.members.values().filter_map(|member| member.carrier);
+        let is_expected =
+            || self.repair.rumours.contains_key(&id) || self.roster.dropped_life(id).is_some();
+        self.roster.members.contains_key(&id)
+            || (is_expected()
+                && carriers.filter(|(carrier, _)| *carrier == helper).count() < MAX_VOUCHED)
+    }
+
     fn take_carried(&mut self, now: Instant, helper: PlayerId, signed: &Signed) {
         let (author, time) = (signed.author, self.room_time(now));
         let stay = Stay { id: author, life: signed.life };
@@ -243,6 +257,7 @@ impl Peer {
         };
         let rest = match packet {
             Packet::Ask(ask) => return self.on_ask(now, author, Some(helper), &ask),
+            _ if !self.may_meet_through(helper, author) => return self.count_dropped(),
             Packet::Record(record) if record.life == signed.life => {
                 self.on_record(now, author, Some(helper), *record);
                 None

@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 use serde_bytes::ByteBuf;
 use sha2::{Digest as _, Sha256};
 
-use super::limits::{MAX_BOOKS, MAX_FACTS, MAX_FACTS_BY_AUTHOR, SIGNATURE_COST};
+use super::limits::{MAX_BOOKS, MAX_FACTS, MAX_FACTS_BY_AUTHOR};
 use super::wire::{BUCKETS, Closed, Digest, Packet, Signature, SignedFact};
 use super::{Instant, Peer, Topic};
 use crate::{Fact, PlayerId, Refused, Round};
@@ -194,9 +194,6 @@ impl Peer {
         for fact in facts {
             if !self.has_begun(now, fact.round) || !self.facts.would_win(&fact) {
                 continue;
-            }
-            if !self.charge(now, from, SIGNATURE_COST) {
-                return;
             }
             if !fact.author.has_signed(&fact.signed_bytes(self.door.room), &*fact.signature) {
                 return self.strike(now, from);

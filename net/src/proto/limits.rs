@@ -41,13 +41,16 @@ pub(super) const MAX_LISTED: usize = 256;
 /// Pairs of players for whom we pass packets on, and helpers to whom we send signed copies.
 pub(super) const MAX_CARRIED: usize = 4096;
 pub(super) const MAX_HELPERS: usize = 64;
+/// Players that we know only through one helper, who could have made them all up.
+pub(super) const MAX_VOUCHED: usize = 64;
 
 /// What one link may cost us: a packet is 1, plus 1 for each 128 bytes, plus [`SIGNATURE_COST`]
-/// for each signature. A player at one frame a buffer uses under 1% of it. Packets that the link
-/// passes on for others have a second allowance of the same size.
+/// for each signature. A player at one frame a buffer uses under 1% of it. What the link hands on
+/// for others has a second allowance of the same size, and is never held against it: otherwise a
+/// third player could get an honest one shut out.
 pub(super) const WORK: Rate = Rate { per_second: 4000, burst: 16_000 };
 pub(super) const SIGNATURE_COST: u64 = 3;
-/// What we pass on for one author, in the same units.
+/// What we pass on for one author, and what we ask one helper to pass on, in the same units.
 pub(super) const PASSING: Rate = Rate { per_second: 600, burst: 1200 };
 /// Bad packets that a link may send before it is shut out.
 pub(super) const STRIKES: Rate = Rate { per_second: 1, burst: 32 };

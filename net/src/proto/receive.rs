@@ -1,6 +1,6 @@
 //! Where each packet goes, once we know who is speaking and that they may.
 
-use super::limits::{self, WORK};
+use super::limits::{self, SIGNATURE_COST, WORK};
 use super::wire::Packet;
 use super::{Instant, Peer};
 use crate::{Departure, PlayerId};
@@ -15,13 +15,17 @@ impl Peer {
         let Some(packet) = Packet::decode(bytes) else {
             return self.strike(now, from);
         };
-        // A helper is not blamed for how much others have it pass on.
-        if matches!(&packet, Packet::Signed(signed) if signed.author != from) {
-            if !link.carried_work.spend(now, WORK, limits::cost(bytes) + limits::SIGNATURE_COST) {
-                return self.count_dropped();
-            }
-        } else if !link.work.spend(now, WORK, limits::cost(bytes)) {
-            return self.strike(now, from);
+        let cost = limits::cost(bytes);
+        let for_others = match &packet {
+            Packet::Signed(signed) if signed.author != from => Some(cost + SIGNATURE_COST),
+            Packet::Facts(facts) => Some(cost + SIGNATURE_COST * facts.len() as u64),
+            Packet::Close(_) | Packet::Roster(_) | Packet::Contacts(_) => Some(cost),
+            _ => None,
+        };
+        match for_others {
+            Some(cost) if !link.handed_on.spend(now, WORK, cost) => return self.count_dropped(),
+            None if !link.work.spend(now, WORK, cost) => return self.strike(now, from),
+            _ => {}
         }
         link.heard = now;
         let (is_admitted, life, route) = (link.is_admitted(), link.life, link.route);
@@ -65,7 +69,8 @@ impl Peer {
             }
             Packet::Letter(letter) => self.on_letter(now, from, letter),
             Packet::Ack(ack) => self.on_ack(now, from, &ack),
-            Packet::Facts(facts) => self.on_facts(now, from, facts),
+            // It has paid for one signature, and an author publishes one fact at a time.
+            Packet::Facts(facts) if facts.len() == 1 => self.on_facts(now, from, facts),
             Packet::Close(books) => self.on_close(now, books),
             Packet::Quit(_) | Packet::Unknown => {}
             _ => self.strike(now, from),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_bytes::ByteBuf;
 
 use super::instant::Cooldown;
-use super::limits::{self, RECORDS};
+use super::limits::{self, RECORDS, RUMOURS};
 use super::roster::shown_name;
 use super::wire::{Ask, Life, Packet, Record, Stay};
 use super::{Address, Instant, Peer, Topic, dialler};
@@ -186,8 +186,11 @@ impl Peer {
         };
         match (via, self.roster.members.get_mut(&from)) {
             (None, Some(member)) => member.hear_directly(now, from, route, &mut self.out),
-            (Some(_), Some(_)) if moved && !self.links.contains_key(&from) => {
-                self.keep_dialling(now, now, from)
+            (Some(helper), Some(_)) if moved && !self.links.contains_key(&from) => {
+                let link = self.links.get_mut(&helper);
+                if link.is_some_and(|link| link.rumours.spend(now, RUMOURS, 1)) {
+                    self.keep_dialling(now, now, from);
+                }
             }
             _ => {}
         }

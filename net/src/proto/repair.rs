@@ -17,7 +17,7 @@ use super::limits::{self, MAX_DIALS, MAX_LISTED, REPAIRS, RUMOURS};
 use super::roster::bucket_of;
 use super::wire::{Contact, Digest, Packet, Ping, Pong};
 use super::{Instant, Peer};
-use crate::PlayerId;
+use crate::{PlayerId, Route};
 
 const PING_PERIOD: Duration = Duration::from_millis(500);
 const CATCH_UP_PING_PERIOD: Duration = Duration::from_millis(200);
@@ -227,8 +227,9 @@ impl Peer {
         }
     }
 
-    pub(super) fn confirm_rumour(&mut self, id: PlayerId) {
-        let rumour = self.repair.rumours.remove(&id);
+    /// Only a link proves that there is more to a player than a key in its informer's hands.
+    pub(super) fn confirm_rumour(&mut self, id: PlayerId, route: Route) {
+        let rumour = self.repair.rumours.remove(&id).filter(|_| route != Route::Gossip);
         if let Some(link) = rumour.and_then(|rumour| self.links.get_mut(&rumour.informer)) {
             link.rumours.refund(RUMOURS, 1);
         }

@@ -48,6 +48,7 @@ pub(super) struct Member {
     pub asking: Cooldown,
     pub record_changes: Budget,
     pub passing: Budget,
+    pub asking_for_copies: Cooldown,
     pub listens: Option<Channel>,
     /// The latest that has arrived, which is ahead of playback.
     pub pose: Option<Pose>,
@@ -193,6 +194,7 @@ impl Peer {
             asking: Cooldown::default(),
             record_changes: Budget::default(),
             passing: Budget::default(),
+            asking_for_copies: Cooldown::default(),
             listens: None,
             pose: None,
             is_near: true,
@@ -200,7 +202,7 @@ impl Peer {
             mailbox: Mailbox::after(stone.map_or(0, |stone| stone.last_letter)),
         };
         self.roster.members.insert(id, member);
-        self.confirm_rumour(id);
+        self.confirm_rumour(id, route);
         self.recorder.stay_awake(now);
     }
 

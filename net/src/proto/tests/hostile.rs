@@ -297,6 +297,45 @@ fn endless_lists_of_addresses_get_few_dials() {
 }
 
 #[test]
+fn players_made_up_by_a_helper_get_in_only_up_to_a_limit() {
+    let mut stage = Stage::new();
+    let puppets: Vec<_> = (0..200).map(|_| Identity::generate()).collect();
+    let contacts = puppets.iter().map(|puppet| Contact { id: puppet.id(), addresses: Vec::new() });
+    let (contacts, record) =
+        (Packet::Contacts(contacts.collect()), record_of(&stage.villain, 1, [].into_iter()));
+    let (mut turns, mut most) = (puppets.iter().cycle(), 0);
+    stage.until("the rest are counted", |stage| {
+        let victim = &stage.honest[0];
+        stage.villain.send_bytes(victim.id(), &contacts.encode());
+        for puppet in turns.by_ref().take(10) {
+            stage
+                .villain
+                .send_bytes(victim.id(), &stage.villain.signed_as(puppet, &record).encode());
+        }
+        most = most.max(victim.shared.peer().roster.members.len() - 3);
+        victim.room.stats().dropped >= 1000
+    });
+    assert!((1..=limits::MAX_VOUCHED).contains(&most), "{most}");
+    stage.plays_on();
+}
+
+#[test]
+fn provoking_answers_through_a_helper_does_not_turn_it_against_the_victim() {
+    let mut stage = Stage::new();
+    for key in 0..60 {
+        stage.honest[0].room.set_value(&key.to_string(), &"long".repeat(60)).unwrap();
+    }
+    stage.until("the helper has had many asks and answers", |stage| {
+        let (victim, helper) = (stage.honest[0].id(), stage.honest[1].id());
+        let now = stage.villain.shared.now();
+        let ask = Packet::Ask(Ask { dropped: None }).encode();
+        (0..4).for_each(|_| stage.villain.shared.peer().send_through(now, helper, victim, &ask));
+        stage.honest[0].room.stats().bytes_received > 200_000
+    });
+    assert!(stage.honest.iter().all(|actor| actor.room.stats().banned == 0));
+}
+
+#[test]
 fn a_stream_of_fresh_identities_leaves_nothing_behind() {
     let mut stage = Stage::new();
     for _ in 0..4 {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_bytes::ByteBuf;
 
-use crate::proto::wire::{Packet, Signed, Stay};
+use crate::proto::wire::{Packet, Signature, Signed, Stay};
 use crate::proto::{Output, Peer, limits};
 use crate::shared::{Shared, TimeSource};
 use crate::{Config, Event, Identity, PlayerId, Pose, Room, p2p};
@@ -52,12 +52,21 @@ impl Actor {
 
     /// What it would give a helper to pass on.
     pub fn signed(&self, packet: &Packet) -> Signed {
-        let time = self.room.now();
-        let peer = self.shared.peer();
-        let (author, life, packet) =
-            (peer.id, peer.own.life(), ByteBuf::from(packet.encode().to_vec()));
-        let mut signed = Signed { author, life, time, to: None, packet, signature: peer.sign(&[]) };
-        signed.signature = peer.sign(&signed.signed_bytes(peer.door.room));
+        let identity = self.shared.peer().identity.clone();
+        self.signed_by(&identity, packet)
+    }
+
+    pub fn signed_as(&self, puppet: &Identity, packet: &Packet) -> Packet {
+        Packet::Signed(Box::new(self.signed_by(puppet, packet)))
+    }
+
+    fn signed_by(&self, key: &Identity, packet: &Packet) -> Signed {
+        let (life, time, packet) =
+            (self.stay().life, self.room.now(), ByteBuf::from(packet.encode().to_vec()));
+        let signature = Signature::new([0; 64]);
+        let mut signed = Signed { author: key.id(), life, time, to: None, packet, signature };
+        let signature = key.sign(&signed.signed_bytes(self.shared.peer().door.room));
+        signed.signature.copy_from_slice(&signature);
         signed
     }
 
