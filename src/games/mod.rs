@@ -155,7 +155,10 @@ impl Game {
         let (field, table): (_, Map<_, _>) = match self {
             Self::Columns(_) => {
                 let held = columns::held_columns(room).into_iter();
-                ("columns", held.map(|held| (held.number.to_string(), json!(held.holder))).collect())
+                (
+                    "columns",
+                    held.map(|held| (held.number.to_string(), json!(held.holder))).collect(),
+                )
             }
             Self::Arcade(_) => {
                 let scores = arcade::scores(room).into_iter();
@@ -170,13 +173,21 @@ impl Game {
 /// Draws a game in all the space that is left, and returns what the player wants of it.
 /// `keys_enabled` is false while something else has the keyboard.
 #[cfg(feature = "gui")]
-pub fn show(ui: &mut egui::Ui, snapshot: &Snapshot, keys_enabled: bool, tick_fraction: f32) -> Vec<Intent> {
+pub fn show(
+    ui: &mut egui::Ui,
+    snapshot: &Snapshot,
+    keys_enabled: bool,
+    tick_fraction: f32,
+) -> Vec<Intent> {
     let keys = stage::Keys { are_enabled: keys_enabled };
     match snapshot {
-        Snapshot::Columns(hall) => columns::view::show(ui, hall, keys).into_iter().map(Intent::Columns).collect(),
-        Snapshot::Duel(house) => duel::view::show(ui, house, keys),
-        Snapshot::Arcade(arcade) => {
-            arcade::view::show(ui, arcade, keys, tick_fraction).into_iter().map(Intent::Arcade).collect()
+        Snapshot::Columns(hall) => {
+            columns::view::show(ui, hall, keys).into_iter().map(Intent::Columns).collect()
         }
+        Snapshot::Duel(house) => duel::view::show(ui, house, keys),
+        Snapshot::Arcade(arcade) => arcade::view::show(ui, arcade, keys, tick_fraction)
+            .into_iter()
+            .map(Intent::Arcade)
+            .collect(),
     }
 }

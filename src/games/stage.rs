@@ -1,7 +1,9 @@
 //! What the three views draw with: a small world of big pixels, sprites written as rows of
 //! letters, and a bar above and below.
 
-use egui::{Align2, Color32, Frame, Key, Label, Mesh, Painter, Panel, Pos2, Rect, RichText, Ui, Vec2};
+use egui::{
+    Align2, Color32, Frame, Key, Label, Mesh, Painter, Panel, Pos2, Rect, RichText, Ui, Vec2,
+};
 use egui::{pos2, vec2};
 use hobnob_ui::{Camera, theme};
 
@@ -73,7 +75,10 @@ impl Stage {
             for run in row.as_bytes().chunk_by(|a, b| a == b) {
                 let length = run.len() as f32;
                 if let Some(color) = ink(run[0], tint) {
-                    let rect = Rect::from_min_size(corner + vec2(x, y as f32) * side, vec2(length, 1.0) * side);
+                    let rect = Rect::from_min_size(
+                        corner + vec2(x, y as f32) * side,
+                        vec2(length, 1.0) * side,
+                    );
                     self.mesh.add_colored_rect(rect, color);
                 }
                 x += length;
@@ -98,6 +103,11 @@ impl Drop for Stage {
 
 fn bar() -> Frame {
     Frame::new().fill(theme::INK).inner_margin(vec2(12.0, 8.0))
+}
+
+/// Whether a bar has room for more than it must say.
+pub(super) fn is_wide(ui: &Ui) -> bool {
+    ui.max_rect().width() >= 480.0
 }
 
 /// A row above the game.

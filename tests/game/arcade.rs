@@ -1,5 +1,6 @@
 //! The Arcade, in the simulator.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use hobnob::games::arcade::{self, Board, Controls, Intent, KILLS, Screen, Status, WAVES, scores};
@@ -55,14 +56,21 @@ fn faults<'a>(rooms: impl Iterator<Item = &'a Room<FrameState>>) -> Vec<String> 
     let now = rooms[0].now();
     let view = |room: &Room<FrameState>| {
         let board = Board::read(room);
-        let loss = board.as_ref().filter(|board| board.status(now) == Status::Lost).map(|board| board.moment(now));
+        let loss = board
+            .as_ref()
+            .filter(|board| board.status(now) == Status::Lost)
+            .map(|board| board.moment(now));
         (board, scores(room), loss)
     };
     let first = view(rooms[0]);
     let mut faults = Vec::new();
     for room in rooms {
         let seen = view(room);
-        let verdicts = [(seen.0 == first.0, "kills"), (seen.1 == first.1, "scores"), (seen.2 == first.2, "the loss")];
+        let verdicts = [
+            (seen.0 == first.0, "kills"),
+            (seen.1 == first.1, "scores"),
+            (seen.2 == first.2, "the loss"),
+        ];
         let wrong = verdicts.into_iter().filter(|(agrees, _)| !agrees);
         faults.extend(wrong.map(|(_, what)| format!("{} disagrees on {what}", room.me())));
     }
@@ -126,7 +134,8 @@ fn each_kill_of_a_cleared_wave_is_credited_once_and_a_faster_wave_follows() {
     party.pass(1);
     assert_eq!(faults_in(&party), [""; 0]);
     let summary = party[2].game.as_ref().unwrap().summary(&party[2].room);
-    let counts = [0, 1, 2, 3].map(|guest| summary["kills"][party[guest].id().to_string()].as_u64().unwrap());
+    let counts =
+        [0, 1, 2, 3].map(|guest| summary["kills"][party[guest].id().to_string()].as_u64().unwrap());
     assert_eq!(counts.iter().sum::<u64>(), first.enemies().count() as u64);
     let second = board(&party[0]).wave;
     assert!(second.landing(4) - second.start() < first.landing(4) - first.start());
@@ -142,13 +151,19 @@ fn a_late_joiner_sees_the_wave_as_it_stands_and_goes_on_when_the_starter_leaves(
     party.pass(3);
     let (left, killed) = (board(&party[0]), kills(&party[0]));
     assert!(killed > 5);
-    assert_eq!((screen(&party[late]), cabinet(&party[late]).board), (Screen::Start, Some(left.clone())));
+    assert_eq!(
+        (screen(&party[late]), cabinet(&party[late]).board),
+        (Screen::Start, Some(left.clone()))
+    );
 
     let starter = party[0].id();
     party.quit(0);
     party[late].is_bot = true;
     party.until("the second wave comes", |party| board(&party[late]).wave.number == 2);
-    assert_eq!((board(&party[late]).game, scores(&party[late].room)[&starter].kills), (left.game, killed));
+    assert_eq!(
+        (board(&party[late]).game, scores(&party[late].room)[&starter].kills),
+        (left.game, killed)
+    );
 }
 
 #[test]
@@ -166,12 +181,15 @@ fn all_lose_together_and_play_starts_a_clean_game() {
 
     act(&mut party, 1, Intent::Play);
     party.pass(1);
-    assert_eq!([0, 1, 2].map(|guest| screen(&party[guest])), [Screen::Start, Screen::Flying, Screen::Start]);
+    assert_eq!(
+        [0, 1, 2].map(|guest| screen(&party[guest])),
+        [Screen::Start, Screen::Flying, Screen::Start]
+    );
     assert_eq!((party[2].room.rounds(WAVES).len(), party[2].room.rounds(KILLS).len()), (1, 0));
 }
 
 #[test]
-fn nonsense_facts_count_for_nothing_and_never_lock_the_arcade() {
+fn nonsense_facts_count_for_nothing() {
     let mut party = flying(1);
     let vandal = party.add_outsider();
     party.pass(3);
@@ -187,8 +205,31 @@ fn nonsense_facts_count_for_nothing_and_never_lock_the_arcade() {
     let ahead = Round(party[vandal].room.now() + Duration::from_millis(1500));
     party[vandal].room.state_fact(WAVES, ahead, "1", &"no seed").unwrap();
     party.pass(3);
-    assert_eq!(screen(&party[0]), Screen::Flying);
-    assert!(board(&party[0]).game > ahead);
+    assert_eq!((screen(&party[0]), board(&party[0]).game), (Screen::Flying, game));
+}
+
+#[test]
+fn a_newcomer_that_began_a_game_alone_joins_the_rooms_and_does_not_end_it() {
+    // By its own clock, its game is older than the room's in one case and newer in the other.
+    for seconds_before_play in [0, 6] {
+        let mut party = Party::of(1, Activity::Arcade);
+        party.pass(2);
+        party[0].is_bot = true;
+        party.pass(20);
+        let game = board(&party[0]).game;
+        let newcomer = party.add();
+        party.split(0, newcomer);
+        party.pass(seconds_before_play);
+        act(&mut party, newcomer, Intent::Play);
+        party.pass(2);
+        assert_eq!(board(&party[newcomer]).game > game, seconds_before_play > 0);
+        party.sim.heal();
+        party.until("they agree", |party| faults_in(party).is_empty());
+        assert_eq!(
+            (board(&party[newcomer]).game, screen(&party[newcomer])),
+            (game, Screen::Flying)
+        );
+    }
 }
 
 #[test]
@@ -212,11 +253,12 @@ fn the_checks_fire_on_a_split_arcade_and_pass_once_it_heals() {
 fn all_agree_on_kills_scores_and_the_loss_after_chaos() {
     let (mut killed, mut losses) = (0, 0);
     judge_seeds(SEEDS, |seed| {
-        // In odd seeds each stops firing after a few seconds, so that the game is lost.
-        let (seconds, mut zeal) = if seed % 2 == 0 { (30, u32::MAX) } else { (65, 150) };
-        let play = move |_, game: &mut Game, rng: &mut StdRng, phase| {
-            zeal = zeal.saturating_sub(1);
-            match phase == Phase::Rest || zeal == 0 {
+        // In odd seeds all stop firing after a few seconds, so that the game is lost.
+        let (seconds, zeal) = if seed % 2 == 0 { (30, u32::MAX) } else { (70, 1000) };
+        let zeal = Cell::new(zeal);
+        let play = |_, game: &mut Game, rng: &mut StdRng, phase| {
+            zeal.set(zeal.get().saturating_sub(1));
+            match phase == Phase::Rest || zeal.get() == 0 {
                 true => vec![games::Intent::Arcade(Intent::Hold(Controls::default()))],
                 false => game.bot_intents(rng),
             }
@@ -224,7 +266,9 @@ fn all_agree_on_kills_scores_and_the_loss_after_chaos() {
         let outcome = chaos(seed, seconds, Activity::Arcade, play);
         let (_, room) = &outcome.survivors[0];
         killed += scores(room).values().map(|score| score.kills).sum::<u32>();
-        losses += u32::from(Board::read(room).is_some_and(|board| board.status(room.now()) == Status::Lost));
+        losses += u32::from(
+            Board::read(room).is_some_and(|board| board.status(room.now()) == Status::Lost),
+        );
         [faults(outcome.survivors.iter().map(|(_, room)| room)), outcome.report.violations].concat()
     });
     println!("{killed} kills; {losses} runs end in a loss");

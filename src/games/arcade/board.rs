@@ -1,9 +1,11 @@
 //! The room's game, read from its facts. Scores and the loss are worked out and never sent, so all
 //! who have the same facts agree on them.
 //!
-//! A game is a round of [`WAVES`], and the newest is the one that is played. Each wave's kills are
-//! a round of [`KILLS`], named by when the wave was announced.
+//! A game is a round of [`WAVES`], and each wave's kills are a round of [`KILLS`], named by when
+//! the wave was announced. Where players who had not met began a game each, the one that has got
+//! furthest is played.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -18,6 +20,8 @@ pub const KILLS: &str = "arcade/kills";
 
 /// This wave lands in a tenth of a second, and the kills before it just fit the room's facts.
 const MAX_WAVE: u32 = 30;
+/// Open games that are compared. More than one is rare, and each costs a reading of its facts.
+const MAX_RIVALS: usize = 8;
 /// How far ahead of our clock an honest announcement can be.
 const CLOCK_TOLERANCE: Duration = Duration::from_secs(2);
 /// After a landing, the time for a kill that came just before it to reach everyone.
@@ -56,7 +60,7 @@ pub struct Score {
     pub points: u32,
 }
 
-/// The latest wave of the latest game.
+/// The latest wave of the room's game.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Board {
     /// Which game.
@@ -72,7 +76,7 @@ pub struct Board {
     is_last: bool,
 }
 
-/// The latest game's waves, up to the first that is missing or makes no sense.
+/// The room's game's waves, up to the first that is missing or makes no sense.
 struct History {
     game: Round,
     seed: u64,
@@ -82,7 +86,16 @@ struct History {
 
 impl History {
     fn read<S>(room: &Room<S>) -> Option<Self> {
-        let game = *room.rounds(WAVES).last()?;
+        let games = room.rounds(WAVES).into_iter().rev().take(MAX_RIVALS);
+        let progress = |history: &Self| {
+            let kills = history.waves.last().map(|&wave| kills_of(room, wave).count());
+            (history.waves.len(), kills, Reverse(history.game))
+        };
+        // Not `max_by_key`, which would count the kills of a game that has no rival.
+        games.filter_map(|game| Self::of(room, game)).max_by(|a, b| progress(a).cmp(&progress(b)))
+    }
+
+    fn of<S>(room: &Room<S>, game: Round) -> Option<Self> {
         let facts = room.facts(WAVES, game);
         let find = |number: u32| {
             let key = number.to_string();
@@ -96,7 +109,8 @@ impl History {
                 return Some(Self { game, seed, waves, is_complete: false });
             };
             // Two waves of one moment would share their kills.
-            let is_in_turn = waves.last().map_or(fact.at >= game.0, |last| fact.at > last.announced);
+            let is_in_turn =
+                waves.last().map_or(fact.at >= game.0, |last| fact.at > last.announced);
             if !is_in_turn || fact.at > latest {
                 break;
             }
@@ -116,7 +130,7 @@ fn kills_of<S>(room: &Room<S>, wave: Wave) -> impl Iterator<Item = (Enemy, Kill)
     room.facts(KILLS, Round(wave.announced)).into_iter().filter_map(read)
 }
 
-/// Everyone who has a kill in the latest game, over all its waves.
+/// Everyone who has a kill in the room's game, over all its waves.
 pub fn scores<S>(room: &Room<S>) -> BTreeMap<PlayerId, Score> {
     let waves = History::read(room).map(|history| history.waves).unwrap_or_default();
     let mut scores = BTreeMap::<_, Score>::new();
@@ -173,7 +187,8 @@ impl Board {
             return Vec::new();
         }
         // A kill that is dated in the future must not leave a dead enemy bombing.
-        let was_alive = |enemy, then| self.kill(enemy).is_none_or(|kill| then < kill.at && kill.at <= now);
+        let was_alive =
+            |enemy, then| self.kill(enemy).is_none_or(|kill| then < kill.at && kill.at <= now);
         self.wave.bombs(now, was_alive).collect()
     }
 
@@ -183,10 +198,12 @@ impl Board {
         if !room.is_caught_up() {
             return Err(Refused::CatchingUp);
         }
+        // One who knows of no game closes none: it may be about to meet a room that has one on.
+        let floor = if room.rounds(WAVES).is_empty() { Round::default() } else { game };
         // Kills go first, or a player who has used up its facts could never start another game.
-        room.close_rounds_before(KILLS, game);
+        room.close_rounds_before(KILLS, floor);
         room.state_fact(WAVES, game, "1", &seed)?;
-        room.close_rounds_before(WAVES, game);
+        room.close_rounds_before(WAVES, floor);
         Ok(())
     }
 

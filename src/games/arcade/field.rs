@@ -10,6 +10,7 @@ use super::{Board, FIELD, GROUND, Pilot, ROWS, Ship};
 use crate::games::stage::{Sprite, Stage, dark};
 
 const SKY: Color32 = Color32::from_rgb(0x10, 0x0d, 0x1e);
+const NEON: Color32 = Color32::from_rgb(0xb0, 0x68, 0xe8);
 const STARS: u32 = 70;
 const EXPLOSION: Duration = Duration::from_millis(350);
 /// How long a new wave takes to drop into place.
@@ -48,7 +49,10 @@ const SHIP: Sprite = &[
 ];
 
 pub(super) fn sky(stage: &mut Stage, now: RoomTime) {
-    stage.block([0.0, 0.0], FIELD, SKY);
+    for (margin, color) in [(6.0, theme::RAISED), (4.0, NEON), (3.0, dark(dark(NEON))), (2.0, SKY)]
+    {
+        stage.block([-margin; 2], FIELD.map(|side| side + 2.0 * margin), color);
+    }
     for star in 0..STARS {
         let scatter = star.wrapping_mul(0x9e37_79b9) ^ (star * star).wrapping_mul(0x85eb_ca6b);
         let depth = 1 + star % 3;
@@ -75,7 +79,12 @@ pub(super) fn wave(stage: &mut Stage, board: &Board, now: RoomTime) {
             }
             Some(kill) if (kill.at..kill.at + EXPLOSION).contains(&now) => {
                 let progress = (now - kill.at).div_duration_f32(EXPLOSION);
-                explosion(stage, wave.position(enemy, kill.at), progress, [tint, player_color(kill.by)]);
+                explosion(
+                    stage,
+                    wave.position(enemy, kill.at),
+                    progress,
+                    [tint, player_color(kill.by)],
+                );
             }
             Some(_) => {}
         }
@@ -99,14 +108,15 @@ fn explosion(stage: &mut Stage, [x, y]: [f32; 2], progress: f32, colors: [Color3
 
 /// `fraction` is how far we are from the pilot's last tick to its next.
 pub(super) fn pilot(stage: &mut Stage, pilot: &Pilot, now: RoomTime, fraction: f32) {
-    let Pilot { person, ship, previous_x } = pilot;
+    let Pilot { person, ship, is_current } = pilot;
+    let behind = if *is_current { 1.0 - fraction } else { 0.0 };
     let color = player_color(person.id);
     for [x, y] in ship.lasers.into_iter().flatten() {
-        let y = f32::from(y) + (1.0 - fraction) * f32::from(Ship::LASER_SPEED);
+        let y = f32::from(y) + behind * f32::from(Ship::LASER_SPEED);
         stage.block([f32::from(x) - 0.5, y - 6.0], [1.0, 7.0], color);
         stage.block([f32::from(x) - 0.5, y - 6.0], [1.0, 2.0], theme::CREAM);
     }
-    let at = [egui::lerp(f32::from(*previous_x)..=f32::from(ship.x), fraction), f32::from(Ship::Y)];
+    let at = [f32::from(ship.x) - behind * f32::from(ship.step), f32::from(Ship::Y)];
     let tint = if ship.is_stunned || person.is_faded { theme::RAISED } else { color };
     stage.sprite(SHIP, at, 1.0, tint);
     if ship.is_stunned {

@@ -36,7 +36,7 @@ pub enum Screen {
 }
 
 impl Screen {
-    /// The whole machine. `game` is the room's latest, and how it stands.
+    /// The whole machine. `game` is the room's, and how it stands.
     fn next(self, pressed_play: bool, game: Option<(Round, Status)>) -> Self {
         let running = game.filter(|(_, status)| *status != Status::Lost).map(|(game, _)| game);
         match (self, running) {
@@ -59,8 +59,8 @@ pub struct Pilot {
     pub person: Person,
     /// Its ship at this tick.
     pub ship: Ship,
-    /// Where that was a tick ago, to draw from.
-    pub previous_x: i16,
+    /// Whether its frame is new at this tick. One that is late is drawn at rest.
+    pub is_current: bool,
 }
 
 /// The Arcade as it stands.
@@ -70,11 +70,11 @@ pub struct Snapshot {
     pub screen: Screen,
     /// The room's clock at this tick.
     pub now: RoomTime,
-    /// The latest game, on or over.
+    /// The room's game, on or over.
     pub board: Option<Board>,
     /// Everyone who flies, ourselves last.
     pub pilots: Vec<Pilot>,
-    /// The latest game's scores, the best first.
+    /// The room's game's scores, the best first.
     pub scores: Vec<(Person, Score)>,
     /// What we are taken to hold.
     pub controls: Controls,
@@ -116,7 +116,8 @@ impl Arcade {
         }
         self.now = room.now();
         self.ticks_since_read += 1;
-        if self.ticks_since_read >= READ_PERIOD || pressed_play || self.screen == Screen::Launching {
+        if self.ticks_since_read >= READ_PERIOD || pressed_play || self.screen == Screen::Launching
+        {
             self.read(room);
         }
         let game = self.board.as_ref().map(|board| (board.game, board.status(self.now)));
@@ -148,16 +149,21 @@ impl Arcade {
         let people = People::of(room);
         let others = room.players().filter_map(|player| {
             let ship = player.state().as_ref().0.unpack()?;
-            Some(Pilot { person: people.get(player.id()), ship, previous_x: ship.x })
+            Some(Pilot {
+                person: people.get(player.id()),
+                ship,
+                is_current: !player.played().is_empty(),
+            })
         });
-        let previous_x = self.cockpit.previous_x;
-        let ours = self.ship().map(|ship| Pilot { person: people.get(room.me()), ship, previous_x });
+        let ours =
+            self.ship().map(|ship| Pilot { person: people.get(room.me()), ship, is_current: true });
         let pilots: Vec<_> = others.chain(ours).collect();
         let mut scores = scores(room);
         for pilot in &pilots {
             scores.entry(pilot.person.id).or_default();
         }
-        let mut scores: Vec<_> = scores.into_iter().map(|(id, score)| (people.get(id), score)).collect();
+        let mut scores: Vec<_> =
+            scores.into_iter().map(|(id, score)| (people.get(id), score)).collect();
         scores.sort_by_key(|(_, score)| Reverse(score.points));
         let Self { screen, now, controls, .. } = *self;
         Snapshot { screen, now, board: self.board.clone(), pilots, scores, controls }
@@ -178,8 +184,10 @@ impl Arcade {
         let mut has_spoken = status == Status::Cleared && board.announce_next_wave(room).is_ok();
         self.cockpit.fly(self.controls, &board.bombs(now), |x, heights| {
             // A refusal means that another's laser was first, and ours flies on.
-            let mut path = board.wave.in_path(x, heights, now).filter(|&enemy| board.kill(enemy).is_none());
-            let is_hit = status == Status::Attacking && path.any(|enemy| board.claim_kill(room, enemy).is_ok());
+            let mut path =
+                board.wave.in_path(x, heights, now).filter(|&enemy| board.kill(enemy).is_none());
+            let is_hit = status == Status::Attacking
+                && path.any(|enemy| board.claim_kill(room, enemy).is_ok());
             has_spoken |= is_hit;
             is_hit
         });

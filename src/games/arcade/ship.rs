@@ -29,6 +29,8 @@ pub struct Controls {
 pub struct Ship {
     /// Where its middle is.
     pub x: i16,
+    /// How far it moved at this tick, so that it can be drawn between ticks.
+    pub step: i16,
     /// Whether a bomb has put it out of action.
     pub is_stunned: bool,
     /// The tip of each laser.
@@ -47,13 +49,14 @@ impl Ship {
 #[serde(transparent)]
 pub struct ShipFrame(u64);
 
-/// Bits for each of a frame's six fields. A field of 0 is no ship, or no laser.
+/// Bits for each of a frame's seven fields. A field of 0 is no ship, or no laser.
 const FIELD_BITS: usize = 9;
 
 impl ShipFrame {
     pub(super) fn pack(ship: Ship) -> Self {
         let [first, second] = ship.lasers.map(Option::unwrap_or_default);
-        let fields = [ship.x, ship.is_stunned.into(), first[0], first[1], second[0], second[1]];
+        let (step, is_stunned) = (ship.step + SHIP_SPEED, ship.is_stunned.into());
+        let fields = [ship.x, step, is_stunned, first[0], first[1], second[0], second[1]];
         Self(fields.iter().rev().fold(0, |bits, &field| bits << FIELD_BITS | field as u64))
     }
 
@@ -61,8 +64,9 @@ impl ShipFrame {
     pub(super) fn unpack(self) -> Option<Ship> {
         let field = |at: usize| (self.0 >> (at * FIELD_BITS)) as i16 & ((1 << FIELD_BITS) - 1);
         let laser = |at| (field(at) != 0).then(|| [field(at), field(at + 1)]);
-        let (x, is_stunned) = (on_field(field(0)), field(1) != 0);
-        (field(0) != 0).then(|| Ship { x, is_stunned, lasers: [laser(2), laser(4)] })
+        let (x, is_stunned) = (on_field(field(0)), field(2) != 0);
+        let step = (field(1) - SHIP_SPEED).min(SHIP_SPEED);
+        (field(0) != 0).then(|| Ship { x, step, is_stunned, lasers: [laser(3), laser(5)] })
     }
 }
 
@@ -74,8 +78,6 @@ fn on_field(x: i16) -> i16 {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Cockpit {
     pub ship: Ship,
-    /// Where it was a tick ago, to draw from.
-    pub previous_x: i16,
     reloading: u32,
     stunned: u32,
 }
@@ -84,19 +86,26 @@ impl Cockpit {
     /// Each player starts at a place of its own.
     pub fn new(pilot: PlayerId) -> Self {
         let x = (FIELD[0] as i16 - 256) / 2 + i16::from(pilot.to_bytes()[20]);
-        let ship = Ship { x, is_stunned: false, lasers: [None; 2] };
-        Self { ship, previous_x: x, reloading: 0, stunned: 0 }
+        let ship = Ship { x, step: 0, is_stunned: false, lasers: [None; 2] };
+        Self { ship, reloading: 0, stunned: 0 }
     }
 
     /// Plays one tick. `hits` is given a laser's x and the heights that it sweeps, and says whether
     /// it struck anything.
-    pub fn fly(&mut self, controls: Controls, bombs: &[[f32; 2]], mut hits: impl FnMut(f32, [f32; 2]) -> bool) {
+    pub fn fly(
+        &mut self,
+        controls: Controls,
+        bombs: &[[f32; 2]],
+        mut hits: impl FnMut(f32, [f32; 2]) -> bool,
+    ) {
         let ship = &mut self.ship;
-        self.previous_x = ship.x;
+        let was_at = ship.x;
         self.reloading = self.reloading.saturating_sub(1);
         self.stunned = self.stunned.saturating_sub(1);
         let is_near = |at: f32, middle: i16| (at - f32::from(middle)).abs() <= f32::from(WING);
-        if self.stunned == 0 && bombs.iter().any(|&[x, y]| is_near(x, ship.x) && is_near(y, Ship::Y)) {
+        if self.stunned == 0
+            && bombs.iter().any(|&[x, y]| is_near(x, ship.x) && is_near(y, Ship::Y))
+        {
             self.stunned = STUN;
         }
         ship.is_stunned = self.stunned > 0;
@@ -108,6 +117,7 @@ impl Cockpit {
                 self.reloading = RELOAD;
             }
         }
+        ship.step = ship.x - was_at;
         for laser in &mut ship.lasers {
             *laser = laser.and_then(|[x, from]| {
                 let to = from - Ship::LASER_SPEED;
@@ -161,7 +171,7 @@ mod tests {
         let (x, busy) = (cockpit.ship.x, Controls { steer: 1, ..FIRE });
         cockpit.fly(busy, &[[x.into(), Ship::Y.into()]], |_, _| false);
         (1..STUN).for_each(|_| cockpit.fly(busy, &[], |_, _| false));
-        assert_eq!(cockpit.ship, Ship { x, is_stunned: true, lasers: [None; 2] });
+        assert_eq!(cockpit.ship, Ship { x, step: 0, is_stunned: true, lasers: [None; 2] });
         cockpit.fly(busy, &[], |_, _| false);
         assert!(cockpit.ship.x > x && cockpit.ship.lasers[0].is_some());
     }

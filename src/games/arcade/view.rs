@@ -14,7 +14,12 @@ const MAX_NAMED: usize = 8;
 /// The share of each new frame in the frame rate that is shown.
 const SMOOTHING: f32 = 0.05;
 
-pub(in crate::games) fn show(ui: &mut Ui, arcade: &Snapshot, keys: Keys, fraction: f32) -> Vec<Intent> {
+pub(in crate::games) fn show(
+    ui: &mut Ui,
+    arcade: &Snapshot,
+    keys: Keys,
+    fraction: f32,
+) -> Vec<Intent> {
     let mut intents = Vec::new();
     let steer = if keys.are_enabled { hobnob_ui::steering(ui).x as i8 } else { 0 };
     let controls = Controls { steer, fire: keys.held(ui, Key::Space) };
@@ -73,7 +78,9 @@ fn frame_rate(ui: &mut Ui, keys: Keys) {
     let mean = mean.map(|mean| egui::lerp(mean..=frame, SMOOTHING));
     ui.data_mut(|data| data.insert_temp(id, mean));
     if let Some(mean) = mean {
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.weak(format!("{:.0} fps", mean.recip())));
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.weak(format!("{:.0} fps", mean.recip()))
+        });
     }
 }
 
@@ -84,11 +91,14 @@ fn scores(ui: &mut Ui, arcade: &Snapshot) {
             ui.weak("Everyone in the Arcade plays the same game.");
         }
         let ranked = arcade.scores.iter().enumerate();
-        let listed: Vec<_> = ranked.filter(|(rank, (person, _))| *rank < LEADERS || person.is_me).collect();
-        let width = ui.available_width() / listed.len().max(LEADERS) as f32 - ui.spacing().item_spacing.x;
+        let listed: Vec<_> =
+            ranked.filter(|(rank, (person, _))| *rank < LEADERS || person.is_me).collect();
+        let width =
+            ui.available_width() / listed.len().max(LEADERS) as f32 - ui.spacing().item_spacing.x;
         for (_, (person, score)) in listed {
             let name = if person.is_me { "you" } else { &person.name };
-            let text = RichText::new(format!("{} {name}", score.points)).color(player_color(person.id));
+            let text =
+                RichText::new(format!("{} {name}", score.points)).color(player_color(person.id));
             let label = ui.allocate_ui(vec2(width, 20.0), |ui| ui.add(Label::new(text).truncate()));
             label.inner.on_hover_text(format!("{} kills", score.kills));
             ui.add_space((width - label.response.rect.width()).max(0.0));
@@ -103,13 +113,16 @@ fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
     let wave = arcade.board.as_ref().map(|board| (board.wave.number, board.status(arcade.now)));
     let (title, color, line) = match (arcade.screen, wave) {
         (Screen::Flying, Some((number, Status::Coming))) => {
-            let text = if number == 1 { "Get ready".into() } else { format!("Wave {number}: faster!") };
+            let text =
+                if number == 1 { "Get ready".into() } else { format!("Wave {number}: faster!") };
             stage.label(ui, [middle, 130.0], FIELD[0], big(&text, theme::GOLD));
             return false;
         }
         (Screen::Flying, _) => return false,
         (Screen::Over(_), _) => ("Game over", theme::RED, "They reached the ground."),
-        (_, None | Some((_, Status::Lost))) => ("Moth Patrol", theme::GOLD, "Let none reach the ground."),
+        (_, None | Some((_, Status::Lost))) => {
+            ("Moth Patrol", theme::GOLD, "Let none reach the ground.")
+        }
         (_, Some(_)) => ("Moth Patrol", theme::GOLD, "A game is on. Join in!"),
     };
     // Sized in points, as its text is.
@@ -121,10 +134,15 @@ fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
     let down = |points: f32| [middle, area.top() + points * point];
     stage.label(ui, down(30.0), area.width(), big(title, color));
     stage.label(ui, down(62.0), area.width(), RichText::new(line).weak());
-    let button = Rect::from_center_size(stage.camera().to_screen(down(102.0).into()), vec2(130.0, 36.0));
+    let button =
+        Rect::from_center_size(stage.camera().to_screen(down(102.0).into()), vec2(130.0, 36.0));
     if arcade.screen == Screen::Launching {
         ui.place(button, Label::new("Starting..."));
         return false;
     }
-    ui.place(button, Button::new(RichText::new("Play").size(19.0).color(theme::INK)).fill(theme::GOLD)).clicked()
+    ui.place(
+        button,
+        Button::new(RichText::new("Play").size(19.0).color(theme::INK)).fill(theme::GOLD),
+    )
+    .clicked()
 }

@@ -103,7 +103,8 @@ impl Wave {
 
     /// The enemy with this [index](Enemy::index), if the wave has it.
     pub fn enemy(&self, index: usize) -> Option<Enemy> {
-        let (row, column) = (index / usize::from(ROW_LENGTHS[1]), index % usize::from(ROW_LENGTHS[1]));
+        let (row, column) =
+            (index / usize::from(ROW_LENGTHS[1]), index % usize::from(ROW_LENGTHS[1]));
         let length = usize::from(*self.lengths.get(row)?);
         (column < length).then_some(Enemy { row: row as u8, column: column as u8 })
     }
@@ -121,7 +122,12 @@ impl Wave {
     }
 
     /// The enemies, dead or alive, that a laser at `x` meets between two heights, the lowest first.
-    pub(super) fn in_path(&self, x: f32, [top, bottom]: [f32; 2], at: RoomTime) -> impl Iterator<Item = Enemy> {
+    pub(super) fn in_path(
+        &self,
+        x: f32,
+        [top, bottom]: [f32; 2],
+        at: RoomTime,
+    ) -> impl Iterator<Item = Enemy> {
         (0..ROWS).rev().filter_map(move |row| {
             let [left, y] = self.row_origin(row, at);
             let column = ((x - left) / PITCH).round();
@@ -146,7 +152,8 @@ impl Wave {
             let dropped = self.start() + Duration::from_secs_f32(seconds);
             let column = (mix(!self.seed, number.into()) % u64::from(ROW_LENGTHS[1])) as u8;
             let rows = (0..ROWS).rev().filter(|&row| column < self.lengths[usize::from(row)]);
-            let bomber = rows.map(|row| Enemy { row, column }).find(|&enemy| was_alive(enemy, dropped))?;
+            let bomber =
+                rows.map(|row| Enemy { row, column }).find(|&enemy| was_alive(enemy, dropped))?;
             let [x, y] = self.position(bomber, dropped);
             Some([x, y + (elapsed - seconds) * BOMB_SPEED]).filter(|[_, y]| *y < FIELD[1])
         })

@@ -210,7 +210,9 @@ impl Hall {
                 let after = self.ours().find(|&number| Some(number) > self.selected);
                 self.selected = after.or_else(|| self.ours().next());
             }
-            Intent::Select(number) if self.ours.contains_key(&number) => self.selected = Some(number),
+            Intent::Select(number) if self.ours.contains_key(&number) => {
+                self.selected = Some(number)
+            }
             Intent::Pick(_) | Intent::Select(_) => {}
         }
     }

@@ -42,17 +42,23 @@ const CAPITAL: Sprite = &[
     "tddtttttttttttttttdt",
     " tt dddddddddddd tt ",
 ];
-const BASE: Sprite = &["  llllllllllllll  ", " tttttttttttttttt ", "llllllllllllllllll", "dddddddddddddddddd"];
+const BASE: Sprite =
+    &["  llllllllllllll  ", " tttttttttttttttt ", "llllllllllllllllll", "dddddddddddddddddd"];
 const POINTER: Sprite = &["gg  ", "ggg ", "gggg", "ggg ", "gg  "];
 
 pub(in crate::games) fn show(ui: &mut Ui, hall: &Snapshot, keys: Keys) -> Vec<Intent> {
     let picks = (0..).zip(PALETTE).map(|(color, (key, ..))| (key, Intent::Pick(color)));
-    let others = [(Key::Space, Intent::Toggle), (Key::C, Intent::ClaimAnother), (Key::X, Intent::SelectNext)];
+    let others = [
+        (Key::Space, Intent::Toggle),
+        (Key::C, Intent::ClaimAnother),
+        (Key::X, Intent::SelectNext),
+    ];
     let pressed = picks.chain(others).filter(|(key, _)| keys.pressed(ui, *key));
     let mut intents: Vec<_> = pressed.map(|(_, intent)| intent).collect();
 
     stage::header(ui, |ui| head_count(ui, hall));
-    let help = [("Space", "light"), ("1-9", "colour"), ("C", "claim another"), ("X", "next of yours")];
+    let help =
+        [("Space", "light"), ("1-9", "colour"), ("C", "claim another"), ("X", "next of yours")];
     stage::footer(ui, &help, |ui| {
         reaps(ui, &hall.reaps);
         ui.horizontal_wrapped(|ui| intents.extend(swatches(ui, hall)));
@@ -63,7 +69,9 @@ pub(in crate::games) fn show(ui: &mut Ui, hall: &Snapshot, keys: Keys) -> Vec<In
 
 fn head_count(ui: &mut Ui, hall: &Snapshot) {
     ui.heading(format!("{} in the hall", hall.head_count));
-    ui.weak(format!("of {} in the room", hall.room_count));
+    if stage::is_wide(ui) {
+        ui.weak(format!("of {} in the room", hall.room_count));
+    }
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         let you = if hall.vip.is_me { " (you)" } else { "" };
         let vip = RichText::new(format!("VIP: {}{you}", hall.vip.name)).color(theme::GOLD);
@@ -78,7 +86,9 @@ fn reaps(ui: &mut Ui, reaps: &[Reap]) {
         ui.weak("No reaps yet. The VIP frees the columns of a player who goes silent.");
     }
     for Reap { name, by, age } in reaps {
-        let what = by.as_ref().map_or_else(|| format!("{name} timed out"), |by| format!("{by} reaped {name}"));
+        let what = by
+            .as_ref()
+            .map_or_else(|| format!("{name} timed out"), |by| format!("{by} reaped {name}"));
         let text = match age.as_secs() {
             seconds @ ..60 => format!("{what}, {seconds} s ago"),
             seconds => format!("{what}, {} min ago", seconds / 60),
@@ -88,7 +98,8 @@ fn reaps(ui: &mut Ui, reaps: &[Reap]) {
 }
 
 fn swatches(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
-    let Some(selected) = hall.columns.iter().find(|column| Some(column.number) == hall.selected) else {
+    let Some(selected) = hall.columns.iter().find(|column| Some(column.number) == hall.selected)
+    else {
         ui.label("Finding you a column...");
         return None;
     };
@@ -102,9 +113,14 @@ fn swatches(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
         ui.painter().text(rect.center(), egui::Align2::CENTER_CENTER, color + 1, font, theme::INK);
         intent = intent.or(response.clicked().then_some(Intent::Pick(color)));
     }
+    if !stage::is_wide(ui) {
+        ui.end_row();
+    }
     ui.label(match hall.ours {
         1 => format!("Column {} is yours", selected.number),
-        MAX_HELD => format!("Column {}, of the {MAX_HELD} that one player may hold", selected.number),
+        MAX_HELD => {
+            format!("Column {}, of the {MAX_HELD} that one player may hold", selected.number)
+        }
         ours => format!("Column {}, one of your {ours}", selected.number),
     });
     intent
@@ -118,7 +134,8 @@ fn storeys(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
         let across = ((space.x / (BAY * scale)) as usize).clamp(1, count.max(1));
         (scale, across, count.div_ceil(across))
     };
-    let fits = |&(scale, _, storeys): &(f32, usize, usize)| storeys as f32 * STOREY * scale <= space.y;
+    let fits =
+        |&(scale, _, storeys): &(f32, usize, usize)| storeys as f32 * STOREY * scale <= space.y;
     let (scale, across, storeys) = [4.0, 3.0].map(plan).into_iter().find(fits).unwrap_or(plan(2.0));
     let height = (space.y / storeys as f32 / scale).floor().max(STOREY);
 
@@ -135,13 +152,15 @@ fn storeys(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
         for columns in hall.columns.chunks(across).take(shown.end).skip(shown.start) {
             let (rect, _) = ui.allocate_exact_size(vec2(space.x, height * scale), Sense::hover());
             // A hair under the storey's true size, or rounding could cost a whole step of zoom.
-            let mut stage = Stage::new(ui, rect, vec2(across as f32 * BAY, height) - vec2(0.01, 0.01));
+            let mut stage =
+                Stage::new(ui, rect, vec2(across as f32 * BAY, height) - vec2(0.01, 0.01));
             wall(&mut stage, height);
             for (bay, column) in columns.iter().enumerate() {
                 let area = Rect::from_min_size([bay as f32 * BAY, 0.0].into(), vec2(BAY, height));
                 let is_selected = Some(column.number) == hall.selected;
                 pillar(&mut stage, ui, column, area, is_selected);
-                intent = intent.or(click(ui, stage.camera().rect_to_screen(area), column, is_selected));
+                intent =
+                    intent.or(click(ui, stage.camera().rect_to_screen(area), column, is_selected));
             }
         }
     });
@@ -181,7 +200,13 @@ fn pillar(stage: &mut Stage, ui: &mut Ui, column: &Column, area: Rect, is_select
         stage.sprite(FLAMES[flicker % 2], [x, top - 3.5], 1.0, tint);
     }
     stage.block([x - 6.0, top], [12.0, foot - top], tint);
-    for (offset, color) in [(-5.0, light(tint)), (-2.0, dark(tint)), (1.0, dark(tint)), (4.0, dark(tint)), (5.0, dark(tint))] {
+    for (offset, color) in [
+        (-5.0, light(tint)),
+        (-2.0, dark(tint)),
+        (1.0, dark(tint)),
+        (4.0, dark(tint)),
+        (5.0, dark(tint)),
+    ] {
         stage.block([x + offset, top], [1.0, foot - top], color);
     }
     stage.sprite(CAPITAL, [x, top + 2.5], 1.0, tint);
@@ -190,9 +215,19 @@ fn pillar(stage: &mut Stage, ui: &mut Ui, column: &Column, area: Rect, is_select
     let middle = ((top + foot) / 2.0).round();
     stage.block([x - 6.0, middle - 4.0], [12.0, 8.0], theme::INK);
     let size = (2.0 * stage.camera().scale() + 7.0).min(15.0);
-    stage.label(ui, [x, middle], BAY, RichText::new(column.number.to_string()).size(size).color(theme::CREAM));
+    stage.label(
+        ui,
+        [x, middle],
+        BAY,
+        RichText::new(column.number.to_string()).size(size).color(theme::CREAM),
+    );
     if is_selected {
-        stage.sprite(POINTER, [x - 10.0 - (ui.time() * 2.0 % 2.0).floor() as f32, middle], 1.0, tint);
+        stage.sprite(
+            POINTER,
+            [x - 10.0 - (ui.time() * 2.0 % 2.0).floor() as f32, middle],
+            1.0,
+            tint,
+        );
     }
 
     let (name, ink, ground) = match &column.holder {
@@ -210,8 +245,17 @@ fn click(ui: &Ui, rect: Rect, column: &Column, is_selected: bool) -> Option<Inte
     let response = ui.interact(rect, Id::unique(("column", column.number)), Sense::CLICK);
     response.widget_info(|| {
         let holder = column.holder.as_ref().map_or("free", |holder| &holder.name);
-        let color = if column.paint.is_lit { PALETTE[usize::from(column.paint.color)].1 } else { "unlit" };
-        WidgetInfo::labeled(Role::Button, true, format!("Column {}: {holder}, {color}", column.number))
+        let color =
+            if column.paint.is_lit { PALETTE[usize::from(column.paint.color)].1 } else { "unlit" };
+        WidgetInfo::labeled(
+            Role::Button,
+            true,
+            format!("Column {}: {holder}, {color}", column.number),
+        )
     });
-    response.clicked().then_some(if is_selected { Intent::Toggle } else { Intent::Select(column.number) })
+    response.clicked().then_some(if is_selected {
+        Intent::Toggle
+    } else {
+        Intent::Select(column.number)
+    })
 }

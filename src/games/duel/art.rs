@@ -7,7 +7,7 @@ use super::Hand;
 use crate::games::stage::{Sprite, Stage, dark, light};
 
 /// The size of the scene, and the height of the table in it.
-pub(super) const SCENE: [f32; 2] = [200.0, 130.0];
+pub(super) const SCENE: [f32; 2] = [172.0, 130.0];
 pub(super) const TABLE: f32 = 92.0;
 
 const WOOD: Color32 = Color32::from_rgb(0x9a, 0x62, 0x3c);
@@ -88,8 +88,10 @@ pub(super) const SEALED: Sprite = &[
 ];
 pub(super) const UNDECIDED: Sprite =
     &[" tttt ", "tt  tt", "    tt", "   tt ", "  tt  ", "  tt  ", "      ", "  tt  "];
-const LANTERN: Sprite =
-    &["   k   ", "   k   ", "  kkk  ", " ttttt ", "ttlgltt", "tlgwglt", "ttlgltt", " ttttt ", "  kkk  ", "   g   "];
+const LANTERN: Sprite = &[
+    "   k   ", "   k   ", "  kkk  ", " ttttt ", "ttlgltt", "tlgwglt", "ttlgltt", " ttttt ",
+    "  kkk  ", "   g   ",
+];
 
 /// A hand's name, picture and tint.
 pub(super) fn of(hand: Hand) -> (&'static str, Sprite, Color32) {
@@ -114,6 +116,10 @@ pub(super) fn room(stage: &mut Stage) {
         stage.sprite(LANTERN, [x, 14.0], 1.0, theme::RED);
     }
     stage.band(TABLE, visible.bottom(), dark(dark(WOOD)));
+    for plank in 1..((visible.bottom() - TABLE) / 9.0) as i32 + 1 {
+        let y = TABLE + 6.0 + 9.0 * plank as f32;
+        stage.band(y, y + 1.0, dark(dark(dark(WOOD))));
+    }
     stage.band(TABLE, TABLE + 6.0, WOOD);
     stage.band(TABLE, TABLE + 1.0, light(WOOD));
     stage.band(TABLE + 6.0, TABLE + 7.0, theme::INK);

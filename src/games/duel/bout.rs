@@ -103,7 +103,16 @@ pub(super) struct Bout {
 impl Bout {
     pub fn new(id: DuelId, me: PlayerId, opponent: PlayerId) -> Self {
         let (ours, theirs) = (Ours::Choosing, Theirs::Choosing);
-        Self { id, opponent, round: 1, tally: Tally::default(), outbox: Vec::new(), me, ours, theirs }
+        Self {
+            id,
+            opponent,
+            round: 1,
+            tally: Tally::default(),
+            outbox: Vec::new(),
+            me,
+            ours,
+            theirs,
+        }
     }
 
     pub fn our_hand(&self) -> Option<Hand> {
@@ -136,7 +145,11 @@ impl Bout {
             (Theirs::Choosing, Step::Commit(commitment)) => Theirs::Locked(commitment),
             (Theirs::Locked(commitment), Step::Reveal(opening)) => {
                 let is_true = opening.commitment(self.id, self.round, self.opponent) == commitment;
-                Theirs::Decided(if is_true { Decision::Shown(opening.hand) } else { Decision::FalseReveal })
+                Theirs::Decided(if is_true {
+                    Decision::Shown(opening.hand)
+                } else {
+                    Decision::FalseReveal
+                })
             }
             _ => return None,
         };
@@ -171,7 +184,8 @@ impl Bout {
         if self.has_opponent_locked_in() {
             self.reveal();
         }
-        let (Ours::Revealed { hand, .. }, Theirs::Decided(decision)) = (self.ours, self.theirs) else {
+        let (Ours::Revealed { hand, .. }, Theirs::Decided(decision)) = (self.ours, self.theirs)
+        else {
             return None;
         };
         let outcome = match decision {

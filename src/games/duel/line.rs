@@ -51,7 +51,8 @@ impl Line {
         let is_welcome = |asker: &PlayerId, wanted: &(PlayerId, Ticket)| {
             self.seat(*wanted).is_some_and(|seat| !seat.avoids.contains(asker))
         };
-        let asked = self.0.iter().filter_map(|(id, seat)| seat.wants.filter(|to| is_welcome(id, to)));
+        let asked =
+            self.0.iter().filter_map(|(id, seat)| seat.wants.filter(|to| is_welcome(id, to)));
         let asked: BTreeSet<_> = asked.map(|(id, _)| id).collect();
         let is_free = |(id, seat): &&(PlayerId, Seat)| seat.wants.is_none() && !asked.contains(id);
         let mut free: Vec<_> = self.0.iter().filter(is_free).collect();

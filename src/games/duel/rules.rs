@@ -99,7 +99,9 @@ pub struct Snapshot {
 enum Stage {
     Waiting,
     /// Our seat names a player who has yet to name us.
-    Asking { until: u64 },
+    Asking {
+        until: u64,
+    },
     Duelling(Box<Duel>),
 }
 
@@ -202,7 +204,10 @@ impl House {
     pub fn snapshot<S>(&self, room: &Room<S>) -> Snapshot {
         let people = People::of(room);
         let table = self.duel().map(|duel| Table {
-            opponent: Person { is_faded: people.get(duel.opponent.id).is_faded, ..duel.opponent.clone() },
+            opponent: Person {
+                is_faded: people.get(duel.opponent.id).is_faded,
+                ..duel.opponent.clone()
+            },
             round: duel.bout.round,
             ours: duel.bout.our_hand(),
             has_opponent_locked_in: duel.bout.has_opponent_locked_in(),
@@ -320,7 +325,8 @@ impl House {
                 }
                 self.avoid(duel.opponent.id, AVOID_LAST);
                 self.seat.since = room.now();
-                self.parting = Some(Parting { opponent: duel.opponent, ending, tally: duel.bout.tally });
+                self.parting =
+                    Some(Parting { opponent: duel.opponent, ending, tally: duel.bout.tally });
             }
         }
         self.take_new_ticket(room);

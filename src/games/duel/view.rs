@@ -1,6 +1,8 @@
 //! Draws the Duel House: the two moves on the wall, the three hands to pick from, and the menu.
 
-use egui::{Align, Color32, Id, Key, Label, Layout, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2};
+use egui::{
+    Align, Color32, Id, Key, Label, Layout, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2,
+};
 use hobnob_ui::{Canvas, player_color, theme};
 
 use super::art::{self, SCENE, TABLE};
@@ -9,7 +11,7 @@ use crate::games::stage::{self, Keys, Stage, dark};
 use crate::games::{self, Person};
 
 /// Where our side is, the middle, and the opponent's side.
-const OURS: f32 = 46.0;
+const OURS: f32 = 37.0;
 const MIDDLE: f32 = SCENE[0] / 2.0;
 const THEIRS: f32 = SCENE[0] - OURS;
 /// The height at which moves are shown.
@@ -37,8 +39,13 @@ pub(in crate::games) fn show(ui: &mut Ui, house: &Snapshot, keys: Keys) -> Vec<g
     let help = [("1", "rock"), ("2", "paper"), ("3", "scissors"), ("O", "new opponent")];
     stage::footer(ui, &help, |ui| {
         match &house.parting {
-            Some(parting) => ui.add(Label::new(RichText::new(farewell(parting)).color(theme::GOLD)).truncate()),
-            None => ui.add(Label::new(RichText::new("Moves stay sealed until both are locked in.").weak()).truncate()),
+            Some(parting) => {
+                ui.add(Label::new(RichText::new(farewell(parting)).color(theme::GOLD)).truncate())
+            }
+            None => ui.add(
+                Label::new(RichText::new("Moves stay sealed until both are locked in.").weak())
+                    .truncate(),
+            ),
         };
     });
 
@@ -67,10 +74,14 @@ fn menu(ui: &mut Ui, house: &Snapshot) -> Option<games::Intent> {
     ui.heading(house.table.as_ref().map_or("In line".into(), |table| {
         format!("Round {}", table.result.map_or(table.round, |played| played.round))
     }));
-    ui.weak(format!("{} in the house", house.head_count));
+    let is_wide = stage::is_wide(ui);
+    if is_wide {
+        ui.weak(format!("{} in the house", house.head_count));
+    }
     let buttons = ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        let leave = ui.button("Leave the house").clicked();
-        let another = ui.add_enabled(house.table.is_some(), egui::Button::new("New opponent")).clicked();
+        let leave = ui.button(if is_wide { "Leave the house" } else { "Go out" }).clicked();
+        let another =
+            ui.add_enabled(house.table.is_some(), egui::Button::new("New opponent")).clicked();
         let another = another.then_some(games::Intent::Duel(Intent::NewOpponent));
         leave.then_some(games::Intent::Leave).or(another)
     });
@@ -97,8 +108,8 @@ fn farewell(Parting { opponent, ending, tally }: &Parting) -> String {
         Ending::WeLeft => format!("You left the duel with {name}"),
         Ending::TheyLeft => format!("{name} left the duel"),
         Ending::Disconnected => format!("{name} disconnected"),
-        Ending::FalseReveal => format!("{name} forfeits for a false reveal"),
-        Ending::WithheldReveal => format!("{name} forfeits for not revealing"),
+        Ending::FalseReveal => format!("You take the round: {name} forfeits for a false reveal"),
+        Ending::WithheldReveal => format!("You take the round: {name} forfeits for not revealing"),
     };
     format!("{why}. You won {wins} and lost {losses}.")
 }
@@ -113,8 +124,13 @@ fn duel(stage: &mut Stage, ui: &mut Ui, me: &Person, table: &Table) {
     side(stage, ui, THEIRS, &table.opponent, theirs);
     let Tally { wins, losses, ties } = table.tally;
     let size = (9.0 * stage.camera().scale()).clamp(14.0, 32.0);
-    stage.label(ui, [MIDDLE, MOVES - 2.0], 46.0, RichText::new(format!("{wins} : {losses}")).size(size).color(theme::CREAM));
-    stage.label(ui, [MIDDLE, MOVES + 10.0], 46.0, RichText::new(format!("{ties} tied")).weak());
+    stage.label(
+        ui,
+        [MIDDLE, MOVES - 2.0],
+        38.0,
+        RichText::new(format!("{wins} : {losses}")).size(size).color(theme::CREAM),
+    );
+    stage.label(ui, [MIDDLE, MOVES + 10.0], 38.0, RichText::new(format!("{ties} tied")).weak());
 }
 
 fn side(stage: &mut Stage, ui: &mut Ui, x: f32, who: &Person, shown: Move) {
@@ -146,14 +162,23 @@ fn hands(stage: &mut Stage, ui: &mut Ui, table: Option<&Table>) -> Option<Hand> 
 
         let is_chosen = table.is_some_and(|table| table.ours == Some(hand));
         let is_lit = is_chosen || is_open && response.hovered();
-        stage.block(card.min.into(), card.size().into(), if is_lit { theme::GOLD } else { theme::INK });
+        stage.block(
+            card.min.into(),
+            card.size().into(),
+            if is_lit { theme::GOLD } else { theme::INK },
+        );
         let face = card.shrink(1.0);
         stage.block(face.min.into(), face.size().into(), theme::RAISED);
         stage.sprite(sprite, [card.center().x, card.top() + 11.0], 1.0, tint);
         if !is_open && !is_chosen {
             stage.block(face.min.into(), face.size().into(), theme::INK.gamma_multiply(0.55));
         }
-        stage.label(ui, [card.center().x, card.bottom() - 5.0], 40.0, RichText::new(name).size(13.0).weak());
+        stage.label(
+            ui,
+            [card.center().x, card.bottom() - 5.0],
+            40.0,
+            RichText::new(name).size(13.0).weak(),
+        );
     }
     picked
 }
