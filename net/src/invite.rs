@@ -210,7 +210,10 @@ mod tests {
     use super::*;
     use crate::Identity;
 
-    const GOLDEN: &str = "GOLDEN_INVITE";
+    const GOLDEN: &str = "\
+        hobnob1acekiylsmvbwczwdvfqxgzdiovzwqylqqgbfqiekrdr525aj6gk72uw3fu6luxlszjtqtpy5sqjbx43ur\
+        aa3id3plsbewbgaaabadeicaae42a2iataaaaqbayaasyloqgbfqiebhf3q5kd5c5pvni2um3buy7wmzogyvenu5\
+        y32expwb5ny7sntssavinimnzxwizjomv4gc3lqnrszcaqpuhgqhyp2egykvy7a";
 
     fn invite() -> Invite {
         let at = |address: &str, seed| {

@@ -37,9 +37,7 @@ impl Socket {
     pub fn multiaddr(self) -> Multiaddr {
         let host = Multiaddr::from(self.at.ip());
         match self.carrier {
-            Carrier::Quic => host
-                .with(Protocol::Udp(self.at.port()))
-                .with(Protocol::QuicV1),
+            Carrier::Quic => host.with(Protocol::Udp(self.at.port())).with(Protocol::QuicV1),
             Carrier::Tcp => host.with(Protocol::Tcp(self.at.port())),
         }
     }
@@ -73,10 +71,7 @@ pub(crate) struct Way {
 
 impl Way {
     pub fn direct(socket: Socket) -> Self {
-        Self {
-            socket,
-            relay: None,
-        }
+        Self { socket, relay: None }
     }
 
     /// Reads an address that has an IP address, and no final `/p2p/ID`.
@@ -98,13 +93,7 @@ impl Way {
             (Some(Protocol::P2p(node)), Some(Protocol::P2pCircuit), None) => Some(node),
             _ => return None,
         };
-        Some(Self {
-            socket: Socket {
-                at: SocketAddr::new(ip, port),
-                carrier,
-            },
-            relay,
-        })
+        Some(Self { socket: Socket { at: SocketAddr::new(ip, port), carrier }, relay })
     }
 
     pub fn decode(address: &Address) -> Option<Self> {
@@ -151,6 +140,10 @@ pub(crate) fn split_id(address: &Multiaddr) -> Option<(PlayerId, Multiaddr)> {
     }
 }
 
+pub(crate) fn without_id(address: &Multiaddr) -> Multiaddr {
+    split_id(address).map_or_else(|| address.clone(), |(_, rest)| rest)
+}
+
 /// Whether a flag or an invite may hold this: a [`Way`], or one with a name for its IP address.
 pub(crate) fn may_be_given(address: &Multiaddr) -> bool {
     let mut parts = address.iter();
@@ -162,8 +155,7 @@ pub(crate) fn may_be_given(address: &Multiaddr) -> bool {
         }
         host => host.as_ref().and_then(ip_of),
     };
-    ip.and_then(|ip| Way::at(ip, parts))
-        .is_some_and(|way| way.socket.is_dialable())
+    ip.and_then(|ip| Way::at(ip, parts)).is_some_and(|way| way.socket.is_dialable())
 }
 
 /// Reads the address of a player or a node.
@@ -172,10 +164,7 @@ pub(crate) fn parse_contact(text: &str) -> Result<(PlayerId, Multiaddr), JoinErr
         /dns/example.org/tcp/4001/p2p/ID; copy it whole from where it was printed";
     let address: Multiaddr = text.trim().parse().map_err(|_| bad(text, SHAPE))?;
     let (id, address) = split_id(&address).ok_or_else(|| {
-        bad(
-            text,
-            "it must end in /p2p/ID; copy it whole from where it was printed",
-        )
+        bad(text, "it must end in /p2p/ID; copy it whole from where it was printed")
     })?;
     if !may_be_given(&address) {
         return Err(bad(text, SHAPE));
@@ -188,9 +177,7 @@ pub(crate) fn parse_listen(text: &str) -> Result<Socket, JoinError> {
     const SHAPE: &str =
         "one to listen on looks like /ip4/0.0.0.0/udp/4001/quic-v1 or /ip6/::/tcp/4001";
     let way = text.trim().parse().ok().as_ref().and_then(Way::parse);
-    way.filter(|way| way.relay.is_none())
-        .map(|way| way.socket)
-        .ok_or_else(|| bad(text, SHAPE))
+    way.filter(|way| way.relay.is_none()).map(|way| way.socket).ok_or_else(|| bad(text, SHAPE))
 }
 
 /// Reads the address at which the world reaches the node `me`, with or without its ID.
@@ -216,10 +203,7 @@ pub(crate) fn is_relayed(address: &Multiaddr) -> bool {
 }
 
 pub(crate) fn bad(text: &str, problem: &'static str) -> JoinError {
-    JoinError::BadAddress {
-        address: plain_text(text, MAX_QUOTED_CHARS),
-        problem,
-    }
+    JoinError::BadAddress { address: plain_text(text, MAX_QUOTED_CHARS), problem }
 }
 
 #[cfg(test)]
@@ -236,9 +220,7 @@ mod tests {
         let node = Identity::from_seed([1; 32]).id();
         assert!(told("/ip4/192.0.2.1/udp/4001/quic-v1"));
         assert!(told("/ip6/2001:db8::1/tcp/443"));
-        assert!(told(&format!(
-            "/ip4/192.0.2.1/tcp/4001/p2p/{node}/p2p-circuit"
-        )));
+        assert!(told(&format!("/ip4/192.0.2.1/tcp/4001/p2p/{node}/p2p-circuit")));
         for address in [
             "/ip4/192.0.2.1/tcp/22",
             "/ip4/192.0.2.1/udp/4001",
@@ -259,12 +241,7 @@ mod tests {
     #[test]
     fn a_contact_needs_an_id_and_may_have_a_name() {
         let id = Identity::from_seed([1; 32]).id();
-        assert_eq!(
-            parse_contact(&format!(" /dns/a.example/tcp/80/p2p/{id}\n"))
-                .unwrap()
-                .0,
-            id
-        );
+        assert_eq!(parse_contact(&format!(" /dns/a.example/tcp/80/p2p/{id}\n")).unwrap().0, id);
         let error = parse_contact("/ip4/192.0.2.1/tcp/4001").unwrap_err();
         assert!(error.to_string().contains("/p2p/ID"));
         assert!(parse_contact(&format!("/ip4/0.0.0.0/tcp/4001/p2p/{id}")).is_err());

@@ -39,24 +39,12 @@ impl Behaviour {
     pub fn swarm(identity: &Identity) -> Result<Swarm<Self>, JoinError> {
         let (key, me) = (identity.keypair(), identity.id());
         let (circuits, relay) = relay::client::new(me.to_peer_id());
-        let nodes = WithNodes {
-            relay,
-            identify: rendezvous::identify(&key),
-            rendezvous: wire::client(),
-        };
-        let players = WithPlayers {
-            links: Links::new(me),
-            dcutr: dcutr::Behaviour::new(me.to_peer_id()),
-        };
+        let nodes =
+            WithNodes { relay, identify: rendezvous::identify(&key), rendezvous: wire::client() };
+        let players =
+            WithPlayers { links: Links::new(me), dcutr: dcutr::Behaviour::new(me.to_peer_id()) };
         let guard = Guard::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_IP);
-        transport::swarm(
-            &key,
-            Some(circuits),
-            Self {
-                guard,
-                split: Split::new(nodes, players),
-            },
-        )
+        transport::swarm(&key, Some(circuits), Self { guard, split: Split::new(nodes, players) })
     }
 
     pub fn links(&mut self) -> &mut Links {

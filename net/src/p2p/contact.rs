@@ -86,8 +86,7 @@ impl Contact {
         (self.lookup, self.next_lookup) = (None, now + LOOKUP_EVERY);
         if !ways.is_empty() {
             self.ways = ways;
-            self.trouble
-                .take_if(|trouble| *trouble == Trouble::NoSuchName);
+            self.trouble.take_if(|trouble| *trouble == Trouble::NoSuchName);
         } else if self.ways.is_empty() {
             self.trouble = Some(Trouble::NoSuchName);
         }
@@ -130,13 +129,7 @@ async fn resolve_all(given: Vec<Multiaddr>) -> Vec<Way> {
     let has_tcp = ways.iter().any(|way| way.socket.carrier == Carrier::Tcp);
     for way in ways.clone() {
         if !has_tcp && !way.socket.at.ip().is_loopback() {
-            ways.push(Way {
-                socket: Socket {
-                    carrier: Carrier::Tcp,
-                    ..way.socket
-                },
-                ..way
-            });
+            ways.push(Way { socket: Socket { carrier: Carrier::Tcp, ..way.socket }, ..way });
         }
     }
     ways.retain(|way| way.socket.is_dialable());
@@ -153,15 +146,7 @@ async fn resolve(address: &Multiaddr) -> Vec<Way> {
     };
     let found = tokio::net::lookup_host((name.into_owned(), 0)).await;
     let ips: Vec<IpAddr> = found.into_iter().flatten().map(|at| at.ip()).collect();
-    let v4 = ips
-        .iter()
-        .filter(|ip| wants_v4 && ip.is_ipv4())
-        .take(IPS_PER_FAMILY);
-    let v6 = ips
-        .iter()
-        .filter(|ip| wants_v6 && ip.is_ipv6())
-        .take(IPS_PER_FAMILY);
-    v4.chain(v6)
-        .filter_map(|&ip| Way::at(ip, address.iter().skip(1)))
-        .collect()
+    let v4 = ips.iter().filter(|ip| wants_v4 && ip.is_ipv4()).take(IPS_PER_FAMILY);
+    let v6 = ips.iter().filter(|ip| wants_v6 && ip.is_ipv6()).take(IPS_PER_FAMILY);
+    v4.chain(v6).filter_map(|&ip| Way::at(ip, address.iter().skip(1))).collect()
 }

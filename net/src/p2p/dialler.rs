@@ -16,7 +16,7 @@ use crate::{PlayerId, Route};
 const RELAY_AFTER: Duration = Duration::from_millis(100);
 
 /// Long enough for QUIC to win wherever UDP works.
-const TCP_AFTER: Duration = Duration::from_millis(400);
+pub(super) const TCP_AFTER: Duration = Duration::from_millis(400);
 
 /// How many of one player's addresses are tried.
 const MAX_WAYS: usize = 12;
@@ -67,10 +67,7 @@ impl Dialler {
                 Stage::Tcp if has_quic => TCP_AFTER,
                 _ => Duration::ZERO,
             };
-            self.waiting
-                .entry((now + wait, player, stage))
-                .or_default()
-                .push(way);
+            self.waiting.entry((now + wait, player, stage)).or_default().push(way);
         }
     }
 
@@ -86,11 +83,7 @@ impl Dialler {
     }
 
     pub fn do_chores(&mut self, swarm: &mut Swarm<Behaviour>, now: Instant) {
-        while let Some(due) = self
-            .waiting
-            .first_entry()
-            .filter(|first| first.key().0 <= now)
-        {
+        while let Some(due) = self.waiting.first_entry().filter(|first| first.key().0 <= now) {
             let ((_, player, stage), ways) = due.remove_entry();
             match (swarm.behaviour_mut().links().route(player), stage) {
                 (Some(Route::Direct), _) | (Some(_), Stage::Relay) => continue,

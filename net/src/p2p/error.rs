@@ -16,10 +16,7 @@ pub enum JoinError {
         problem: &'static str,
     },
     /// The secret is empty, or too long for an invite.
-    #[error(
-        "the secret must be 1 to {} bytes long",
-        crate::invite::MAX_SECRET_BYTES
-    )]
+    #[error("the secret must be 1 to {} bytes long", crate::invite::MAX_SECRET_BYTES)]
     BadSecret,
     /// A socket can't be opened.
     #[error("can't listen on {place}: {}", listen_advice(error))]

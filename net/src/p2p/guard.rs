@@ -12,6 +12,7 @@ use libp2p::swarm::{ConnectionDenied, ConnectionId, FromSwarm, NetworkBehaviour,
 use libp2p::{Multiaddr, PeerId};
 
 use super::address::ip_of;
+use super::transport::ADDRESSES_PER_DIAL;
 
 /// Both ends may dial by QUIC, by TCP and through a relay, and then punch a hole.
 const CONNECTIONS_PER_PEER: usize = 8;
@@ -24,9 +25,6 @@ const HANDSHAKES_OUT: usize = 512;
 
 /// A dial each second by three ways, each with a few seconds to time out.
 const HANDSHAKES_OUT_PER_PEER: usize = 16;
-
-/// A hole punch brings the other end's list of addresses, which holds 20 at most if it is honest.
-const ADDRESSES_PER_DIAL: usize = 20;
 
 /// What a connection counts against. Those through a relay share the address `None`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,13 +54,7 @@ pub(super) struct Guard {
 impl Guard {
     pub fn new(connections: usize, connections_per_ip: usize) -> Self {
         let (used, charged) = Default::default();
-        Self {
-            connections,
-            connections_per_ip,
-            used,
-            charged,
-            refused: 0,
-        }
+        Self { connections, connections_per_ip, used, charged, refused: 0 }
     }
 
     /// How many connections were refused since the last call.
@@ -87,10 +79,8 @@ impl Guard {
         self.release(id);
         let is_full = |quota: &&Quota| *self.used.get(quota).unwrap_or(&0) >= self.limit(**quota);
         if let Some(&full) = quotas.iter().find(is_full) {
-            self.refused += u64::from(!matches!(
-                full,
-                Quota::HandshakesOut | Quota::HandshakesTo(_)
-            ));
+            self.refused +=
+                u64::from(!matches!(full, Quota::HandshakesOut | Quota::HandshakesTo(_)));
             return Err(ConnectionDenied::new(OverLimit(full)));
         }
         for &quota in quotas {
@@ -130,13 +120,7 @@ impl NetworkBehaviour for Guard {
         _: &Multiaddr,
         remote: &Multiaddr,
     ) -> Result<(), ConnectionDenied> {
-        self.charge(
-            id,
-            &[
-                Quota::HandshakesIn,
-                Quota::HandshakesFrom(household(remote)),
-            ],
-        )
+        self.charge(id, &[Quota::HandshakesIn, Quota::HandshakesFrom(household(remote))])
     }
 
     fn handle_established_inbound_connection(
@@ -147,10 +131,7 @@ impl NetworkBehaviour for Guard {
         remote: &Multiaddr,
     ) -> Result<dummy::ConnectionHandler, ConnectionDenied> {
         let from = Quota::ConnectionsFrom(household(remote));
-        self.charge(
-            id,
-            &[Quota::Connections, Quota::ConnectionsWith(peer), from],
-        )?;
+        self.charge(id, &[Quota::Connections, Quota::ConnectionsWith(peer), from])?;
         Ok(dummy::ConnectionHandler)
     }
 
@@ -161,7 +142,7 @@ impl NetworkBehaviour for Guard {
         addresses: &[Multiaddr],
         _: Endpoint,
     ) -> Result<Vec<Multiaddr>, ConnectionDenied> {
-        if addresses.len() > ADDRESSES_PER_DIAL {
+        if addresses.len() > ADDRESSES_PER_DIAL.get().into() {
             self.refused += 1;
             return Err(ConnectionDenied::new(OverLimit(Quota::HandshakesTo(peer))));
         }
@@ -208,12 +189,8 @@ mod tests {
         let id = ConnectionId::new_unchecked(number.into());
         let peer = Identity::from_seed([number; 32]).id().to_peer_id();
         let from = from.parse().unwrap();
-        guard
-            .handle_pending_inbound_connection(id, &from, &from)
-            .is_ok()
-            && guard
-                .handle_established_inbound_connection(id, peer, &from, &from)
-                .is_ok()
+        guard.handle_pending_inbound_connection(id, &from, &from).is_ok()
+            && guard.handle_established_inbound_connection(id, peer, &from, &from).is_ok()
     }
 
     #[test]

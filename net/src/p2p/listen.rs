@@ -15,15 +15,8 @@ use super::address::{Carrier, Socket};
 const FREE_PORT_TRIES: usize = 4;
 
 /// Bridges to containers and virtual machines, which a friend is unlikely to be behind.
-const VIRTUAL_INTERFACES: [&str; 7] = [
-    "docker",
-    "br-",
-    "virbr",
-    "vmnet",
-    "vbox",
-    "lxc",
-    "vEthernet",
-];
+const VIRTUAL_INTERFACES: [&str; 7] =
+    ["docker", "br-", "virbr", "vmnet", "vbox", "lxc", "vEthernet"];
 
 /// The sockets that are open, with their real ports.
 pub(super) struct Listeners(Vec<Socket>);
@@ -36,40 +29,20 @@ impl Listeners {
         default_port: u16,
     ) -> Result<Self, JoinError> {
         let mut open = |socket: Socket| {
-            listen(swarm, socket).map_err(|error| JoinError::Listen {
-                place: socket.to_string(),
-                error,
-            })
+            listen(swarm, socket)
+                .map_err(|error| JoinError::Listen { place: socket.to_string(), error })
         };
         if !given.is_empty() {
-            return given
-                .iter()
-                .copied()
-                .map(open)
-                .collect::<Result<_, _>>()
-                .map(Self);
+            return given.iter().copied().map(open).collect::<Result<_, _>>().map(Self);
         }
         let mut sockets: Vec<Socket> = Vec::new();
-        for ip in [
-            IpAddr::from(Ipv4Addr::UNSPECIFIED),
-            Ipv6Addr::UNSPECIFIED.into(),
-        ] {
+        for ip in [IpAddr::from(Ipv4Addr::UNSPECIFIED), Ipv6Addr::UNSPECIFIED.into()] {
             for carrier in [Carrier::Quic, Carrier::Tcp] {
-                let on = |port| Socket {
-                    at: SocketAddr::new(ip, port),
-                    carrier,
-                };
+                let on = |port| Socket { at: SocketAddr::new(ip, port), carrier };
                 // One number for all, so that whoever knows the QUIC address can fall back to TCP.
-                let port = sockets
-                    .first()
-                    .map_or(default_port, |first| first.at.port());
-                let opened = open(on(port)).or_else(|error| {
-                    if default_port == 0 {
-                        open(on(0))
-                    } else {
-                        Err(error)
-                    }
-                });
+                let port = sockets.first().map_or(default_port, |first| first.at.port());
+                let opened = open(on(port))
+                    .or_else(|error| if default_port == 0 { open(on(0)) } else { Err(error) });
                 match opened {
                     Ok(socket) => sockets.push(socket),
                     Err(error) if ip.is_ipv6() => tracing::debug!(%error, "going on without IPv6"),
@@ -93,18 +66,12 @@ impl Listeners {
             let covers = move |own: IpAddr| {
                 own == ip || (own.is_unspecified() && own.is_ipv4() == ip.is_ipv4())
             };
-            self.0
-                .iter()
-                .filter(move |socket| covers(socket.at.ip()))
-                .map(move |socket| Socket {
-                    at: SocketAddr::new(ip, socket.at.port()),
-                    carrier: socket.carrier,
-                })
+            self.0.iter().filter(move |socket| covers(socket.at.ip())).map(move |socket| Socket {
+                at: SocketAddr::new(ip, socket.at.port()),
+                carrier: socket.carrier,
+            })
         };
-        ips.into_iter()
-            .flat_map(at)
-            .filter(|socket| socket.is_dialable())
-            .collect()
+        ips.into_iter().flat_map(at).filter(|socket| socket.is_dialable()).collect()
     }
 }
 
@@ -113,29 +80,16 @@ pub(super) fn interfaces() -> Vec<Interface> {
     let mut interfaces = if_addrs::get_if_addrs().unwrap_or_default();
     interfaces.retain(|interface| interface.is_loopback() || interface.is_oper_up());
     interfaces.sort_by_key(|interface| {
-        let is_virtual = VIRTUAL_INTERFACES
-            .iter()
-            .any(|name| interface.name.starts_with(name));
-        (
-            is_virtual,
-            interface.is_link_local(),
-            interface.ip().is_ipv6(),
-        )
+        let is_virtual = VIRTUAL_INTERFACES.iter().any(|name| interface.name.starts_with(name));
+        (is_virtual, interface.is_link_local(), interface.ip().is_ipv6())
     });
     interfaces
 }
 
 fn listen<B: NetworkBehaviour>(swarm: &mut Swarm<B>, wanted: Socket) -> io::Result<Socket> {
-    let mut tries = if wanted.at.port() == 0 {
-        FREE_PORT_TRIES
-    } else {
-        1
-    };
+    let mut tries = if wanted.at.port() == 0 { FREE_PORT_TRIES } else { 1 };
     loop {
-        let socket = Socket {
-            at: probe(wanted)?,
-            ..wanted
-        };
+        let socket = Socket { at: probe(wanted)?, ..wanted };
         tries -= 1;
         match swarm.listen_on(socket.multiaddr()) {
             Ok(_) => return Ok(socket),
@@ -158,8 +112,5 @@ fn probe(wanted: Socket) -> io::Result<SocketAddr> {
     // Lets a restart through while old connections linger. On Windows it would hide a listener too.
     socket.set_reuse_address(cfg!(unix) && wanted.carrier == Carrier::Tcp)?;
     socket.bind(&wanted.at.into())?;
-    socket
-        .local_addr()?
-        .as_socket()
-        .ok_or_else(|| io::ErrorKind::Unsupported.into())
+    socket.local_addr()?.as_socket().ok_or_else(|| io::ErrorKind::Unsupported.into())
 }

@@ -10,6 +10,7 @@ mod guard;
 mod lan;
 mod links;
 mod listen;
+mod pace;
 mod pump;
 mod reach;
 mod rendezvous;
@@ -54,7 +55,7 @@ pub(crate) struct Driver {
     config: Config,
     rendezvous: Vec<Multiaddr>,
     status: watch::Receiver<Status>,
-    _worker: Worker,
+    worker: Worker,
 }
 
 /// Returns once we are listening.
@@ -79,13 +80,7 @@ pub(crate) fn start(
             Ok((status, pump.run(stop)))
         }
     })?;
-    Ok(Driver {
-        me,
-        config,
-        rendezvous,
-        status,
-        _worker: worker,
-    })
+    Ok(Driver { me, config, rendezvous, status, worker })
 }
 
 impl Driver {
@@ -98,19 +93,17 @@ impl Driver {
     pub fn invite(&self) -> Invite {
         let status = self.status.borrow();
         let direct = status.advertised.iter().filter(|way| way.relay.is_none());
-        let peers = direct
-            .take(ADDRESSES_IN_INVITE)
-            .map(|way| with_id(way.multiaddr(), self.me));
+        let peers = direct.take(ADDRESSES_IN_INVITE).map(|way| with_id(way.multiaddr(), self.me));
         let Config { room, secret, .. } = &self.config;
-        Invite::new(
-            room,
-            secret.clone(),
-            peers.collect(),
-            self.rendezvous.clone(),
-        )
+        Invite::new(room, secret.clone(), peers.collect(), self.rendezvous.clone())
     }
 
     pub fn reach(&self) -> Reach {
+        if !self.worker.is_running() {
+            let fault =
+                Check::new("Network", Verdict::Fails, "it has stopped on a fault of its own");
+            return Reach { checks: vec![fault.advise("leave the room and join it again")] };
+        }
         self.status.borrow().reach.clone()
     }
 }

@@ -63,11 +63,8 @@ impl Pump {
     ) -> Result<(Self, watch::Receiver<Status>), JoinError> {
         let mut players = Contact::parse_all(&config.peers)?;
         players.retain(|player| player.id != identity.id());
-        let given: Result<Vec<_>, _> = config
-            .listen
-            .iter()
-            .map(|at| address::parse_listen(at))
-            .collect();
+        let given: Result<Vec<_>, _> =
+            config.listen.iter().map(|at| address::parse_listen(at)).collect();
         let mut swarm = Behaviour::swarm(identity)?;
         let listeners = Listeners::open(&mut swarm, &given?, 0)?;
         let (status, watcher) = watch::channel(Status::default());
@@ -109,11 +106,7 @@ impl Pump {
         poll_fn(|cx| {
             turn(&mut self, cx);
             let is_alone = self.swarm.behaviour_mut().links().is_empty();
-            if is_alone {
-                Poll::Ready(())
-            } else {
-                flushed.as_mut().poll(cx)
-            }
+            if is_alone { Poll::Ready(()) } else { flushed.as_mut().poll(cx) }
         })
         .await;
         transport::close(&mut self.swarm).await;
@@ -133,9 +126,7 @@ impl Pump {
             self.swarm.behaviour_mut().links().do_chores(now);
             self.dialler.do_chores(&mut self.swarm, now);
         }
-        let due = [self.next_chore(), self.beacons.next_chore()]
-            .into_iter()
-            .flatten();
+        let due = [self.next_chore(), self.beacons.next_chore()].into_iter().flatten();
         let next = due.fold(self.next_survey.min(now + wait), Instant::min);
         // An alarm that is early costs one empty turn; resetting it at each packet costs more.
         if next < alarm.deadline() || alarm.is_elapsed() {
@@ -166,8 +157,7 @@ impl Pump {
         for player in &mut self.players {
             if player.poll_ways(cx, now).is_ready() && !player.ways.is_empty() {
                 let addresses = player.ways.iter().map(|way| way.encode()).collect();
-                self.shared
-                    .input(Input::Found(player.id, addresses, Source::User));
+                self.shared.input(Input::Found(player.id, addresses, Source::User));
             }
         }
         self.nodes.poll(cx, &mut self.swarm, now);
@@ -181,11 +171,7 @@ impl Pump {
         if peer.next_wake() <= time && !peer.has_left() {
             peer.wake(time);
         }
-        let wait = if peer.has_left() {
-            SURVEY_EVERY
-        } else {
-            peer.next_wake() - time
-        };
+        let wait = if peer.has_left() { SURVEY_EVERY } else { peer.next_wake() - time };
         let has_output = peer.has_output();
         drop(peer);
         if has_output {
@@ -236,11 +222,7 @@ impl Pump {
         };
         tracing::debug!(?event);
         match &event {
-            SwarmEvent::OutgoingConnectionError {
-                peer_id: Some(peer),
-                error,
-                ..
-            } => {
+            SwarmEvent::OutgoingConnectionError { peer_id: Some(peer), error, .. } => {
                 if let Some(player) = self.given_player(peer) {
                     player.dial_failed(error);
                 }
@@ -285,9 +267,8 @@ impl Pump {
         let circuits = self.nodes.circuits();
         let advertised = whereabouts::advertised(&self.sockets, &circuits);
         if advertised != self.status.borrow().advertised {
-            self.shared.input(Input::Reachable(
-                advertised.iter().map(|way| way.encode()).collect(),
-            ));
+            self.shared
+                .input(Input::Reachable(advertised.iter().map(|way| way.encode()).collect()));
         }
         self.nodes.tend(&advertised, &mut self.swarm, now);
 
@@ -298,24 +279,10 @@ impl Pump {
         drop(peer);
 
         let mut checks = vec![Check::of_interfaces(&self.sockets), self.beacons.check(now)];
-        checks.extend(
-            self.players
-                .iter()
-                .map(|player| Check::of_player(player, now)),
-        );
+        checks.extend(self.players.iter().map(|player| Check::of_player(player, now)));
         checks.extend(self.nodes.checks(&self.sockets, now));
-        let listening = self
-            .sockets
-            .iter()
-            .copied()
-            .map(Way::direct)
-            .chain(circuits)
-            .collect();
-        self.status.send_replace(Status {
-            listening,
-            advertised,
-            reach: Reach { checks },
-        });
+        let listening = self.sockets.iter().copied().map(Way::direct).chain(circuits).collect();
+        self.status.send_replace(Status { listening, advertised, reach: Reach { checks } });
     }
 
     fn survey_interfaces(&mut self, now: Instant) {
@@ -329,10 +296,8 @@ impl Pump {
             self.nodes.doubt_connections(now);
         }
         // Two players behind one NAT can't punch through it, but can reach each other inside.
-        for way in whereabouts::on_the_lan(&sockets) {
-            let candidate = NewExternalAddrCandidate {
-                addr: &way.multiaddr(),
-            };
+        for way in whereabouts::on_the_lan(&sockets).into_iter().filter(|way| way.may_be_told()) {
+            let candidate = NewExternalAddrCandidate { addr: &way.multiaddr() };
             let dcutr = &mut self.swarm.behaviour_mut().split.players.dcutr;
             dcutr.on_swarm_event(FromSwarm::NewExternalAddrCandidate(candidate));
         }

@@ -21,9 +21,7 @@ pub struct Reach {
 impl Reach {
     /// The checks that fail.
     pub fn failures(&self) -> impl Iterator<Item = &Check> {
-        self.checks
-            .iter()
-            .filter(|check| check.verdict == Verdict::Fails)
+        self.checks.iter().filter(|check| check.verdict == Verdict::Fails)
     }
 }
 
@@ -58,53 +56,32 @@ pub enum Verdict {
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.subject, self.finding)?;
-        self.advice
-            .iter()
-            .try_for_each(|advice| write!(f, "; {advice}"))
+        self.advice.iter().try_for_each(|advice| write!(f, "; {advice}"))
     }
 }
 
 impl Check {
     pub(super) fn new(subject: &str, verdict: Verdict, finding: impl Into<String>) -> Self {
-        Self {
-            subject: subject.to_owned(),
-            verdict,
-            finding: finding.into(),
-            advice: None,
-        }
+        Self { subject: subject.to_owned(), verdict, finding: finding.into(), advice: None }
     }
 
     pub(super) fn advise(self, advice: &str) -> Self {
-        Self {
-            advice: Some(advice.to_owned()),
-            ..self
-        }
+        Self { advice: Some(advice.to_owned()), ..self }
     }
 
     pub(super) fn of_interfaces(sockets: &[Socket]) -> Self {
         const SUBJECT: &str = "Network interfaces";
-        let outward = sockets
-            .iter()
-            .map(|socket| socket.at.ip())
-            .filter(|ip| !ip.is_loopback());
+        let outward = sockets.iter().map(|socket| socket.at.ip()).filter(|ip| !ip.is_loopback());
         let mut ips: Vec<String> = outward.map(|ip| ip.to_string()).collect();
         ips.dedup();
         ips.truncate(MAX_NAMED_IPS);
         if sockets.is_empty() {
             Self::new(SUBJECT, Verdict::Fails, "none is up").advise("connect to a network")
         } else if ips.is_empty() {
-            Self::new(
-                SUBJECT,
-                Verdict::Off,
-                "only players on this machine can reach us",
-            )
-            .advise("to meet others, connect to a network and listen on it")
+            Self::new(SUBJECT, Verdict::Off, "only players on this machine can reach us")
+                .advise("to meet others, connect to a network and listen on it")
         } else {
-            Self::new(
-                SUBJECT,
-                Verdict::Works,
-                format!("listening on {}", ips.join(", ")),
-            )
+            Self::new(SUBJECT, Verdict::Works, format!("listening on {}", ips.join(", ")))
         }
     }
 
@@ -129,11 +106,7 @@ impl Check {
         no_answer: &str,
         wrong_kind: &str,
     ) -> Self {
-        let at = contact
-            .given
-            .first()
-            .map(ToString::to_string)
-            .unwrap_or_default();
+        let at = contact.given.first().map(ToString::to_string).unwrap_or_default();
         let fails = |finding: String| Self::new(kind, Verdict::Fails, finding);
         match contact.trouble(now) {
             None if contact.is_reached() => {
@@ -147,11 +120,10 @@ impl Check {
                 fails(format!("wrong ID: {at} is {found}, not {}", contact.id))
                     .advise("it may have restarted with a new key, so ask for its address again")
             }
-            Some(Trouble::WrongKind) => fails(format!(
-                "{at} answers, but is not a {}",
-                kind.to_lowercase()
-            ))
-            .advise(wrong_kind),
+            Some(Trouble::WrongKind) => {
+                fails(format!("{at} answers, but is not a {}", kind.to_lowercase()))
+                    .advise(wrong_kind)
+            }
         }
     }
 }

@@ -16,12 +16,16 @@ use libp2p::swarm::{
 };
 use libp2p::{Multiaddr, PeerId};
 
+use super::address::{Way, without_id};
+
 pub(super) struct Split<N, P> {
     pub nodes: N,
     pub players: P,
     node_connections: HashSet<ConnectionId>,
     /// Open connections to each peer as a node, so that each side is told of its own alone.
     node_counts: HashMap<PeerId, usize>,
+    /// The last dial that the players' side began: a hole punch, to wherever the other end said.
+    punch: Option<ConnectionId>,
 }
 
 impl<N: NetworkBehaviour, P: NetworkBehaviour> Split<N, P> {
@@ -31,6 +35,7 @@ impl<N: NetworkBehaviour, P: NetworkBehaviour> Split<N, P> {
             players,
             node_connections: HashSet::new(),
             node_counts: HashMap::new(),
+            punch: None,
         }
     }
 
@@ -48,12 +53,10 @@ impl<N: NetworkBehaviour, P: NetworkBehaviour> Split<N, P> {
         if self.node_connections.contains(&event.connection_id) {
             self.node_counts.insert(event.peer_id, count + 1);
             event.other_established = count;
-            self.nodes
-                .on_swarm_event(FromSwarm::ConnectionEstablished(event));
+            self.nodes.on_swarm_event(FromSwarm::ConnectionEstablished(event));
         } else {
             event.other_established = event.other_established.saturating_sub(count);
-            self.players
-                .on_swarm_event(FromSwarm::ConnectionEstablished(event));
+            self.players.on_swarm_event(FromSwarm::ConnectionEstablished(event));
         }
     }
 
@@ -65,12 +68,10 @@ impl<N: NetworkBehaviour, P: NetworkBehaviour> Split<N, P> {
                 0 => self.node_counts.remove(&event.peer_id),
                 left => self.node_counts.insert(event.peer_id, left),
             };
-            self.nodes
-                .on_swarm_event(FromSwarm::ConnectionClosed(event));
+            self.nodes.on_swarm_event(FromSwarm::ConnectionClosed(event));
         } else {
             event.remaining_established = event.remaining_established.saturating_sub(count);
-            self.players
-                .on_swarm_event(FromSwarm::ConnectionClosed(event));
+            self.players.on_swarm_event(FromSwarm::ConnectionClosed(event));
         }
     }
 }
@@ -79,6 +80,20 @@ impl<N: NetworkBehaviour, P: NetworkBehaviour> NetworkBehaviour for Split<N, P> 
     type ConnectionHandler = Either<THandler<N>, THandler<P>>;
     type ToSwarm = Either<N::ToSwarm, P::ToSwarm>;
 
+    fn handle_pending_outbound_connection(
+        &mut self,
+        id: ConnectionId,
+        _: Option<PeerId>,
+        addresses: &[Multiaddr],
+        _: Endpoint,
+    ) -> Result<Vec<Multiaddr>, ConnectionDenied> {
+        let may_be_told = |address| Way::parse(&without_id(address)).is_some_and(Way::may_be_told);
+        if self.punch == Some(id) && !addresses.iter().all(may_be_told) {
+            return Err(ConnectionDenied::new("a hole punch names a place where no player can be"));
+        }
+        Ok(Vec::new())
+    }
+
     fn handle_established_inbound_connection(
         &mut self,
         id: ConnectionId,
@@ -86,9 +101,7 @@ impl<N: NetworkBehaviour, P: NetworkBehaviour> NetworkBehaviour for Split<N, P> 
         local: &Multiaddr,
         remote: &Multiaddr,
     ) -> Result<THandler<Self>, ConnectionDenied> {
-        self.players
-            .handle_established_inbound_connection(id, peer, local, remote)
-            .map(Right)
+        self.players.handle_established_inbound_connection(id, peer, local, remote).map(Right)
     }
 
     fn handle_established_outbound_connection(
@@ -147,6 +160,9 @@ impl<N: NetworkBehaviour, P: NetworkBehaviour> NetworkBehaviour for Split<N, P> 
         cx: &mut Context<'_>,
     ) -> Poll<ToSwarm<Self::ToSwarm, THandlerInEvent<Self>>> {
         if let Poll::Ready(action) = self.players.poll(cx) {
+            if let ToSwarm::Dial { opts } = &action {
+                self.punch = Some(opts.connection_id());
+            }
             return Poll::Ready(action.map_in(Right).map_out(Right));
         }
         self.nodes.poll(cx).map(|action| {

@@ -35,8 +35,8 @@ const IDLE_CONNECTION: Duration = Duration::from_secs(10);
 /// An honest peer opens two or three streams at once, and a relay ten.
 const MAX_NEGOTIATING_STREAMS: usize = 16;
 
-/// How many of a peer's addresses one dial tries at once.
-const DIAL_CONCURRENCY: NonZeroU8 = NonZeroU8::new(8).expect("8 is not 0");
+/// As many addresses as a dial may have: those of a hole punch are no use unless tried at once.
+pub(super) const ADDRESSES_PER_DIAL: NonZeroU8 = NonZeroU8::new(20).expect("20 is not 0");
 
 /// Sends that may wait for one connection's task.
 const HANDLER_QUEUE: NonZeroUsize = NonZeroUsize::new(32).expect("32 is not 0");
@@ -61,14 +61,9 @@ pub(super) fn swarm<B: NetworkBehaviour>(
     let config = swarm::Config::with_tokio_executor()
         .with_idle_connection_timeout(IDLE_CONNECTION)
         .with_max_negotiating_inbound_streams(MAX_NEGOTIATING_STREAMS)
-        .with_dial_concurrency_factor(DIAL_CONCURRENCY)
+        .with_dial_concurrency_factor(ADDRESSES_PER_DIAL)
         .with_notify_handler_buffer_size(HANDLER_QUEUE);
-    Ok(Swarm::new(
-        transport,
-        behaviour,
-        key.public().to_peer_id(),
-        config,
-    ))
+    Ok(Swarm::new(transport, behaviour, key.public().to_peer_id(), config))
 }
 
 /// Closes every connection, so that the other ends need not time out.
@@ -115,8 +110,5 @@ where
 }
 
 fn or(first: Secured, second: Secured) -> Secured {
-    first
-        .or_transport(second)
-        .map(|either, _| either.into_inner())
-        .boxed()
+    first.or_transport(second).map(|either, _| either.into_inner()).boxed()
 }

@@ -28,10 +28,7 @@ impl Worker {
         let (stop, stopped) = oneshot::channel();
         let (report, started) = mpsc::channel();
         let body = move || {
-            let runtime = match tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build()
-            {
+            let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
                 Ok(runtime) => runtime,
                 Err(error) => return drop(report.send(Err(JoinError::System(error)))),
             };
@@ -48,29 +45,20 @@ impl Worker {
             runtime.shutdown_background();
         };
         let thread = thread::Builder::new().name(name.into()).spawn(body);
-        let worker = Self {
-            stop: Some(stop),
-            thread: Some(thread.map_err(JoinError::System)?),
-        };
+        let worker = Self { stop: Some(stop), thread: Some(thread.map_err(JoinError::System)?) };
         let died = |_| JoinError::System(io::Error::other("its thread ended"));
         Ok((worker, started.recv().map_err(died)??))
     }
 
     pub fn is_running(&self) -> bool {
-        self.thread
-            .as_ref()
-            .is_some_and(|thread| !thread.is_finished())
+        self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
         self.stop.take();
-        if self
-            .thread
-            .take()
-            .is_some_and(|thread| thread.join().is_err())
-        {
+        if self.thread.take().is_some_and(|thread| thread.join().is_err()) {
             tracing::error!("the network's thread panicked");
         }
     }

@@ -1,5 +1,5 @@
 //! When a player asks for its room and when it answers. Members speak for each other, so a room of
-//! any size sends about one packet every two seconds, and one more for each question from outside.
+//! any size sends one question every two seconds, and about one answer to each that it hears.
 
 use std::sync::Arc;
 use std::task::Context;
@@ -61,28 +61,14 @@ struct Announcer {
 
 impl Beacons {
     pub fn new(config: &Config, id: PlayerId, shared: Arc<Shared>) -> Self {
-        let listing = config.secret.is_none().then(|| Listing {
-            name: config.room.clone(),
-            players: 1,
-        });
+        let listing =
+            config.secret.is_none().then(|| Listing { name: config.room.clone(), players: 1 });
         let room = config.room_tag();
-        let record = Record {
-            id,
-            version: VERSION,
-            room,
-            listing,
-            ways: Vec::new(),
-            is_goodbye: false,
-        };
+        let record =
+            Record { id, version: VERSION, room, listing, ways: Vec::new(), is_goodbye: false };
         Self {
-            us: Announcer {
-                record,
-                shared,
-                newest_version: VERSION,
-            },
-            beacons: config
-                .local_discovery
-                .then(|| [Scope::Lan, Scope::Machine].map(Beacon::new)),
+            us: Announcer { record, shared, newest_version: VERSION },
+            beacons: config.local_discovery.then(|| [Scope::Lan, Scope::Machine].map(Beacon::new)),
         }
     }
 
@@ -93,16 +79,8 @@ impl Beacons {
         };
         let is_ours =
             |interface: &&Interface| sockets.iter().any(|own| own.at.ip() == interface.ip());
-        lan.follow(
-            interfaces.iter().filter(is_ours),
-            whereabouts::on_the_lan(sockets),
-            now,
-        );
-        machine.follow(
-            interfaces.iter(),
-            whereabouts::on_this_machine(sockets),
-            now,
-        );
+        lan.follow(interfaces.iter().filter(is_ours), whereabouts::on_the_lan(sockets), now);
+        machine.follow(interfaces.iter(), whereabouts::on_this_machine(sockets), now);
     }
 
     pub fn poll(&mut self, cx: &mut Context<'_>, now: Instant) {
@@ -151,23 +129,17 @@ impl Announcer {
 
     fn spread(&self) -> Duration {
         let others = self.head_count().saturating_sub(1) as u32;
-        SPREAD_PER_MEMBER
-            .saturating_mul(others)
-            .min(MAX_SPREAD)
-            .mul_f32(rand::random())
+        SPREAD_PER_MEMBER.saturating_mul(others).min(MAX_SPREAD).mul_f32(rand::random())
     }
 
     /// Takes in another player's record for our room. Returns whether that player is a member.
     fn meet(&mut self, record: Record) -> bool {
         if record.version > self.newest_version {
             self.newest_version = record.version;
-            self.shared
-                .peer()
-                .notify(Notice::NewerVersion(record.version));
+            self.shared.peer().notify(Notice::NewerVersion(record.version));
         } else if record.version == VERSION && !record.ways.is_empty() {
             let addresses = record.ways.into_iter().map(Way::encode).collect();
-            self.shared
-                .input(Input::Found(record.id, addresses, Source::Discovery));
+            self.shared.input(Input::Found(record.id, addresses, Source::Discovery));
         }
         self.shared.peer().has_member(record.id)
     }
@@ -222,8 +194,8 @@ impl Beacon {
         } else if is_from_member && self.eager_questions == 0 {
             self.next_question = now + ASK_IN_COMPANY_EVERY + us.spread();
         }
-        // A member that asks eagerly may be a restart under the same key, but it gives its address.
-        if is_for_us && !is_from_member && self.answer_at.is_none() {
+        // A member is answered too: it may have restarted under the same key, and know nobody.
+        if is_for_us && self.answer_at.is_none() {
             self.answer_at = Some(self.earliest_answer.max(now + us.spread()));
         }
     }
@@ -249,16 +221,10 @@ impl Beacon {
     }
 
     fn send(&self, us: &Announcer, question: Option<Question>) {
-        let mut record = Record {
-            ways: self.ways.clone(),
-            ..us.record.clone()
-        };
+        let mut record = Record { ways: self.ways.clone(), ..us.record.clone() };
         if let Some(listing) = &mut record.listing {
             listing.players = u16::try_from(us.head_count()).unwrap_or(u16::MAX);
         }
-        self.multicast.send(&Packet {
-            question,
-            records: vec![record],
-        });
+        self.multicast.send(&Packet { question, records: vec![record] });
     }
 }

@@ -53,13 +53,7 @@ pub(super) struct Multicast {
 
 impl Multicast {
     pub fn new(scope: Scope) -> Self {
-        Self {
-            scope,
-            ports: Vec::new(),
-            v4: None,
-            v6: None,
-            error: None,
-        }
+        Self { scope, ports: Vec::new(), v4: None, v6: None, error: None }
     }
 
     /// Joins the group on those of the interfaces that are in scope. Returns whether they changed.
@@ -78,18 +72,14 @@ impl Multicast {
         }
         let has_changed = ports != self.ports;
         if has_changed || self.error.is_some() {
-            *self = Self {
-                ports,
-                ..Self::new(self.scope)
-            };
+            *self = Self { ports, ..Self::new(self.scope) };
             for port in self.ports.clone() {
                 if let Err(error) = self.join(port) {
                     self.error = Some(error);
                 }
             }
             // One interface that can't do multicast, such as a VPN's, is no fault.
-            self.error
-                .take_if(|_| self.v4.is_some() || self.v6.is_some());
+            self.error.take_if(|_| self.v4.is_some() || self.v6.is_some());
         }
         has_changed
     }

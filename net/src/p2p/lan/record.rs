@@ -62,9 +62,7 @@ impl Packet {
                 let subtype = name(&format!("_{}._sub.", HEXLOWER.encode(&tag)))?;
                 message.add_query(Query::query(subtype, RecordType::PTR))
             }
-            None => message
-                .set_message_type(MessageType::Response)
-                .set_authoritative(true),
+            None => message.set_message_type(MessageType::Response).set_authoritative(true),
         };
         for record in &self.records {
             let instance = name(&format!("{}.", record.id))?;
@@ -84,33 +82,23 @@ impl Packet {
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        if !bytes
-            .windows(SERVICE_LABEL.len())
-            .any(|window| window == SERVICE_LABEL)
-        {
+        if !bytes.windows(SERVICE_LABEL.len()).any(|window| window == SERVICE_LABEL) {
             return None;
         }
         let (message, service) = (Message::from_vec(bytes).ok()?, name("")?);
-        let questions = message
-            .queries()
-            .iter()
-            .filter(|_| message.message_type() == MessageType::Query);
-        let question = questions
-            .filter(|query| service.zone_of(query.name()))
-            .find_map(
-                |query| match query.name().iter().next()?.strip_prefix(b"_")? {
-                    b"hobnob" => Some(Question::AllRooms),
-                    tag => room_tag(tag).map(Question::Room),
-                },
-            );
+        let questions =
+            message.queries().iter().filter(|_| message.message_type() == MessageType::Query);
+        let question = questions.filter(|query| service.zone_of(query.name())).find_map(|query| {
+            match query.name().iter().next()?.strip_prefix(b"_")? {
+                b"hobnob" => Some(Question::AllRooms),
+                tag => room_tag(tag).map(Question::Room),
+            }
+        });
         let all = message.answers().iter().chain(message.additionals());
         let ours = all.filter(|record| service.zone_of(record.name()));
         let records =
             ours.filter_map(|record| Record::read(record.data().as_txt()?, record.ttl() == 0));
-        Some(Self {
-            question,
-            records: records.take(MAX_RECORDS).collect(),
-        })
+        Some(Self { question, records: records.take(MAX_RECORDS).collect() })
     }
 }
 
@@ -132,17 +120,13 @@ impl Record {
     /// Keys from a later version are skipped.
     fn read(txt: &TXT, is_goodbye: bool) -> Option<Self> {
         let value = |key: &str| {
-            let mut pairs = txt
-                .iter()
-                .filter_map(|pair| str::from_utf8(pair).ok()?.split_once('='));
+            let mut pairs =
+                txt.iter().filter_map(|pair| str::from_utf8(pair).ok()?.split_once('='));
             pairs.find_map(|(found, value)| (found == key).then_some(value))
         };
         let listing = || {
             let name = plain_text(value("name")?, MAX_ROOM_CHARS);
-            Some(Listing {
-                name,
-                players: value("players")?.parse().ok()?,
-            })
+            Some(Listing { name, players: value("players")?.parse().ok()? })
         };
         let way = |number| Way::parse(&value(&format!("a{number}"))?.parse().ok()?);
         Some(Self {
@@ -150,10 +134,7 @@ impl Record {
             version: value("v")?.parse().ok()?,
             room: room_tag(value("room")?.as_bytes())?,
             listing: listing(),
-            ways: (0..MAX_WAYS)
-                .filter_map(way)
-                .filter(|way| way.relay.is_none())
-                .collect(),
+            ways: (0..MAX_WAYS).filter_map(way).filter(|way| way.relay.is_none()).collect(),
             is_goodbye,
         })
     }
@@ -175,33 +156,31 @@ mod tests {
     use super::*;
     use crate::Identity;
 
-    const GOLDEN: &[u8] = b"GOLDEN_MDNS";
+    const GOLDEN: &[u8] = b"\0\0\0\0\0\x01\0\x02\0\0\0\0\
+        \x21_abababababababababababababababab\x04_sub\x07_hobnob\x04_udp\x05local\0\0\x0c\0\x01\
+        \xc0\x33\0\x0c\0\x01\0\0\0\x0a\0\x37\
+        \x3412D3KooWK99VoVxNE7XzyBwXEzW7xhK7Gpv85r9F3V3fyKSUKPH5\xc0\x33\
+        \xc0\x57\0\x10\0\x01\0\0\0\x0a\0\x95\
+        \x03v=1\x37id=12D3KooWK99VoVxNE7XzyBwXEzW7xhK7Gpv85r9F3V3fyKSUKPH5\
+        \x25room=abababababababababababababababab\x08name=den\x09players=3\
+        \x1fa0=/ip4/192.0.2.1/udp/9/quic-v1";
 
     fn packet() -> Packet {
         let record = Record {
             id: Identity::from_seed([1; 32]).id(),
             version: 1,
             room: [0xab; 16],
-            listing: Some(Listing {
-                name: "den".into(),
-                players: 3,
-            }),
+            listing: Some(Listing { name: "den".into(), players: 3 }),
             ways: vec![Way::parse(&"/ip4/192.0.2.1/udp/9/quic-v1".parse().unwrap()).unwrap()],
             is_goodbye: false,
         };
-        Packet {
-            question: Some(Question::Room(record.room)),
-            records: vec![record],
-        }
+        Packet { question: Some(Question::Room(record.room)), records: vec![record] }
     }
 
     #[test]
     fn the_format_is_pinned() {
         let encoded = packet().encode().unwrap();
-        assert_eq!(
-            encoded.escape_ascii().to_string(),
-            GOLDEN.escape_ascii().to_string()
-        );
+        assert_eq!(encoded.escape_ascii().to_string(), GOLDEN.escape_ascii().to_string());
         assert_eq!(Packet::decode(GOLDEN), Some(packet()));
     }
 
@@ -210,10 +189,8 @@ mod tests {
         let mut packet = packet();
         let far = "/ip6/2001:db88:8888:8888:8888:8888:8888:8888/udp/65535/quic-v1";
         packet.records[0].ways = vec![Way::parse(&far.parse().unwrap()).unwrap(); MAX_WAYS];
-        packet.records[0].listing = Some(Listing {
-            name: "🦀".repeat(MAX_ROOM_CHARS),
-            players: 4096,
-        });
+        packet.records[0].listing =
+            Some(Listing { name: "🦀".repeat(MAX_ROOM_CHARS), players: 4096 });
         let bytes = packet.encode().unwrap();
         assert!(bytes.len() <= 1232, "{}", bytes.len());
         assert_eq!(Packet::decode(&bytes), Some(packet));

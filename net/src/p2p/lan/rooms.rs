@@ -44,27 +44,19 @@ pub struct LanRooms {
 impl LanRooms {
     /// Starts looking. Where multicast does not work, the list stays empty.
     pub fn watch(game: &str) -> Self {
-        let list = RoomList {
-            game: game.to_owned(),
-            rooms: BTreeMap::new(),
-        };
+        let list = RoomList { game: game.to_owned(), rooms: BTreeMap::new() };
         let watching = Worker::spawn("hobnob-lobby", |stop| {
             let (sender, receiver) = watch::channel(Vec::new());
             Ok((receiver, run(list, sender, stop)))
         });
         Self {
-            watching: watching
-                .inspect_err(|error| tracing::warn!(%error, "can't list rooms"))
-                .ok(),
+            watching: watching.inspect_err(|error| tracing::warn!(%error, "can't list rooms")).ok(),
         }
     }
 
     /// The rooms heard from in the last few seconds, by name.
     pub fn rooms(&self) -> Vec<LanRoom> {
-        self.watching
-            .as_ref()
-            .map(|(_, rooms)| rooms.borrow().clone())
-            .unwrap_or_default()
+        self.watching.as_ref().map(|(_, rooms)| rooms.borrow().clone()).unwrap_or_default()
     }
 }
 
@@ -75,11 +67,7 @@ async fn run(mut list: RoomList, rooms: watch::Sender<Vec<LanRoom>>, mut stop: S
     loop {
         let heard = poll_fn(|cx| {
             let packets: Vec<Packet> = scopes.iter().flat_map(|scope| scope.receive(cx)).collect();
-            if packets.is_empty() {
-                Poll::Pending
-            } else {
-                Poll::Ready(packets)
-            }
+            if packets.is_empty() { Poll::Pending } else { Poll::Ready(packets) }
         });
         tokio::select! {
             _ = &mut stop => return,
@@ -106,17 +94,7 @@ struct RoomList {
 }
 
 impl RoomList {
-    fn hear(
-        &mut self,
-        Record {
-            version,
-            room,
-            listing,
-            is_goodbye,
-            ..
-        }: Record,
-        now: Instant,
-    ) {
+    fn hear(&mut self, Record { version, room, listing, is_goodbye, .. }: Record, now: Instant) {
         let Some(listing) = listing.filter(|_| version >= VERSION) else {
             return;
         };
@@ -128,29 +106,15 @@ impl RoomList {
         let players = usize::from(listing.players).saturating_sub(is_goodbye.into());
         let key = (room, version);
         // Members may spell the name differently: keep the first, so that the list holds still.
-        let name = self
-            .rooms
-            .remove(&key)
-            .map_or(listing.name, |(known, _)| known.name);
+        let name = self.rooms.remove(&key).map_or(listing.name, |(known, _)| known.name);
         if players > 0 && self.rooms.len() < MAX_ROOMS {
             let newer_version = (version > VERSION).then_some(version);
-            self.rooms.insert(
-                key,
-                (
-                    LanRoom {
-                        name,
-                        players,
-                        newer_version,
-                    },
-                    now,
-                ),
-            );
+            self.rooms.insert(key, (LanRoom { name, players, newer_version }, now));
         }
     }
 
     fn current(&mut self, now: Instant) -> Vec<LanRoom> {
-        self.rooms
-            .retain(|_, (_, heard)| now < *heard + FORGET_AFTER);
+        self.rooms.retain(|_, (_, heard)| now < *heard + FORGET_AFTER);
         let mut rooms: Vec<LanRoom> = self.rooms.values().map(|(room, _)| room.clone()).collect();
         rooms.sort_by_cached_key(|room| room.name.to_lowercase());
         rooms
@@ -168,26 +132,16 @@ mod tests {
             id: Identity::from_seed([1; 32]).id(),
             version: VERSION,
             room: Config::new(game).room(name).room_tag(),
-            listing: Some(Listing {
-                name: name.into(),
-                players,
-            }),
+            listing: Some(Listing { name: name.into(), players }),
             ways: Vec::new(),
             is_goodbye: false,
         }
     }
 
     fn listed(records: impl IntoIterator<Item = Record>, after: Duration) -> Vec<LanRoom> {
-        let (mut list, now) = (
-            RoomList {
-                game: "g".into(),
-                rooms: BTreeMap::new(),
-            },
-            Instant::now(),
-        );
-        records
-            .into_iter()
-            .for_each(|record| list.hear(record, now));
+        let (mut list, now) =
+            (RoomList { game: "g".into(), rooms: BTreeMap::new() }, Instant::now());
+        records.into_iter().for_each(|record| list.hear(record, now));
         list.current(now + after)
     }
 
@@ -197,34 +151,18 @@ mod tests {
             record("g", "Den", 1),
             record("g", "den", 2),
             record("another game", "attic", 1),
-            Record {
-                listing: None,
-                ..record("g", "private", 1)
-            },
-            Record {
-                version: VERSION + 1,
-                ..record("g", "future", 4)
-            },
+            Record { listing: None, ..record("g", "private", 1) },
+            Record { version: VERSION + 1, ..record("g", "future", 4) },
         ];
-        let den = LanRoom {
-            name: "Den".into(),
-            players: 2,
-            newer_version: None,
-        };
-        let future = LanRoom {
-            name: "future".into(),
-            players: 4,
-            newer_version: Some(VERSION + 1),
-        };
+        let den = LanRoom { name: "Den".into(), players: 2, newer_version: None };
+        let future =
+            LanRoom { name: "future".into(), players: 4, newer_version: Some(VERSION + 1) };
         assert_eq!(listed(records, Duration::ZERO), [den, future]);
     }
 
     #[test]
     fn a_room_goes_when_its_last_player_leaves_or_it_falls_silent() {
-        let goodbye = Record {
-            is_goodbye: true,
-            ..record("g", "den", 1)
-        };
+        let goodbye = Record { is_goodbye: true, ..record("g", "den", 1) };
         assert_eq!(listed([record("g", "den", 1), goodbye], Duration::ZERO), []);
         assert_eq!(listed([record("g", "den", 1)], FORGET_AFTER), []);
     }

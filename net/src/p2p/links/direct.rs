@@ -89,10 +89,7 @@ impl Direct {
     }
 
     fn take_packet(&mut self) -> Option<Report> {
-        let length = usize::from(u16::from_be_bytes([
-            *self.unread.front()?,
-            *self.unread.get(1)?,
-        ]));
+        let length = usize::from(u16::from_be_bytes([*self.unread.front()?, *self.unread.get(1)?]));
         if length > MAX_PACKET {
             self.read_from(None);
             return Some(Report::Oversized);
@@ -100,11 +97,7 @@ impl Direct {
         if self.unread.len() < LENGTH_BYTES + length {
             return None;
         }
-        let packet = self
-            .unread
-            .drain(..LENGTH_BYTES + length)
-            .skip(LENGTH_BYTES)
-            .collect();
+        let packet = self.unread.drain(..LENGTH_BYTES + length).skip(LENGTH_BYTES).collect();
         if self.unread.is_empty() {
             self.unread.shrink_to(CHUNK_BYTES);
         }
@@ -189,9 +182,7 @@ mod tests {
     fn packets_come_out_whole_however_the_bytes_arrive() {
         let (mut sender, mut receiver) = (Direct::default(), Direct::default());
         let packets = [vec![], vec![1; 300], vec![2; MAX_PACKET]];
-        packets
-            .iter()
-            .for_each(|packet| sender.on_behaviour_event(packet.as_slice().into()));
+        packets.iter().for_each(|packet| sender.on_behaviour_event(packet.as_slice().into()));
         let mut read = Vec::new();
         for byte in sender.unsent {
             receiver.unread.push_back(byte);
@@ -205,9 +196,7 @@ mod tests {
     #[test]
     fn a_length_over_the_limit_is_refused_before_its_bytes_come() {
         let mut receiver = Direct::default();
-        receiver
-            .unread
-            .extend((MAX_PACKET as u16 + 1).to_be_bytes());
+        receiver.unread.extend((MAX_PACKET as u16 + 1).to_be_bytes());
         assert!(matches!(receiver.take_packet(), Some(Report::Oversized)));
     }
 

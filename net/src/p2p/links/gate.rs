@@ -53,10 +53,6 @@ impl<H: ConnectionHandler> ConnectionHandler for Gate<H> {
         cx: &mut Context<'_>,
     ) -> Poll<ConnectionHandlerEvent<H::OutboundProtocol, H::OutboundOpenInfo, H::ToBehaviour>>
     {
-        if self.is_open {
-            self.inner.poll(cx)
-        } else {
-            Poll::Pending
-        }
+        if self.is_open { self.inner.poll(cx) } else { Poll::Pending }
     }
 }

@@ -19,6 +19,7 @@ use libp2p::swarm::{
 };
 use libp2p::{Multiaddr, PeerId};
 
+use crate::p2p::pace::Pace;
 use crate::proto::{MAX_PACKET, Topic};
 use crate::{Channel, PlayerId};
 
@@ -37,6 +38,10 @@ const QUEUE_TIME: Duration = Duration::from_secs(1);
 /// has lost this many is replaced.
 pub(super) const MAX_EXPIRED: usize = QUEUE_SLOTS / 4;
 
+/// What is no packet never reaches the protocol's own rate limits. A player sends nine
+/// subscriptions at first, and changes seven of them now and then.
+pub(super) const CHATTER: Pace = Pace { every: Duration::from_millis(20), burst: 256 };
+
 /// With no mesh to tend, the heartbeat only forgets what we have published.
 const HEARTBEAT: Duration = Duration::from_secs(2);
 
@@ -50,6 +55,8 @@ pub(super) struct Heard {
     pub packets: Vec<Vec<u8>>,
     pub malformed: usize,
     pub expired: usize,
+    /// Subscriptions, and whatever else came that is no packet.
+    pub chatter: usize,
 }
 
 /// The name by which gossipsub knows a connection.
@@ -88,10 +95,7 @@ impl Gossip {
             .max_transmit_size(MAX_PACKET + FRAMING_BYTES)
             .build()
             .expect("these settings agree with each other");
-        let topics = Channel::all()
-            .into_iter()
-            .map(Topic::Channel)
-            .chain([Topic::Control]);
+        let topics = Channel::all().into_iter().map(Topic::Channel).chain([Topic::Control]);
         let filter = WhitelistSubscriptionFilter(topics.map(|topic| name(topic).hash()).collect());
         let inner =
             Inner::new_with_subscription_filter(MessageAuthenticity::Anonymous, config, filter)
@@ -105,29 +109,26 @@ impl Gossip {
         key[..8].copy_from_slice(&self.aliases.to_be_bytes());
         let peer_id = PlayerId::from_bytes(key).to_peer_id();
         let nowhere = Multiaddr::empty();
-        let handler = self
-            .inner
-            .handle_established_inbound_connection(id, peer_id, &nowhere, &nowhere)?;
-        self.inner
-            .on_swarm_event(FromSwarm::ConnectionEstablished(ConnectionEstablished {
-                peer_id,
-                connection_id: id,
-                endpoint: &no_endpoint(),
-                failed_addresses: &[],
-                other_established: 0,
-            }));
+        let handler =
+            self.inner.handle_established_inbound_connection(id, peer_id, &nowhere, &nowhere)?;
+        self.inner.on_swarm_event(FromSwarm::ConnectionEstablished(ConnectionEstablished {
+            peer_id,
+            connection_id: id,
+            endpoint: &no_endpoint(),
+            failed_addresses: &[],
+            other_established: 0,
+        }));
         Ok((Alias(peer_id, id), handler))
     }
 
     pub fn disconnect(&mut self, Alias(peer_id, connection_id): Alias) {
-        self.inner
-            .on_swarm_event(FromSwarm::ConnectionClosed(ConnectionClosed {
-                peer_id,
-                connection_id,
-                endpoint: &no_endpoint(),
-                cause: None,
-                remaining_established: 0,
-            }));
+        self.inner.on_swarm_event(FromSwarm::ConnectionClosed(ConnectionClosed {
+            peer_id,
+            connection_id,
+            endpoint: &no_endpoint(),
+            cause: None,
+            remaining_established: 0,
+        }));
     }
 
     /// Takes the packets out, and lets gossipsub see only the subscriptions. So it caches and
@@ -136,22 +137,17 @@ impl Gossip {
     pub fn hear(&mut self, Alias(peer, id): Alias, mut event: HandlerEvent) -> Heard {
         let mut heard = Heard::default();
         match &mut event {
-            HandlerEvent::Message {
-                rpc,
-                invalid_messages,
-            } => {
+            HandlerEvent::Message { rpc, invalid_messages } => {
                 heard.packets = rpc.messages.drain(..).map(|message| message.data).collect();
                 heard.malformed = invalid_messages.drain(..).count();
-                rpc.control_msgs.clear();
+                let others = rpc.subscriptions.len() + rpc.control_msgs.drain(..).count();
+                heard.chatter = (others + heard.malformed).max(heard.packets.is_empty().into());
                 if rpc.subscriptions.is_empty() {
                     return heard;
                 }
             }
             HandlerEvent::MessageDropped(_) => {
-                return Heard {
-                    expired: 1,
-                    ..heard
-                };
+                return Heard { expired: 1, ..heard };
             }
             HandlerEvent::PeerKind(_) => {}
         }
@@ -162,16 +158,11 @@ impl Gossip {
     /// Whether the packet was queued for someone, or nobody wanted it.
     pub fn publish(&mut self, topic: Topic, packet: &[u8]) -> bool {
         let published = self.inner.publish(name(topic), packet);
-        matches!(
-            published,
-            Ok(_) | Err(PublishError::NoPeersSubscribedToTopic)
-        )
+        matches!(published, Ok(_) | Err(PublishError::NoPeersSubscribedToTopic))
     }
 
     pub fn subscribe(&mut self, topic: Topic) {
-        self.inner
-            .subscribe(&name(topic))
-            .expect("the filter allows each of our topics");
+        self.inner.subscribe(&name(topic)).expect("the filter allows each of our topics");
     }
 
     pub fn unsubscribe(&mut self, topic: Topic) {
@@ -189,8 +180,5 @@ fn name(topic: Topic) -> IdentTopic {
 }
 
 fn no_endpoint() -> ConnectedPoint {
-    ConnectedPoint::Listener {
-        local_addr: Multiaddr::empty(),
-        send_back_addr: Multiaddr::empty(),
-    }
+    ConnectedPoint::Listener { local_addr: Multiaddr::empty(), send_back_addr: Multiaddr::empty() }
 }

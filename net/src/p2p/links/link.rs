@@ -11,6 +11,7 @@ use tokio::time::Instant;
 use super::gossip::Alias;
 use crate::Route;
 use crate::p2p::address::is_relayed;
+use crate::p2p::pace::Pacer;
 
 /// The direct stream moves to a better connection this long after it opened: by then the hellos
 /// have crossed in order, and the worse connection has time to drain before it is closed.
@@ -43,6 +44,7 @@ pub(super) struct Connection {
     pub opened: Instant,
     /// Published packets that waited too long to be sent.
     pub expired: usize,
+    pub chatter: Pacer,
 }
 
 #[derive(Default)]
@@ -66,13 +68,8 @@ impl Link {
 
     /// The connection for the direct stream.
     pub fn sender(&self, now: Instant) -> Option<ConnectionId> {
-        let settled = self
-            .connections
-            .iter()
-            .filter(|c| now >= c.opened + SETTLING);
-        best_of(settled)
-            .or(self.connections.first())
-            .map(|connection| connection.id)
+        let settled = self.connections.iter().filter(|c| now >= c.opened + SETTLING);
+        best_of(settled).or(self.connections.first()).map(|connection| connection.id)
     }
 }
 

@@ -26,6 +26,7 @@ use self::direct::{Direct, Report};
 use self::gate::{Gate, Open};
 use self::gossip::Gossip;
 use self::link::{Connection, Kind, Link};
+use super::pace::Pacer;
 use crate::proto::{MAX_PACKET, Topic};
 use crate::{BadPlayerId, PlayerId, Route};
 
@@ -60,14 +61,7 @@ pub(super) struct Links {
 impl Links {
     pub fn new(me: PlayerId) -> Self {
         let (links, chores, actions) = Default::default();
-        Self {
-            me,
-            gossip: Gossip::new(),
-            links,
-            chores,
-            actions,
-            dropped: 0,
-        }
+        Self { me, gossip: Gossip::new(), links, chores, actions, dropped: 0 }
     }
 
     pub fn route(&self, player: PlayerId) -> Option<Route> {
@@ -83,8 +77,7 @@ impl Links {
     }
 
     pub fn hang_up(&mut self, player: PlayerId) {
-        self.actions
-            .retain(|a| !matches!(a, ToSwarm::GenerateEvent((of, _)) if *of == player));
+        self.actions.retain(|a| !matches!(a, ToSwarm::GenerateEvent((of, _)) if *of == player));
         for connection in self.links.remove(&player).unwrap_or_default().connections {
             self.gossip.disconnect(connection.alias);
             self.close(player, connection.id);
@@ -131,11 +124,7 @@ impl Links {
     }
 
     fn spare_time(&self, player: PlayerId) -> Duration {
-        if self.me < player {
-            SPARES_CLOSED_BY_LOWER
-        } else {
-            SPARES_CLOSED_BY_HIGHER
-        }
+        if self.me < player { SPARES_CLOSED_BY_LOWER } else { SPARES_CLOSED_BY_HIGHER }
     }
 
     fn close_spares(&mut self, player: PlayerId, now: Instant) {
@@ -143,18 +132,12 @@ impl Links {
             return;
         };
         // A best connection that is still young has a chore of its own to come.
-        let proven = link
-            .best()
-            .filter(|best| now >= best.opened + self.spare_time(player));
+        let proven = link.best().filter(|best| now >= best.opened + self.spare_time(player));
         let Some(best) = proven.map(|best| best.id) else {
             return;
         };
-        let spares: Vec<_> = link
-            .connections
-            .iter()
-            .map(|c| c.id)
-            .filter(|&id| id != best)
-            .collect();
+        let spares: Vec<_> =
+            link.connections.iter().map(|c| c.id).filter(|&id| id != best).collect();
         for id in spares {
             self.close(player, id);
         }
@@ -163,10 +146,7 @@ impl Links {
     /// The connection is heard until it has closed, so that nothing on its way is lost.
     fn close(&mut self, player: PlayerId, id: ConnectionId) {
         let (peer_id, connection) = (player.to_peer_id(), CloseConnection::One(id));
-        self.actions.push_back(ToSwarm::CloseConnection {
-            peer_id,
-            connection,
-        });
+        self.actions.push_back(ToSwarm::CloseConnection { peer_id, connection });
     }
 
     fn add(
@@ -187,10 +167,10 @@ impl Links {
             kind,
             opened,
             expired: 0,
+            chatter: Pacer::default(),
         });
         if before.is_some() {
-            self.chores
-                .insert((opened + self.spare_time(player), player));
+            self.chores.insert((opened + self.spare_time(player), player));
         }
         self.report_route(player, before);
         Ok(Direct::default().select(Gate::new(gossip, is_admitted)))
@@ -201,10 +181,7 @@ impl Links {
             return;
         };
         let before = link.route();
-        for connection in link
-            .connections
-            .extract_if(.., |connection| connection.id == id)
-        {
+        for connection in link.connections.extract_if(.., |connection| connection.id == id) {
             self.gossip.disconnect(connection.alias);
         }
         if link.connections.is_empty() {
@@ -223,8 +200,7 @@ impl Links {
     }
 
     fn report(&mut self, player: PlayerId, event: LinkEvent) {
-        self.actions
-            .push_back(ToSwarm::GenerateEvent((player, event)));
+        self.actions.push_back(ToSwarm::GenerateEvent((player, event)));
     }
 
     fn on_report(&mut self, player: PlayerId, id: ConnectionId, report: Report) {
@@ -250,11 +226,7 @@ fn command(
     id: ConnectionId,
     event: Command,
 ) -> ToSwarm<(PlayerId, LinkEvent), Command> {
-    ToSwarm::NotifyHandler {
-        peer_id: player.to_peer_id(),
-        handler: NotifyHandler::One(id),
-        event,
-    }
+    ToSwarm::NotifyHandler { peer_id: player.to_peer_id(), handler: NotifyHandler::One(id), event }
 }
 
 impl NetworkBehaviour for Links {
@@ -310,10 +282,16 @@ impl NetworkBehaviour for Links {
             Right(event) => {
                 let heard = self.gossip.hear(connection.alias, event);
                 connection.expired += heard.expired;
-                if heard.expired > 0 && connection.expired == gossip::MAX_EXPIRED {
+                let is_flood = heard.chatter > 0
+                    && !connection.chatter.allows(
+                        gossip::CHATTER,
+                        heard.chatter as u32,
+                        Instant::now(),
+                    );
+                if is_flood || connection.expired >= gossip::MAX_EXPIRED {
                     self.close(player, id);
                 }
-                self.dropped += (heard.malformed + heard.expired) as u64;
+                self.dropped += (heard.malformed + heard.expired + usize::from(is_flood)) as u64;
                 for packet in heard.packets {
                     self.on_report(player, id, Report::Packet(packet));
                 }

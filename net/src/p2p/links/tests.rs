@@ -1,1 +1,145 @@
-//! Two swarms on loopback, with nothing but links between them.
+//! Swarms on loopback that have nothing but links, driven by hand.
+
+use std::future::poll_fn;
+
+use futures::StreamExt;
+use libp2p::Swarm;
+use libp2p::swarm::SwarmEvent;
+use libp2p::swarm::dial_opts::{DialOpts, PeerCondition};
+
+use super::*;
+use crate::Identity;
+use crate::p2p::transport;
+
+const QUIC: &str = "/ip4/127.0.0.1/udp/0/quic-v1";
+const TCP: &str = "/ip4/127.0.0.1/tcp/0";
+
+struct End {
+    id: PlayerId,
+    swarm: Swarm<Links>,
+    packets: Vec<Vec<u8>>,
+    ups: usize,
+}
+
+impl End {
+    fn new(seed: u8) -> Self {
+        let identity = Identity::from_seed([seed; 32]);
+        let mut links = Links::new(identity.id());
+        links.subscribe(Topic::Control);
+        let swarm = transport::swarm(&identity.keypair(), None, links).unwrap();
+        Self { id: identity.id(), swarm, packets: Vec::new(), ups: 0 }
+    }
+
+    fn links(&mut self) -> &mut Links {
+        self.swarm.behaviour_mut()
+    }
+
+    fn has(&self, packet: &[u8]) -> bool {
+        self.packets.iter().any(|heard| heard == packet)
+    }
+
+    fn kinds(&mut self) -> Vec<Kind> {
+        self.links().links.values().flat_map(|link| &link.connections).map(|c| c.kind).collect()
+    }
+
+    fn poll(&mut self, cx: &mut Context<'_>) {
+        self.links().do_chores(Instant::now());
+        while let Poll::Ready(Some(event)) = self.swarm.poll_next_unpin(cx) {
+            match event {
+                SwarmEvent::Behaviour((_, LinkEvent::Packet(packet))) => self.packets.push(packet),
+                SwarmEvent::Behaviour((_, LinkEvent::Up(_))) => self.ups += 1,
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Calls `step` every few milliseconds, until it returns true.
+async fn until(a: &mut End, b: &mut End, mut step: impl FnMut(&mut End, &mut End) -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(45);
+    while !step(a, b) {
+        assert!(Instant::now() < deadline);
+        poll_fn(|cx| Poll::Ready([a.poll(cx), b.poll(cx)])).await;
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+}
+
+async fn connect(a: &mut End, b: &mut End, listen: &str) {
+    let (known, before) = (b.swarm.listeners().count(), a.kinds().len());
+    b.swarm.listen_on(listen.parse().unwrap()).unwrap();
+    let old: Vec<_> = b.swarm.listeners().cloned().collect();
+    until(a, b, |_, b| b.swarm.listeners().count() > known).await;
+    let address = b.swarm.listeners().find(|at| !old.contains(at)).unwrap().clone();
+    let dial = DialOpts::peer_id(b.id.to_peer_id()).condition(PeerCondition::Always);
+    a.swarm.dial(dial.addresses(vec![address]).build()).unwrap();
+    until(a, b, |a, b| a.kinds().len() > before && b.kinds().len() > before).await;
+}
+
+/// Admits both, and waits until each hears what the other publishes.
+async fn open(a: &mut End, b: &mut End, word: &[u8]) {
+    a.links().admit(b.id);
+    b.links().admit(a.id);
+    until(a, b, |a, b| {
+        a.links().publish(Topic::Control, word);
+        b.links().publish(Topic::Control, word);
+        a.has(word) && b.has(word)
+    })
+    .await;
+}
+
+/// Both publish all along, while the direct stream makes many round trips.
+async fn nothing_published_crosses(a: &mut End, b: &mut End) {
+    a.packets.clear();
+    b.packets.clear();
+    for round in 0..20 {
+        for _ in 0..2 {
+            std::mem::swap(a, b);
+            a.links().publish(Topic::Control, b"private");
+            a.links().send(b.id, [round].into(), Instant::now());
+            until(a, b, |_, b| b.has(&[round])).await;
+        }
+    }
+    assert!(!a.has(b"private") && !b.has(b"private"));
+}
+
+#[tokio::test]
+async fn a_peer_that_we_have_not_admitted_neither_hears_nor_is_heard_on_a_topic() {
+    let (mut member, mut stranger) = (End::new(1), End::new(2));
+    connect(&mut stranger, &mut member, QUIC).await;
+    stranger.links().admit(member.id);
+    nothing_published_crosses(&mut member, &mut stranger).await;
+    open(&mut member, &mut stranger, b"welcome").await;
+    assert!(!stranger.has(b"private"));
+}
+
+#[tokio::test]
+async fn after_a_hangup_the_next_connection_is_a_fresh_link_with_a_closed_gate() {
+    let (mut a, mut b) = (End::new(1), End::new(2));
+    connect(&mut a, &mut b, QUIC).await;
+    open(&mut a, &mut b, b"first").await;
+    a.links().hang_up(b.id);
+    until(&mut a, &mut b, |_, b| b.kinds().is_empty()).await;
+    connect(&mut a, &mut b, TCP).await;
+    b.links().admit(a.id);
+    nothing_published_crosses(&mut a, &mut b).await;
+    open(&mut a, &mut b, b"second").await;
+    assert_eq!((a.ups, b.ups), (2, 2));
+}
+
+#[tokio::test]
+async fn a_better_connection_takes_over_and_no_published_packet_is_lost() {
+    let (mut a, mut b) = (End::new(1), End::new(2));
+    connect(&mut a, &mut b, TCP).await;
+    open(&mut a, &mut b, b"hello").await;
+    connect(&mut a, &mut b, QUIC).await;
+    let mut sent: u32 = 0;
+    until(&mut a, &mut b, |a, b| {
+        sent += 1;
+        a.links().publish(Topic::Control, &sent.to_be_bytes());
+        a.kinds() == [Kind::Quic] && b.kinds() == [Kind::Quic]
+    })
+    .await;
+    until(&mut a, &mut b, |_, b| b.has(&sent.to_be_bytes())).await;
+    assert!((1..sent).all(|number| b.has(&number.to_be_bytes())));
+    assert_eq!((a.ups, b.ups), (1, 1));
+}

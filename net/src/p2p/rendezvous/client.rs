@@ -13,9 +13,10 @@ use tokio::time::Instant;
 
 use super::wire::{self, Discover, Discovered, Kind, Message, Registration, Status};
 use crate::PlayerId;
-use crate::p2p::address::{self, Socket, Way};
+use crate::p2p::address::{self, Carrier, Socket, Way};
 use crate::p2p::behaviour::Behaviour;
 use crate::p2p::contact::{Contact, Trouble};
+use crate::p2p::dialler::TCP_AFTER;
 
 const ASK_EVERY: Duration = Duration::from_secs(1);
 
@@ -52,7 +53,10 @@ pub(super) struct Registrant {
 
 enum State {
     Waiting,
-    Dialling(ConnectionId),
+    /// `tcp_at` is when TCP joins in, if it has not yet.
+    Dialling {
+        tcp_at: Option<Instant>,
+    },
     Connected(Box<Session>),
     /// The relay client would go on using the old connection, so no new one is made yet.
     Closing(ConnectionId),
@@ -84,16 +88,14 @@ pub(super) struct Session {
 pub(super) struct Client {
     pub contact: Contact,
     state: State,
+    /// Dials under way, which may outlast the state that began them.
+    dials: Vec<ConnectionId>,
     next_dial: Instant,
 }
 
 impl Client {
     pub fn new(contact: Contact) -> Self {
-        Self {
-            contact,
-            state: State::Waiting,
-            next_dial: Instant::now(),
-        }
+        Self { contact, state: State::Waiting, dials: Vec::new(), next_dial: Instant::now() }
     }
 
     pub fn session(&self) -> Option<&Session> {
@@ -111,18 +113,17 @@ impl Client {
     }
 
     pub fn owns(&self, connection: ConnectionId) -> bool {
-        match &self.state {
-            State::Waiting => false,
-            State::Dialling(id) | State::Closing(id) => *id == connection,
-            State::Connected(session) => session.connection == connection,
-        }
+        self.dials.contains(&connection)
+            || match &self.state {
+                State::Waiting | State::Dialling { .. } => false,
+                State::Closing(id) => *id == connection,
+                State::Connected(session) => session.connection == connection,
+            }
     }
 
     /// The way to us through this node, once it has agreed to relay.
     pub fn circuit(&self) -> Option<Way> {
-        let session = self
-            .session()
-            .filter(|session| session.relay == Grant::Granted)?;
+        let session = self.session().filter(|session| session.relay == Grant::Granted)?;
         Some(session.circuit(self.contact.id))
     }
 
@@ -130,7 +131,19 @@ impl Client {
     pub fn tend(&mut self, us: &Registrant, swarm: &mut Swarm<Behaviour>, now: Instant) {
         match &mut self.state {
             State::Waiting if now >= self.next_dial && !self.contact.ways.is_empty() => {
-                self.dial(swarm, now);
+                self.next_dial = now + REDIAL;
+                self.state = State::Dialling { tcp_at: Some(now + TCP_AFTER) };
+                self.dial(Carrier::Quic, swarm);
+                self.tend(us, swarm, now);
+            }
+            State::Dialling { tcp_at } => {
+                if tcp_at.take_if(|at| now >= *at || self.dials.is_empty()).is_some() {
+                    self.dial(Carrier::Tcp, swarm);
+                }
+                // TCP is slow to give up, and the next try by QUIC need not wait for that.
+                if self.dials.is_empty() || now >= self.next_dial {
+                    self.state = State::Waiting;
+                }
             }
             State::Connected(session) if now >= session.give_up => self.hang_up(swarm, now),
             State::Connected(session) => session.tend(self.contact.id, us, swarm, now),
@@ -138,34 +151,45 @@ impl Client {
         }
     }
 
-    /// All the ways are tried at once; QUIC needs the fewest round trips, so it wins if it works.
-    fn dial(&mut self, swarm: &mut Swarm<Behaviour>, now: Instant) {
-        let direct = self.contact.ways.iter().filter(|way| way.relay.is_none());
+    fn dial(&mut self, carrier: Carrier, swarm: &mut Swarm<Behaviour>) {
+        let ways = self
+            .contact
+            .ways
+            .iter()
+            .filter(|way| way.relay.is_none() && way.socket.carrier == carrier);
         let dial = DialOpts::peer_id(self.contact.id.to_peer_id())
             .condition(PeerCondition::Always)
-            .addresses(direct.map(|way| way.multiaddr()).collect())
+            .addresses(ways.map(|way| way.multiaddr()).collect())
             .build();
         let connection = dial.connection_id();
         swarm.behaviour_mut().split.expect_node(connection);
-        self.next_dial = now + REDIAL;
         if swarm.dial(dial).is_ok() {
-            self.state = State::Dialling(connection);
+            self.dials.push(connection);
         }
     }
 
-    pub fn on_dial_failed(&mut self, error: &DialError, now: Instant) {
-        self.state = State::Waiting;
+    pub fn on_dial_failed(&mut self, connection: ConnectionId, error: &DialError, now: Instant) {
+        self.dials.retain(|&dial| dial != connection);
         self.contact.dial_failed(error);
         if let Some(Trouble::WrongId(_)) = self.contact.trouble(now) {
             self.next_dial = now + RETRY_REFUSED;
         }
     }
 
-    pub fn on_connected(&mut self, connection: ConnectionId, address: &Multiaddr, now: Instant) {
-        let address = address::split_id(address).map_or_else(|| address.clone(), |(_, at)| at);
-        let socket = Way::parse(&address)
-            .expect("we dial only ways, and this was dialled")
-            .socket;
+    pub fn on_connected(
+        &mut self,
+        connection: ConnectionId,
+        address: &Multiaddr,
+        swarm: &mut Swarm<Behaviour>,
+        now: Instant,
+    ) {
+        self.dials.retain(|&dial| dial != connection);
+        if let State::Connected(_) | State::Closing(_) = self.state {
+            swarm.close_connection(connection);
+            return;
+        }
+        let address = address::without_id(address);
+        let socket = Way::parse(&address).expect("we dial only ways, and this was dialled").socket;
         self.state = State::Connected(Box::new(Session {
             connection,
             socket,
@@ -194,12 +218,7 @@ impl Client {
     }
 
     fn hang_up(&mut self, swarm: &mut Swarm<Behaviour>, now: Instant) {
-        if let Some(&Session {
-            connection,
-            listener,
-            ..
-        }) = self.session()
-        {
+        if let Some(&Session { connection, listener, .. }) = self.session() {
             if let Some(listener) = listener {
                 swarm.remove_listener(listener);
             }
@@ -221,24 +240,15 @@ impl Client {
                 session.next_register = now + REGISTER_EVERY;
                 Grant::Granted
             } else {
-                Grant::Refused {
-                    retry: session.next_register,
-                }
+                Grant::Refused { retry: session.next_register }
             };
         }
-        let Some(Discovered {
-            registrations,
-            cookie,
-            ..
-        }) = answer.discovered
-        else {
+        let Some(Discovered { registrations, cookie, .. }) = answer.discovered else {
             return Vec::new();
         };
         session.cookie = cookie.filter(|cookie| cookie.len() <= MAX_COOKIE_BYTES);
         let listed = registrations.iter().take(wire::MAX_RECORDS_IN_ANSWER);
-        listed
-            .filter_map(|registration| open_record(&registration.record))
-            .collect()
+        listed.filter_map(|registration| open_record(&registration.record)).collect()
     }
 }
 
@@ -254,18 +264,13 @@ impl Session {
             self.relay = if is_open {
                 Grant::Granted
             } else {
-                Grant::Refused {
-                    retry: now + RETRY_REFUSED,
-                }
+                Grant::Refused { retry: now + RETRY_REFUSED }
             };
         }
     }
 
     fn circuit(&self, node: PlayerId) -> Way {
-        Way {
-            socket: self.socket,
-            relay: Some(node.to_peer_id()),
-        }
+        Way { socket: self.socket, relay: Some(node.to_peer_id()) }
     }
 
     fn tend(
@@ -294,10 +299,7 @@ impl Session {
             });
             rendezvous.send_request(
                 &node.to_peer_id(),
-                Message {
-                    register,
-                    ..Message::of(Kind::Register)
-                },
+                Message { register, ..Message::of(Kind::Register) },
             );
         }
         if now >= self.next_ask {
@@ -312,10 +314,7 @@ impl Session {
             });
             rendezvous.send_request(
                 &node.to_peer_id(),
-                Message {
-                    discover,
-                    ..Message::of(Kind::Discover)
-                },
+                Message { discover, ..Message::of(Kind::Discover) },
             );
         }
     }
@@ -328,11 +327,6 @@ pub(super) fn open_record(bytes: &[u8]) -> Option<(PlayerId, Vec<Way>)> {
     }
     let envelope = SignedEnvelope::from_protobuf_encoding(bytes).ok()?;
     let record = PeerRecord::from_signed_envelope(envelope).ok()?;
-    let ways = record
-        .addresses()
-        .iter()
-        .filter_map(Way::parse)
-        .take(MAX_ADDRESSES)
-        .collect();
+    let ways = record.addresses().iter().filter_map(Way::parse).take(MAX_ADDRESSES).collect();
     Some((PlayerId::from_peer_id(&record.peer_id())?, ways))
 }

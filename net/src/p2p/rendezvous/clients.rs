@@ -36,11 +36,7 @@ impl Clients {
         let namespace = HEXLOWER.encode(&config.room_tag());
         Self {
             me: identity.id(),
-            us: Registrant {
-                key: identity.keypair(),
-                namespace,
-                ways: Vec::new(),
-            },
+            us: Registrant { key: identity.keypair(), namespace, ways: Vec::new() },
             clients: nodes.into_iter().map(Client::new).collect(),
             shared,
             has_acted: false,
@@ -54,10 +50,7 @@ impl Clients {
     /// A circuit through one of our own nodes waits for our connection to it, and makes no second.
     pub fn may_dial(&self, way: &Way) -> bool {
         let is_its_relay = |client: &&Client| way.relay == Some(client.contact.id.to_peer_id());
-        self.clients
-            .iter()
-            .find(is_its_relay)
-            .is_none_or(|client| client.session().is_some())
+        self.clients.iter().find(is_its_relay).is_none_or(|client| client.session().is_some())
     }
 
     /// Whether the swarm may have been given work since the last call.
@@ -95,23 +88,15 @@ impl Clients {
         now: Instant,
     ) {
         match *event {
-            SwarmEvent::ConnectionEstablished {
-                connection_id,
-                ref endpoint,
-                ..
-            } => {
+            SwarmEvent::ConnectionEstablished { connection_id, ref endpoint, .. } => {
                 if let Some(client) = owner(&mut self.clients, connection_id) {
-                    client.on_connected(connection_id, endpoint.get_remote_address(), now);
+                    client.on_connected(connection_id, endpoint.get_remote_address(), swarm, now);
                     client.tend(&self.us, swarm, now);
                 }
             }
-            SwarmEvent::OutgoingConnectionError {
-                connection_id,
-                ref error,
-                ..
-            } => {
+            SwarmEvent::OutgoingConnectionError { connection_id, ref error, .. } => {
                 if let Some(client) = owner(&mut self.clients, connection_id) {
-                    client.on_dial_failed(error, now);
+                    client.on_dial_failed(connection_id, error, now);
                 }
             }
             SwarmEvent::ConnectionClosed { connection_id, .. } => {
@@ -121,12 +106,10 @@ impl Clients {
                 }
             }
             SwarmEvent::NewListenAddr { listener_id, .. } => {
-                self.sessions()
-                    .for_each(|session| session.on_listener(listener_id, true, now));
+                self.sessions().for_each(|session| session.on_listener(listener_id, true, now));
             }
             SwarmEvent::ListenerClosed { listener_id, .. } => {
-                self.sessions()
-                    .for_each(|session| session.on_listener(listener_id, false, now));
+                self.sessions().for_each(|session| session.on_listener(listener_id, false, now));
             }
             _ => {}
         }
@@ -150,8 +133,7 @@ impl Clients {
                 for (player, ways) in client.on_answer(response, now) {
                     if player != self.me && !ways.is_empty() {
                         let addresses = ways.into_iter().map(Way::encode).collect();
-                        self.shared
-                            .input(Input::Found(player, addresses, Source::Discovery));
+                        self.shared.input(Input::Found(player, addresses, Source::Discovery));
                     }
                 }
             }
@@ -164,11 +146,7 @@ impl Clients {
                     client.on_not_a_node(swarm, now);
                 }
             }
-            WithNodesEvent::Identify(identify::Event::Received {
-                connection_id,
-                info,
-                ..
-            }) => {
+            WithNodesEvent::Identify(identify::Event::Received { connection_id, info, .. }) => {
                 if let Some(session) =
                     owner(&mut self.clients, connection_id).and_then(Client::session_mut)
                 {
@@ -191,22 +169,14 @@ impl Clients {
                 none.advise("to meet friends in other homes, name one or use their invite"),
             ];
         }
-        let mut checks: Vec<Check> = self
-            .clients
-            .iter()
-            .map(|client| check_node(client, now))
-            .collect();
-        let reached = self
-            .clients
-            .iter()
-            .filter(|client| client.contact.is_reached());
+        let mut checks: Vec<Check> =
+            self.clients.iter().map(|client| check_node(client, now)).collect();
+        let reached = self.clients.iter().filter(|client| client.contact.is_reached());
         let sessions: Vec<&Session> = reached.filter_map(Client::session).collect();
         if !sessions.is_empty() {
             checks.push(check_relay(&sessions));
-            checks.push(check_outside(
-                sessions.iter().find_map(|session| session.seen_as),
-                sockets,
-            ));
+            checks
+                .push(check_outside(sessions.iter().find_map(|session| session.seen_as), sockets));
         }
         checks
     }
@@ -224,10 +194,9 @@ fn check_node(client: &Client, now: Instant) -> Check {
             Check::new(&check.subject, Verdict::Fails, finding)
                 .advise("try later, or use another node")
         }
-        Some(Grant::Asked) if check.verdict == Verdict::Works => Check {
-            verdict: Verdict::Trying,
-            ..check
-        },
+        Some(Grant::Asked) if check.verdict == Verdict::Works => {
+            Check { verdict: Verdict::Trying, ..check }
+        }
         _ => check,
     }
 }

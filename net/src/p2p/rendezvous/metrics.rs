@@ -44,18 +44,11 @@ impl Metrics {
             relay::Event::ReservationClosed { .. } | relay::Event::ReservationTimedOut { .. } => {
                 self.reservations = self.reservations.saturating_sub(1);
             }
-            relay::Event::CircuitReqAccepted {
-                src_peer_id,
-                dst_peer_id,
-            } => {
+            relay::Event::CircuitReqAccepted { src_peer_id, dst_peer_id } => {
                 self.opened_circuits += 1;
                 *self.circuits.entry((src_peer_id, dst_peer_id)).or_default() += 1;
             }
-            relay::Event::CircuitClosed {
-                src_peer_id,
-                dst_peer_id,
-                ..
-            } => {
+            relay::Event::CircuitClosed { src_peer_id, dst_peer_id, .. } => {
                 let ends = (src_peer_id, dst_peer_id);
                 if let Some(open @ 2..) = self.circuits.remove(&ends) {
                     self.circuits.insert(ends, open - 1);
@@ -74,28 +67,16 @@ impl fmt::Display for Metrics {
             ("connections", self.connections, "Open connections."),
             ("registrations", self.registrations, "Players listed."),
             ("rooms", self.rooms, "Rooms with a player listed."),
-            (
-                "reservations",
-                self.reservations,
-                "Players who can be reached through the relay.",
-            ),
+            ("reservations", self.reservations, "Players who can be reached through the relay."),
             ("circuits", self.circuits.values().sum(), "Relayed links."),
             ("requests_total", self.requests, "Rendezvous requests."),
-            (
-                "opened_circuits_total",
-                self.opened_circuits,
-                "Relayed links made.",
-            ),
+            ("opened_circuits_total", self.opened_circuits, "Relayed links made."),
             (
                 "refused_circuits_total",
                 self.refused_circuits,
                 "Relayed links over a limit, or to nobody.",
             ),
-            (
-                "refused_connections_total",
-                self.refused_connections,
-                "Connections over a limit.",
-            ),
+            ("refused_connections_total", self.refused_connections, "Connections over a limit."),
             (
                 "refused_registrations_total",
                 self.refused_registrations,
@@ -107,11 +88,7 @@ impl fmt::Display for Metrics {
                 "Connections closed for asking too often.",
             ),
         ] {
-            let kind = if name.ends_with("_total") {
-                "counter"
-            } else {
-                "gauge"
-            };
+            let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
             writeln!(
                 f,
                 "# HELP hobnob_{name} {help}\n# TYPE hobnob_{name} {kind}\nhobnob_{name} {value}"
@@ -132,20 +109,11 @@ impl Exporter {
         let open = || {
             let listener = std::net::TcpListener::bind(at)?;
             listener.set_nonblocking(true)?;
-            let (address, turns) = (
-                listener.local_addr()?,
-                Semaphore::new(MAX_SCRAPES_AT_ONCE).into(),
-            );
-            Ok(Self {
-                listener: TcpListener::from_std(listener)?,
-                address,
-                turns,
-            })
+            let (address, turns) =
+                (listener.local_addr()?, Semaphore::new(MAX_SCRAPES_AT_ONCE).into());
+            Ok(Self { listener: TcpListener::from_std(listener)?, address, turns })
         };
-        open().map_err(|error| JoinError::Listen {
-            place: format!("{at} for metrics"),
-            error,
-        })
+        open().map_err(|error| JoinError::Listen { place: format!("{at} for metrics"), error })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -162,10 +130,7 @@ pub(super) async fn next_scrape(exporter: Option<&Exporter>) -> Scrape {
         return std::future::pending().await;
     };
     loop {
-        match (
-            exporter.listener.accept().await,
-            exporter.turns.clone().try_acquire_owned(),
-        ) {
+        match (exporter.listener.accept().await, exporter.turns.clone().try_acquire_owned()) {
             (Ok((stream, _)), Ok(turn)) => return Scrape(stream, turn),
             (Ok(_), Err(_)) => {}
             (Err(_), _) => sleep(ACCEPT_RETRY).await,
@@ -186,11 +151,7 @@ impl Scrape {
 async fn serve(mut stream: TcpStream, page: &str) -> io::Result<()> {
     let mut lines = BufReader::new((&mut stream).take(MAX_REQUEST_BYTES)).lines();
     let request = lines.next_line().await?.unwrap_or_default();
-    while lines
-        .next_line()
-        .await?
-        .is_some_and(|header| !header.is_empty())
-    {}
+    while lines.next_line().await?.is_some_and(|header| !header.is_empty()) {}
     let (status, body) = match request.split([' ', '?']).take(2).collect::<Vec<_>>()[..] {
         ["GET", "/metrics" | "/"] => ("200 OK", page),
         _ => ("404 Not Found", "GET /metrics\n"),

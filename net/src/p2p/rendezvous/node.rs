@@ -55,13 +55,7 @@ impl NodeConfig {
     /// The node's ID is part of its address, so keep its key with [`Identity::load_or_create`].
     pub fn new(identity: Identity) -> Self {
         let (listen, external, metrics, limits) = Default::default();
-        Self {
-            identity,
-            listen,
-            external,
-            metrics,
-            limits,
-        }
+        Self { identity, listen, external, metrics, limits }
     }
 
     /// Listens on this multiaddr, in place of port 4001 on every interface. May be repeated.
@@ -109,16 +103,9 @@ impl Node {
     pub fn start(config: NodeConfig) -> Result<Self, JoinError> {
         let (worker, (addresses, metrics)) = Worker::spawn("hobnob-node", move |stop| {
             let server = Server::start(&config)?;
-            Ok((
-                (server.addresses(), server.metrics_address()),
-                server.run(stop),
-            ))
+            Ok(((server.addresses(), server.metrics_address()), server.run(stop)))
         })?;
-        Ok(Self {
-            addresses,
-            metrics,
-            worker,
-        })
+        Ok(Self { addresses, metrics, worker })
     }
 
     /// What to give to players, for [`Config::rendezvous`](crate::Config::rendezvous); the best

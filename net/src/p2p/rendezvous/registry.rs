@@ -17,12 +17,7 @@ pub(super) struct Registry {
 
 impl Registry {
     pub fn new(capacity: usize) -> Self {
-        Self {
-            capacity,
-            rooms: HashMap::new(),
-            players: HashMap::new(),
-            serial: 0,
-        }
+        Self { capacity, rooms: HashMap::new(), players: HashMap::new(), serial: 0 }
     }
 
     pub fn players(&self) -> usize {
@@ -36,9 +31,7 @@ impl Registry {
     pub fn register(
         &mut self,
         peer: PeerId,
-        Registration {
-            namespace, record, ..
-        }: Registration,
+        Registration { namespace, record, .. }: Registration,
     ) -> Status {
         if !(1..=wire::MAX_NAMESPACE_BYTES).contains(&namespace.len()) {
             return Status::InvalidNamespace;
@@ -51,10 +44,7 @@ impl Registry {
             return Status::Unavailable;
         }
         self.serial += 1;
-        self.rooms
-            .entry(namespace.clone())
-            .or_default()
-            .insert(self.serial, record);
+        self.rooms.entry(namespace.clone()).or_default().insert(self.serial, record);
         self.players.insert(peer, (namespace, self.serial));
         Status::Ok
     }
@@ -72,38 +62,17 @@ impl Registry {
 
     /// Lists one room; there is no way to list them all. A crowded room is sampled from both ends,
     /// so that neither squatters nor a flood of newcomers can hide everyone else.
-    pub fn discover(
-        &self,
-        Discover {
-            namespace,
-            limit,
-            cookie,
-        }: Discover,
-    ) -> Discovered {
+    pub fn discover(&self, Discover { namespace, limit, cookie }: Discover) -> Discovered {
         if !(1..=wire::MAX_NAMESPACE_BYTES).contains(&namespace.len()) {
-            return Discovered {
-                status: Status::InvalidNamespace.into(),
-                ..Discovered::default()
-            };
+            return Discovered { status: Status::InvalidNamespace.into(), ..Discovered::default() };
         }
-        let seen = cookie
-            .and_then(|cookie| cookie.first_chunk().copied())
-            .map_or(0, u64::from_be_bytes);
-        let limit = limit
-            .unwrap_or(u64::MAX)
-            .min(wire::MAX_RECORDS_IN_ANSWER as u64);
+        let seen =
+            cookie.and_then(|cookie| cookie.first_chunk().copied()).map_or(0, u64::from_be_bytes);
+        let limit = limit.unwrap_or(u64::MAX).min(wire::MAX_RECORDS_IN_ANSWER as u64);
         let room = self.rooms.get(&namespace);
-        let mut unseen = room
-            .map(|room| room.range(seen.saturating_add(1)..))
-            .unwrap_or_default();
+        let mut unseen = room.map(|room| room.range(seen.saturating_add(1)..)).unwrap_or_default();
         let registrations = (0..limit)
-            .map_while(|turn| {
-                if turn % 2 == 0 {
-                    unseen.next_back()
-                } else {
-                    unseen.next()
-                }
-            })
+            .map_while(|turn| if turn % 2 == 0 { unseen.next_back() } else { unseen.next() })
             .map(|(_, record)| Registration {
                 namespace: namespace.clone(),
                 record: record.clone(),
@@ -111,11 +80,7 @@ impl Registry {
             })
             .collect();
         let cookie = [&self.serial.to_be_bytes(), namespace.as_bytes()].concat();
-        Discovered {
-            registrations,
-            cookie: Some(cookie),
-            status: Status::Ok.into(),
-        }
+        Discovered { registrations, cookie: Some(cookie), status: Status::Ok.into() }
     }
 }
 
@@ -134,11 +99,7 @@ mod tests {
         let record =
             PeerRecord::new(&Identity::from_seed([seed; 32]).keypair(), Vec::new()).unwrap();
         let record = record.into_signed_envelope().into_protobuf_encoding();
-        Registration {
-            namespace: room.into(),
-            record,
-            ttl: u64::MAX,
-        }
+        Registration { namespace: room.into(), record, ttl: u64::MAX }
     }
 
     fn list(
@@ -146,16 +107,9 @@ mod tests {
         room: &str,
         cookie: Option<Vec<u8>>,
     ) -> (Vec<PeerId>, Option<Vec<u8>>) {
-        let answer = registry.discover(Discover {
-            namespace: room.into(),
-            limit: None,
-            cookie,
-        });
+        let answer = registry.discover(Discover { namespace: room.into(), limit: None, cookie });
         let signer = |listed: &Registration| open_record(&listed.record).unwrap().0.to_peer_id();
-        (
-            answer.registrations.iter().map(signer).collect(),
-            answer.cookie,
-        )
+        (answer.registrations.iter().map(signer).collect(), answer.cookie)
     }
 
     #[test]
@@ -174,25 +128,14 @@ mod tests {
     #[test]
     fn nobody_registers_another_or_takes_two_places() {
         let mut registry = Registry::new(2);
-        assert_eq!(
-            registry.register(peer(1), registration(2, "a")),
-            Status::InvalidRecord
-        );
+        assert_eq!(registry.register(peer(1), registration(2, "a")), Status::InvalidRecord);
         for room in ["a", "b", "c"] {
-            assert_eq!(
-                registry.register(peer(1), registration(1, room)),
-                Status::Ok
-            );
+            assert_eq!(registry.register(peer(1), registration(1, room)), Status::Ok);
         }
         assert_eq!(registry.register(peer(2), registration(2, "c")), Status::Ok);
-        assert_eq!(
-            registry.register(peer(3), registration(3, "c")),
-            Status::Unavailable
-        );
+        assert_eq!(registry.register(peer(3), registration(3, "c")), Status::Unavailable);
         assert_eq!((registry.players(), registry.rooms()), (2, 1));
-        [1, 2]
-            .into_iter()
-            .for_each(|seed| registry.remove(peer(seed)));
+        [1, 2].into_iter().for_each(|seed| registry.remove(peer(seed)));
         assert_eq!((registry.players(), registry.rooms()), (0, 0));
     }
 

@@ -18,6 +18,7 @@ use super::wire::{self, Kind, Message, Registered, Status};
 use crate::p2p::address::{self, with_id};
 use crate::p2p::guard::Guard;
 use crate::p2p::listen::{self, Listeners};
+use crate::p2p::pace::{Pace, Pacer};
 use crate::p2p::transport;
 use crate::p2p::worker::StopSignal;
 use crate::{JoinError, PlayerId};
@@ -29,8 +30,7 @@ const DEFAULT_PORT: u16 = 4001;
 const SPARE_CONNECTIONS: usize = 64;
 
 /// A player asks once a second. One that keeps up more than this pace is dropped.
-const REQUEST_PACE: Duration = Duration::from_millis(250);
-const REQUEST_BURST: u32 = 32;
+const REQUESTS: Pace = Pace { every: Duration::from_millis(250), burst: 32 };
 
 /// A listed player that has not asked for this long is gone, though TCP may not have noticed.
 const SILENCE: Duration = Duration::from_secs(30);
@@ -59,8 +59,7 @@ struct Behaviour {
 
 struct Visitor {
     last_request: Instant,
-    /// When its requests so far would have ended, had they kept to the pace.
-    paced_until: Instant,
+    requests: Pacer,
     is_listed: bool,
 }
 
@@ -76,25 +75,12 @@ pub(super) struct Server {
 
 impl Server {
     pub fn start(config: &NodeConfig) -> Result<Self, JoinError> {
-        let (key, me, limits) = (
-            config.identity.keypair(),
-            config.identity.id(),
-            config.limits,
-        );
-        let given: Result<Vec<_>, _> = config
-            .listen
-            .iter()
-            .map(|at| address::parse_listen(at))
-            .collect();
-        let external = config
-            .external
-            .iter()
-            .map(|at| address::parse_external(at, me));
+        let (key, me, limits) = (config.identity.keypair(), config.identity.id(), config.limits);
+        let given: Result<Vec<_>, _> =
+            config.listen.iter().map(|at| address::parse_listen(at)).collect();
+        let external = config.external.iter().map(|at| address::parse_external(at, me));
         let mut addresses = external.collect::<Result<Vec<_>, _>>()?;
-        let connections = limits
-            .registrations
-            .saturating_mul(2)
-            .saturating_add(SPARE_CONNECTIONS);
+        let connections = limits.registrations.saturating_mul(2).saturating_add(SPARE_CONNECTIONS);
         let behaviour = Behaviour {
             guard: Guard::new(connections, limits.connections_per_ip),
             relay: relay::Behaviour::new(me.to_peer_id(), relay_config(limits)),
@@ -104,17 +90,11 @@ impl Server {
         let mut swarm = transport::swarm(&key, None, behaviour)?;
         let listeners = Listeners::open(&mut swarm, &given?, DEFAULT_PORT)?;
         if addresses.is_empty() {
-            addresses.extend(
-                listeners
-                    .sockets(&listen::interfaces())
-                    .iter()
-                    .map(|at| at.multiaddr()),
-            );
+            addresses
+                .extend(listeners.sockets(&listen::interfaces()).iter().map(|at| at.multiaddr()));
         }
         // A reservation that names no address is no good to a client.
-        addresses
-            .iter()
-            .for_each(|address| swarm.add_external_address(address.clone()));
+        addresses.iter().for_each(|address| swarm.add_external_address(address.clone()));
         Ok(Self {
             me,
             swarm,
@@ -127,10 +107,7 @@ impl Server {
     }
 
     pub fn addresses(&self) -> Vec<String> {
-        self.addresses
-            .iter()
-            .map(|at| with_id(at.clone(), self.me).to_string())
-            .collect()
+        self.addresses.iter().map(|at| with_id(at.clone(), self.me).to_string()).collect()
     }
 
     pub fn metrics_address(&self) -> Option<SocketAddr> {
@@ -160,27 +137,17 @@ impl Server {
 
     fn on_event(&mut self, event: SwarmEvent<BehaviourEvent>) {
         match event {
-            SwarmEvent::ConnectionEstablished {
-                peer_id,
-                connection_id,
-                ..
-            } => {
-                let now = Instant::now();
+            SwarmEvent::ConnectionEstablished { peer_id, connection_id, .. } => {
                 let visitor = Visitor {
-                    last_request: now,
-                    paced_until: now,
+                    last_request: Instant::now(),
+                    requests: Pacer::default(),
                     is_listed: false,
                 };
-                self.visitors
-                    .entry(peer_id)
-                    .or_default()
-                    .insert(connection_id, visitor);
+                self.visitors.entry(peer_id).or_default().insert(connection_id, visitor);
             }
-            SwarmEvent::ConnectionClosed {
-                peer_id,
-                connection_id,
-                ..
-            } => self.forget(peer_id, connection_id),
+            SwarmEvent::ConnectionClosed { peer_id, connection_id, .. } => {
+                self.forget(peer_id, connection_id)
+            }
             // The machine had no network yet when we started.
             SwarmEvent::NewListenAddr { address, .. } if self.addresses.is_empty() => {
                 self.swarm.add_external_address(address);
@@ -188,19 +155,13 @@ impl Server {
             SwarmEvent::Behaviour(BehaviourEvent::Rendezvous(wire::Event::Message {
                 peer,
                 connection_id,
-                message:
-                    Exchange::Request {
-                        request, channel, ..
-                    },
+                message: Exchange::Request { request, channel, .. },
             })) => {
                 if self.keeps_pace(peer, connection_id)
                     && let Some(answer) = self.answer(peer, connection_id, request)
                 {
-                    let _gone = self
-                        .swarm
-                        .behaviour_mut()
-                        .rendezvous
-                        .send_response(channel, answer);
+                    let _gone =
+                        self.swarm.behaviour_mut().rendezvous.send_response(channel, answer);
                 }
             }
             SwarmEvent::Behaviour(BehaviourEvent::Rendezvous(wire::Event::InboundFailure {
@@ -218,16 +179,12 @@ impl Server {
 
     /// Counts a request, and drops the visitor if it is one too many.
     fn keeps_pace(&mut self, peer: PeerId, connection: ConnectionId) -> bool {
-        let visitor = self
-            .visitors
-            .get_mut(&peer)
-            .and_then(|all| all.get_mut(&connection));
+        let visitor = self.visitors.get_mut(&peer).and_then(|all| all.get_mut(&connection));
         let Some(visitor) = visitor else { return false };
         let now = Instant::now();
         self.metrics.requests += 1;
         visitor.last_request = now;
-        visitor.paced_until = visitor.paced_until.max(now) + REQUEST_PACE;
-        let keeps_pace = visitor.paced_until <= now + REQUEST_PACE * REQUEST_BURST;
+        let keeps_pace = visitor.requests.allows(REQUESTS, 1, now);
         if !keeps_pace {
             self.metrics.dropped_for_flooding += 1;
             self.hang_up(peer, connection);
@@ -246,21 +203,12 @@ impl Server {
                 self.keep_only(peer, connection);
                 let status = self.registry.register(peer, request.register?);
                 self.metrics.refused_registrations += u64::from(status != Status::Ok);
-                let registered = Some(Registered {
-                    status: status.into(),
-                    ttl: wire::TTL_SECONDS,
-                });
-                Some(Message {
-                    registered,
-                    ..Message::of(Kind::Registered)
-                })
+                let registered = Some(Registered { status: status.into(), ttl: wire::TTL_SECONDS });
+                Some(Message { registered, ..Message::of(Kind::Registered) })
             }
             Kind::Discover => {
                 let discovered = Some(self.registry.discover(request.discover?));
-                Some(Message {
-                    discovered,
-                    ..Message::of(Kind::Discovered)
-                })
+                Some(Message { discovered, ..Message::of(Kind::Discovered) })
             }
             Kind::Unregister => {
                 self.registry.remove(peer);
@@ -290,9 +238,7 @@ impl Server {
         let mut silent = Vec::new();
         for (&peer, all) in &self.visitors {
             silent.extend(
-                all.iter()
-                    .filter(|(_, visitor)| is_silent(visitor))
-                    .map(|(&id, _)| (peer, id)),
+                all.iter().filter(|(_, visitor)| is_silent(visitor)).map(|(&id, _)| (peer, id)),
             );
         }
         for (peer, connection) in silent {
@@ -309,10 +255,7 @@ impl Server {
         let Some(all) = self.visitors.get_mut(&peer) else {
             return;
         };
-        if all
-            .remove(&connection)
-            .is_some_and(|visitor| visitor.is_listed)
-        {
+        if all.remove(&connection).is_some_and(|visitor| visitor.is_listed) {
             self.registry.remove(peer);
         }
         if all.is_empty() {

@@ -86,10 +86,7 @@ pub(in crate::p2p) struct Message {
 
 impl Message {
     pub fn of(kind: Kind) -> Self {
-        Self {
-            kind: Some(kind.into()),
-            ..Self::default()
-        }
+        Self { kind: Some(kind.into()), ..Self::default() }
     }
 }
 
@@ -149,10 +146,7 @@ async fn read(stream: &mut (impl AsyncRead + Unpin), limit: usize) -> io::Result
             break;
         }
     }
-    Err(io::Error::new(
-        io::ErrorKind::InvalidData,
-        "the message is too long",
-    ))
+    Err(io::Error::new(io::ErrorKind::InvalidData, "the message is too long"))
 }
 
 #[async_trait]
@@ -184,9 +178,7 @@ impl request_response::Codec for Codec {
     where
         T: AsyncWrite + Unpin + Send,
     {
-        stream
-            .write_all(&message.encode_length_delimited_to_vec())
-            .await
+        stream.write_all(&message.encode_length_delimited_to_vec()).await
     }
 
     async fn write_response<T>(
@@ -224,20 +216,10 @@ mod tests {
             ttl: u64::MAX,
         };
         let registrations = vec![registration; MAX_RECORDS_IN_ANSWER];
-        let discovered = Some(Discovered {
-            registrations,
-            cookie: Some(vec![0; 263]),
-            status: 0,
-        });
-        let bytes = Message {
-            discovered,
-            ..Message::of(Kind::Discovered)
-        }
-        .encode_length_delimited_to_vec();
+        let discovered = Some(Discovered { registrations, cookie: Some(vec![0; 263]), status: 0 });
+        let bytes = Message { discovered, ..Message::of(Kind::Discovered) }
+            .encode_length_delimited_to_vec();
         let answer = block_on(read(&mut bytes.as_slice(), MAX_ANSWER_BYTES)).unwrap();
-        assert_eq!(
-            answer.discovered.unwrap().registrations.len(),
-            MAX_RECORDS_IN_ANSWER
-        );
+        assert_eq!(answer.discovered.unwrap().registrations.len(), MAX_RECORDS_IN_ANSWER);
     }
 }
