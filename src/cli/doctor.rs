@@ -1,0 +1,100 @@
+//! `hobnob doctor`: tries each way of meeting others, by joining the room for a moment, and reports.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use hobnob_net::{Event, Identity, Notice, Room, Verdict};
+
+use super::bot::world_of;
+use super::join::JoinArgs;
+use super::{Failure, Stop};
+use crate::session::Session;
+use crate::settings::Settings;
+
+/// Long enough for a player who is there to answer, or to turn us away.
+const AT_LEAST: Duration = Duration::from_millis(1500);
+
+/// By now, whatever is still being tried counts as failed.
+const AT_MOST: Duration = Duration::from_secs(8);
+
+const POLL: Duration = Duration::from_millis(50);
+
+/// Say which ways of meeting others work here, and what to try for the rest
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hobnob doctor
+  hobnob doctor --invite TICKET
+  hobnob doctor --rendezvous /dns/play.example.org/udp/4001/quic-v1/p2p/ID")]
+pub struct DoctorArgs {
+    #[command(flatten)]
+    join: JoinArgs,
+}
+
+/// Prints a line for each check.
+///
+/// # Errors
+/// If a check fails, or a flag is wrong.
+pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
+    let stop = Stop::on_signal()?;
+    let (settings, settings_error) = Settings::load();
+    if join.rendezvous.is_empty() && join.invite.is_none() {
+        join.rendezvous = settings.rendezvous;
+    }
+    // A key of its own, so as not to unseat a game that is running under --identity.
+    let config = join.config()?.identity(Identity::generate()).name("Doctor");
+    let mut room = Room::<()>::join(Session::configure(config, &world_of(&join)?.0))?;
+    let notices = examine(&mut room, &stop);
+
+    let reach = room.reach().unwrap_or_default();
+    let mut lines: Vec<(Verdict, String)> = Vec::new();
+    lines.extend(settings_error.map(|error| (Verdict::Fails, format!("Settings: {error}"))));
+    lines.extend(reach.checks.iter().map(|check| (check.verdict, check.to_string())));
+    let others = room.roster().len().saturating_sub(1);
+    // Someone else's mistake is no failure of ours, once we have found our friends.
+    let verdict = if others == 0 { Verdict::Fails } else { Verdict::Off };
+    lines.extend(notices.iter().map(|notice| (verdict, format!("Room: {notice}"))));
+    lines.push(match others {
+        0 => (Verdict::Off, "Room: nobody else was found in it".to_owned()),
+        1 => (Verdict::Works, "Room: found 1 player".to_owned()),
+        _ => (Verdict::Works, format!("Room: found {others} players")),
+    });
+
+    let mut failed = 0;
+    for (verdict, line) in &lines {
+        let mark = match verdict {
+            Verdict::Works => "ok",
+            Verdict::Off => "-",
+            _ => "FAIL",
+        };
+        failed += usize::from(mark == "FAIL");
+        let _unheard = writeln!(io::stdout(), "{mark:<5}{line}");
+    }
+    match failed {
+        0 => Ok(()),
+        _ => Err(Failure::new(format!(
+            "{failed} of {} checks failed; see each FAIL line",
+            lines.len()
+        ))),
+    }
+}
+
+/// Waits until every check has a verdict.
+fn examine(room: &mut Room, stop: &Stop) -> Vec<Notice> {
+    let began = Instant::now();
+    let mut notices = Vec::new();
+    while began.elapsed() < AT_MOST && !stop.is_requested() {
+        std::thread::sleep(POLL);
+        for event in room.events() {
+            if let Event::Notice(notice) = event {
+                notices.push(notice);
+            }
+        }
+        let checks = room.reach().unwrap_or_default().checks;
+        if began.elapsed() >= AT_LEAST
+            && checks.iter().all(|check| check.verdict != Verdict::Trying)
+        {
+            break;
+        }
+    }
+    notices
+}

@@ -1,0 +1,125 @@
+//! The flags that say which room to join and how, shared by `play`, `bot` and `doctor`.
+
+use std::path::PathBuf;
+
+use hobnob_net::{Config, Identity, Invite, MAX_ROOM_CHARS, Secret, plain_text};
+
+use super::Failure;
+
+/// The game's name on the network.
+pub const GAME: &str = "hobnob";
+
+/// Where to begin.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Start {
+    /// The town's plaza
+    #[default]
+    Plaza,
+    /// The Hall of Columns
+    Columns,
+    /// The Duel House
+    Duel,
+    /// The Arcade
+    Arcade,
+}
+
+// Not `Debug`, because it holds the secret.
+/// Which room to join, and how.
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Joining", about = None, long_about = None)]
+pub struct JoinArgs {
+    /// The room [default: lobby]
+    #[arg(long, value_name = "NAME", value_parser = room_name)]
+    pub room: Option<String>,
+    /// The player's name
+    #[arg(long, value_name = "NAME")]
+    pub name: Option<String>,
+    /// Make the room private. Other users of this machine can see a flag, but not the variable
+    #[arg(long, value_name = "TEXT", env = "HOBNOB_SECRET", hide_env_values = true)]
+    #[arg(allow_hyphen_values = true)]
+    pub secret: Option<String>,
+    /// Room, secret and ways in, all in one
+    #[arg(long, value_name = "TICKET")]
+    pub invite: Option<String>,
+    /// A rendezvous node, ending in /p2p/ID. Repeatable
+    #[arg(long, value_name = "ADDR")]
+    pub rendezvous: Vec<String>,
+    /// A player to dial, as its `ready` event gave it. Repeatable
+    #[arg(long, value_name = "ADDR")]
+    pub peer: Vec<String>,
+    /// Listen here alone. Repeatable [default: every interface, any free port]
+    #[arg(long, value_name = "ADDR")]
+    pub listen: Vec<String>,
+    /// No local discovery, on the LAN or on this machine
+    #[arg(long)]
+    pub no_mdns: bool,
+    /// Keep the key in this file, which is made if missing
+    #[arg(long, value_name = "FILE")]
+    pub identity: Option<PathBuf>,
+    /// A Tiled map to play in place of the town
+    #[arg(long, value_name = "FILE")]
+    pub map: Option<PathBuf>,
+    /// Where to begin
+    #[arg(long, value_enum, value_name = "PLACE", default_value_t)]
+    pub start: Start,
+    /// Pin the size of a buffer, from 1 to 4 frames
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=4))]
+    pub frames_per_buffer: Option<u8>,
+}
+
+impl JoinArgs {
+    /// All but `--map` and `--start`, as the library wants it.
+    ///
+    /// # Errors
+    /// If the invite is damaged, the secret is empty, or the key file can't be used.
+    pub fn config(&self) -> Result<Config, Failure> {
+        let mut config = Config::new(GAME)
+            .room(self.room.as_deref().unwrap_or_default())
+            .name(self.name.as_deref().unwrap_or_default())
+            .local_discovery(!self.no_mdns);
+        match self.secret.as_deref() {
+            Some("") => {
+                return Err(Failure::usage(
+                    "the secret is empty; give one, or leave out --secret and HOBNOB_SECRET for a \
+                     public room",
+                ));
+            }
+            Some(secret) => config = config.secret(secret),
+            None => {}
+        }
+        if let Some(ticket) = &self.invite {
+            let invite: Invite = ticket.parse().map_err(Failure::usage)?;
+            self.warn_if_overruled(&invite);
+            config = config.invite(&invite);
+        }
+        config = self.rendezvous.iter().fold(config, |config, node| config.rendezvous(node));
+        config = self.peer.iter().fold(config, |config, player| config.peer(player));
+        config = self.listen.iter().fold(config, |config, socket| config.listen(socket));
+        if let Some(frames) = self.frames_per_buffer {
+            config = config.frames_per_buffer(frames);
+        }
+        if let Some(path) = &self.identity {
+            config = config.identity(Identity::load_or_create(path)?);
+        }
+        Ok(config)
+    }
+
+    fn warn_if_overruled(&self, invite: &Invite) {
+        if self.room.as_ref().is_some_and(|room| room.trim() != invite.room()) {
+            tracing::warn!("the invite names the room, so --room is not used");
+        }
+        if self.secret.is_some() && self.secret.as_deref() != invite.secret().map(Secret::expose) {
+            tracing::warn!("the invite decides the secret, so the one given beside it is not used");
+        }
+    }
+}
+
+/// The library would quietly take `lobby` for a blank name, and cut a long one.
+fn room_name(text: &str) -> Result<String, String> {
+    let length = plain_text(text, usize::MAX).chars().count();
+    if (1..=MAX_ROOM_CHARS).contains(&length) {
+        Ok(text.to_owned())
+    } else {
+        Err(format!("a room's name has 1 to {MAX_ROOM_CHARS} characters"))
+    }
+}

@@ -1,0 +1,147 @@
+//! `hobnob rendezvous`: the public node, until a signal stops it.
+
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::RangedU64ValueParser;
+use hobnob_net::{Identity, Node, NodeConfig, NodeLimits};
+use serde_json::json;
+
+use super::{Failure, Stop, events};
+use crate::settings;
+
+const KEY_FILE: &str = "rendezvous.key";
+
+/// How soon a signal is acted on.
+const STOP_POLL: Duration = Duration::from_millis(50);
+
+/// Run the public node through which players in different homes meet
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hobnob rendezvous                       port 4001, UDP and TCP, on every interface
+  hobnob rendezvous --external /dns/play.example.org/udp/4001/quic-v1
+  hobnob rendezvous --identity node.key --metrics 127.0.0.1:9464")]
+pub struct RendezvousArgs {
+    /// Listen here alone. Repeatable [default: port 4001 on every interface]
+    #[arg(long, value_name = "ADDR")]
+    listen: Vec<String>,
+    /// The address that players use, if it is a DNS name or a router's. Repeatable
+    #[arg(long, value_name = "ADDR")]
+    external: Vec<String>,
+    /// Keep the key in this file [default: rendezvous.key in the config folder]
+    #[arg(long, value_name = "FILE")]
+    identity: Option<PathBuf>,
+    /// Print the `ready` event as JSON
+    #[arg(long)]
+    events: bool,
+    /// Serve Prometheus metrics here, at /metrics
+    #[arg(long, value_name = "IP:PORT")]
+    metrics: Option<SocketAddr>,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct LimitArgs {
+    /// Players listed at once, over all rooms
+    #[arg(long, value_name = "N", value_parser = count())]
+    #[arg(default_value_t = NodeLimits::default().registrations)]
+    max_registrations: usize,
+    /// Connections from one IPv4 address or IPv6 /64
+    #[arg(long, value_name = "N", value_parser = count())]
+    #[arg(default_value_t = NodeLimits::default().connections_per_ip)]
+    max_connections_per_ip: usize,
+    /// Relayed links at once; 0 to relay nothing
+    #[arg(long, value_name = "N", default_value_t = NodeLimits::default().circuits)]
+    max_circuits: usize,
+    /// Relayed links of one player
+    #[arg(long, value_name = "N", value_parser = count())]
+    #[arg(default_value_t = NodeLimits::default().circuits_per_player)]
+    max_circuits_per_player: usize,
+    /// Bytes on one relayed link, after which players make another; 0 for no limit
+    #[arg(long, value_name = "N", default_value_t = NodeLimits::default().circuit_bytes)]
+    max_circuit_bytes: u64,
+    /// Seconds that one relayed link lasts, after which players make another
+    #[arg(long, value_name = "S", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(default_value_t = NodeLimits::default().circuit_time.as_secs() as u32)]
+    max_circuit_seconds: u32,
+}
+
+fn count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=u32::MAX.into())
+}
+
+impl LimitArgs {
+    fn limits(&self) -> NodeLimits {
+        let mut limits = NodeLimits::default();
+        limits.registrations = self.max_registrations;
+        limits.connections_per_ip = self.max_connections_per_ip;
+        limits.circuits = self.max_circuits;
+        limits.circuits_per_player = self.max_circuits_per_player;
+        limits.circuit_bytes = self.max_circuit_bytes;
+        limits.circuit_time = Duration::from_secs(self.max_circuit_seconds.into());
+        limits
+    }
+
+    fn describe(&self) -> String {
+        let bytes = match self.max_circuit_bytes {
+            0 => "any number of".to_owned(),
+            bytes => bytes.to_string(),
+        };
+        format!(
+            "limits: {} registrations, {} connections for each IP address, {} circuits ({} for each \
+             player), each for {bytes} bytes and {} s",
+            self.max_registrations,
+            self.max_connections_per_ip,
+            self.max_circuits,
+            self.max_circuits_per_player,
+            self.max_circuit_seconds,
+        )
+    }
+}
+
+/// Serves until a signal comes.
+///
+/// # Errors
+/// If the key file can't be used, or an address can't be listened on.
+pub fn run(args: RendezvousArgs) -> Result<(), Failure> {
+    let stop = Stop::on_signal()?;
+    let key_file = args.identity.or_else(|| Some(settings::folder()?.join(KEY_FILE)));
+    let no_folder =
+        "there is no config folder to keep the node's key in; name a file with --identity";
+    let identity = Identity::load_or_create(key_file.ok_or_else(|| Failure::new(no_folder))?)?;
+    let me = identity.id();
+    let mut config = NodeConfig::new(identity).limits(args.limits.limits());
+    config = args.listen.iter().fold(config, |config, socket| config.listen(socket));
+    config = args.external.iter().fold(config, |config, public| config.external(public));
+    config = args.metrics.into_iter().fold(config, NodeConfig::metrics);
+    let node = Node::start(config)?;
+
+    let mut notes = vec![args.limits.describe()];
+    notes.extend(node.metrics_address().map(|at| format!("metrics: http://{at}/metrics")));
+    if !args.events {
+        notes.push("players join with --rendezvous and any one of these:".to_owned());
+    }
+    let _unheard = writeln!(io::stderr(), "{}", notes.join("\n"));
+    // The node is of use even if nobody reads what it prints.
+    let _unheard = if args.events {
+        events::emit(
+            me,
+            "ready",
+            json!({ "addrs": node.addresses(), "metrics": node.metrics_address() }),
+        )
+    } else {
+        writeln!(io::stdout(), "{}", node.addresses().join("\n"))
+    };
+
+    while !stop.is_requested() {
+        if !node.is_running() {
+            return Err(Failure::new("the node has stopped on a fault of its own; start it again"));
+        }
+        std::thread::sleep(STOP_POLL);
+    }
+    Ok(())
+}

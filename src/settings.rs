@@ -1,0 +1,283 @@
+//! What the window remembers between runs. A file that can't be understood is never overwritten:
+//! a damaged one is moved aside, and one from a newer version is left as it is.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use hobnob_net::{MAX_NAME_CHARS, MAX_ROOM_CHARS, plain_text};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+const FILE: &str = "settings.json";
+const VERSION: u64 = 1;
+
+/// Many times what the limits below allow.
+const MAX_FILE_BYTES: usize = 64 * 1024;
+const MAX_RECENT_ROOMS: usize = 8;
+const MAX_NODES: usize = 16;
+const MAX_ADDRESS_CHARS: usize = 400;
+
+/// How many damaged files are kept aside before the next is left where it is.
+const MAX_KEPT_ASIDE: u32 = 100;
+
+/// The game's folder among the user's settings, if the system has such a place.
+pub fn folder() -> Option<PathBuf> {
+    Some(dirs::config_dir()?.join("hobnob"))
+}
+
+/// A player's choices. Secrets are not among them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// The player's name.
+    pub name: Option<String>,
+    /// The latest first.
+    pub recent_rooms: Vec<String>,
+    /// Addresses of rendezvous nodes.
+    pub rendezvous: Vec<String>,
+    /// Whatever a later version added, so that saving does not lose it.
+    #[serde(flatten)]
+    unknown: Map<String, Value>,
+}
+
+#[derive(Serialize)]
+struct Versioned<'a> {
+    version: u64,
+    #[serde(flatten)]
+    settings: &'a Settings,
+}
+
+/// Trouble with the settings file. Its `Display` is meant for the player.
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    /// It could not be understood, and was moved.
+    #[error("the settings file was damaged ({cause}), so it is kept as {}; starting afresh", kept.display())]
+    Damaged {
+        /// What is wrong with it.
+        cause: String,
+        /// Where it is now.
+        kept: PathBuf,
+    },
+    /// It was left as it is.
+    #[error("{} is from a newer version, so it is neither used nor changed; update to use it", .0.display())]
+    Newer(PathBuf),
+    /// It can't be read, moved or written.
+    #[error("can't use {}: {}; settings won't be remembered until that is put right", .0.display(), .1)]
+    Io(PathBuf, io::Error),
+    /// The system names no folder for settings.
+    #[error("there is no home folder, so settings won't be remembered")]
+    NoFolder,
+}
+
+/// Why some bytes are no settings.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Unreadable {
+    /// They are malformed, in this way.
+    Damaged(String),
+    /// They are in a later format.
+    Newer,
+}
+
+impl Settings {
+    /// The saved settings; or the defaults, and why, if there was a file that could not be used.
+    pub fn load() -> (Self, Option<SettingsError>) {
+        match folder().map(|folder| Self::load_from(&folder.join(FILE))) {
+            Some(Err(error)) => (Self::default(), Some(error)),
+            loaded => (loaded.and_then(Result::ok).unwrap_or_default(), None),
+        }
+    }
+
+    /// Replaces the file, whole or not at all.
+    ///
+    /// # Errors
+    /// If it can't be written, or holds something that could not be loaded.
+    pub fn save(&self) -> Result<(), SettingsError> {
+        self.save_in(&folder().ok_or(SettingsError::NoFolder)?)
+    }
+
+    /// Puts a room first among the recent ones.
+    pub fn remember_room(&mut self, room: &str) {
+        self.recent_rooms.retain(|known| known.to_lowercase() != room.to_lowercase());
+        self.recent_rooms.insert(0, room.to_owned());
+        self.recent_rooms.truncate(MAX_RECENT_ROOMS);
+    }
+
+    /// Reads a file's bytes, in UTF-8 or in UTF-16 with its byte order mark.
+    ///
+    /// # Errors
+    /// If they are not settings of this version.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
+        let damaged = |cause: &str| Unreadable::Damaged(plain_text(cause, MAX_ADDRESS_CHARS));
+        if bytes.len() > MAX_FILE_BYTES {
+            return Err(damaged("it is too large"));
+        }
+        let text = decode(bytes).ok_or_else(|| damaged("it is not UTF-8 text"))?;
+        let mut fields: Map<String, Value> =
+            serde_json::from_str(&text).map_err(|e| damaged(&e.to_string()))?;
+        match fields.remove("version").as_ref().and_then(Value::as_u64) {
+            Some(VERSION) => {}
+            Some(later) if later > VERSION => return Err(Unreadable::Newer),
+            _ => return Err(damaged("it has no version number")),
+        }
+        Self::deserialize(fields).map(Self::bounded).map_err(|e| damaged(&e.to_string()))
+    }
+
+    fn bounded(self) -> Self {
+        let plain = |texts: Vec<String>, count, chars| {
+            let texts = texts.into_iter().map(|text| plain_text(&text, chars));
+            texts.filter(|text| !text.is_empty()).take(count).collect::<Vec<_>>()
+        };
+        Self {
+            name: plain(self.name.into_iter().collect(), 1, MAX_NAME_CHARS).pop(),
+            recent_rooms: plain(self.recent_rooms, MAX_RECENT_ROOMS, MAX_ROOM_CHARS),
+            rendezvous: plain(self.rendezvous, MAX_NODES, MAX_ADDRESS_CHARS),
+            unknown: self.unknown,
+        }
+    }
+
+    fn encode(&self) -> String {
+        let versioned = Versioned { version: VERSION, settings: &self.clone().bounded() };
+        serde_json::to_string_pretty(&versioned).expect("its keys are all text") + "\n"
+    }
+
+    fn load_from(path: &Path) -> Result<Self, SettingsError> {
+        let io_error = |error| SettingsError::Io(path.to_owned(), error);
+        let mut bytes = Vec::new();
+        match File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
+            read => read.map_err(io_error)?,
+        };
+        Self::parse(&bytes).map_err(|fault| match fault {
+            Unreadable::Newer => SettingsError::Newer(path.to_owned()),
+            Unreadable::Damaged(cause) => keep_aside(path)
+                .map_or_else(io_error, |kept| SettingsError::Damaged { cause, kept }),
+        })
+    }
+
+    fn save_in(&self, folder: &Path) -> Result<(), SettingsError> {
+        let path = folder.join(FILE);
+        Self::load_from(&path)?;
+        let write = || {
+            fs::create_dir_all(folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(self.encode().as_bytes())?;
+            file.as_file().sync_all()?;
+            file.persist(&path)?;
+            Ok(())
+        };
+        write().map_err(|error| SettingsError::Io(path.clone(), error))
+    }
+}
+
+fn decode(bytes: &[u8]) -> Option<String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
+    }
+}
+
+fn keep_aside(path: &Path) -> io::Result<PathBuf> {
+    let mut names =
+        (1..=MAX_KEPT_ASIDE).map(|number| path.with_extension(format!("damaged-{number}.json")));
+    let kept =
+        names.find(|name| !name.exists()).ok_or_else(|| io::Error::other("it is damaged"))?;
+    fs::rename(path, &kept)?;
+    Ok(kept)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    const GOLDEN: &str = r#"{
+  "version": 1,
+  "name": "Zoë",
+  "recent_rooms": [
+    "Den",
+    "attic"
+  ],
+  "rendezvous": [
+    "/dns/node.example/tcp/4001/p2p/ID"
+  ]
+}
+"#;
+
+    fn golden() -> Settings {
+        let rendezvous = vec!["/dns/node.example/tcp/4001/p2p/ID".into()];
+        let mut settings =
+            Settings { name: Some("Zoë".into()), rendezvous, ..Settings::default() };
+        ["den", "attic", "Den"].into_iter().for_each(|room| settings.remember_room(room));
+        settings
+    }
+
+    #[test]
+    fn the_format_is_pinned_and_survives_a_restart() {
+        let folder = tempfile::tempdir().unwrap();
+        let (folder, path) = (folder.path().join("new"), folder.path().join("new").join(FILE));
+        assert_eq!(Settings::load_from(&path).unwrap(), Settings::default());
+        golden().save_in(&folder).unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), GOLDEN);
+        assert_eq!(Settings::load_from(&path).unwrap(), golden());
+    }
+
+    #[test]
+    fn a_file_saved_by_an_editor_on_windows_is_read() {
+        let text = format!("\u{FEFF}{}", GOLDEN.replace('\n', "\r\n"));
+        let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(Settings::parse(text.as_bytes()), Ok(golden()));
+        assert_eq!(Settings::parse(&utf16), Ok(golden()));
+    }
+
+    #[test]
+    fn each_damaged_file_is_kept_aside_and_reported() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(FILE);
+        let contents = [&GOLDEN[..20], "", r#"{"version": 1, "name": 7}"#];
+        let kept = contents.map(|content| {
+            fs::write(&path, content).unwrap();
+            match Settings::load_from(&path) {
+                Err(SettingsError::Damaged { kept, .. }) => kept,
+                other => panic!("{other:?}"),
+            }
+        });
+        golden().save_in(folder.path()).unwrap();
+        assert_eq!(kept.map(|kept| fs::read_to_string(kept).unwrap()), contents);
+    }
+
+    #[test]
+    fn what_a_later_version_wrote_is_not_lost() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(FILE);
+        fs::write(&path, r#"{"version": 2}"#).unwrap();
+        assert!(matches!(golden().save_in(folder.path()), Err(SettingsError::Newer(_))));
+        assert_eq!(fs::read_to_string(&path).unwrap(), r#"{"version": 2}"#);
+        let with_more = Settings::parse(br#"{"version": 1, "volume": 3}"#).unwrap();
+        assert!(with_more.encode().contains(r#""volume": 3"#));
+    }
+
+    #[test]
+    fn a_mangled_file_is_refused_or_saves_back_the_same() {
+        let mut rng = StdRng::seed_from_u64(4);
+        let mut accepted = 0;
+        for _ in 0..3000 {
+            let mut bytes = GOLDEN.as_bytes().to_vec();
+            let at = rng.random_range(0..bytes.len());
+            bytes[at] = rng.random();
+            if let Ok(settings) = Settings::parse(&bytes) {
+                assert_eq!(Settings::parse(settings.encode().as_bytes()), Ok(settings));
+                accepted += 1;
+            }
+        }
+        assert!(accepted > 100);
+    }
+}
