@@ -1,0 +1,15 @@
+//! The real binary on LANs and behind NATs, built from network namespaces. As root, with iproute2
+//! and nftables: `cargo test --test lab -- --ignored --nocapture`.
+//!
+//! Times are printed and not asserted, since they depend on what else the machine is doing.
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic, as the test may")]
+
+mod faults;
+mod internet;
+mod lan;
+mod network;
+mod play;
+#[path = "../process/mod.rs"]
+mod process;

@@ -1,0 +1,229 @@
+//! Runs the real binary, and waits for what it prints.
+
+#![allow(dead_code, reason = "each test binary uses a part of this")]
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_hobnob");
+pub const QUIC_ON_LOOPBACK: &str = "/ip4/127.0.0.1/udp/0/quic-v1";
+pub const TCP_ON_LOOPBACK: &str = "/ip4/127.0.0.1/tcp/0";
+
+/// Far beyond what anything needs, even on a machine that is busy with other work.
+const DEADLINE: Duration = Duration::from_secs(45);
+const POLL: Duration = Duration::from_millis(20);
+
+/// The time, as events give it.
+pub fn now_ms() -> i64 {
+    UNIX_EPOCH.elapsed().expect("it is after 1970").as_millis() as i64
+}
+
+/// The first thing that `look` finds, unless the deadline comes first.
+pub fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
+    let began = Instant::now();
+    loop {
+        match look() {
+            None if began.elapsed() < DEADLINE => thread::sleep(POLL),
+            found => return found,
+        }
+    }
+}
+
+pub fn t_ms(event: &Value) -> i64 {
+    event["t_ms"].as_i64().expect("every event has a time")
+}
+
+/// A running `hobnob`, with a home folder of its own. Dropping it kills it.
+pub struct Process {
+    child: Child,
+    pub started_ms: i64,
+    stdout: Arc<Mutex<Vec<(String, Value)>>>,
+    stderr: Arc<Mutex<String>>,
+    readers: Vec<JoinHandle<()>>,
+    _home: TempDir,
+}
+
+impl Process {
+    pub fn start(args: &[&str]) -> Self {
+        Self::spawn(Command::new(BINARY).args(args))
+    }
+
+    /// A bot that keeps to loopback.
+    pub fn bot(args: &[&str]) -> Self {
+        let listen: &[&str] =
+            if args.contains(&"--listen") { &[] } else { &["--listen", QUIC_ON_LOOPBACK] };
+        Self::start(&[&["bot", "--events", "--no-mdns"], listen, args].concat())
+    }
+
+    /// Variables that `command` sets itself are kept.
+    pub fn spawn(command: &mut Command) -> Self {
+        let home = tempfile::tempdir().expect("there is a temporary folder");
+        let own: Vec<_> = command.get_envs().map(|(name, _)| name.to_owned()).collect();
+        let is_free = |name: &&str| !own.iter().any(|own| own == name);
+        for name in ["HOME", "XDG_CONFIG_HOME"].into_iter().filter(is_free) {
+            command.env(name, home.path());
+        }
+        for name in ["HOBNOB_SECRET", "DISPLAY", "WAYLAND_DISPLAY"].into_iter().filter(is_free) {
+            command.env_remove(name);
+        }
+        let started_ms = now_ms();
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().expect("the binary starts");
+        let stdout = Arc::new(Mutex::new(Vec::new()));
+        let stderr = Arc::new(Mutex::new(String::new()));
+        let readers = vec![
+            read_lines(child.stdout.take(), stdout.clone(), |lines, line| {
+                let event = serde_json::from_str(&line).unwrap_or_default();
+                lines.push((line, event));
+            }),
+            read_lines(child.stderr.take(), stderr.clone(), |text, line| *text += &(line + "\n")),
+        ];
+        Self { child, started_ms, stdout, stderr, readers, _home: home }
+    }
+
+    pub fn stdout(&self) -> String {
+        let lines = self.stdout.lock().expect("no reader panics");
+        lines.iter().map(|(line, _)| format!("{line}\n")).collect()
+    }
+
+    pub fn stderr(&self) -> String {
+        self.stderr.lock().expect("no reader panics").clone()
+    }
+
+    /// The events of this kind so far.
+    pub fn events(&self, kind: &str) -> Vec<Value> {
+        let lines = self.stdout.lock().expect("no reader panics");
+        lines
+            .iter()
+            .filter(|(_, event)| event["event"] == kind)
+            .map(|(_, event)| event.clone())
+            .collect()
+    }
+
+    /// The first event of this kind that passes the test.
+    #[track_caller]
+    pub fn wait_for(&self, kind: &str, test: impl Fn(&Value) -> bool) -> Value {
+        let mut seen = 0;
+        let found = eventually(|| {
+            let lines = self.stdout.lock().expect("no reader panics");
+            let new = &lines[std::mem::replace(&mut seen, lines.len())..];
+            new.iter()
+                .map(|(_, event)| event)
+                .find(|event| event["event"] == kind && test(event))
+                .cloned()
+        });
+        let Some(found) = found else { panic!("no such `{kind}` event came\n{}", self.story()) };
+        found
+    }
+
+    /// How long after `since_ms` it reported an event of this kind about `other`.
+    #[track_caller]
+    pub fn ms_until(&self, kind: &str, other: &Self, since_ms: i64) -> i64 {
+        let id = other.id();
+        t_ms(&self.wait_for(kind, |event| event["id"] == id && t_ms(event) >= since_ms)) - since_ms
+    }
+
+    #[track_caller]
+    pub fn sees(&self, other: &Self) {
+        self.ms_until("joined", other, 0);
+    }
+
+    /// Waits until it has this route to `other`, and returns when it got it.
+    #[track_caller]
+    pub fn routes(&self, other: &Self, via: &str) -> i64 {
+        let id = other.id();
+        t_ms(&self.wait_for("route", |event| event["id"] == id && event["via"] == via))
+    }
+
+    #[track_caller]
+    pub fn says(&self, words: &str) {
+        let has_said = eventually(|| self.stderr().contains(words).then_some(())).is_some();
+        assert!(has_said, "it never said \"{words}\"\n{}", self.story());
+    }
+
+    #[track_caller]
+    pub fn ready(&self) -> Value {
+        self.wait_for("ready", |_| true)
+    }
+
+    #[track_caller]
+    pub fn id(&self) -> String {
+        text(&self.ready()["me"])
+    }
+
+    #[track_caller]
+    pub fn address(&self) -> String {
+        text(&self.ready()["addrs"][0])
+    }
+
+    #[track_caller]
+    pub fn invite(&self) -> String {
+        text(&self.ready()["invite"])
+    }
+
+    /// Sends a signal, such as `TERM`, and returns when that was.
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) -> i64 {
+        let at = now_ms();
+        let kill = format!("kill -{name} {}", self.child.id());
+        assert!(
+            Command::new("sh").args(["-c", &kill]).status().is_ok_and(|status| status.success())
+        );
+        at
+    }
+
+    /// Ends it with no goodbye, and returns when that was.
+    pub fn crash(&mut self) -> i64 {
+        let _already_ended = self.child.kill();
+        self.child.wait().expect("it is our child");
+        now_ms()
+    }
+
+    /// Waits for it to end and for all that it printed, and returns its exit status.
+    #[track_caller]
+    pub fn exit_code(&mut self) -> Option<i32> {
+        let status: Option<ExitStatus> =
+            eventually(|| self.child.try_wait().expect("it is our child"));
+        let Some(status) = status else { panic!("it never ended\n{}", self.story()) };
+        self.readers.drain(..).for_each(|reader| reader.join().expect("no reader panics"));
+        status.code()
+    }
+
+    /// All that it printed but the frames.
+    pub fn story(&self) -> String {
+        let is_frame = |line: &&str| line.contains(r#""shown""#) || line.contains(r#""moved""#);
+        let stdout = self.stdout();
+        stdout.lines().filter(|line| !is_frame(line)).collect::<Vec<_>>().join("\n")
+            + "\n"
+            + &self.stderr()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.crash();
+    }
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().expect("the field is there, as text").to_owned()
+}
+
+fn read_lines<T: Send + 'static>(
+    pipe: Option<impl Read + Send + 'static>,
+    into: Arc<Mutex<T>>,
+    add: fn(&mut T, String),
+) -> JoinHandle<()> {
+    let lines = BufReader::new(pipe.expect("it is piped")).lines();
+    thread::spawn(move || {
+        for line in lines.map_while(Result::ok) {
+            add(&mut into.lock().expect("no reader panics"), line);
+        }
+    })
+}

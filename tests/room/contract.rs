@@ -1,0 +1,126 @@
+//! What scripts rely on: the binary's events, its ways of joining, and how it ends.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::process::{BINARY, Process, QUIC_ON_LOOPBACK, TCP_ON_LOOPBACK};
+
+fn path(frames: &[Value]) -> BTreeMap<u64, (Value, Value)> {
+    let step =
+        |frame: &Value| (frame["tick"].as_u64().unwrap(), (frame["x"].clone(), frame["y"].clone()));
+    frames.iter().map(step).collect()
+}
+
+#[cfg(unix)]
+#[test]
+fn two_bots_report_meeting_moving_and_parting() {
+    let mut ann = Process::bot(&["--name", "Ann", "--trace", "--walk", "dance"]);
+    assert!(ann.address().ends_with(&format!("/quic-v1/p2p/{}", ann.id())));
+    let mut bob = Process::bot(&["--peer", &ann.address(), "--trace"]);
+    assert_eq!(bob.wait_for("joined", |event| event["id"] == ann.id())["name"], "Ann");
+    ann.sees(&bob);
+    bob.routes(&ann, "direct");
+    let ids = [ann.id(), bob.id()].map(|id| id.parse::<hobnob_net::PlayerId>().unwrap());
+    let (lowest, highest) = (ids[0].min(ids[1]), ids[0].max(ids[1]));
+    bob.wait_for("vip", |event| event["id"] == json!(lowest));
+
+    let first = bob.wait_for("shown", |_| true)["tick"].as_u64().unwrap();
+    bob.wait_for("shown", |frame| frame["tick"].as_u64() > Some(first + 60));
+    ann.signal("TERM");
+    assert_eq!(ann.exit_code(), Some(0));
+    assert_eq!(bob.wait_for("left", |event| event["id"] == ann.id())["reason"], "quit");
+    bob.signal("INT");
+    assert_eq!(bob.exit_code(), Some(0));
+
+    let (recorded, shown) = (path(&ann.events("moved")), path(&bob.events("shown")));
+    assert!(shown.iter().all(|(tick, spot)| recorded.get(tick) == Some(spot)));
+    let summary: Value = serde_json::from_str(ann.stdout().lines().last().unwrap()).unwrap();
+    assert_eq!(summary["event"], "summary");
+    assert_eq!(summary["players"], json!([lowest, highest]));
+    assert_eq!((&summary["vip"], &summary["dropped"]), (&json!(lowest), &json!(0)));
+    assert!(summary["buffers_received"].as_u64() > Some(0));
+    let by_channel: [u64; 8] =
+        serde_json::from_value(summary["buffers_by_channel"].clone()).unwrap();
+    assert!(by_channel.iter().all(|&buffers| buffers > 0), "{by_channel:?}");
+}
+
+#[test]
+fn one_address_is_enough_to_meet_a_room_of_quic_and_tcp_players() {
+    let mut crowd = Process::bot(&["--count", "3", "--listen", TCP_ON_LOOPBACK]);
+    let newcomer = Process::bot(&["--peer", &crowd.address()]);
+    let me = newcomer.id();
+    let all_met = || crowd.events("joined").iter().filter(|event| event["id"] == me).count() == 3;
+    let is_linked = |ready: &Value| {
+        newcomer.wait_for("route", |event| event["id"] == ready["me"] && event["via"] == "direct");
+    };
+    assert!(crate::process::eventually(|| all_met().then_some(())).is_some(), "{}", crowd.story());
+    crowd.events("ready").iter().for_each(is_linked);
+    assert_eq!(crowd.events("ready").len(), 3);
+    crowd.crash();
+}
+
+#[test]
+fn a_bot_with_a_time_limit_ends_by_itself_and_keeps_its_key() {
+    let folder = tempfile::tempdir().unwrap();
+    let key = folder.path().join("me.key");
+    let [first, second] = [(); 2].map(|()| {
+        let mut bot = Process::bot(&["--seconds", "0.1", "--identity", key.to_str().unwrap()]);
+        assert_eq!(bot.exit_code(), Some(0));
+        assert_eq!(bot.events("summary").len(), 1);
+        bot.id()
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
+fn a_mangled_invite_opens_a_private_room_and_the_secret_stays_out_of_logs() {
+    let mut host = Command::new(BINARY);
+    host.args(["bot", "--events", "--no-mdns", "--listen", QUIC_ON_LOOPBACK, "--room", "Den"]);
+    let host = Process::spawn(host.env("HOBNOB_SECRET", "open sesame").env("RUST_LOG", "debug"));
+    let ticket = host.invite();
+    let guest = Process::bot(&["--invite", &format!("“{}\n {}”.", &ticket[..30], &ticket[30..])]);
+    let by_flag =
+        Process::bot(&["--room", "den", "--secret", "open sesame", "--peer", &host.address()]);
+    guest.sees(&host);
+    guest.sees(&by_flag);
+    let log = host.stderr();
+    assert!(log.contains("DEBUG") && !log.contains("sesame") && !log.contains(&ticket));
+}
+
+#[test]
+fn a_player_without_the_secret_is_told_so_and_sees_nobody() {
+    let host = Process::bot(&["--secret", "right"]);
+    for secret in [&["--secret", "wrong"][..], &[]] {
+        let stranger = Process::bot(&[secret, &["--trace", "--peer", &host.address()]].concat());
+        stranger.says("different secret");
+        assert_eq!((stranger.events("joined"), stranger.events("shown")), (vec![], vec![]));
+    }
+    assert_eq!(host.events("joined"), [] as [Value; 0]);
+}
+
+#[test]
+fn doctor_finds_a_player_and_takes_its_leave() {
+    let player = Process::bot(&[]);
+    let flags = ["doctor", "--no-mdns", "--listen", QUIC_ON_LOOPBACK, "--peer", &player.address()];
+    let mut doctor = Process::start(&flags);
+    assert_eq!(doctor.exit_code(), Some(0), "{}", doctor.story());
+    assert!(doctor.stdout().contains("ok   Player: reached /ip4/127.0.0.1"), "{}", doctor.story());
+    assert!(doctor.stdout().contains("ok   Room: found 1 player"), "{}", doctor.story());
+    assert_eq!(player.wait_for("left", |_| true)["reason"], "quit");
+}
+
+#[test]
+fn help_and_completions_go_to_standard_output() {
+    for (args, words) in [
+        (&["--help"][..], "hobnob play --invite TICKET"),
+        (&["--version"], env!("CARGO_PKG_VERSION")),
+        (&["bot", "--help"], "--frames-per-buffer"),
+        (&["completions", "bash"], "--rendezvous"),
+    ] {
+        let mut run = Process::start(args);
+        assert_eq!(run.exit_code(), Some(0));
+        assert!(run.stdout().contains(words), "{}", run.story());
+    }
+}

@@ -1,0 +1,12 @@
+//! Real swarms on loopback: in this process, and as the binary.
+
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic, as the test may")]
+
+mod bad_input;
+mod contract;
+mod hostile;
+mod node;
+#[path = "../process/mod.rs"]
+mod process;
+mod raw;
+mod swarms;

@@ -1,0 +1,61 @@
+//! A bare libp2p connection over QUIC, on which a test writes whatever bytes it likes.
+
+use std::future::poll_fn;
+
+use futures::{AsyncReadExt, AsyncWriteExt};
+use libp2p::Transport;
+use libp2p::core::Endpoint;
+use libp2p::core::muxing::StreamMuxerExt;
+use libp2p::core::transport::{DialOpts, ListenerId, PortUse};
+use libp2p::identity::Keypair;
+use libp2p::quic::{self, Stream};
+
+use crate::process::QUIC_ON_LOOPBACK;
+
+/// The tag of the room `lobby` in the game `test`.
+pub const LOBBY_OF_TEST: &str = "a50b41bdc4af7fe192922b9bb04953fb";
+
+const MULTISTREAM: &[u8] = b"\x13/multistream/1.0.0\n";
+
+/// So small that a stream we don't read is full at once.
+const STREAM_WINDOW: u32 = 1024;
+
+pub struct Raw {
+    connection: quic::Connection,
+    unread: Vec<Stream>,
+    _transport: quic::tokio::Transport,
+}
+
+impl Raw {
+    pub async fn connect(address: &str, key: &Keypair) -> Option<Self> {
+        let mut config = quic::Config::new(key);
+        config.max_stream_data = STREAM_WINDOW;
+        let mut transport = quic::tokio::Transport::new(config);
+        transport.listen_on(ListenerId::next(), QUIC_ON_LOOPBACK.parse().unwrap()).unwrap();
+        let how = DialOpts { role: Endpoint::Dialer, port_use: PortUse::Reuse };
+        let (_, connection) = transport.dial(address.parse().unwrap(), how).unwrap().await.ok()?;
+        Some(Self { connection, unread: Vec::new(), _transport: transport })
+    }
+
+    /// `None` once the other end has hung up.
+    pub async fn open(&mut self, protocol: &str) -> Option<Stream> {
+        let mut stream = poll_fn(|cx| self.connection.poll_outbound_unpin(cx)).await.ok()?;
+        let mut proposal =
+            [MULTISTREAM, &[protocol.len() as u8 + 1], protocol.as_bytes(), b"\n"].concat();
+        stream.write_all(&proposal).await.ok()?;
+        stream.read_exact(&mut proposal).await.ok()?;
+        Some(stream)
+    }
+
+    /// Agrees to the next stream that the other end opens, and never reads from it.
+    pub async fn accept(&mut self) -> Option<()> {
+        let mut stream = poll_fn(|cx| self.connection.poll_inbound_unpin(cx)).await.ok()?;
+        let mut head = [0; MULTISTREAM.len() + 1];
+        stream.read_exact(&mut head).await.ok()?;
+        let mut protocol = vec![0; head[MULTISTREAM.len()].into()];
+        stream.read_exact(&mut protocol).await.ok()?;
+        stream.write_all(&[&head, &protocol[..]].concat()).await.ok()?;
+        self.unread.push(stream);
+        Some(())
+    }
+}
