@@ -9,8 +9,8 @@ use crate::games::stage::{self, Keys, Stage};
 
 /// Scores that are listed beside our own.
 const LEADERS: usize = 4;
-/// Beyond this many ships, names would hide each other, and only ours is shown.
-const MAX_NAMED: usize = 8;
+/// The room that a ship's name takes, in the field's pixels.
+const NAME_WIDTH: u16 = 36;
 /// The share of each new frame in the frame rate that is shown.
 const SMOOTHING: f32 = 0.05;
 
@@ -42,12 +42,21 @@ pub(in crate::games) fn show(
     if let Some(board) = &arcade.board {
         field::wave(&mut stage, board, now);
     }
-    for pilot in &arcade.pilots {
+    for (at, pilot) in arcade.pilots.iter().enumerate() {
         field::pilot(&mut stage, pilot, now, fraction);
-        if pilot.person.is_me || arcade.pilots.len() <= MAX_NAMED {
+        // Where names would overlap, the ship in front has its own shown.
+        if arcade.pilots[at + 1..]
+            .iter()
+            .all(|over| over.ship.x.abs_diff(pilot.ship.x) >= NAME_WIDTH)
+        {
             let name = if pilot.person.is_me { "you" } else { &pilot.person.name };
             let name = RichText::new(name).size(11.0).color(player_color(pilot.person.id));
-            stage.label(ui, [pilot.ship.x.into(), f32::from(Ship::Y) + 9.0], 50.0, name);
+            stage.label(
+                ui,
+                [pilot.ship.x.into(), f32::from(Ship::Y) + 9.0],
+                NAME_WIDTH.into(),
+                name,
+            );
         }
     }
     let is_offered = matches!(arcade.screen, Screen::Start | Screen::Over(_));
