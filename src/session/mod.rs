@@ -120,7 +120,7 @@ impl Session {
             self.watch.hear(event);
             self.chat.hear(&self.room, event, self.tick);
         }
-        self.watch.follow(&self.world, self.room.players());
+        self.watch.follow(&self.world, &self.room);
         self.tick
     }
 

@@ -166,9 +166,9 @@ impl RoomScreen {
     }
 
     fn network_window(&mut self, ui: &Ui, over: Rect, snapshot: &Snapshot) {
-        const WIDTH: f32 = 340.0;
+        const WIDTH: f32 = 370.0;
         let window = Window::new("Connections").collapsible(false).resizable(false).vscroll(true);
-        let window = window.default_size(vec2(WIDTH, over.height().min(560.0) - 70.0));
+        let window = window.default_size(vec2(WIDTH, over.height().min(660.0) - 70.0));
         let window = window.default_pos(over.right_top() + vec2(-WIDTH - 30.0, 12.0));
         window.open(&mut self.is_network_open).show(ui.ctx(), |ui| {
             self.network.show(ui, &snapshot.roster);

@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, Painter, Pos2, Rect, Vec2, pos2, vec2};
 use hobnob_net::PlayerId;
-use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubble, paint_crown, player_color, theme};
+use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_crown, player_color, theme};
 
 use super::art::{Art, area};
 use crate::session::{Figure, Gait, Snapshot, VIEW, facing_of, seed_of};
@@ -10,6 +10,8 @@ use crate::world::{self, Look, Map, Stamp, World};
 
 /// How solid a player is drawn once it has gone silent.
 const FADED: f32 = 0.45;
+/// Beside a game the map has little room, and shows this much of the view so that faces stay large.
+const BESIDE_GAME: f32 = 0.6;
 /// How high a dancer hops, in pixels, and how long a hop takes.
 const HOP: f32 = 2.0;
 const HOP_MILLIS: u64 = 300;
@@ -38,7 +40,11 @@ pub struct Scene<'a> {
 impl<'a> Scene<'a> {
     /// Fills the painter's area with the part of the map around `target`.
     pub fn paint(&self, painter: &Painter, art: &mut Art, screen: Rect, target: Pos2) -> Camera {
-        let view = Vec2::from(VIEW.map(|side| side as f32));
+        let mut view = Vec2::from(VIEW.map(|side| side as f32));
+        if self.players.is_some_and(|(snapshot, _)| snapshot.game.is_some()) {
+            view *= BESIDE_GAME;
+        }
+
         let bounds = area(self.map.bounds());
         let camera = Camera::follow(screen, view, target, bounds, painter.pixels_per_point());
         if let Some(background) = self.map.background() {
@@ -63,7 +69,9 @@ impl<'a> Scene<'a> {
             let top = tag(&snapshot.me, snapshot.vip).ours(true).paint(painter, head);
             speeches.extend(snapshot.me.bubble.as_deref().map(|speech| (top, speech)));
         }
-        speeches.into_iter().for_each(|(top, speech)| paint_bubble(painter, top, speech));
+        // From the front, so that it is those further back that make way.
+        speeches.sort_by(|a, b| b.0.y.total_cmp(&a.0.y));
+        paint_bubbles(painter, speeches);
         camera
     }
 

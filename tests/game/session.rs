@@ -139,6 +139,23 @@ fn a_player_that_breaks_a_rule_is_flagged_and_not_followed_until_it_returns() {
 }
 
 #[test]
+fn counting_ticks_faster_buys_no_speed() {
+    let mut sim = Sim::new(5);
+    let (mut hasty, mut owl) = (session(&mut sim, "Hasty", None), session(&mut sim, "Owl", None));
+    let mut dance = |ticks_per_tick: usize, mut command: Option<Command>| {
+        for _ in 0..10 * SETTLE {
+            for _ in 0..ticks_per_tick {
+                hasty.tick(Steer::Rest, command.take());
+            }
+            owl.tick(Steer::Rest, []);
+            sim.step();
+        }
+        owl.snapshot().flagged.len()
+    };
+    assert_eq!([dance(1, Some(Command::ToggleDance)), dance(2, None)], [0, 1]);
+}
+
+#[test]
 fn chat_makes_a_bubble_that_goes_and_a_line_that_stays() {
     let mut pair = Pair::meet(None);
     pair.say("γεια, привет");

@@ -209,6 +209,21 @@ fn the_network_panel_shows_the_round_trip_and_its_plots() {
 }
 
 #[test]
+fn neighbours_bubbles_do_not_hide_each_other() {
+    let mut window = egui_kittest::Harness::new_ui(|ui| {
+        let said = [(egui::pos2(300.0, 300.0), "one"), (egui::pos2(305.0, 295.0), "two")];
+        hobnob_ui::paint_bubbles(ui.painter(), said);
+    });
+    window.step();
+    let texts = window.output().shapes.iter().filter_map(|clipped| match &clipped.shape {
+        egui::Shape::Text(text) => Some(text.visual_bounding_rect().expand(5.0)),
+        _ => None,
+    });
+    let [one, two] = texts.collect::<Vec<_>>().try_into().unwrap();
+    assert!(two.bottom() < one.top(), "{one:?} and {two:?}");
+}
+
+#[test]
 fn a_minimised_window_dances_on() {
     let mut desk = with_friend();
     desk.press(Key::E);

@@ -2,7 +2,7 @@
 //! player chose; none of them opens a socket or keeps a game's state.
 //!
 //! - To draw a world: [`Canvas`], [`Camera`] and [`SpriteBatch`].
-//! - To tell players apart: [`player_color`], [`NameTag`], [`paint_crown`] and [`paint_bubble`].
+//! - To tell players apart: [`player_color`], [`NameTag`], [`paint_crown`] and [`paint_bubbles`].
 //! - Around the game: [`Lobby`], [`Roster`], [`ChatBox`], [`NetworkPanel`] and [`key_help`].
 
 mod camera;
@@ -20,6 +20,6 @@ pub use canvas::{Canvas, SpriteBatch};
 pub use chat::{ChatBox, ChatLine};
 pub use keys::{key_help, steering};
 pub use lobby::Lobby;
-pub use marks::{NameTag, paint_bubble, paint_crown, player_color};
+pub use marks::{NameTag, paint_bubbles, paint_crown, player_color};
 pub use network::NetworkPanel;
 pub use roster::Roster;

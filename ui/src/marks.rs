@@ -16,13 +16,18 @@ const CROWN_WIDTH: u8 = 9;
 const BUBBLE_WIDTH: f32 = 190.0;
 /// What does not fit in this many rows is left to the chat log.
 const BUBBLE_ROWS: usize = 4;
+/// How many others a bubble may be lifted over. Any higher, and nobody could tell whose it is.
+const BUBBLE_LIFTS: usize = 2;
 
 /// The player's own colour: the same on every screen, and light enough to read on a dark ground.
 pub fn player_color(id: PlayerId) -> Color32 {
     // Not the first bytes: the VIP's are always low.
     let [.., hue, saturation] = id.to_bytes();
     let share = |byte: u8| f32::from(byte) / 256.0;
-    HsvaGamma { h: share(hue), s: 0.72 + 0.16 * share(saturation), v: 1.0, a: 1.0 }.into()
+    let vivid = HsvaGamma { h: share(hue), s: 0.72 + 0.16 * share(saturation), v: 1.0, a: 1.0 };
+    let color = Color32::from(vivid);
+    // Blues and reds look darker than the other hues.
+    color.lerp_to_gamma(Color32::WHITE, (0.75 - color.intensity()).max(0.0))
 }
 
 /// Paints the VIP's crown in the middle of `rect`.
@@ -101,22 +106,35 @@ impl<'a> NameTag<'a> {
     }
 }
 
-/// Paints a speech bubble that points down at `anchor`, and stays within the painter's area.
-pub fn paint_bubble(painter: &Painter, anchor: Pos2, text: &str) {
-    let font = FontId::proportional(14.0);
-    let mut job = LayoutJob::simple(text.into(), font, theme::INK, BUBBLE_WIDTH);
-    job.wrap.max_rows = BUBBLE_ROWS;
-    let galley = painter.layout_job(job);
-    let padding = vec2(8.0, 5.0);
-    let size = galley.size() + 2.0 * padding;
-    let wanted = Align2::CENTER_BOTTOM.anchor_size(anchor - vec2(0.0, 8.0), size);
+/// Paints speech bubbles, each pointing down at its anchor. They stay within the painter's area, and
+/// where there is room a later one goes above an earlier one that it would hide.
+pub fn paint_bubbles<'a>(painter: &Painter, bubbles: impl IntoIterator<Item = (Pos2, &'a str)>) {
+    let (padding, gap) = (vec2(8.0, 5.0), 8.0);
     let area = painter.clip_rect().shrink(2.0);
-    let rect = Rect::from_min_size(wanted.min.min(area.max - size).max(area.min), size);
-    painter.rect(rect, 7, theme::CREAM, (1.5, theme::INK), StrokeKind::Outside);
-    if rect.x_range().shrink(padding.x).contains(anchor.x) {
-        painter.add(pointer(Pos2::new(anchor.x, rect.bottom()), theme::CREAM));
+    let mut painted: Vec<Rect> = Vec::new();
+    for (anchor, text) in bubbles {
+        let font = FontId::proportional(14.0);
+        let mut job = LayoutJob::simple(text.into(), font, theme::INK, BUBBLE_WIDTH);
+        job.wrap.max_rows = BUBBLE_ROWS;
+        let galley = painter.layout_job(job);
+        let size = galley.size() + 2.0 * padding;
+        let above = |y: f32| {
+            let corner = Pos2::new(anchor.x - size.x / 2.0, y - gap - size.y);
+            Rect::from_min_size(corner.min(area.max - size).max(area.min), size)
+        };
+        let mut rect = above(anchor.y);
+        for _ in 0..BUBBLE_LIFTS {
+            if let Some(hidden) = painted.iter().find(|other| other.intersects(rect)) {
+                rect = above(hidden.top());
+            }
+        }
+        painter.rect(rect, 7, theme::CREAM, (1.5, theme::INK), StrokeKind::Outside);
+        if rect.x_range().shrink(padding.x).contains(anchor.x) {
+            painter.add(pointer(Pos2::new(anchor.x, rect.bottom()), theme::CREAM));
+        }
+        painter.galley(rect.min + padding, galley, theme::INK);
+        painted.push(rect);
     }
-    painter.galley(rect.min + padding, galley, theme::INK);
 }
 
 /// A small triangle that hangs from `top`.

@@ -12,7 +12,7 @@ use crate::{player_color, theme};
 const SAMPLE_SECONDS: f64 = 0.5;
 /// How far back the plots reach.
 const HISTORY_SECONDS: f64 = 60.0;
-const PLOT_HEIGHT: f32 = 64.0;
+const PLOT_HEIGHT: f32 = 56.0;
 const PEER_ROW_HEIGHT: f32 = 18.0;
 /// More peers than this scroll.
 const PEER_ROWS: f32 = 5.0;
@@ -61,6 +61,7 @@ impl NetworkPanel {
             ui.label("Traffic");
             ui.colored_label(theme::GOLD, format!("{:.0} kbit/s up", now.kilobits_up));
             ui.colored_label(theme::BLUE, format!("{:.0} kbit/s down", now.kilobits_down));
+            self.peak(ui, |sample| sample.kilobits_up.max(sample.kilobits_down));
         });
         let up = self.line("up", theme::GOLD, |sample| sample.kilobits_up);
         let down = self.line("down", theme::BLUE, |sample| sample.kilobits_down);
@@ -69,6 +70,7 @@ impl NetworkPanel {
         ui.horizontal(|ui| {
             ui.label("Buffer depth");
             ui.colored_label(theme::GREEN, format!("{:.1} frames", now.mean_depth));
+            self.peak(ui, |sample| sample.mean_depth);
         });
         history(ui, "depth", vec![self.line("depth", theme::GREEN, |sample| sample.mean_depth)]);
 
@@ -82,6 +84,12 @@ impl NetworkPanel {
         let totals =
             format!("{buffers_received} buffers in, {dropped} dropped, {dry_ticks} dry ticks");
         ui.label(RichText::new(totals).small().weak());
+    }
+
+    /// Gives a plot its scale, in less room than an axis takes.
+    fn peak(&self, ui: &mut Ui, value: fn(&Sample) -> f64) {
+        let peak = self.samples.iter().map(value).fold(0.0, f64::max);
+        ui.label(RichText::new(format!("peak {peak:.0}")).small().weak());
     }
 
     fn line(&self, name: &str, color: Color32, value: fn(&Sample) -> f64) -> Line<'static> {
@@ -127,9 +135,8 @@ fn plot<'a>(id: &str) -> Plot<'a> {
         .height(PLOT_HEIGHT)
         .include_y(0.0)
         .include_y(1.0)
-        .show_axes([false, true])
-        .y_axis_min_width(28.0)
-        .show_grid([false, true])
+        .show_axes(false)
+        .show_grid(false)
         .sense(egui::Sense::hover())
         .allow_zoom(false)
         .allow_scroll(false)
