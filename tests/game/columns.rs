@@ -30,7 +30,9 @@ fn numbers(guest: &Guest) -> Vec<u32> {
 }
 
 /// Whatever is wrong with a hall that should have settled.
-fn faults<'a>(players: impl Iterator<Item = (&'a Option<Game>, &'a Room<FrameState>)>) -> Vec<String> {
+fn faults<'a>(
+    players: impl Iterator<Item = (&'a Option<Game>, &'a Room<FrameState>)>,
+) -> Vec<String> {
     let players: Vec<_> = players.collect();
     let (mut faults, mut believed) = (Vec::new(), BTreeMap::new());
     for (game, room) in &players {
@@ -47,7 +49,9 @@ fn faults<'a>(players: impl Iterator<Item = (&'a Option<Game>, &'a Room<FrameSta
     }
     for (_, room) in &players {
         let held = held_columns(room);
-        if held.iter().map(|held| (held.number, held.holder)).collect::<BTreeMap<_, _>>() != believed {
+        if held.iter().map(|held| (held.number, held.holder)).collect::<BTreeMap<_, _>>()
+            != believed
+        {
             faults.push(format!("{} shows other holders than there are", room.me()));
         }
         if held != held_columns(players[0].1) {
@@ -165,10 +169,12 @@ fn one_who_enters_after_everyone_has_died_is_vip_of_a_clean_hall() {
 #[test]
 fn a_player_that_was_reaped_in_its_sleep_gets_a_column_again() {
     let mut party = settled(3);
+    let successor = party.add_outsider();
+    party.pass(3);
     let sleeper = party[0].id();
     party.sim.pause(sleeper, Duration::from_secs(10));
     party.pass(6);
-    party.add();
+    party.walk_in(successor);
     party.pass(10);
     assert_eq!(faults_in(&party), [""; 0]);
     assert_eq!(hall(&party[0]).selected, Some(4));
@@ -185,7 +191,10 @@ fn nonsense_claims_neither_stretch_the_hall_nor_double_a_column() {
     party[vandal].room.claim("column/2", &Paint { color: 255, is_lit: true }).unwrap();
     party.pass(1);
     let shown = hall(&party[0]).columns;
-    assert_eq!(Vec::from_iter(shown.iter().map(|column| column.number)), [1, 2, 3, 4, 5, 6, u32::MAX]);
+    assert_eq!(
+        Vec::from_iter(shown.iter().map(|column| column.number)),
+        [1, 2, 3, 4, 5, 6, u32::MAX]
+    );
     assert!(shown[0].holder.as_ref().unwrap().is_me);
     assert_eq!(shown[1].paint, Paint::default());
 }
@@ -205,7 +214,8 @@ fn the_checks_fire_on_a_split_hall_and_pass_once_it_heals() {
 
 #[test]
 fn each_column_has_one_holder_after_chaos() {
-    let play = |_, game: &mut Game, rng: &mut StdRng, phase| match (phase, rng.random_range(0..150)) {
+    let play = |_, game: &mut Game, rng: &mut StdRng, phase| match (phase, rng.random_range(0..150))
+    {
         (Phase::Rest, _) => Vec::new(),
         (_, 0) => vec![games::Intent::Columns(Intent::ClaimAnother)],
         (_, 1) => vec![games::Intent::Columns(Intent::SelectNext)],
