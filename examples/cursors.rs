@@ -17,11 +17,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         room.update(pose, &is_pressed).expect("a bool is small");
 
         for player in room.players() {
-            let at = player.position(room.tick_fraction()).into();
+            let at: egui::Pos2 = player.position(room.tick_fraction()).into();
             let color = player_color(player.id());
             let radius = if *player.state() { 14.0 } else { 5.0 };
             canvas.painter().circle_filled(at, radius, color);
-            NameTag::new(player.name(), color).paint(canvas.painter(), at);
+            let top = at - egui::vec2(0.0, radius);
+            NameTag::new(player.name(), color).paint(canvas.painter(), top);
         }
         ui.request_repaint();
     })?;

@@ -9,7 +9,7 @@ use crate::{paint_crown, player_color, theme};
 const ROW_HEIGHT: f32 = 20.0;
 
 /// Lists members with their colours and routes, the VIP's crown, and who has gone silent.
-/// Only the rows in sight cost anything.
+/// We come first. Only the rows in sight cost anything.
 #[must_use]
 pub struct Roster<'a> {
     members: &'a [Member],
@@ -43,7 +43,8 @@ impl<'a> Roster<'a> {
             ROW_HEIGHT,
             self.members.len(),
             |ui, rows| {
-                for member in self.members.iter().take(rows.end).skip(rows.start) {
+                let those = |is_me| self.members.iter().filter(move |member| member.is_me == is_me);
+                for member in those(true).chain(those(false)).take(rows.end).skip(rows.start) {
                     let size = vec2(ui.available_width(), ROW_HEIGHT);
                     ui.push_id(member.id, |ui| {
                         ui.allocate_ui_with_layout(
