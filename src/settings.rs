@@ -118,7 +118,7 @@ impl Settings {
         match fields.remove("version").as_ref().and_then(Value::as_u64) {
             Some(VERSION) => {}
             Some(later) if later > VERSION => return Err(Unreadable::Newer),
-            _ => return Err(damaged("it has no version number")),
+            _ => return Err(damaged("its version is missing, or is no whole number")),
         }
         Self::deserialize(fields).map(Self::bounded).map_err(|e| damaged(&e.to_string()))
     }

@@ -39,6 +39,10 @@ pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
     let (settings, settings_error) = Settings::load();
     if join.rendezvous.is_empty() && join.invite.is_none() {
         join.rendezvous = settings.rendezvous;
+        if !join.rendezvous.is_empty() {
+            let _unheard =
+                writeln!(io::stderr(), "using the rendezvous node that the lobby remembers");
+        }
     }
     // A key of its own, so as not to unseat a game that is running under --identity.
     let config = join.config()?.identity(Identity::generate()).name("Doctor");

@@ -1,34 +1,46 @@
 //! Tries a player's addresses in order of promise, so that one handshake is usually all it costs.
 //! Whether and when to try again is the protocol's business.
+//!
+//! Only a few players are tried at once, and fewer still while the machine is too busy to wake us on
+//! time. Otherwise a crowd that arrives together starts every handshake at once, and all time out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use libp2p::Swarm;
 use libp2p::swarm::dial_opts::{DialOpts, PeerCondition};
 use tokio::time::Instant;
 
 use super::address::{Carrier, Way};
-use super::behaviour::Behaviour;
 use crate::{PlayerId, Route};
 
 /// Long enough for QUIC to win on a LAN, and too short to be felt across the internet.
 const RELAY_AFTER: Duration = Duration::from_millis(100);
 
-/// Long enough for QUIC to win wherever UDP works.
+/// Long enough for QUIC to win wherever UDP works. An attempt gives up its place then.
 pub(super) const TCP_AFTER: Duration = Duration::from_millis(400);
+
+/// If we are woken this late, a silent peer is more likely waiting for the CPU than unreachable.
+const LATE: Duration = Duration::from_millis(25);
+
+/// How long an attempt keeps its place while we are late: by then QUIC has given up.
+const LONGEST_ATTEMPT: Duration = Duration::from_secs(3);
+
+/// Attempts at once. Each that ends on time makes room for one more, and lateness halves them.
+const FEWEST_AT_ONCE: usize = 2;
+const FIRST_AT_ONCE: usize = 4;
+const MOST_AT_ONCE: usize = 32;
 
 /// How many of one player's addresses are tried.
 const MAX_WAYS: usize = 12;
 
-/// Tries that wait their turn: three for each player of a full room.
-const MAX_WAITING: usize = 3 * 4096;
+/// Players that wait their turn: as many as the protocol ever means to dial.
+const MAX_WAITING: usize = 1024;
 
 /// How long a program that turned out to be no player is left alone, and how many are remembered.
 const FOREIGN_PAUSE: Duration = Duration::from_secs(60);
 const MAX_FOREIGN: usize = 4096;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Stage {
     Quic,
     Relay,
@@ -36,7 +48,7 @@ enum Stage {
 }
 
 impl Stage {
-    fn of(way: Way) -> Self {
+    fn of(way: &Way) -> Self {
         match (way.relay, way.socket.carrier) {
             (Some(_), _) => Self::Relay,
             (None, Carrier::Quic) => Self::Quic,
@@ -45,29 +57,82 @@ impl Stage {
     }
 }
 
-#[derive(Default)]
+/// One stage of an attempt, for the swarm to carry out.
+pub(super) struct Dial {
+    player: PlayerId,
+    stage: Stage,
+    ways: Vec<Way>,
+}
+
+impl From<Dial> for DialOpts {
+    fn from(Dial { player, stage, ways }: Dial) -> Self {
+        let dial = Self::peer_id(player.to_peer_id())
+            .condition(PeerCondition::Always)
+            .addresses(ways.into_iter().map(Way::multiaddr).collect());
+        match stage {
+            // Two players who dial each other from their listening ports get one TCP connection,
+            // on which both speak first.
+            Stage::Tcp => dial.allocate_new_port().build(),
+            Stage::Quic | Stage::Relay => dial.build(),
+        }
+    }
+}
+
+struct Attempt {
+    player: PlayerId,
+    untried: Vec<Way>,
+    began: Instant,
+    ends: Instant,
+}
+
+impl Attempt {
+    fn take(&mut self, stage: Stage) -> Option<Dial> {
+        let ways: Vec<Way> = self.untried.extract_if(.., |way| Stage::of(way) == stage).collect();
+        (!ways.is_empty()).then_some(Dial { player: self.player, stage, ways })
+    }
+
+    fn next_step(&self) -> Instant {
+        let has_relay = self.untried.iter().any(|way| way.relay.is_some());
+        if has_relay { self.began + RELAY_AFTER } else { self.ends }
+    }
+}
+
 pub(super) struct Dialler {
-    waiting: BTreeMap<(Instant, PlayerId, Stage), Vec<Way>>,
+    me: PlayerId,
+    waiting: VecDeque<(PlayerId, Vec<Way>)>,
+    attempts: Vec<Attempt>,
+    at_once: usize,
     /// Until when they are left alone.
     foreign: BTreeMap<PlayerId, Instant>,
 }
 
 impl Dialler {
-    pub fn dial(&mut self, player: PlayerId, ways: &[Way], now: Instant) {
-        let is_foreign = self.foreign.get(&player).is_some_and(|&until| now < until);
-        if is_foreign || self.waiting.len() >= MAX_WAITING {
+    pub fn new(me: PlayerId) -> Self {
+        let (waiting, attempts, foreign) = Default::default();
+        Self { me, waiting, attempts, at_once: FIRST_AT_ONCE, foreign }
+    }
+
+    pub fn dial(&mut self, player: PlayerId, mut ways: Vec<Way>, now: Instant) {
+        ways.truncate(MAX_WAYS);
+        if ways.is_empty() || self.foreign.get(&player).is_some_and(|&until| now < until) {
             return;
         }
-        let ways = &ways[..ways.len().min(MAX_WAYS)];
-        let has_quic = ways.iter().any(|&way| Stage::of(way) == Stage::Quic);
-        for &way in ways {
-            let stage = Stage::of(way);
-            let wait = match stage {
-                Stage::Relay if has_quic => RELAY_AFTER,
-                Stage::Tcp if has_quic => TCP_AFTER,
-                _ => Duration::ZERO,
-            };
-            self.waiting.entry((now + wait, player, stage)).or_default().push(way);
+        // An attempt that is being given more time has no use for a twin.
+        let is_held =
+            |attempt: &Attempt| attempt.player == player && now > attempt.began + TCP_AFTER;
+        if let Some((_, known)) = self.waiting.iter_mut().find(|(waiting, _)| *waiting == player) {
+            *known = ways;
+        } else if self.waiting.len() < MAX_WAITING && !self.attempts.iter().any(is_held) {
+            self.waiting.push_back((player, ways));
+        }
+    }
+
+    /// There is a direct link to the player, whoever made it.
+    pub fn succeeded(&mut self, player: PlayerId, now: Instant) {
+        for attempt in self.attempts.extract_if(.., |attempt| attempt.player == player) {
+            if now < attempt.began + TCP_AFTER {
+                self.at_once = MOST_AT_ONCE.min(self.at_once + 1);
+            }
         }
     }
 
@@ -78,28 +143,118 @@ impl Dialler {
         self.foreign.insert(foreign, now + FOREIGN_PAUSE);
     }
 
-    pub fn next_chore(&self) -> Option<Instant> {
-        self.waiting.first_key_value().map(|(&(at, ..), _)| at)
+    pub fn next_chore(&self, now: Instant) -> Option<Instant> {
+        if !self.waiting.is_empty() && self.attempts.len() < self.at_once {
+            return Some(now);
+        }
+        self.attempts.iter().map(Attempt::next_step).min()
     }
 
-    pub fn do_chores(&mut self, swarm: &mut Swarm<Behaviour>, now: Instant) {
-        while let Some(due) = self.waiting.first_entry().filter(|first| first.key().0 <= now) {
-            let ((_, player, stage), ways) = due.remove_entry();
-            match (swarm.behaviour_mut().links().route(player), stage) {
-                (Some(Route::Direct), _) | (Some(_), Stage::Relay) => continue,
-                _ => {}
+    /// Returns what to dial now. `route` tells of the link to a player, if there is one.
+    pub fn do_chores(
+        &mut self,
+        route: impl Fn(PlayerId) -> Option<Route>,
+        now: Instant,
+    ) -> Vec<Dial> {
+        let mut dials = Vec::new();
+        self.attempts.retain_mut(|attempt| {
+            if now >= attempt.began + RELAY_AFTER {
+                dials
+                    .extend(attempt.take(Stage::Relay).filter(|_| route(attempt.player).is_none()));
             }
-            let mut dial = DialOpts::peer_id(player.to_peer_id())
-                .condition(PeerCondition::Always)
-                .addresses(ways.into_iter().map(Way::multiaddr).collect());
-            if stage == Stage::Tcp {
-                // Two players who dial each other from their listening ports get one TCP
-                // connection, on which both speak first.
-                dial = dial.allocate_new_port();
+            if now < attempt.ends {
+                return true;
             }
-            if let Err(error) = swarm.dial(dial.build()) {
-                tracing::debug!(%player, %error, "can't dial");
+            if now < attempt.ends + LATE {
+                self.at_once = MOST_AT_ONCE.min(self.at_once + 1);
+            } else if now < attempt.began + LONGEST_ATTEMPT {
+                self.at_once = FEWEST_AT_ONCE.max(self.at_once / 2);
+                attempt.ends = now + TCP_AFTER;
+                return true;
+            }
+            dials.extend(attempt.take(Stage::Tcp));
+            false
+        });
+        while self.attempts.len() < self.at_once
+            && let Some((player, untried)) = self.next_waiting()
+        {
+            if route(player).is_none() {
+                let mut attempt = Attempt { player, untried, began: now, ends: now + TCP_AFTER };
+                let first = attempt.take(Stage::Quic).or_else(|| attempt.take(Stage::Tcp));
+                dials.extend(first.or_else(|| attempt.take(Stage::Relay)));
+                self.attempts.push(attempt);
             }
         }
+        dials
+    }
+
+    /// Each pair is one end's to dial first, and each player gets about half of its pairs. By the
+    /// time that it comes to the other half, those have mostly dialled it.
+    fn next_waiting(&mut self) -> Option<(PlayerId, Vec<Way>)> {
+        let is_ours = |other: PlayerId| {
+            (self.me.fingerprint() ^ other.fingerprint()).is_multiple_of(2) == (self.me < other)
+        };
+        let ours = self.waiting.iter().position(|&(other, _)| is_ours(other));
+        self.waiting.remove(ours.unwrap_or(0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::p2p::address::Socket;
+
+    fn crowd(size: u8, now: Instant) -> Dialler {
+        let at = "192.0.2.1:4001".parse().unwrap();
+        let [quic, tcp] =
+            [Carrier::Quic, Carrier::Tcp].map(|carrier| Way::direct(Socket { at, carrier }));
+        let circuit = Way { relay: Some(player(255).to_peer_id()), ..quic };
+        let mut dialler = Dialler::new(player(254));
+        (0..size).for_each(|number| dialler.dial(player(number), vec![tcp, circuit, quic], now));
+        dialler
+    }
+
+    fn player(number: u8) -> PlayerId {
+        PlayerId::from_bytes([number; 32])
+    }
+
+    /// What is dialled, and when, if nobody answers and each wake is this late.
+    fn dialled(mut dialler: Dialler, start: Instant, lateness: Duration) -> Vec<(Duration, Stage)> {
+        let (mut now, mut all) = (start, Vec::new());
+        loop {
+            all.extend(
+                dialler.do_chores(|_| None, now).iter().map(|dial| (now - start, dial.stage)),
+            );
+            let Some(next) = dialler.next_chore(now) else { return all };
+            now = next + lateness;
+        }
+    }
+
+    #[test]
+    fn quic_comes_first_then_the_relay_then_tcp() {
+        let now = Instant::now();
+        let expected =
+            [(Duration::ZERO, Stage::Quic), (RELAY_AFTER, Stage::Relay), (TCP_AFTER, Stage::Tcp)];
+        assert_eq!(dialled(crowd(1, now), now, Duration::ZERO), expected);
+    }
+
+    #[test]
+    fn a_link_by_quic_is_the_only_handshake() {
+        let now = Instant::now();
+        let mut dialler = crowd(1, now);
+        assert_eq!(dialler.do_chores(|_| None, now).len(), 1);
+        dialler.succeeded(player(0), now);
+        assert_eq!(dialler.next_chore(now), None);
+    }
+
+    #[test]
+    fn dead_addresses_are_soon_got_through_but_a_busy_machine_is_spared() {
+        let now = Instant::now();
+        let begun_in_two_seconds = |lateness| {
+            let dials = dialled(crowd(64, now), now, lateness).into_iter();
+            dials.filter(|&(at, stage)| stage == Stage::Quic && at < Duration::from_secs(2)).count()
+        };
+        assert_eq!(begun_in_two_seconds(Duration::ZERO), 64);
+        assert_eq!(begun_in_two_seconds(4 * LATE), FIRST_AT_ONCE);
     }
 }

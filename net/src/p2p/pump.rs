@@ -26,7 +26,7 @@ use super::worker::StopSignal;
 use super::{Check, JoinError, Reach, Status, transport, whereabouts};
 use crate::proto::{Input, Output, Source};
 use crate::shared::Shared;
-use crate::{Config, Identity, PlayerId};
+use crate::{Config, Identity, PlayerId, Route};
 
 /// How often nodes are tended and the status is brought up to date.
 const SURVEY_EVERY: Duration = Duration::from_millis(250);
@@ -76,7 +76,7 @@ impl Pump {
             swarm,
             listeners,
             sockets: Vec::new(),
-            dialler: Dialler::default(),
+            dialler: Dialler::new(identity.id()),
             players,
             status,
             next_survey: now,
@@ -121,12 +121,17 @@ impl Pump {
         }
         self.poll_discovery(cx, now);
         let (has_acted, wait) = self.wake_protocol(now);
-        let is_due = self.next_chore().is_some_and(|at| at <= now);
+        let is_due = self.next_chore(now).is_some_and(|at| at <= now);
         if is_due {
-            self.swarm.behaviour_mut().links().do_chores(now);
-            self.dialler.do_chores(&mut self.swarm, now);
+            let links = self.swarm.behaviour_mut().links();
+            links.do_chores(now);
+            for dial in self.dialler.do_chores(|player| links.route(player), now) {
+                if let Err(error) = self.swarm.dial(dial) {
+                    tracing::debug!(%error, "can't dial");
+                }
+            }
         }
-        let due = [self.next_chore(), self.beacons.next_chore()].into_iter().flatten();
+        let due = [self.next_chore(now), self.beacons.next_chore()].into_iter().flatten();
         let next = due.fold(self.next_survey.min(now + wait), Instant::min);
         // An alarm that is early costs one empty turn; resetting it at each packet costs more.
         if next < alarm.deadline() || alarm.is_elapsed() {
@@ -138,9 +143,9 @@ impl Pump {
         }
     }
 
-    fn next_chore(&self) -> Option<Instant> {
+    fn next_chore(&self, now: Instant) -> Option<Instant> {
         let links = self.swarm.behaviour().split.players.links.next_chore();
-        links.into_iter().chain(self.dialler.next_chore()).min()
+        links.into_iter().chain(self.dialler.next_chore(now)).min()
     }
 
     fn poll_swarm(&mut self, cx: &mut Context<'_>) {
@@ -195,7 +200,7 @@ impl Pump {
                     ways.retain(|way| {
                         (way.may_be_told() || is_given(way)) && self.nodes.may_dial(way)
                     });
-                    self.dialler.dial(player, &ways, now);
+                    self.dialler.dial(player, ways, now);
                 }
                 Output::Admit(player) => links.admit(player),
                 Output::Hangup(player) => links.hang_up(player),
@@ -242,6 +247,9 @@ impl Pump {
 
     fn on_link_event(&mut self, player: PlayerId, event: LinkEvent, now: Instant) {
         let given = self.players.iter_mut().find(|given| given.id == player);
+        if let LinkEvent::Up(Route::Direct) | LinkEvent::Rerouted(Route::Direct) = event {
+            self.dialler.succeeded(player, now);
+        }
         match event {
             LinkEvent::Up(route) => self.shared.input(Input::LinkUp(player, route)),
             LinkEvent::Rerouted(route) => self.shared.input(Input::Rerouted(player, route)),

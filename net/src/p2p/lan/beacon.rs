@@ -26,6 +26,7 @@ const ASK_IN_COMPANY_EVERY: Duration = Duration::from_secs(2);
 
 /// Members wait a random while, of up to this much for each of them, so that one speaks first.
 const SPREAD_PER_MEMBER: Duration = Duration::from_millis(10);
+const MIN_SPREAD: Duration = Duration::from_millis(60);
 const MAX_SPREAD: Duration = Duration::from_millis(400);
 
 /// However many ask, we answer no more often than this.
@@ -129,7 +130,15 @@ impl Announcer {
 
     fn spread(&self) -> Duration {
         let others = self.head_count().saturating_sub(1) as u32;
-        SPREAD_PER_MEMBER.saturating_mul(others).min(MAX_SPREAD).mul_f32(rand::random())
+        SPREAD_PER_MEMBER
+            .saturating_mul(others)
+            .clamp(MIN_SPREAD, MAX_SPREAD)
+            .mul_f32(rand::random())
+    }
+
+    /// Whether another's record for our room tells an asker as much as ours would.
+    fn is_like(&self, record: &Record) -> bool {
+        record.version == VERSION && record.listing.is_some() == self.record.listing.is_some()
     }
 
     /// Takes in another player's record for our room. Returns whether that player is a member.
@@ -175,12 +184,13 @@ impl Beacon {
 
     fn hear(&mut self, us: &mut Announcer, packet: Packet, now: Instant) {
         (self.has_heard, self.deaf_at) = (true, now + DEAF_AGAIN_AFTER);
-        let mut is_from_member = false;
+        let (mut is_from_our_like, mut is_from_member) = (false, false);
         for record in packet.records {
             if record.id == us.record.id {
                 return;
             }
             if record.room == us.record.room && !record.is_goodbye {
+                is_from_our_like |= us.is_like(&record);
                 is_from_member |= us.meet(record);
             }
         }
@@ -189,9 +199,12 @@ impl Beacon {
             Some(Question::Room(room)) => room == us.record.room,
             None => false,
         };
-        if is_from_member && packet.question.is_none() {
-            self.answer_at = None;
-        } else if is_from_member && self.eager_questions == 0 {
+        if is_from_our_like {
+            // We have someone to dial, and a crowd that starts together must not all shout.
+            self.eager_questions = self.eager_questions.min(1);
+            self.answer_at.take_if(|_| packet.question.is_none());
+        }
+        if is_from_member && packet.question.is_some() && self.eager_questions == 0 {
             self.next_question = now + ASK_IN_COMPANY_EVERY + us.spread();
         }
         // A member is answered too: it may have restarted under the same key, and know nobody.
