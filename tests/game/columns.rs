@@ -13,7 +13,8 @@ use rand::rngs::StdRng;
 
 use crate::party::{Guest, Party, assert_flagged, chaos, judge_seeds};
 
-const SEEDS: &[u64] = &[0, 1, 2, 3, 4, 5];
+/// A few to begin with, and then each that has ever failed.
+const SEEDS: &[u64] = &[0, 1, 2, 3, 136, 148];
 
 fn hall(guest: &Guest) -> columns::Snapshot {
     let Snapshot::Columns(hall) = guest.snapshot() else { panic!("not in the hall") };

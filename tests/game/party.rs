@@ -57,12 +57,15 @@ pub struct Party {
 impl Party {
     /// This many players, who have met, and then all walked in at one tick.
     pub fn of(count: usize, activity: Activity) -> Self {
-        let mut party = Self { sim: Sim::new(1), guests: Vec::new(), activity, rng: StdRng::seed_from_u64(1) };
+        let mut party =
+            Self { sim: Sim::new(1), guests: Vec::new(), activity, rng: StdRng::seed_from_u64(1) };
         for _ in 0..count {
- party.add_outsider();
-}
+            party.add_outsider();
+        }
         party.until("all have met", |party| {
-            party.running().all(|guest| guest.room.roster().len() == count && guest.room.is_caught_up())
+            party
+                .running()
+                .all(|guest| guest.room.roster().len() == count && guest.room.is_caught_up())
         });
         (0..count).for_each(|guest| party.walk_in(guest));
         party
@@ -70,7 +73,13 @@ impl Party {
 
     pub fn add_outsider(&mut self) -> usize {
         let room = self.sim.join(Config::new("games").name(&format!("p{}", self.guests.len())));
-        self.guests.push(Some(Guest { room, game: None, intents: Vec::new(), is_bot: false, events: Vec::new() }));
+        self.guests.push(Some(Guest {
+            room,
+            game: None,
+            intents: Vec::new(),
+            is_bot: false,
+            events: Vec::new(),
+        }));
         self.guests.len() - 1
     }
 
@@ -105,7 +114,9 @@ impl Party {
     }
 
     pub fn step(&mut self) {
-        for guest in self.guests.iter_mut().flatten().filter(|guest| self.sim.is_running(guest.id())) {
+        for guest in
+            self.guests.iter_mut().flatten().filter(|guest| self.sim.is_running(guest.id()))
+        {
             let (events, mut intents) = (guest.room.events(), std::mem::take(&mut guest.intents));
             match &mut guest.game {
                 Some(game) => {
@@ -169,7 +180,12 @@ impl<F: FnMut(PlayerId, &mut Game, &mut StdRng, Phase) -> Vec<Intent> + Clone> P
 impl<F: Play> Bot for Reveller<F> {
     type State = FrameState;
 
-    fn tick(&mut self, room: &mut Room<FrameState>, events: &[Event], phase: Phase) -> (Pose, FrameState) {
+    fn tick(
+        &mut self,
+        room: &mut Room<FrameState>,
+        events: &[Event],
+        phase: Phase,
+    ) -> (Pose, FrameState) {
         let game = self.game.get_or_insert_with(|| enter(self.activity, room, &mut self.rng));
         let intents = (self.play)(room.me(), game, &mut self.rng, phase);
         let walks_out = phase == Phase::Faults && self.rng.random_ratio(1, 40 * TICKS_PER_SECOND);
@@ -184,9 +200,19 @@ impl<F: Play> Bot for Reveller<F> {
     }
 }
 
-pub fn chaos<F: Play>(seed: u64, seconds: u32, activity: Activity, play: F) -> Outcome<Reveller<F>> {
+pub fn chaos<F: Play>(
+    seed: u64,
+    seconds: u32,
+    activity: Activity,
+    play: F,
+) -> Outcome<Reveller<F>> {
     let scenario = Scenario::new(seed).peers(4 + seed as usize % 4).seconds(seconds).chaos();
-    scenario.play(|seed| Reveller { game: None, activity, rng: StdRng::seed_from_u64(seed), play: play.clone() })
+    scenario.play(|seed| Reveller {
+        game: None,
+        activity,
+        rng: StdRng::seed_from_u64(seed),
+        play: play.clone(),
+    })
 }
 
 /// Judges the `kept` seeds, or as many from 0 as `HOBNOB_GAME_SEEDS` says.
@@ -195,7 +221,8 @@ pub fn judge_seeds(kept: &[u64], mut faults_of: impl FnMut(u64) -> Vec<String>) 
         Ok(count) => (0..count.parse().expect("HOBNOB_GAME_SEEDS is a number")).collect(),
         Err(_) => kept.to_vec(),
     };
-    let judge = |&seed: &u64| faults_of(seed).into_iter().map(move |fault| format!("seed {seed}: {fault}"));
+    let judge =
+        |&seed: &u64| faults_of(seed).into_iter().map(move |fault| format!("seed {seed}: {fault}"));
     let faults: Vec<_> = seeds.iter().flat_map(judge).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
