@@ -132,7 +132,7 @@ mod play {
     #[derive(clap::Args)]
     pub struct PlayArgs {
         #[command(flatten)]
-        join: super::join::JoinArgs,
+        _join: super::join::JoinArgs,
     }
 
     pub fn run(_: PlayArgs) -> Result<(), Failure> {

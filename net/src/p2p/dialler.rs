@@ -1,10 +1,10 @@
 //! Tries a player's addresses in order of promise, so that one handshake is usually all it costs.
 //! Whether and when to try again is the protocol's business.
 //!
-//! Only a few players are tried at once, and fewer still while the machine is too busy to wake us on
-//! time. Otherwise a crowd that arrives together starts every handshake at once, and all time out.
+//! Only a few players are tried at once, and fewer still while handshakes are slow. Otherwise a
+//! crowd that arrives together starts every handshake at once, from both ends, and all time out.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use libp2p::swarm::dial_opts::{DialOpts, PeerCondition};
@@ -22,13 +22,18 @@ pub(super) const TCP_AFTER: Duration = Duration::from_millis(400);
 /// If we are woken this late, a silent peer is more likely waiting for the CPU than unreachable.
 const LATE: Duration = Duration::from_millis(25);
 
-/// How long an attempt keeps its place while we are late: by then QUIC has given up.
+/// The longest that an attempt keeps its place on a busy machine: by then QUIC has given up.
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(3);
 
-/// Attempts at once. Each that ends on time makes room for one more, and lateness halves them.
+/// Attempts at once. Each quick one makes room for one more, and slow ones take room away.
 const FEWEST_AT_ONCE: usize = 2;
 const FIRST_AT_ONCE: usize = 4;
 const MOST_AT_ONCE: usize = 32;
+
+/// In a crowd, the pairs that are the other end's to dial wait until links stop coming up for this
+/// long, but no longer than the most.
+const DEFER: Duration = Duration::from_millis(500);
+const DEFER_AT_MOST: Duration = Duration::from_secs(8);
 
 /// How many of one player's addresses are tried.
 const MAX_WAYS: usize = 12;
@@ -97,19 +102,37 @@ impl Attempt {
     }
 }
 
+struct Waiting {
+    player: PlayerId,
+    ways: Vec<Way>,
+    /// When we stop leaving it to the other end.
+    deferred_until: Option<Instant>,
+}
+
 pub(super) struct Dialler {
     me: PlayerId,
-    waiting: VecDeque<(PlayerId, Vec<Way>)>,
+    waiting: Vec<Waiting>,
     attempts: Vec<Attempt>,
     at_once: usize,
+    /// How long our QUIC handshakes have been taking.
+    handshake: Duration,
+    last_link: Instant,
     /// Until when they are left alone.
     foreign: BTreeMap<PlayerId, Instant>,
 }
 
 impl Dialler {
-    pub fn new(me: PlayerId) -> Self {
+    pub fn new(me: PlayerId, now: Instant) -> Self {
         let (waiting, attempts, foreign) = Default::default();
-        Self { me, waiting, attempts, at_once: FIRST_AT_ONCE, foreign }
+        Self {
+            me,
+            waiting,
+            attempts,
+            at_once: FIRST_AT_ONCE,
+            handshake: Duration::ZERO,
+            last_link: now,
+            foreign,
+        }
     }
 
     pub fn dial(&mut self, player: PlayerId, mut ways: Vec<Way>, now: Instant) {
@@ -120,20 +143,27 @@ impl Dialler {
         // An attempt that is being given more time has no use for a twin.
         let is_held =
             |attempt: &Attempt| attempt.player == player && now > attempt.began + TCP_AFTER;
-        if let Some((_, known)) = self.waiting.iter_mut().find(|(waiting, _)| *waiting == player) {
-            *known = ways;
+        if let Some(known) = self.waiting.iter_mut().find(|waiting| waiting.player == player) {
+            known.ways = ways;
         } else if self.waiting.len() < MAX_WAITING && !self.attempts.iter().any(is_held) {
-            self.waiting.push_back((player, ways));
+            let is_crowd = self.waiting.len() + self.attempts.len() >= FIRST_AT_ONCE;
+            let deferred_until = (is_crowd && !self.is_ours(player)).then_some(now + DEFER_AT_MOST);
+            self.waiting.push(Waiting { player, ways, deferred_until });
         }
     }
 
     /// There is a direct link to the player, whoever made it.
     pub fn succeeded(&mut self, player: PlayerId, now: Instant) {
-        for attempt in self.attempts.extract_if(.., |attempt| attempt.player == player) {
-            if now < attempt.began + TCP_AFTER {
-                self.at_once = MOST_AT_ONCE.min(self.at_once + 1);
-            }
-        }
+        self.attempts.retain(|attempt| attempt.player != player);
+        self.waiting.retain(|waiting| waiting.player != player);
+        self.last_link = now;
+    }
+
+    /// A QUIC handshake that we began took this long.
+    pub fn measure(&mut self, handshake: Duration) {
+        self.handshake = (self.handshake + handshake) / 2;
+        let at_once = if handshake < TCP_AFTER { self.at_once + 1 } else { self.at_once * 3 / 4 };
+        self.at_once = at_once.clamp(FEWEST_AT_ONCE, MOST_AT_ONCE);
     }
 
     pub fn leave_alone(&mut self, foreign: PlayerId, now: Instant) {
@@ -144,10 +174,9 @@ impl Dialler {
     }
 
     pub fn next_chore(&self, now: Instant) -> Option<Instant> {
-        if !self.waiting.is_empty() && self.attempts.len() < self.at_once {
-            return Some(now);
-        }
-        self.attempts.iter().map(Attempt::next_step).min()
+        let startable = self.waiting.iter().filter(|_| self.attempts.len() < self.at_once);
+        let starts = startable.map(|waiting| self.start_of(waiting, now));
+        starts.chain(self.attempts.iter().map(Attempt::next_step)).min()
     }
 
     /// Returns what to dial now. `route` tells of the link to a player, if there is one.
@@ -165,18 +194,20 @@ impl Dialler {
             if now < attempt.ends {
                 return true;
             }
-            if now < attempt.ends + LATE {
+            let is_busy = now >= attempt.ends + LATE || now < attempt.began + 2 * self.handshake;
+            if !is_busy {
                 self.at_once = MOST_AT_ONCE.min(self.at_once + 1);
             } else if now < attempt.began + LONGEST_ATTEMPT {
-                self.at_once = FEWEST_AT_ONCE.max(self.at_once / 2);
                 attempt.ends = now + TCP_AFTER;
                 return true;
             }
+            // Only a success brings a new measure, and the old one must not hold for ever.
+            self.handshake /= 2;
             dials.extend(attempt.take(Stage::Tcp));
             false
         });
         while self.attempts.len() < self.at_once
-            && let Some((player, untried)) = self.next_waiting()
+            && let Some(Waiting { player, ways: untried, .. }) = self.next_waiting(now)
         {
             if route(player).is_none() {
                 let mut attempt = Attempt { player, untried, began: now, ends: now + TCP_AFTER };
@@ -188,14 +219,19 @@ impl Dialler {
         dials
     }
 
-    /// Each pair is one end's to dial first, and each player gets about half of its pairs. By the
-    /// time that it comes to the other half, those have mostly dialled it.
-    fn next_waiting(&mut self) -> Option<(PlayerId, Vec<Way>)> {
-        let is_ours = |other: PlayerId| {
-            (self.me.fingerprint() ^ other.fingerprint()).is_multiple_of(2) == (self.me < other)
-        };
-        let ours = self.waiting.iter().position(|&(other, _)| is_ours(other));
-        self.waiting.remove(ours.unwrap_or(0))
+    /// Each pair is one end's to dial first, and each player gets about half of its pairs.
+    fn is_ours(&self, other: PlayerId) -> bool {
+        (self.me.fingerprint() ^ other.fingerprint()).is_multiple_of(2) == (self.me < other)
+    }
+
+    fn start_of(&self, waiting: &Waiting, now: Instant) -> Instant {
+        let lull = self.last_link + DEFER + self.handshake;
+        waiting.deferred_until.map_or(now, |latest| latest.min(lull))
+    }
+
+    fn next_waiting(&mut self, now: Instant) -> Option<Waiting> {
+        let due = self.waiting.iter().position(|waiting| self.start_of(waiting, now) <= now)?;
+        Some(self.waiting.remove(due))
     }
 }
 
@@ -209,7 +245,7 @@ mod tests {
         let [quic, tcp] =
             [Carrier::Quic, Carrier::Tcp].map(|carrier| Way::direct(Socket { at, carrier }));
         let circuit = Way { relay: Some(player(255).to_peer_id()), ..quic };
-        let mut dialler = Dialler::new(player(254));
+        let mut dialler = Dialler::new(player(254), now);
         (0..size).for_each(|number| dialler.dial(player(number), vec![tcp, circuit, quic], now));
         dialler
     }
@@ -245,6 +281,20 @@ mod tests {
         assert_eq!(dialler.do_chores(|_| None, now).len(), 1);
         dialler.succeeded(player(0), now);
         assert_eq!(dialler.next_chore(now), None);
+    }
+
+    #[test]
+    fn while_links_keep_coming_up_half_of_a_crowd_is_left_to_dial_us() {
+        let now = Instant::now();
+        let (mut dialler, mut dialled) = (crowd(64, now), 0);
+        while dialler.next_chore(now) == Some(now) {
+            for dial in dialler.do_chores(|_| None, now) {
+                dialler.succeeded(dial.player, now);
+                dialled += 1;
+            }
+        }
+        assert_eq!(dialled, 32 + FIRST_AT_ONCE / 2);
+        assert_eq!(dialler.next_chore(now), Some(now + DEFER));
     }
 
     #[test]

@@ -19,7 +19,7 @@ use super::behaviour::{Behaviour, BehaviourEvent, WithPlayersEvent};
 use super::contact::Contact;
 use super::dialler::Dialler;
 use super::lan::Beacons;
-use super::links::LinkEvent;
+use super::links::{Kind, LinkEvent};
 use super::listen::{self, Listeners};
 use super::rendezvous::Clients;
 use super::worker::StopSignal;
@@ -76,7 +76,7 @@ impl Pump {
             swarm,
             listeners,
             sockets: Vec::new(),
-            dialler: Dialler::new(identity.id()),
+            dialler: Dialler::new(identity.id(), now),
             players,
             status,
             next_survey: now,
@@ -231,6 +231,12 @@ impl Pump {
                 if let Some(player) = self.given_player(peer) {
                     player.dial_failed(error);
                 }
+            }
+            SwarmEvent::ConnectionEstablished { endpoint, established_in, .. }
+                if endpoint.is_dialer()
+                    && Kind::of(endpoint.get_remote_address()) == Kind::Quic =>
+            {
+                self.dialler.measure(*established_in);
             }
             SwarmEvent::NewListenAddr { .. } | SwarmEvent::ExpiredListenAddr { .. } => {
                 (self.next_survey, self.next_interfaces) = (now, now);

@@ -19,7 +19,7 @@ const SETTLING: Duration = Duration::from_millis(500);
 
 /// Better first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(in crate::p2p) enum Kind {
     Quic,
     Tcp,
     Relayed,
