@@ -14,6 +14,9 @@ use crate::world::{Activity, World};
 
 /// Each bot has threads and sockets of its own, and a link to every other.
 const MAX_COUNT: i64 = 500;
+/// The next bot starts when the one this far before it has met the others, or has had this long.
+const JOINING_AT_ONCE: usize = 6;
+const LONGEST_JOIN: Duration = Duration::from_secs(1);
 
 /// Play without a window, and report what happens.
 #[derive(clap::Args)]
@@ -67,6 +70,7 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
         };
         let room = Room::join(Session::configure(config, &world))?;
         bots.push(Bot::new(Session::new(room, world.clone(), start), args.walk, output));
+        let_the_crowd_link_up(&bots);
     }
     let began = Instant::now();
     let is_over = || stop.is_requested() || args.seconds.is_some_and(|all| began.elapsed() >= all);
@@ -75,6 +79,15 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
             Err(Failure::new(format!("can't go on playing or reporting: {error}")))
         }
         _ => Ok(()),
+    }
+}
+
+/// Every pair costs a handshake, and one machine that starts them all at once finishes none.
+fn let_the_crowd_link_up(bots: &[Bot]) {
+    let Some(earlier) = bots.len().checked_sub(JOINING_AT_ONCE) else { return };
+    let deadline = Instant::now() + LONGEST_JOIN;
+    while bots[earlier].session().room().roster().len() <= earlier && Instant::now() < deadline {
+        std::thread::sleep(hobnob_net::TICK);
     }
 }
 

@@ -40,12 +40,7 @@ pub fn run(command: MapCommand) -> ExitCode {
 }
 
 fn check(file: &Path, json: bool) -> Result<ExitCode, String> {
-    let Report {
-        width,
-        height,
-        errors,
-        warnings,
-    } = World::check(file);
+    let Report { width, height, errors, warnings } = World::check(file);
     let ok = errors.is_empty();
     let lines = if json {
         let result = serde_json::json!({
@@ -60,11 +55,7 @@ fn check(file: &Path, json: bool) -> Result<ExitCode, String> {
     };
     writeln!(std::io::stdout(), "{}", lines.join("\n"))
         .map_err(|error| format!("can't print the result: {error}"))?;
-    Ok(if ok {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn render(file: &Path, out: &Path) -> Result<(), String> {

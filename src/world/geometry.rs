@@ -19,12 +19,7 @@ pub struct Rect {
 impl Rect {
     /// The rectangle with this top left corner and size.
     pub const fn new(x: i32, y: i32, width: i32, height: i32) -> Self {
-        Self {
-            x,
-            y,
-            width,
-            height,
-        }
+        Self { x, y, width, height }
     }
 
     /// The first column past the rectangle.
@@ -62,12 +57,7 @@ impl Rect {
         // Scaled shapes can reach anywhere; this keeps later sums inside an `i32`.
         let whole = |edge: f64| edge.clamp(-1e8, 1e8) as i32;
         let (x, y) = (whole(low[0].floor()), whole(low[1].floor()));
-        Self::between(
-            x,
-            y,
-            whole(high[0].ceil()).max(x + 1),
-            whole(high[1].ceil()).max(y + 1),
-        )
+        Self::between(x, y, whole(high[0].ceil()).max(x + 1), whole(high[1].ceil()).max(y + 1))
     }
 
     pub(super) fn area(self) -> u64 {
@@ -75,10 +65,7 @@ impl Rect {
     }
 
     pub(super) fn overlap(self, other: Self) -> Self {
-        let (right, bottom) = (
-            self.right().min(other.right()),
-            self.bottom().min(other.bottom()),
-        );
+        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
         Self::between(self.x.max(other.x), self.y.max(other.y), right, bottom)
     }
 
@@ -90,20 +77,12 @@ impl Rect {
         if other.area() == 0 {
             return self;
         }
-        let (right, bottom) = (
-            self.right().max(other.right()),
-            self.bottom().max(other.bottom()),
-        );
+        let (right, bottom) = (self.right().max(other.right()), self.bottom().max(other.bottom()));
         Self::between(self.x.min(other.x), self.y.min(other.y), right, bottom)
     }
 
     pub(super) fn grown(self, x: i32, y: i32) -> Self {
-        Self::new(
-            self.x - x,
-            self.y - y,
-            self.width + 2 * x,
-            self.height + 2 * y,
-        )
+        Self::new(self.x - x, self.y - y, self.width + 2 * x, self.height + 2 * y)
     }
 
     /// The pixels to go across and down from a position to the nearest one inside.
@@ -123,21 +102,13 @@ pub struct Transform {
 
 impl Transform {
     pub fn shift(origin: Point) -> Self {
-        Self {
-            origin,
-            across: [1.0, 0.0],
-            down: [0.0, 1.0],
-        }
+        Self { origin, across: [1.0, 0.0], down: [0.0, 1.0] }
     }
 
     /// Turns clockwise, then shifts.
     pub fn turn(degrees: f64, origin: Point) -> Self {
         let [cos, sin] = unit(degrees);
-        Self {
-            origin,
-            across: [cos, sin],
-            down: [-sin, cos],
-        }
+        Self { origin, across: [cos, sin], down: [-sin, cos] }
     }
 
     pub fn apply(&self, [x, y]: Point) -> Point {
@@ -149,10 +120,7 @@ impl Transform {
 
     /// This transform, and then `outer`.
     pub fn then(&self, outer: &Self) -> Self {
-        let linear = Self {
-            origin: [0.0; 2],
-            ..*outer
-        };
+        let linear = Self { origin: [0.0; 2], ..*outer };
         Self {
             origin: outer.apply(self.origin),
             across: linear.apply(self.across),

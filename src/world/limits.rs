@@ -56,11 +56,7 @@ pub struct Allowance {
 
 impl Allowance {
     pub fn new(limit: u64, what: &'static str) -> Self {
-        Self {
-            left: limit,
-            limit,
-            what,
-        }
+        Self { left: limit, limit, what }
     }
 
     pub fn spend(&mut self, amount: u64) -> Result<(), String> {

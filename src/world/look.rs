@@ -25,12 +25,8 @@ const HAIRS: [Colour; 6] = [
     [0x5e, 0x3c, 0x30],
     [0xc4, 0xc4, 0xd4],
 ];
-const SKINS: [Colour; 4] = [
-    [0xfa, 0xd4, 0xb0],
-    [0xec, 0xb8, 0x88],
-    [0xc8, 0x8c, 0x5c],
-    [0x98, 0x64, 0x44],
-];
+const SKINS: [Colour; 4] =
+    [[0xfa, 0xd4, 0xb0], [0xec, 0xb8, 0x88], [0xc8, 0x8c, 0x5c], [0x98, 0x64, 0x44]];
 /// Quieter than players' colours, so that townsfolk aren't taken for players.
 const TOWN_SHIRTS: [Colour; 3] = [[0xd8, 0xcc, 0xb0], [0x8c, 0x9c, 0x80], [0x9c, 0x8c, 0xa4]];
 
@@ -78,48 +74,31 @@ impl Look {
     pub fn new(shirt: [u8; 3], seed: u64) -> Self {
         let [hair, skin, hairstyle, ..] = scatter(seed).to_le_bytes();
         let hair = HAIRS[usize::from(hair) % HAIRS.len()];
-        Self {
-            shirt,
-            hair,
-            skin: SKINS[usize::from(skin) % SKINS.len()],
-            hairstyle,
-        }
+        Self { shirt, hair, skin: SKINS[usize::from(skin) % SKINS.len()], hairstyle }
     }
 
     pub(super) fn townsperson(seed: u64) -> Self {
-        Self::new(
-            TOWN_SHIRTS[(seed % TOWN_SHIRTS.len() as u64) as usize],
-            seed,
-        )
+        Self::new(TOWN_SHIRTS[(seed % TOWN_SHIRTS.len() as u64) as usize], seed)
     }
 
     /// The part of [`Look::sheet`] to draw. `millis` is any running clock.
     pub fn frame(facing: Facing, walking: bool, millis: u64) -> Rect {
         let Rect { width, height, .. } = Self::SPRITE;
-        let column = if walking {
-            (millis / FRAME_MILLIS % FRAMES as u64) as i32
-        } else {
-            0
-        };
+        let column = if walking { (millis / FRAME_MILLIS % FRAMES as u64) as i32 } else { 0 };
         Rect::new(column * width, facing as i32 * height, width, height)
     }
 
     /// Paints every frame in this look, shadow included. Keep the result.
     pub fn sheet(&self) -> RgbaImage {
-        let sheets = image::load_from_memory(SHEETS)
-            .expect("the tests decode it")
-            .into_rgba8();
+        let sheets = image::load_from_memory(SHEETS).expect("the tests decode it").into_rgba8();
         let width = (FRAMES * Self::SPRITE.width) as u32;
         let left = u32::from(self.hairstyle) % (sheets.width() / width) * width;
         let mut sheet = imageops::crop_imm(&sheets, left, 0, width, sheets.height()).to_image();
-        let swaps: Vec<_> = [
-            (SHIRT_KEYS, self.shirt),
-            (HAIR_KEYS, self.hair),
-            (SKIN_KEYS, self.skin),
-        ]
-        .into_iter()
-        .flat_map(|(keys, colour)| keys.into_iter().zip(tones(colour)))
-        .collect();
+        let swaps: Vec<_> =
+            [(SHIRT_KEYS, self.shirt), (HAIR_KEYS, self.hair), (SKIN_KEYS, self.skin)]
+                .into_iter()
+                .flat_map(|(keys, colour)| keys.into_iter().zip(tones(colour)))
+                .collect();
         for Rgba([red, green, blue, _]) in sheet.pixels_mut() {
             if let Some((_, own)) = swaps.iter().find(|(key, _)| *key == [*red, *green, *blue]) {
                 [*red, *green, *blue] = *own;
@@ -134,9 +113,5 @@ fn tones(colour: Colour) -> [Colour; 3] {
     let towards = |other: Colour| {
         [0, 1, 2].map(|i| ((u16::from(colour[i]) * 3 + u16::from(other[i])) / 4) as u8)
     };
-    [
-        towards([0xff, 0xf8, 0xe0]),
-        colour,
-        towards([0x28, 0x10, 0x40]),
-    ]
+    [towards([0xff, 0xf8, 0xe0]), colour, towards([0x28, 0x10, 0x40])]
 }

@@ -87,8 +87,7 @@ impl Map {
     /// To put players among them, sort by [`Stamp::depth`] with a stable sort.
     pub fn stamps(&self, view: Rect, millis: u64) -> Vec<Stamp> {
         let mut stamps = Vec::new();
-        self.scenery
-            .visit(view, millis, &mut |stamp| stamps.push(stamp));
+        self.scenery.visit(view, millis, &mut |stamp| stamps.push(stamp));
         stamps
     }
 
@@ -103,20 +102,11 @@ impl Map {
         let (area, fallback) = self.spawns[(seed % self.spawns.len() as u64) as usize];
         let (x, y) = (0..SPAWN_TRIES)
             .map(|attempt| scatter(seed ^ attempt))
-            .map(|bits| {
-                (
-                    bits as u32 % area.width as u32,
-                    (bits >> 32) % area.height as u64,
-                )
-            })
+            .map(|bits| (bits as u32 % area.width as u32, (bits >> 32) % area.height as u64))
             .map(|(across, down)| (area.x + across as i32, area.y + down as i32))
             .find(|&(x, y)| self.is_open(x, y))
             .unwrap_or(fallback);
-        Place {
-            zone: self.zone,
-            x,
-            y,
-        }
+        Place { zone: self.zone, x, y }
     }
 
     /// Whether a player can be put here, and stay.

@@ -115,10 +115,7 @@ impl World {
 
     /// A free spot in the first map that hosts `activity`, if any does.
     pub fn start(&self, activity: Activity, seed: u64) -> Option<Place> {
-        let host = self
-            .maps
-            .iter()
-            .find(|map| map.activity() == Some(activity))?;
+        let host = self.maps.iter().find(|map| map.activity() == Some(activity))?;
         Some(host.spawn(seed))
     }
 
@@ -144,11 +141,6 @@ impl World {
 
 impl std::fmt::Debug for World {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "World({:016x}, {} maps)",
-            self.fingerprint,
-            self.maps.len()
-        )
+        write!(f, "World({:016x}, {} maps)", self.fingerprint, self.maps.len())
     }
 }

@@ -10,12 +10,7 @@ const MINIMAP_SAMPLES: u32 = 3;
 
 pub fn render(scenery: &Scenery, images: &[RgbaImage]) -> RgbaImage {
     let Rect { width, height, .. } = scenery.canvas;
-    paint(
-        scenery,
-        images,
-        scenery.canvas,
-        [width as u32, height as u32],
-    )
+    paint(scenery, images, scenery.canvas, [width as u32, height as u32])
 }
 
 pub fn shrink(scenery: &Scenery, images: &[RgbaImage], view: Rect, longest_side: u32) -> RgbaImage {
@@ -29,17 +24,11 @@ pub fn shrink(scenery: &Scenery, images: &[RgbaImage], view: Rect, longest_side:
 
 fn paint(scenery: &Scenery, images: &[RgbaImage], view: Rect, size: [u32; 2]) -> RgbaImage {
     let mut canvas = RgbaImage::new(size[0], size[1]);
-    let scale = [
-        size[0] as f32 / view.width as f32,
-        size[1] as f32 / view.height as f32,
-    ];
+    let scale = [size[0] as f32 / view.width as f32, size[1] as f32 / view.height as f32];
     let shrunk = size[0] < view.width as u32;
     scenery.visit(view, 0, &mut |mut stamp| {
         for [x, y] in &mut stamp.corners {
-            (*x, *y) = (
-                (*x - view.x as f32) * scale[0],
-                (*y - view.y as f32) * scale[1],
-            );
+            (*x, *y) = ((*x - view.x as f32) * scale[0], (*y - view.y as f32) * scale[1]);
         }
         press(&mut canvas, &images[stamp.image], &stamp, !shrunk);
     });
@@ -49,14 +38,8 @@ fn paint(scenery: &Scenery, images: &[RgbaImage], view: Rect, size: [u32; 2]) ->
 fn press(canvas: &mut RgbaImage, image: &RgbaImage, stamp: &Stamp, may_smooth: bool) {
     let [origin, right, _, below] = stamp.corners;
     let (width, height) = (stamp.source.width as f32, stamp.source.height as f32);
-    let across = [
-        (right[0] - origin[0]) / width,
-        (right[1] - origin[1]) / width,
-    ];
-    let down = [
-        (below[0] - origin[0]) / height,
-        (below[1] - origin[1]) / height,
-    ];
+    let across = [(right[0] - origin[0]) / width, (right[1] - origin[1]) / width];
+    let down = [(below[0] - origin[0]) / height, (below[1] - origin[1]) / height];
     let determinant = across[0] * down[1] - across[1] * down[0];
     if !determinant.is_normal() {
         return;
@@ -87,9 +70,7 @@ fn press(canvas: &mut RgbaImage, image: &RgbaImage, stamp: &Stamp, may_smooth: b
 /// A pixel of the source, or the nearest one at its edge.
 fn texel(image: &RgbaImage, source: Rect, u: i32, v: i32) -> [u8; 4] {
     let x = source.x + u.clamp(0, source.width - 1);
-    image
-        .get_pixel(x as u32, (source.y + v.clamp(0, source.height - 1)) as u32)
-        .0
+    image.get_pixel(x as u32, (source.y + v.clamp(0, source.height - 1)) as u32).0
 }
 
 fn mix_neighbours(image: &RgbaImage, source: Rect, u: f32, v: f32) -> [u8; 4] {
@@ -114,11 +95,7 @@ pub fn multiply(a: [u8; 4], b: [u8; 4]) -> [u8; 4] {
 }
 
 fn blend(Rgba(under): &mut Rgba<u8>, colour: [u8; 4], tint: [u8; 4]) {
-    let over = if tint == [u8::MAX; 4] {
-        colour
-    } else {
-        multiply(colour, tint)
-    };
+    let over = if tint == [u8::MAX; 4] { colour } else { multiply(colour, tint) };
     match over[3] {
         0 => {}
         u8::MAX => *under = over,

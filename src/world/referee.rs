@@ -44,18 +44,13 @@ pub enum Foul {
 
 pub fn judge(world: &World, from: Place, to: Place, ticks: u32) -> Result<Move, Foul> {
     let map_under = |place: Place| {
-        let map = world
-            .map(place.zone)
-            .filter(|map| map.bounds().contains(place.x, place.y));
+        let map = world.map(place.zone).filter(|map| map.bounds().contains(place.x, place.y));
         map.ok_or(Foul::OffMap)
     };
     let map = map_under(from)?;
     map_under(to)?;
     let ticks = ticks.min(LONGEST_GAP);
-    let trip = Trip {
-        steps: ticks as i32 * STEPS_PER_TICK,
-        mind_walls: ticks <= SEARCHED_TICKS,
-    };
+    let trip = Trip { steps: ticks as i32 * STEPS_PER_TICK, mind_walls: ticks <= SEARCHED_TICKS };
     let goal = Rect::new(to.x, to.y, 1, 1);
     let squared = i64::from(to.x - from.x).pow(2) + i64::from(to.y - from.y).pow(2);
     let foul = if from.zone != to.zone {
@@ -69,11 +64,7 @@ pub fn judge(world: &World, from: Place, to: Place, ticks: u32) -> Result<Move, 
     } else {
         Foul::ThroughWall
     };
-    if trip.joins_by_doors(world, from, to) {
-        Ok(Move::Warped)
-    } else {
-        Err(foul)
-    }
+    if trip.joins_by_doors(world, from, to) { Ok(Move::Warped) } else { Err(foul) }
 }
 
 /// The walking that a player still has time for.
@@ -97,11 +88,7 @@ impl Trip {
             if here != from && zone == to.zone && trip.leg(map, here, goal).is_some() {
                 return true;
             }
-            for door in map
-                .doors()
-                .iter()
-                .filter(|door| !tried.contains(&door.arrival))
-            {
+            for door in map.doors().iter().filter(|door| !tried.contains(&door.arrival)) {
                 if let Some(spent) = trip.leg(map, here, door.area) {
                     waiting.push((
                         steps - spent,

@@ -72,39 +72,18 @@ impl Tile {
     pub fn still(sprite: Sprite) -> Self {
         let (frames, shapes) = (Vec::new(), Vec::new());
         let (offset, anchor) = ([0.0; 2], [0.0, 1.0]);
-        Self {
-            sprite,
-            frames,
-            offset,
-            anchor,
-            fits_grid: false,
-            keeps_aspect: false,
-            shapes,
-        }
+        Self { sprite, frames, offset, anchor, fits_grid: false, keeps_aspect: false, shapes }
     }
 
     fn sprite_at(&self, millis: u64) -> Sprite {
         let round = self.frames.last().map_or(1, |&(_, end)| end.max(1));
-        let frame = self
-            .frames
-            .partition_point(|&(_, end)| end <= millis % round);
-        self.frames
-            .get(frame)
-            .or(self.frames.first())
-            .map_or(self.sprite, |&(sprite, _)| sprite)
+        let frame = self.frames.partition_point(|&(_, end)| end <= millis % round);
+        self.frames.get(frame).or(self.frames.first()).map_or(self.sprite, |&(sprite, _)| sprite)
     }
 
     /// Takes the tile's pixels into a cell of a tile layer, whose bottom left corner is `foot`.
     fn fit_grid(&self, cell: Cell, cell_size: Point, foot: Point) -> Transform {
-        self.fit(
-            cell,
-            if self.fits_grid {
-                cell_size
-            } else {
-                self.sprite.size()
-            },
-            foot,
-        )
+        self.fit(cell, if self.fits_grid { cell_size } else { self.sprite.size() }, foot)
     }
 
     /// How many pixels it sticks out of its cell in a tile layer.
@@ -137,16 +116,8 @@ impl Tile {
             foot[0] + self.offset[0] * scale[0] + size[0] / 2.0,
             foot[1] + self.offset[1] * scale[1] - size[1] / 2.0,
         ];
-        let about_middle = Transform {
-            origin: middle,
-            across,
-            down,
-        };
-        Transform {
-            origin: about_middle.apply([-own[0] / 2.0, -own[1] / 2.0]),
-            across,
-            down,
-        }
+        let about_middle = Transform { origin: middle, across, down };
+        Transform { origin: about_middle.apply([-own[0] / 2.0, -own[1] / 2.0]), across, down }
     }
 }
 
@@ -188,13 +159,7 @@ impl Grid {
             let first = (line(f64::from(from) - self.overhang).floor() as i32).clamp(0, count);
             let end = (line(f64::from(to) + self.overhang).ceil() as i32).clamp(0, count);
             let backwards = self.backwards[axis];
-            (first..end).map(move |line| {
-                if backwards {
-                    first + end - 1 - line
-                } else {
-                    line
-                }
-            })
+            (first..end).map(move |line| if backwards { first + end - 1 - line } else { line })
         };
         for row in lines(1, view.y, view.bottom(), self.rows) {
             for column in lines(0, view.x, view.right(), self.columns) {
@@ -261,23 +226,14 @@ impl Scenery {
                     Level::Standing => bottom,
                     Level::Overhead => Stamp::OVERHEAD,
                 };
-                Stamp {
-                    image,
-                    source,
-                    corners,
-                    tint: layer.tint,
-                    depth,
-                }
+                Stamp { image, source, corners, tint: layer.tint, depth }
             };
             match &layer.content {
                 Content::Grid(grid) => grid.visit(&self.tiles, view, &mut |tile, transform| {
                     visit(stamp(tile, transform, Stamp::GROUND));
                 }),
                 Content::Props(props) => {
-                    for prop in props
-                        .iter()
-                        .filter(|prop| prop.bounds.overlap(view).area() > 0)
-                    {
+                    for prop in props.iter().filter(|prop| prop.bounds.overlap(view).area() > 0) {
                         if let Some(tile) = prop.cell.tile(&self.tiles) {
                             let mut stamp = stamp(tile, prop.transform, prop.bounds.bottom());
                             stamp.tint[3] = (f64::from(stamp.tint[3]) * prop.opacity) as u8;

@@ -49,49 +49,27 @@ pub struct Stroll {
 
 impl Stroll {
     pub fn new(name: String, line: String, corners: Vec<(i32, i32)>) -> Self {
-        let seed = name
-            .bytes()
-            .fold(0_u64, |seed, byte| seed.rotate_left(7) ^ u64::from(byte));
-        let mut stroll = Self {
-            name,
-            line,
-            corners,
-            look: Look::townsperson(seed),
-            round_millis: 0,
-        };
-        stroll.round_millis = stroll
-            .legs()
-            .map(|(.., millis)| PAUSE_MILLIS + millis)
-            .sum();
+        let seed = name.bytes().fold(0_u64, |seed, byte| seed.rotate_left(7) ^ u64::from(byte));
+        let mut stroll =
+            Self { name, line, corners, look: Look::townsperson(seed), round_millis: 0 };
+        stroll.round_millis = stroll.legs().map(|(.., millis)| PAUSE_MILLIS + millis).sum();
         stroll
     }
 
     /// Each leg's start, its extent, and how long it takes.
     fn legs(&self) -> impl Iterator<Item = ((i32, i32), [i64; 2], u64)> {
-        self.corners
-            .iter()
-            .zip(self.corners.iter().cycle().skip(1))
-            .map(|(&from, &to)| {
-                let extent = [i64::from(to.0 - from.0), i64::from(to.1 - from.1)];
-                let pixels = (extent[0].pow(2) + extent[1].pow(2)).isqrt();
-                (from, extent, pixels as u64 * MILLIS_PER_PIXEL)
-            })
+        self.corners.iter().zip(self.corners.iter().cycle().skip(1)).map(|(&from, &to)| {
+            let extent = [i64::from(to.0 - from.0), i64::from(to.1 - from.1)];
+            let pixels = (extent[0].pow(2) + extent[1].pow(2)).isqrt();
+            (from, extent, pixels as u64 * MILLIS_PER_PIXEL)
+        })
     }
 
     pub fn at(&self, millis: u64) -> Townsperson<'_> {
-        let Self {
-            name, line, look, ..
-        } = self;
+        let Self { name, line, look, .. } = self;
         let (x, y) = self.corners[0];
-        let mut person = Townsperson {
-            name,
-            line,
-            look: *look,
-            x,
-            y,
-            facing: Facing::Down,
-            walking: false,
-        };
+        let mut person =
+            Townsperson { name, line, look: *look, x, y, facing: Facing::Down, walking: false };
         let mut left = millis % self.round_millis;
         for (from, extent, takes) in self.legs() {
             (person.x, person.y) = from;

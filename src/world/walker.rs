@@ -31,12 +31,7 @@ pub struct Walker {
 impl Walker {
     /// A walker that stands at `place`, facing down.
     pub fn new(place: Place) -> Self {
-        Self {
-            place,
-            facing: Facing::Down,
-            remainder: [0.0; 2],
-            doorstep: None,
-        }
+        Self { place, facing: Facing::Down, remainder: [0.0; 2], doorstep: None }
     }
 
     /// Where its feet are.
@@ -74,11 +69,7 @@ impl Walker {
         for done in 0..total {
             // Spreads the steps across evenly among the steps down.
             let sideways = (done + 1) * across.abs() / total > done * across.abs() / total;
-            let step = if sideways {
-                (across.signum(), 0)
-            } else {
-                (0, down.signum())
-            };
+            let step = if sideways { (across.signum(), 0) } else { (0, down.signum()) };
             let outside = self.place;
             if !self.advance(map, step) && straight {
                 self.round_corner(map, step);

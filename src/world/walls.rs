@@ -18,19 +18,11 @@ impl Solids {
     pub fn new(width: i32, height: i32) -> Self {
         let words_per_row = (width as usize).div_ceil(64);
         let bits = vec![0; words_per_row * height as usize];
-        Self {
-            bounds: Rect::new(0, 0, width, height),
-            words_per_row,
-            bits,
-        }
+        Self { bounds: Rect::new(0, 0, width, height), words_per_row, bits }
     }
 
     pub fn add(&mut self, shape: &Shape, work: &mut Allowance) -> Result<(), String> {
-        if shape.closed {
-            self.fill(&shape.points, work)
-        } else {
-            self.trace(&shape.points, work)
-        }
+        if shape.closed { self.fill(&shape.points, work) } else { self.trace(&shape.points, work) }
     }
 
     /// Marks each pixel whose centre is inside the outline.
@@ -67,11 +59,7 @@ impl Solids {
             for step in 0..=steps as u32 {
                 let part = f64::from(step) / steps;
                 let x = (ends[0][0] + across * part).floor() as i32;
-                self.mark(
-                    x,
-                    x.saturating_add(1),
-                    (ends[0][1] + down * part).floor() as i32,
-                );
+                self.mark(x, x.saturating_add(1), (ends[0][1] + down * part).floor() as i32);
             }
         }
         Ok(())
@@ -81,10 +69,7 @@ impl Solids {
         if y < 0 || y >= self.bounds.height {
             return;
         }
-        let (mut x, end) = (
-            from.max(0) as usize,
-            to.clamp(0, self.bounds.width) as usize,
-        );
+        let (mut x, end) = (from.max(0) as usize, to.clamp(0, self.bounds.width) as usize);
         while x < end {
             let run = (64 - x % 64).min(end - x);
             let word = &mut self.bits[y as usize * self.words_per_row + x / 64];
@@ -100,9 +85,8 @@ impl Solids {
         for (index, &word) in self.bits.iter().enumerate().filter(|(_, word)| **word != 0) {
             // The word's own bits sit in the middle, with room to spill 32 to either side.
             let wide = u128::from(word) << 32;
-            let spread = (BODY.x..BODY.right()).fold(0, |all, dx| {
-                all | if dx < 0 { wide << -dx } else { wide >> dx }
-            });
+            let spread = (BODY.x..BODY.right())
+                .fold(0, |all, dx| all | if dx < 0 { wide << -dx } else { wide >> dx });
             let (row, column) = ((index / stride) as i32, index % stride);
             for y in (BODY.y..BODY.bottom()).map(|dy| row - dy) {
                 if (0..self.bounds.height).contains(&y) {
@@ -119,22 +103,10 @@ impl Solids {
         }
         self.bits = thick;
         let Rect { width, height, .. } = self.bounds;
-        let inside = Rect::new(
-            -BODY.x,
-            -BODY.y,
-            width - BODY.width + 1,
-            height - BODY.height + 1,
-        );
+        let inside = Rect::new(-BODY.x, -BODY.y, width - BODY.width + 1, height - BODY.height + 1);
         // A map smaller than a player is still somewhere to stand.
-        let inside = if inside.area() == 0 {
-            self.bounds
-        } else {
-            inside
-        };
-        Walls {
-            blocked: self,
-            inside,
-        }
+        let inside = if inside.area() == 0 { self.bounds } else { inside };
+        Walls { blocked: self, inside }
     }
 }
 

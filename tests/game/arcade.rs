@@ -12,9 +12,8 @@ use rand::rngs::StdRng;
 
 use crate::party::{Guest, Party, assert_flagged, chaos, judge_seeds};
 
-/// A few to begin with, and then each that once failed. Seeds 52 and 89 belong here too, but in
-/// them the room still drops a player that is in reach.
-const SEEDS: &[u64] = &[1, 3, 18, 40, 136, 148, 190];
+/// A few to begin with, and then each that once failed.
+const SEEDS: &[u64] = &[1, 3, 18, 40, 52, 89, 136, 148, 190];
 
 fn cabinet(guest: &Guest) -> arcade::Snapshot {
     let Snapshot::Arcade(arcade) = guest.snapshot() else { panic!("not in the Arcade") };

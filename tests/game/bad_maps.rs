@@ -8,9 +8,7 @@ use crate::sketch::*;
 
 #[track_caller]
 fn assert_refused(text: &str, others: &[(&str, &[u8])], words: &[&str]) {
-    let error = load_with(text, others)
-        .expect_err("it should be refused")
-        .to_string();
+    let error = load_with(text, others).expect_err("it should be refused").to_string();
     for word in words.iter().chain(&["map.tmx"]) {
         assert!(error.contains(word), "{word:?} is not in: {error}");
     }
@@ -26,32 +24,15 @@ fn other_orientations_are_refused_by_name() {
 #[test]
 fn a_missing_or_damaged_image_is_named() {
     let text = yard("").replace("tiles.png", "grass.png");
-    assert_refused(
-        &text,
-        &[],
-        &["tileset \"tiles\"", "grass.png", "no such file"],
-    );
-    assert_refused(
-        &text,
-        &[("grass.png", &sheet()[..60])],
-        &["grass.png", "can't decode"],
-    );
+    assert_refused(&text, &[], &["tileset \"tiles\"", "grass.png", "no such file"]);
+    assert_refused(&text, &[("grass.png", &sheet()[..60])], &["grass.png", "can't decode"]);
 }
 
 #[test]
 fn every_door_to_nowhere_is_named() {
-    let doors = [
-        door("a", 0, 0, "cave.tmx", ""),
-        door("b", 50, 0, "", "attic"),
-        door("c", 99, 0, "", ""),
-    ];
-    let words = [
-        "door 7 \"a\"",
-        "cave.tmx",
-        "door 7 \"b\"",
-        "\"attic\"",
-        "door 7 \"c\"",
-    ];
+    let doors =
+        [door("a", 0, 0, "cave.tmx", ""), door("b", 50, 0, "", "attic"), door("c", 99, 0, "", "")];
+    let words = ["door 7 \"a\"", "cave.tmx", "door 7 \"b\"", "\"attic\"", "door 7 \"c\""];
     assert_refused(&yard(&doors.concat()), &[], &words);
 }
 
@@ -59,33 +40,17 @@ fn every_door_to_nowhere_is_named() {
 fn a_spawn_or_a_doors_target_in_a_wall_is_named() {
     let marker = |class| format!(r#"<object id="3" name="here" type="{class}" x="108" y="108"/>"#);
     let block = wall(100, 100, 16, 16);
-    assert_refused(
-        &yard(&(marker("spawn") + &block)),
-        &[],
-        &["spawn 3 \"here\"", "in a wall"],
-    );
+    assert_refused(&yard(&(marker("spawn") + &block)), &[], &["spawn 3 \"here\"", "in a wall"]);
     let objects = marker("") + &block + &door("a", 0, 0, "", "here");
-    assert_refused(
-        &yard(&objects),
-        &[],
-        &["door 7 \"a\"", "\"here\"", "in a wall"],
-    );
+    assert_refused(&yard(&objects), &[], &["door 7 \"a\"", "\"here\"", "in a wall"]);
 }
 
 #[test]
 fn short_layer_data_is_named_and_a_bomb_is_not_unpacked() {
-    assert_refused(
-        &map(2, &layer(r#"name="Ground""#, "1,1,1")),
-        &[],
-        &["\"Ground\"", "only 3"],
-    );
+    assert_refused(&map(2, &layer(r#"name="Ground""#, "1,1,1")), &[], &["\"Ground\"", "only 3"]);
     for (bytes, word) in [(12, "only 3"), (400_000, "more")] {
         for (compression, text) in packed(&vec![0; bytes]) {
-            assert_refused(
-                &map(2, &packed_layer(compression, &text)),
-                &[],
-                &["\"Ground\"", word],
-            );
+            assert_refused(&map(2, &packed_layer(compression, &text)), &[], &["\"Ground\"", word]);
         }
     }
 }
@@ -96,11 +61,7 @@ fn a_template_that_includes_itself_is_named() {
     let naming = |name| format!(r#"<template><object template="{name}"/></template>"#).into_bytes();
     let words = ["object 4", "a.tx", "includes itself"];
     assert_refused(&text, &[("a.tx", &naming("a.tx"))], &words);
-    assert_refused(
-        &text,
-        &[("a.tx", &naming("b.tx")), ("b.tx", &naming("a.tx"))],
-        &words,
-    );
+    assert_refused(&text, &[("a.tx", &naming("b.tx")), ("b.tx", &naming("a.tx"))], &words);
 }
 
 #[test]
@@ -109,10 +70,7 @@ fn whatever_is_past_a_limit_is_refused_before_it_is_allocated() {
         <chunk x="900000" y="900000" width="1" height="1">1</chunk></data></layer>"#;
     for text in [
         map(100_000, ""),
-        map(
-            2,
-            r#"<layer width="900000" height="900000"><data/></layer>"#,
-        ),
+        map(2, r#"<layer width="900000" height="900000"><data/></layer>"#),
         map(2, far_chunks).replace("<map", r#"<map infinite="1""#),
         map(2, &layer(r#"offsetx="900000""#, "1,1,1,1")),
         map(2, &"<group>".repeat(100_000)),
@@ -120,17 +78,9 @@ fn whatever_is_past_a_limit_is_refused_before_it_is_allocated() {
     ] {
         assert_refused(&text, &[], &["limit"]);
     }
-    assert_refused(
-        &format!("{{\"layers\":{}", "[".repeat(100_000)),
-        &[],
-        &["limit"],
-    );
+    assert_refused(&format!("{{\"layers\":{}", "[".repeat(100_000)), &[], &["limit"]);
     let wide = png(&hobnob::world::RgbaImage::new(9000, 1));
-    assert_refused(
-        &yard("").replace("tiles.png", "wide.png"),
-        &[("wide.png", &wide)],
-        &["limit"],
-    );
+    assert_refused(&yard("").replace("tiles.png", "wide.png"), &[("wide.png", &wide)], &["limit"]);
 }
 
 #[test]
@@ -147,9 +97,7 @@ fn entities_are_never_expanded() {
 
 #[test]
 fn text_from_a_file_cannot_command_the_terminal() {
-    let error = load_with(r#"{"orientation":"\u001b[2J\u202e"}"#, &[])
-        .unwrap_err()
-        .to_string();
+    let error = load_with(r#"{"orientation":"\u001b[2J\u202e"}"#, &[]).unwrap_err().to_string();
     assert!(!error.contains(['\u{1b}', '\u{202e}']), "{error:?}");
 }
 
@@ -176,15 +124,8 @@ fn mutate(text: &mut Vec<u8>, random: &mut StdRng) {
         1 if end - at < text.len() => drop(text.drain(at..end)),
         2 => drop(text.splice(at..at, text[at..end].to_vec())),
         _ => {
-            let start = at
-                + text[at..]
-                    .iter()
-                    .take_while(|byte| !byte.is_ascii_digit())
-                    .count();
-            let length = text[start..]
-                .iter()
-                .take_while(|byte| byte.is_ascii_digit())
-                .count();
+            let start = at + text[at..].iter().take_while(|byte| !byte.is_ascii_digit()).count();
+            let length = text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
             text.splice(
                 start..start + length,
                 AWKWARD[random.random_range(0..AWKWARD.len())].bytes(),
@@ -215,11 +156,7 @@ fn mutated_maps_load_or_are_refused_and_whatever_loads_can_be_played() {
     originals.extend(packed(&[0; 16]).map(|(name, text)| map(2, &packed_layer(name, &text))));
     let (sheet, mut random, mut loaded) = (sheet(), StdRng::seed_from_u64(5), 0);
     for round in 0..3000 {
-        let original = &originals[if round % 2 == 0 {
-            0
-        } else {
-            round % originals.len()
-        }];
+        let original = &originals[if round % 2 == 0 { 0 } else { round % originals.len() }];
         let mut text = original.clone().into_bytes();
         (0..random.random_range(1..4)).for_each(|_| mutate(&mut text, &mut random));
         let Ok(world) = World::from_files("map.tmx", &[("map.tmx", &text), ("tiles.png", &sheet)])
@@ -233,13 +170,7 @@ fn mutated_maps_load_or_are_refused_and_whatever_loads_can_be_played() {
         let mut walker = Walker::new(world.spawn(random.random()));
         let from = walker.place();
         walker.step(&world, [1.0, 1.0], 5.0);
-        assert!(
-            world.check_move(from, walker.place(), 1).is_ok(),
-            "round {round}"
-        );
+        assert!(world.check_move(from, walker.place(), 1).is_ok(), "round {round}");
     }
-    assert!(
-        (300..2700).contains(&loaded),
-        "{loaded} loaded, so one side went untested"
-    );
+    assert!((300..2700).contains(&loaded), "{loaded} loaded, so one side went untested");
 }

@@ -22,11 +22,7 @@ fn a_body_is_blocked_exactly_where_it_would_cover_a_solid_pixel() {
         let world = load(&yard(&wall(solid_x, 50, 1, 1)));
         for (x, y) in (40..90).flat_map(|x| (40..65).map(move |y| (x, y))) {
             let covers = (x - 5..x + 5).contains(&solid_x) && (y - 5..=y).contains(&50);
-            assert_eq!(
-                world.maps()[0].is_free(x, y),
-                !covers,
-                "({x}, {y}) by {solid_x}"
-            );
+            assert_eq!(world.maps()[0].is_free(x, y), !covers, "({x}, {y}) by {solid_x}");
         }
     }
 }
@@ -65,18 +61,12 @@ fn a_walker_in_a_wall_is_eased_out_a_little_at_a_time() {
     assert_eq!(walk(&world, at(96, 100), [0.0; 2], 1), at(95, 100));
     assert_eq!(walk(&world, at(110, 100), RIGHT, 1), at(108, 100));
     assert_eq!(walk(&world, at(110, 100), RIGHT, 30), at(95, 100));
-    assert_eq!(
-        walk(&world, at(200, 100), [-1.0, 0.0], 2),
-        at(194, 100),
-        "deep in, it steers"
-    );
+    assert_eq!(walk(&world, at(200, 100), [-1.0, 0.0], 2), at(194, 100), "deep in, it steers");
 }
 
 #[test]
 fn no_speed_or_direction_tunnels_through_the_thinnest_wall() {
-    let world = load(&yard(
-        r#"<object type="solid"><polyline points="0,0 320,320"/></object>"#,
-    ));
+    let world = load(&yard(r#"<object type="solid"><polyline points="0,0 320,320"/></object>"#));
     let mut random = StdRng::seed_from_u64(1);
     let awkward = [0.0, 1e-40, 1e30, f32::MAX, f32::INFINITY, f32::NAN];
     let mut number = |most: f32| match random.random_range(0..40) {
@@ -106,22 +96,12 @@ fn a_door_puts_a_walker_beside_the_door_back_and_does_not_bounce() {
     let mut walker = Walker::new(at(208, 140));
     assert!((0..10).any(|_| walker.step(&world, UP, WALK_SPEED)));
     let arrival = walker.place();
-    assert_eq!(
-        arrival,
-        Place {
-            zone: 1,
-            x: 48,
-            y: 62
-        }
-    );
+    assert_eq!(arrival, Place { zone: 1, x: 48, y: 62 });
     for direction in [UP, UP, UP, [0.0; 2]] {
         walker.step(&world, direction, WALK_SPEED);
         assert_eq!(walker.place(), arrival);
     }
-    assert!(
-        walker.step(&world, UP, WALK_SPEED),
-        "a fresh press goes back"
-    );
+    assert!(walker.step(&world, UP, WALK_SPEED), "a fresh press goes back");
 }
 
 #[test]
@@ -138,31 +118,12 @@ fn each_way_of_cheating_is_named() {
         (at(95, 100), at(107, 100), 32, Ok(Move::Walked)),
         (at(192, 110), inside, 1, Ok(Move::Warped)),
         (at(20, 20), inside, 4, Err(Foul::NoDoor)),
-        (
-            at(192, 110),
-            Place { x: 300, ..inside },
-            4,
-            Err(Foul::NoDoor),
-        ),
+        (at(192, 110), Place { x: 300, ..inside }, 4, Err(Foul::NoDoor)),
         (at(20, 20), inside, u32::MAX, Ok(Move::Warped)),
-        (
-            at(20, 20),
-            Place { zone: 9, ..inside },
-            1,
-            Err(Foul::OffMap),
-        ),
-        (
-            at(i32::MIN, 0),
-            at(i32::MAX, 0),
-            u32::MAX,
-            Err(Foul::OffMap),
-        ),
+        (at(20, 20), Place { zone: 9, ..inside }, 1, Err(Foul::OffMap)),
+        (at(i32::MIN, 0), at(i32::MAX, 0), u32::MAX, Err(Foul::OffMap)),
     ] {
-        assert_eq!(
-            world.check_move(from, to, ticks),
-            verdict,
-            "{from:?} to {to:?} in {ticks}"
-        );
+        assert_eq!(world.check_move(from, to, ticks), verdict, "{from:?} to {to:?} in {ticks}");
     }
 }
 
@@ -182,11 +143,7 @@ fn roam_honestly(world: &World, start: Place, random: &mut StdRng) -> usize {
         for ticks in [1, 2, 4, random.random_range(5..64)] {
             if let Some(&from) = trail.get(ticks) {
                 let verdict = world.check_move(from, trail[0], ticks as u32);
-                assert!(
-                    verdict.is_ok(),
-                    "{from:?} to {:?} in {ticks}: {verdict:?}",
-                    trail[0]
-                );
+                assert!(verdict.is_ok(), "{from:?} to {:?} in {ticks}: {verdict:?}", trail[0]);
             }
         }
     }
@@ -211,22 +168,13 @@ fn an_honest_walker_is_never_flagged_among_random_walls_and_doors() {
             warps += roam_honestly(&world, start, &mut random);
         }
     }
-    assert!(
-        warps > 10 && starts_in_walls > 5,
-        "{warps} warps, {starts_in_walls} starts in walls"
-    );
+    assert!(warps > 10 && starts_in_walls > 5, "{warps} warps, {starts_in_walls} starts in walls");
 }
 
 #[test]
 fn an_honest_walker_is_never_flagged_in_the_town() {
     let (world, mut random, mut warps) = (World::town(), StdRng::seed_from_u64(3), 0);
-    for door in world
-        .maps()
-        .iter()
-        .flat_map(|map| map.doors())
-        .cycle()
-        .take(30)
-    {
+    for door in world.maps().iter().flat_map(|map| map.doors()).cycle().take(30) {
         warps += roam_honestly(&world, door.arrival, &mut random);
     }
     assert!(warps > 10, "only {warps} warps");

@@ -18,9 +18,8 @@ use serde_json::json;
 
 use crate::party::{Guest, Party, assert_flagged, chaos, judge_seeds};
 
-/// A few to begin with, and then each that once failed. Seed 111 belongs here too, but in it the
-/// room still drops a player that is in reach.
-const SEEDS: &[u64] = &[0, 1, 30, 36, 39, 52, 73, 113, 136, 148];
+/// A few to begin with, and then each that once failed.
+const SEEDS: &[u64] = &[0, 1, 30, 36, 39, 52, 73, 111, 113, 136, 148];
 
 fn house(guest: &Guest) -> duel::Snapshot {
     let Snapshot::Duel(house) = guest.snapshot() else { panic!("not in the house") };

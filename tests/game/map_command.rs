@@ -13,28 +13,20 @@ fn hobnob_map(text: &str, arguments: &[&str]) -> (Output, TempDir) {
         std::fs::write(folder.path().join(name), bytes).expect("the folder is ours");
     }
     let mut command = Command::new(env!("CARGO_BIN_EXE_hobnob"));
-    let output = command
-        .arg("map")
-        .args(arguments)
-        .current_dir(&folder)
-        .output();
+    let output = command.arg("map").args(arguments).current_dir(&folder).output();
     (output.expect("the binary runs"), folder)
 }
 
 #[test]
 fn check_prints_its_findings_as_json_and_fails_with_the_map() {
     let nowhere = "map.tmx: door 7 \"a\": it leads nowhere: map.tmx has no object named \"b\"";
-    for (objects, errors, status) in [
-        (String::new(), vec![], 0),
-        (door("a", 0, 0, "", "b"), vec![nowhere], 1),
-    ] {
+    for (objects, errors, status) in
+        [(String::new(), vec![], 0), (door("a", 0, 0, "", "b"), vec![nowhere], 1)]
+    {
         let (output, _) = hobnob_map(&yard(&objects), &["check", "map.tmx", "--json"]);
         let expected =
             json!({"ok": status == 0, "width": 20, "height": 20, "errors": errors, "warnings": []});
-        assert_eq!(
-            serde_json::from_slice::<Value>(&output.stdout).unwrap(),
-            expected
-        );
+        assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap(), expected);
         assert_eq!(output.status.code(), Some(status));
     }
 }
@@ -42,18 +34,11 @@ fn check_prints_its_findings_as_json_and_fails_with_the_map() {
 #[test]
 fn render_draws_what_the_game_does_even_before_the_doors_are_right() {
     let tiles = layer("", "1,0,3,4");
-    let unfinished = format!(
-        "{tiles}<objectgroup>{}</objectgroup>",
-        door("a", 0, 0, "", "b")
-    );
-    let (output, folder) = hobnob_map(
-        &map(2, &unfinished),
-        &["render", "map.tmx", "--out", "a.png"],
-    );
+    let unfinished = format!("{tiles}<objectgroup>{}</objectgroup>", door("a", 0, 0, "", "b"));
+    let (output, folder) =
+        hobnob_map(&map(2, &unfinished), &["render", "map.tmx", "--out", "a.png"]);
     assert!(output.status.success(), "{output:?}");
-    let drawn = image::open(folder.path().join("a.png"))
-        .unwrap()
-        .into_rgba8();
+    let drawn = image::open(folder.path().join("a.png")).unwrap().into_rgba8();
     assert!(drawn == picture(&load(&map(2, &tiles))));
 }
 

@@ -36,13 +36,8 @@ pub fn packed(bytes: &[u8]) -> [(&'static str, String); 4] {
         .expect("in memory");
     let zstd =
         ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest);
-    [
-        ("", bytes),
-        ("gzip", &gzip),
-        ("zlib", &zlib),
-        ("zstd", &zstd),
-    ]
-    .map(|(name, bytes)| (name, data_encoding::BASE64.encode(bytes)))
+    [("", bytes), ("gzip", &gzip), ("zlib", &zlib), ("zstd", &zstd)]
+        .map(|(name, bytes)| (name, data_encoding::BASE64.encode(bytes)))
 }
 
 pub fn packed_layer(compression: &str, text: &str) -> String {
@@ -73,23 +68,15 @@ fn every_encoding_of_a_layer_gives_the_same_map() {
         assert_like_clean(&load(&json_map(&data, JSON_TILES)));
     }
     let elements = r#"<tile gid="1"/><tile/><tile gid="2147483651"/><tile gid="4"/>"#;
-    assert_like_clean(&load(&map(
-        2,
-        &layer("", elements).replace(r#" encoding="csv""#, ""),
-    )));
-    assert_like_clean(&load(&json_map(
-        &format!(r#""data":{CELLS:?}"#),
-        JSON_TILES,
-    )));
+    assert_like_clean(&load(&map(2, &layer("", elements).replace(r#" encoding="csv""#, ""))));
+    assert_like_clean(&load(&json_map(&format!(r#""data":{CELLS:?}"#), JSON_TILES)));
 }
 
 #[test]
 fn files_from_old_versions_of_tiled_load() {
     let keyed = r#""tiles":{"2":{"objectgroup":{"objects":[{"width":4, "height":16}]}}}"#;
     assert_like_clean(&load(&json_map(&format!(r#""data":{CELLS:?}"#), keyed)));
-    assert_like_clean(&load(
-        &clean().replace("<map", "<!DOCTYPE map SYSTEM \"map.dtd\">\n<map"),
-    ));
+    assert_like_clean(&load(&clean().replace("<map", "<!DOCTYPE map SYSTEM \"map.dtd\">\n<map")));
 }
 
 #[test]
@@ -109,10 +96,7 @@ fn an_external_tileset_is_found_through_backslashes_spaces_and_accents() {
         std::fs::write(path, bytes).unwrap();
     };
     let reference = r#"<tileset firstgid="1" source="..\été art\set.tsx"/>"#;
-    write(
-        "my maps/café.tmx",
-        clean().replace(TILESET, reference).as_bytes(),
-    );
+    write("my maps/café.tmx", clean().replace(TILESET, reference).as_bytes());
     write("été art/set.tsx", TILESET.as_bytes());
     write("été art/tiles.png", &sheet());
     let world = World::load(folder.path().join("my maps/café.tmx")).unwrap();
@@ -124,10 +108,7 @@ fn an_external_tileset_is_found_through_backslashes_spaces_and_accents() {
 fn the_fingerprint_changes_with_anything_that_players_would_notice() {
     let hosting = r#"<properties><property name="game" value="Duel"/></properties></map>"#;
     let with = |objects: &str| {
-        clean().replace(
-            "</map>",
-            &format!("<objectgroup>{objects}</objectgroup></map>"),
-        )
+        clean().replace("</map>", &format!("<objectgroup>{objects}</objectgroup></map>"))
     };
     let mut prints: Vec<_> = [
         clean(),
@@ -141,15 +122,9 @@ fn the_fingerprint_changes_with_anything_that_players_would_notice() {
     .map(|text| load(text).fingerprint())
     .collect();
     let repainted = png(&RgbaImage::new(64, 16));
-    let world = load_with(
-        &clean().replace("tiles.png", "b.png"),
-        &[("b.png", &repainted)],
-    );
+    let world = load_with(&clean().replace("tiles.png", "b.png"), &[("b.png", &repainted)]);
     prints.push(world.unwrap().fingerprint());
-    assert_eq!(
-        std::collections::BTreeSet::from_iter(&prints).len(),
-        prints.len()
-    );
+    assert_eq!(std::collections::BTreeSet::from_iter(&prints).len(), prints.len());
     assert_eq!(
         load(&clean().replace("</map>", hosting)).maps()[0].activity(),
         Some(Activity::Duel)
@@ -158,16 +133,7 @@ fn the_fingerprint_changes_with_anything_that_players_would_notice() {
 
 #[test]
 fn flips_and_turns_move_each_pixel_where_tiled_does() {
-    let sources = [
-        (1, 2),
-        (2, 1),
-        (1, 13),
-        (13, 1),
-        (14, 2),
-        (2, 14),
-        (14, 13),
-        (13, 14),
-    ];
+    let sources = [(1, 2), (2, 1), (1, 13), (13, 1), (14, 2), (2, 14), (14, 13), (13, 14)];
     for (flags, (x, y)) in (0_u32..).zip(sources) {
         let body = layer("", &format!("{},0,0,0", flags << 29 | 1));
         assert_eq!(pixel(&body, 1, 2), sheet_pixel(x, y), "flags {flags:03b}");
@@ -178,14 +144,8 @@ fn flips_and_turns_move_each_pixel_where_tiled_does() {
 fn margins_spacing_and_a_colour_key_cut_the_sheet() {
     let tileset = r#"<tileset firstgid="1" tilewidth="8" tileheight="8" margin="2" spacing="3">
         <image source="tiles.png" trans="3410c8"/></tileset>"#;
-    let drawn = picture(&load(
-        &map(2, &layer("", "2,0,0,0")).replace(TILESET, tileset),
-    ));
-    assert_eq!(
-        drawn.get_pixel(0, 8).0,
-        [0; 4],
-        "the key is the sheet's colour at (13, 2)"
-    );
+    let drawn = picture(&load(&map(2, &layer("", "2,0,0,0")).replace(TILESET, tileset)));
+    assert_eq!(drawn.get_pixel(0, 8).0, [0; 4], "the key is the sheet's colour at (13, 2)");
     assert_eq!(drawn.get_pixel(1, 8).0, sheet_pixel(14, 2));
 }
 
@@ -197,10 +157,7 @@ fn groups_hand_down_their_offset_opacity_tint_and_visibility() {
     assert_eq!(pixel(&group, 15, 5), [40, 0, 100, 64]);
     assert_eq!(pixel(&group.replace('#', ""), 15, 5), [40, 40, 200, 64]);
     assert_eq!(picture(&load(&map(2, &group))).dimensions(), (37, 32));
-    assert_eq!(
-        pixel(&format!(r#"<group visible="0">{inner}</group>"#), 5, 5),
-        [0; 4]
-    );
+    assert_eq!(pixel(&format!(r#"<group visible="0">{inner}</group>"#), 5, 5), [0; 4]);
 }
 
 #[test]
@@ -218,10 +175,7 @@ fn a_tile_object_from_a_template_and_an_image_collection_stands_among_players() 
     let text = yard(r#"<object template="kit/tree.tx" x="10" y="50"/>"#);
     let world = load_with(&text, &[("kit/tree.tx", template), ("kit/set.tsx", set)]).unwrap();
     let stamps = world.maps()[0].stamps(Rect::new(70, 40, 10, 10), 0);
-    assert_eq!(
-        (stamps[0].bounds(), stamps[0].depth),
-        (Rect::new(10, 34, 64, 16), 50)
-    );
+    assert_eq!((stamps[0].bounds(), stamps[0].depth), (Rect::new(10, 34, 64, 16), 50));
     assert_eq!(world.maps()[0].stamps(Rect::new(74, 40, 10, 10), 0), []);
 }
 
@@ -229,11 +183,7 @@ fn a_tile_object_from_a_template_and_an_image_collection_stands_among_players() 
 fn layers_lie_under_players_unless_marked_above() {
     let above = r#"<properties><property name="above" value="true"/></properties><data"#;
     let buried = r#"<objectgroup><object gid="1" x="0" y="16"/></objectgroup>"#;
-    let body = [
-        buried,
-        &layer("", "1,0,0,0"),
-        &layer("", "1,0,0,0").replace("<data", above),
-    ];
+    let body = [buried, &layer("", "1,0,0,0"), &layer("", "1,0,0,0").replace("<data", above)];
     let stamps = load(&map(2, &body.concat())).maps()[0].stamps(Rect::new(0, 0, 32, 32), 0);
     let depths: Vec<_> = stamps.iter().map(|stamp| stamp.depth).collect();
     assert_eq!(depths, [Stamp::GROUND, Stamp::GROUND, Stamp::OVERHEAD]);
@@ -244,11 +194,7 @@ fn animations_follow_the_clock() {
     let frames = r#"<tile id="0"><animation><frame tileid="3" duration="100"/>
         <frame tileid="1" duration="50"/></animation></tile></tileset>"#;
     let world = load(&map(2, &layer("", "1,0,0,0")).replace("</tileset>", frames));
-    let shown = |millis| {
-        world.maps()[0].stamps(Rect::new(0, 0, 1, 1), millis)[0]
-            .source
-            .x
-    };
+    let shown = |millis| world.maps()[0].stamps(Rect::new(0, 0, 1, 1), millis)[0].source.x;
     assert_eq!([0, 99, 100, 149, 150].map(shown), [48, 48, 16, 16, 48]);
 }
 
@@ -273,8 +219,5 @@ fn a_map_with_no_spawn_starts_players_on_open_ground() {
 #[test]
 fn a_tile_that_no_tileset_has_is_a_warning() {
     let world = load(&map(2, &layer("", "1,99,0,0")));
-    assert_eq!(
-        world.warnings(),
-        ["map.tmx: tile 99 is in no tileset, and is left blank"]
-    );
+    assert_eq!(world.warnings(), ["map.tmx: tile 99 is in no tileset, and is left blank"]);
 }

@@ -10,26 +10,14 @@ use hobnob::world::{RgbaImage, World};
 const ROUNDING: u32 = 3;
 
 fn run(program: &str, arguments: &[&OsStr]) -> bool {
-    let output = Command::new(program)
-        .args(arguments)
-        .env("QT_QPA_PLATFORM", "offscreen")
-        .output();
-    output
-        .expect("Tiled's programs must be installed")
-        .status
-        .success()
+    let output = Command::new(program).args(arguments).env("QT_QPA_PLATFORM", "offscreen").output();
+    output.expect("Tiled's programs must be installed").status.success()
 }
 
 fn export(map: &Path, format: &str, out: &Path, option: &str) -> bool {
     run(
         "tiled",
-        &[
-            option.as_ref(),
-            "--export-map".as_ref(),
-            format.as_ref(),
-            map.as_ref(),
-            out.as_ref(),
-        ],
+        &[option.as_ref(), "--export-map".as_ref(), format.as_ref(), map.as_ref(), out.as_ref()],
     )
 }
 
@@ -48,13 +36,8 @@ fn reference(map: &Path, scratch: &Path) -> Option<RgbaImage> {
     if has_objects {
         export(map, "tmx", &copy, "--detach-templates").then_some(())?;
         let text = std::fs::read_to_string(&copy).ok()?;
-        std::fs::write(
-            &copy,
-            text.split_inclusive('\n')
-                .map(hide_marker)
-                .collect::<String>(),
-        )
-        .ok()?;
+        std::fs::write(&copy, text.split_inclusive('\n').map(hide_marker).collect::<String>())
+            .ok()?;
     }
     let drawn = if has_objects { &copy } else { map };
     run("tmxrasterizer", &[drawn.as_ref(), out.as_ref()]).then_some(())?;
@@ -64,44 +47,24 @@ fn reference(map: &Path, scratch: &Path) -> Option<RgbaImage> {
 fn compare(map: &Path, theirs: &RgbaImage) -> Result<&'static str, String> {
     let ours = World::render_file(map).map_err(|error| error.to_string())?;
     if ours.dimensions() != theirs.dimensions() {
-        return Err(format!(
-            "{:?} pixels, not {:?}",
-            ours.dimensions(),
-            theirs.dimensions()
-        ));
+        return Err(format!("{:?} pixels, not {:?}", ours.dimensions(), theirs.dimensions()));
     }
     if ours.as_raw() == theirs.as_raw() {
         return Ok("identical");
     }
     let shown =
         |[r, g, b, a]: [u8; 4]| [r, g, b, 255].map(|part| u32::from(part) * u32::from(a) / 255);
-    let apart = |a, b| {
-        shown(a)
-            .iter()
-            .zip(shown(b))
-            .any(|(a, b)| a.abs_diff(b) > ROUNDING)
-    };
-    match ours
-        .pixels()
-        .zip(theirs.pixels())
-        .filter(|(a, b)| a != b && apart(a.0, b.0))
-        .count()
-    {
+    let apart = |a, b| shown(a).iter().zip(shown(b)).any(|(a, b)| a.abs_diff(b) > ROUNDING);
+    match ours.pixels().zip(theirs.pixels()).filter(|(a, b)| a != b && apart(a.0, b.0)).count() {
         0 => Ok("equal but for rounding"),
         count => Err(format!("{count} pixels differ")),
     }
 }
 
 fn maps_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder)
-        .expect("the folder can be read")
-        .flatten();
+    let entries = std::fs::read_dir(folder).expect("the folder can be read").flatten();
     let within = |path: PathBuf| {
-        if path.is_dir() {
-            maps_in(&path)
-        } else {
-            vec![path]
-        }
+        if path.is_dir() { maps_in(&path) } else { vec![path] }
     };
     let mut maps: Vec<_> = entries.flat_map(|entry| within(entry.path())).collect();
     maps.retain(|path| path.extension() == Some("tmx".as_ref()));
@@ -128,8 +91,5 @@ fn maps_render_as_tmxrasterizer_draws_them() {
         compared += 1;
         misses += usize::from(verdicts.iter().any(Result::is_err));
     }
-    assert!(
-        compared > 0 && misses == 0,
-        "{misses} of {compared} maps differ"
-    );
+    assert!(compared > 0 && misses == 0, "{misses} of {compared} maps differ");
 }

@@ -16,9 +16,7 @@ pub fn sheet_pixel(x: u32, y: u32) -> [u8; 4] {
 
 pub fn png(image: &RgbaImage) -> Vec<u8> {
     let mut bytes = std::io::Cursor::new(Vec::new());
-    image
-        .write_to(&mut bytes, image::ImageFormat::Png)
-        .expect("memory takes any image");
+    image.write_to(&mut bytes, image::ImageFormat::Png).expect("memory takes any image");
     bytes.into_inner()
 }
 
@@ -63,11 +61,7 @@ pub fn door(name: &str, x: i32, y: i32, map: &str, target: &str) -> String {
 /// Loads `first` as `map.tmx`, beside the sheet and any other files.
 pub fn load_with(first: &str, others: &[(&str, &[u8])]) -> Result<World, MapError> {
     let sheet = sheet();
-    let files = [
-        &[("map.tmx", first.as_bytes()), ("tiles.png", &sheet[..])],
-        others,
-    ]
-    .concat();
+    let files = [&[("map.tmx", first.as_bytes()), ("tiles.png", &sheet[..])], others].concat();
     World::from_files("map.tmx", &files)
 }
 

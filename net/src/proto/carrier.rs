@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rand::seq::SliceRandom;
 use serde_bytes::ByteBuf;
 
 use super::instant::Cooldown;
@@ -24,6 +25,9 @@ const ASK_PERIOD: Duration = Duration::from_millis(300);
 const HELPERS_ASKED: usize = 3;
 /// Time for a dial to succeed, before we ask to hear a rumoured player through its informer.
 const DIAL_GRACE: Duration = Duration::from_millis(700);
+/// Carrying costs signatures, so when many need it at once it would feed an overload. We ask for
+/// this many more players each time; for strangers, only once a crowd has stopped linking up.
+const SOUGHT_AT_ONCE: usize = 8;
 /// A request to carry holds for this long, and is renewed for as long as it is needed.
 const LEASE: Duration = Duration::from_secs(2);
 /// A packet that is older than this by the room's clock says nothing about who is alive.
@@ -131,11 +135,19 @@ impl Peer {
                 _ => missing.push(id),
             }
         }
-        for (&id, rumour) in &self.repair.rumours {
-            if now - rumour.since >= DIAL_GRACE && self.hears_directly(now, rumour.informer) {
+        let is_gathering = self.repair.rumours.len() + self.links.len() > 2 * SOUGHT_AT_ONCE
+            && self.links.values().any(|link| now - link.opened < LEASE);
+        let overdue = self.repair.rumours.iter().filter(|(_, rumour)| {
+            now - rumour.since >= DIAL_GRACE && self.hears_directly(now, rumour.informer)
+        });
+        // A few that stay unlinked while others come and go are no sign of a crowd.
+        if !is_gathering || self.repair.rumours.len() <= SOUGHT_AT_ONCE / 4 {
+            for (&id, rumour) in overdue.take(SOUGHT_AT_ONCE) {
                 requests.entry(rumour.informer).or_default().push(id);
             }
         }
+        missing.shuffle(&mut self.rng);
+        missing.truncate(SOUGHT_AT_ONCE);
         if !missing.is_empty() {
             for _ in 0..HELPERS_ASKED.min(heard.len()) {
                 self.carrier.turn += 1;

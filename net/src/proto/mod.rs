@@ -221,6 +221,11 @@ impl Peer {
         self.out.events.drain(..).collect()
     }
 
+    /// Whether the game has yet to take this event.
+    pub fn has_untaken(&self, event: &Event) -> bool {
+        self.out.events.contains(event)
+    }
+
     pub fn stats(&self) -> Stats {
         self.out.stats
     }

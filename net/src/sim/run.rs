@@ -375,5 +375,6 @@ fn is_reachable(world: &World, observer: usize, id: PlayerId) -> bool {
     let works = |a, b| world.has_worked_since([a, b], since);
     let through =
         |third| third != host && third != observer && works(host, third) && works(third, observer);
-    works(host, observer) || (0..world.hosts.len()).any(through)
+    let is_rejoining = world.hosts[host].shared.peer().has_untaken(&Event::Rejoined);
+    !is_rejoining && (works(host, observer) || (0..world.hosts.len()).any(through))
 }

@@ -21,9 +21,7 @@ pub struct Cells {
 
 impl Cells {
     pub fn read(layer: &Node, infinite: bool, room: &mut Allowance) -> Result<Self, String> {
-        let data = layer
-            .child("data")
-            .ok_or("it has no data; save the map again from Tiled")?;
+        let data = layer.child("data").ok_or("it has no data; save the map again from Tiled")?;
         if !infinite {
             return Self::read_block(layer, data, &data.text, room);
         }
@@ -40,10 +38,7 @@ impl Cells {
             Rect::new(x, y, CHUNK_SIDE, CHUNK_SIDE)
         };
         let area = filled().fold(Rect::default(), |area, (x, y, _)| area.union(square(x, y)));
-        room.spend(
-            area.area()
-                .saturating_sub(blocks.iter().map(|block| block.area.area()).sum()),
-        )?;
+        room.spend(area.area().saturating_sub(blocks.iter().map(|block| block.area.area()).sum()))?;
         let mut ids = vec![0; area.area() as usize];
         for (x, y, id) in filled() {
             ids[((y - area.y) * area.width + x - area.x) as usize] = id;
@@ -64,10 +59,7 @@ impl Cells {
         room: &mut Allowance,
     ) -> Result<Self, String> {
         let (width, height) = (block.positive("width")?, block.positive("height")?);
-        let (x, y) = (
-            block.whole("x")?.unwrap_or(0),
-            block.whole("y")?.unwrap_or(0),
-        );
+        let (x, y) = (block.whole("x")?.unwrap_or(0), block.whole("y")?.unwrap_or(0));
         let area = Rect::new(x, y, width, height);
         room.spend(area.area())?;
         let wanted = area.area() as usize;
@@ -80,26 +72,15 @@ impl Cells {
                 .collect::<Result<_, _>>()?,
             "base64" => {
                 let bytes = unpack(base64(text)?, data.get("compression"), (wanted + 1) * 4)?;
-                bytes
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|&id| u32::from_le_bytes(id))
-                    .collect()
+                bytes.as_chunks().0.iter().map(|&id| u32::from_le_bytes(id)).collect()
             }
             other => {
-                return Err(format!(
-                    "the encoding {} is unknown; use CSV",
-                    quoted(other)
-                ));
+                return Err(format!("the encoding {} is unknown; use CSV", quoted(other)));
             }
         };
         if ids.len() != wanted {
-            let found = if ids.len() < wanted {
-                format!("only {}", ids.len())
-            } else {
-                "more".into()
-            };
+            let found =
+                if ids.len() < wanted { format!("only {}", ids.len()) } else { "more".into() };
             return Err(format!(
                 "{width} by {height} tiles need {wanted} cells, but its data has {found}; \
                  save the map again from Tiled"
@@ -129,10 +110,7 @@ fn unpack(packed: Vec<u8>, compression: Option<&str>, most: usize) -> Result<Vec
         Some("zlib") => drain(&mut flate2::read::ZlibDecoder::new(&packed[..])),
         Some("zstd") => unpack_zstd(&packed, most),
         Some(other) => {
-            return Err(format!(
-                "the compression {} is unknown; use zlib",
-                quoted(other)
-            ));
+            return Err(format!("the compression {} is unknown; use zlib", quoted(other)));
         }
     };
     unpacked.map_err(|error| format!("its compressed data is damaged ({error})"))
@@ -145,8 +123,5 @@ fn unpack_zstd(mut packed: &[u8], most: usize) -> Result<Vec<u8>, String> {
         .init(&mut packed)
         .and_then(|()| decoder.decode_blocks(&mut packed, BlockDecodingStrategy::UptoBytes(most)))
         .map_err(|error| error.to_string())?;
-    decoder
-        .collect()
-        .filter(|_| finished)
-        .ok_or("it holds more cells than the layer".into())
+    decoder.collect().filter(|_| finished).ok_or("it holds more cells than the layer".into())
 }

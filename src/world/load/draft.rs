@@ -35,74 +35,39 @@ impl Draft {
         }
         let leaves = layers::flatten(loader, path, &root)?;
         if root.flag("infinite") == Some(true) {
-            let filled = leaves
-                .iter()
-                .fold(Rect::default(), |all, leaf| all.union(leaf.cells.area));
-            frame.tiles = if filled.area() > 0 {
-                filled
-            } else {
-                frame.tiles
-            };
-            loader.first_size = loader
-                .first_size
-                .filter(|_| zone > 0)
-                .or(Some(frame.size_in_tiles()));
+            let filled =
+                leaves.iter().fold(Rect::default(), |all, leaf| all.union(leaf.cells.area));
+            frame.tiles = if filled.area() > 0 { filled } else { frame.tiles };
+            loader.first_size =
+                loader.first_size.filter(|_| zone > 0).or(Some(frame.size_in_tiles()));
         }
         let bounds = frame.pixels()?;
         let canvas = leaves.iter().fold(bounds, |canvas, Leaf { style, .. }| {
             let size = [f64::from(bounds.width), f64::from(bounds.height)];
             let shift = Transform::shift(style.offset);
-            canvas.union(Rect::around(
-                &corners(size).map(|corner| shift.apply(corner)),
-            ))
+            canvas.union(Rect::around(&corners(size).map(|corner| shift.apply(corner))))
         });
         check_size(canvas.width.into(), canvas.height.into()).within("with its layers' offsets")?;
         loader.map_pixels.spend(bounds.area())?;
 
         let mut stock = Stock::default();
-        let mut reader = Reader {
-            loader,
-            stock: &mut stock,
-            path,
-            depth: 0,
-        };
+        let mut reader = Reader { loader, stock: &mut stock, path, depth: 0 };
         let numbering = reader.tilesets(&root)?;
         let solids = Solids::new(bounds.width, bounds.height);
         let (markers, strolls) = (Vec::new(), Vec::new());
-        let mut builder = Builder {
-            reader,
-            numbering,
-            frame,
-            canvas,
-            solids,
-            markers,
-            strolls,
-        };
+        let mut builder = Builder { reader, numbering, frame, canvas, solids, markers, strolls };
         let layers = builder.layers(leaves)?;
-        let Builder {
-            solids,
-            markers,
-            strolls,
-            ..
-        } = builder;
-        let scenery = Scenery {
-            canvas,
-            tiles: stock.tiles,
-            layers,
-        };
+        let Builder { solids, markers, strolls, .. } = builder;
+        let scenery = Scenery { canvas, tiles: stock.tiles, layers };
         let mut painted = 0;
-        scenery.visit(canvas, 0, &mut |stamp| {
-            painted += stamp.bounds().overlap(canvas).area()
-        });
+        scenery.visit(canvas, 0, &mut |stamp| painted += stamp.bounds().overlap(canvas).area());
         loader.painted_pixels.spend(painted)?;
 
         let file_name = path.file_stem().unwrap_or_default().to_string_lossy();
         let map = Map {
             zone,
             name: caption(root.property("name").unwrap_or(&file_name)),
-            activity: root
-                .property("game")
-                .and_then(|name| activity(loader, path, name)),
+            activity: root.property("game").and_then(|name| activity(loader, path, name)),
             background: root.colour("backgroundcolor")?,
             scenery,
             walls: solids.finish(),
@@ -110,11 +75,7 @@ impl Draft {
             spawns: Vec::new(),
             strolls,
         };
-        Ok(Self {
-            path: path.into(),
-            map,
-            markers,
-        })
+        Ok(Self { path: path.into(), map, markers })
     }
 }
 
@@ -125,13 +86,7 @@ fn activity(loader: &mut Loader, path: &Path, name: &str) -> Option<Activity> {
         "arcade" => return Some(Activity::Arcade),
         _ => {}
     }
-    loader.warn(
-        path,
-        format!(
-            "there is no game {}; use columns, duel or arcade",
-            quoted(name)
-        ),
-    );
+    loader.warn(path, format!("there is no game {}; use columns, duel or arcade", quoted(name)));
     None
 }
 
@@ -213,9 +168,7 @@ impl Builder<'_, '_> {
                 "imagelayer" => self.image_layer(node, style),
                 _ => self.object_layer(node, style).map(Some),
             };
-            let Some(content) = content
-                .within(layers::label(node))?
-                .filter(|_| style.visible)
+            let Some(content) = content.within(layers::label(node))?.filter(|_| style.visible)
             else {
                 continue;
             };
@@ -230,11 +183,7 @@ impl Builder<'_, '_> {
                     lower.level = Level::Ground;
                 }
             }
-            layers.push(Layer {
-                content,
-                tint: style.tint,
-                level,
-            });
+            layers.push(Layer { content, tint: style.tint, level });
         }
         Ok(layers)
     }
@@ -245,12 +194,8 @@ impl Builder<'_, '_> {
         let mut last = (0, Cell::default());
         for id in cells.ids {
             if id != last.0 {
-                last = (
-                    id,
-                    self.numbering
-                        .cell(id)
-                        .unwrap_or_else(|| self.reader.missing_tile(id)),
-                );
+                last =
+                    (id, self.numbering.cell(id).unwrap_or_else(|| self.reader.missing_tile(id)));
                 if let Some(tile) = last.1.tile(&self.reader.stock.tiles) {
                     overhang = overhang.max(tile.overhang(last.1, cell_size));
                 }
@@ -267,15 +212,11 @@ impl Builder<'_, '_> {
             backwards: self.frame.backwards,
         };
         let (work, mut traced) = (&mut self.reader.loader.wall_steps, Ok(()));
-        grid.visit(
-            &self.reader.stock.tiles,
-            self.canvas,
-            &mut |tile, placing| {
-                if traced.is_ok() {
-                    traced = add_tile(&mut self.solids, tile, placing, style.solid, work);
-                }
-            },
-        );
+        grid.visit(&self.reader.stock.tiles, self.canvas, &mut |tile, placing| {
+            if traced.is_ok() {
+                traced = add_tile(&mut self.solids, tile, placing, style.solid, work);
+            }
+        });
         traced.map(|()| Content::Grid(grid))
     }
 
@@ -291,10 +232,7 @@ impl Builder<'_, '_> {
             }
             let first =
                 f64::from(from) - (f64::from(from) - start[axis]).rem_euclid(cell_size[axis]);
-            (
-                first,
-                ((f64::from(to) - first) / cell_size[axis]).ceil() as i32,
-            )
+            (first, ((f64::from(to) - first) / cell_size[axis]).ceil() as i32)
         };
         let (x, columns) = span(0, "repeatx", self.canvas.x, self.canvas.right());
         let (y, rows) = span(1, "repeaty", self.canvas.y, self.canvas.bottom());
@@ -314,18 +252,14 @@ impl Builder<'_, '_> {
     }
 
     fn object_layer(&mut self, node: &Node, style: Style) -> Result<Content, String> {
-        let objects = node
-            .all("object")
-            .map(|object| self.reader.object(object, &self.numbering));
+        let objects = node.all("object").map(|object| self.reader.object(object, &self.numbering));
         let mut objects = objects.collect::<Result<Vec<_>, _>>()?;
         if node.get("draworder") != Some("index") {
             objects.sort_by(|a, b| a.position[1].total_cmp(&b.position[1]));
         }
         let mut props = Vec::new();
         for object in objects {
-            let area = self
-                .place(&object, style, &mut props)
-                .within(object.label())?;
+            let area = self.place(&object, style, &mut props).within(object.label())?;
             self.markers.push((object, area));
         }
         Ok(Content::Props(props))
@@ -339,9 +273,7 @@ impl Builder<'_, '_> {
         props: &mut Vec<Prop>,
     ) -> Result<Rect, String> {
         let shift = self.frame.locate(style, 0, 0);
-        let is_marker = ["door", "spawn", "townsfolk"]
-            .iter()
-            .any(|class| object.is(class));
+        let is_marker = ["door", "spawn", "townsfolk"].iter().any(|class| object.is(class));
         let solid = object.solid.or(style.solid.filter(|_| !is_marker));
         let work = &mut self.reader.loader.wall_steps;
         if let Some(tile) = object.cell.tile(&self.reader.stock.tiles) {
@@ -350,12 +282,7 @@ impl Builder<'_, '_> {
             let bounds = Rect::around(&corners(tile.sprite.size()).map(|own| transform.apply(own)));
             if !object.hidden {
                 let opacity = object.opacity.unwrap_or(1.0).min(1.0);
-                props.push(Prop {
-                    cell: object.cell,
-                    transform,
-                    bounds,
-                    opacity,
-                });
+                props.push(Prop { cell: object.cell, transform, bounds, opacity });
             }
             return Ok(bounds);
         }
@@ -368,19 +295,15 @@ impl Builder<'_, '_> {
             if self.strolls.len() == TOWNSFOLK {
                 return Err(format!("it is past the limit of {TOWNSFOLK} townsfolk"));
             }
-            let mut stops: Vec<_> = outline
-                .points
-                .iter()
-                .map(|&[x, y]| (x as i32, y as i32))
-                .collect();
+            let mut stops: Vec<_> =
+                outline.points.iter().map(|&[x, y]| (x as i32, y as i32)).collect();
             match object.form {
                 Form::Path(_) if outline.closed => {}
                 Form::Path(_) => stops.extend(stops.clone().iter().skip(1).rev().skip(1)),
                 _ => stops = vec![area.centre()],
             }
             let line = object.line.clone().unwrap_or_default();
-            self.strolls
-                .push(Stroll::new(object.name.clone(), line, stops));
+            self.strolls.push(Stroll::new(object.name.clone(), line, stops));
         }
         Ok(area)
     }
@@ -401,9 +324,6 @@ fn add_tile(
     match solid {
         Some(false) => Ok(()),
         Some(true) if tile.shapes.is_empty() => add(&corners(tile.sprite.size()), true),
-        _ => tile
-            .shapes
-            .iter()
-            .try_for_each(|shape| add(&shape.points, shape.closed)),
+        _ => tile.shapes.iter().try_for_each(|shape| add(&shape.points, shape.closed)),
     }
 }

@@ -82,10 +82,7 @@ impl<'a> Files<'a> {
             _ => format!("can't read it: {error}"),
         })?;
         if bytes.len() as u64 > limits::FILE_BYTES {
-            return Err(format!(
-                "the file is past the limit of {} MiB",
-                limits::FILE_BYTES >> 20
-            ));
+            return Err(format!("the file is past the limit of {} MiB", limits::FILE_BYTES >> 20));
         }
         self.bytes.spend(bytes.len() as u64)?;
         Ok(bytes)
@@ -94,24 +91,16 @@ impl<'a> Files<'a> {
     /// Reads a map, tileset or template, in whichever syntax its content turns out to be.
     pub fn document(&mut self, path: &Path, tag: &str) -> Result<Node, String> {
         let text = decode_text(self.read(path)?);
-        let text = text
-            .trim_start_matches('\u{feff}')
-            .trim_matches(['\0', '\x1a'])
-            .trim();
+        let text = text.trim_start_matches('\u{feff}').trim_matches(['\0', '\x1a']).trim();
         let root = match text.chars().next() {
             Some('<') => xml::parse(text)?,
             Some('{') => json::parse(text, tag)?,
             _ => {
-                return Err(format!(
-                    "this is not a Tiled {tag}: it is neither XML nor JSON"
-                ));
+                return Err(format!("this is not a Tiled {tag}: it is neither XML nor JSON"));
             }
         };
         if root.tag != tag {
-            return Err(format!(
-                "this is not a Tiled {tag}: it holds a {}",
-                quoted(&root.tag)
-            ));
+            return Err(format!("this is not a Tiled {tag}: it holds a {}", quoted(&root.tag)));
         }
         Ok(root)
     }
@@ -130,13 +119,9 @@ impl<'a> Files<'a> {
         };
         let key = (resolve(beside, name), colour_key);
         if !self.known_images.contains_key(&key) {
-            let sprite = self
-                .read(&key.0)
-                .and_then(|bytes| self.decode(&bytes, colour_key));
-            self.known_images.insert(
-                key.clone(),
-                sprite.within(format!("image {}", quoted(name)))?,
-            );
+            let sprite = self.read(&key.0).and_then(|bytes| self.decode(&bytes, colour_key));
+            self.known_images
+                .insert(key.clone(), sprite.within(format!("image {}", quoted(name)))?);
         }
         Ok(self.known_images.get(&key).copied())
     }
@@ -153,23 +138,15 @@ impl<'a> Files<'a> {
             ));
         }
         self.pixels.spend(u64::from(width * height))?;
-        let mut image = image::DynamicImage::from_decoder(decoder)
-            .map_err(unreadable)?
-            .into_rgba8();
+        let mut image =
+            image::DynamicImage::from_decoder(decoder).map_err(unreadable)?.into_rgba8();
         if let Some(key) = colour_key {
-            image
-                .pixels_mut()
-                .filter(|pixel| pixel.0 == key)
-                .for_each(|pixel| pixel.0 = [0; 4]);
+            image.pixels_mut().filter(|pixel| pixel.0 == key).for_each(|pixel| pixel.0 = [0; 4]);
         }
-        self.image_digests
-            .push(Sha256::digest(image.as_raw()).into());
+        self.image_digests.push(Sha256::digest(image.as_raw()).into());
         self.images.push(image);
         let source = Rect::new(0, 0, width as i32, height as i32);
-        Ok(Sprite {
-            image: self.images.len() - 1,
-            source,
-        })
+        Ok(Sprite { image: self.images.len() - 1, source })
     }
 }
 
@@ -180,9 +157,7 @@ fn read_from_disk(path: &Path) -> std::io::Result<Vec<u8>> {
         return Err(std::io::Error::other("it is not an ordinary file"));
     }
     let mut bytes = Vec::new();
-    std::fs::File::open(path)?
-        .take(limits::FILE_BYTES + 1)
-        .read_to_end(&mut bytes)?;
+    std::fs::File::open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -13,31 +13,17 @@ pub fn of(maps: &[Map], image_digests: &[[u8; 32]]) -> u64 {
     for map in maps {
         let counts = [map.doors.len(), map.spawns.len(), map.strolls.len()];
         numbers(&mut hash, counts.map(|count| count as i32));
-        numbers(
-            &mut hash,
-            [map.activity.map_or(-1, |activity| activity as i32)],
-        );
+        numbers(&mut hash, [map.activity.map_or(-1, |activity| activity as i32)]);
         rect(&mut hash, map.bounds());
-        map.walls
-            .words()
-            .iter()
-            .for_each(|word| hash.update(word.to_le_bytes()));
+        map.walls.words().iter().for_each(|word| hash.update(word.to_le_bytes()));
         for door in &map.doors {
             rect(&mut hash, door.area);
-            numbers(
-                &mut hash,
-                [door.arrival.zone.into(), door.arrival.x, door.arrival.y],
-            );
+            numbers(&mut hash, [door.arrival.zone.into(), door.arrival.x, door.arrival.y]);
         }
-        map.spawns
-            .iter()
-            .for_each(|&(area, _)| rect(&mut hash, area));
+        map.spawns.iter().for_each(|&(area, _)| rect(&mut hash, area));
         for stroll in &map.strolls {
             hash.update([&stroll.name, "\n", &stroll.line, "\n"].concat());
-            stroll
-                .corners
-                .iter()
-                .for_each(|&(x, y)| numbers(&mut hash, [x, y]));
+            stroll.corners.iter().for_each(|&(x, y)| numbers(&mut hash, [x, y]));
         }
         map.scenery.visit(map.scenery.canvas, 0, &mut |stamp| {
             hash.update(&image_digests[stamp.image][..8]);
@@ -51,23 +37,13 @@ pub fn of(maps: &[Map], image_digests: &[[u8; 32]]) -> u64 {
             numbers(&mut hash, [stamp.depth]);
         });
     }
-    hash.finalize()[..8]
-        .iter()
-        .fold(0, |all, &byte| all << 8 | u64::from(byte))
+    hash.finalize()[..8].iter().fold(0, |all, &byte| all << 8 | u64::from(byte))
 }
 
 fn numbers<const N: usize>(hash: &mut Sha256, numbers: [i32; N]) {
     hash.update(numbers.map(i32::to_le_bytes).as_flattened());
 }
 
-fn rect(
-    hash: &mut Sha256,
-    Rect {
-        x,
-        y,
-        width,
-        height,
-    }: Rect,
-) {
+fn rect(hash: &mut Sha256, Rect { x, y, width, height }: Rect) {
     numbers(hash, [x, y, width, height]);
 }

@@ -15,10 +15,7 @@ fn convert(tag: &str, object: &Value) -> Node {
     let mut node = Node::new(tag);
     for (key, value) in object.as_object().into_iter().flatten() {
         let each = |tag| items(value).map(move |item| convert(tag, item));
-        let list = |tag, children| Node {
-            children,
-            ..Node::new(tag)
-        };
+        let list = |tag, children| Node { children, ..Node::new(tag) };
         match (key.as_str(), value) {
             ("layers", _) => node.children.extend(items(value).map(layer)),
             ("tilesets", _) => node.children.extend(each("tileset")),
@@ -26,28 +23,22 @@ fn convert(tag: &str, object: &Value) -> Node {
             ("tiles", Value::Array(_)) => node.children.extend(each("tile")),
             // Until Tiled 1.2, tiles and properties were keyed by ID and by name.
             ("tiles", Value::Object(tiles)) => {
-                node.children.extend(
-                    tiles
-                        .iter()
-                        .map(|(id, tile)| convert("tile", tile).with("id", id)),
-                );
+                node.children
+                    .extend(tiles.iter().map(|(id, tile)| convert("tile", tile).with("id", id)));
             }
             ("tileproperties", Value::Object(tiles)) => {
                 let tile = |(id, own)| list("tile", vec![properties(own)]).with("id", id);
                 node.children.extend(tiles.iter().map(tile));
             }
             ("properties", _) => node.children.push(properties(value)),
-            ("animation", _) => node
-                .children
-                .push(list("animation", each("frame").collect())),
+            ("animation", _) => node.children.push(list("animation", each("frame").collect())),
             ("data", _) if tag == "chunk" => node.text = cell_text(value),
             ("data", _) if object.get("chunks").is_some() => {}
             ("data" | "chunks", _) => node.children.push(data(object)),
             ("image", Value::String(source)) => node.children.push(image(object, source)),
             ("polygon" | "polyline", _) => {
                 let points = items(value).map(|point| format!("{},{} ", point["x"], point["y"]));
-                node.children
-                    .push(Node::new(key).with("points", points.collect::<String>()));
+                node.children.push(Node::new(key).with("points", points.collect::<String>()));
             }
             ("ellipse" | "point" | "capsule", Value::Bool(true)) => {
                 node.children.push(Node::new(key))
@@ -77,24 +68,13 @@ fn layer(object: &Value) -> Node {
 }
 
 fn properties(value: &Value) -> Node {
-    let property = |name: &str, value| {
-        Node::new("property")
-            .with("name", name)
-            .with("value", scalar(value))
-    };
+    let property =
+        |name: &str, value| Node::new("property").with("name", name).with("value", scalar(value));
     let children = match value {
-        Value::Object(named) => named
-            .iter()
-            .map(|(name, value)| property(name, value))
-            .collect(),
-        _ => items(value)
-            .map(|item| property(&scalar(&item["name"]), &item["value"]))
-            .collect(),
+        Value::Object(named) => named.iter().map(|(name, value)| property(name, value)).collect(),
+        _ => items(value).map(|item| property(&scalar(&item["name"]), &item["value"])).collect(),
     };
-    Node {
-        children,
-        ..Node::new("properties")
-    }
+    Node { children, ..Node::new("properties") }
 }
 
 fn image(owner: &Value, source: &str) -> Node {
@@ -105,16 +85,10 @@ fn image(owner: &Value, source: &str) -> Node {
 }
 
 fn data(layer: &Value) -> Node {
-    let children = items(&layer["chunks"])
-        .map(|chunk| convert("chunk", chunk))
-        .collect();
-    Node {
-        children,
-        text: cell_text(&layer["data"]),
-        ..Node::new("data")
-    }
-    .with("encoding", scalar(&layer["encoding"]))
-    .with("compression", scalar(&layer["compression"]))
+    let children = items(&layer["chunks"]).map(|chunk| convert("chunk", chunk)).collect();
+    Node { children, text: cell_text(&layer["data"]), ..Node::new("data") }
+        .with("encoding", scalar(&layer["encoding"]))
+        .with("compression", scalar(&layer["compression"]))
 }
 
 fn cell_text(data: &Value) -> String {

@@ -20,34 +20,19 @@ pub struct Style {
 }
 
 impl Style {
-    const PLAIN: Self = Self {
-        offset: [0.0; 2],
-        tint: [u8::MAX; 4],
-        visible: true,
-        solid: None,
-        above: None,
-    };
+    const PLAIN: Self =
+        Self { offset: [0.0; 2], tint: [u8::MAX; 4], visible: true, solid: None, above: None };
 
     fn inside(self, node: &Node) -> Result<Self, String> {
         // Before Tiled 0.15, an image layer's offset was its `x` and `y`.
         let old = |name| {
-            if node.tag == "imagelayer" {
-                node.number(name)
-            } else {
-                Ok(None)
-            }
+            if node.tag == "imagelayer" { node.number(name) } else { Ok(None) }
         };
         let x = node.number("offsetx")?.or(old("x")?).unwrap_or(0.0);
         let y = node.number("offsety")?.or(old("y")?).unwrap_or(0.0);
         // Tiled ignores a tint that lacks its `#`.
-        let marked = node
-            .get("tintcolor")
-            .is_some_and(|text| text.starts_with('#'));
-        let tint = if marked {
-            node.colour("tintcolor")?
-        } else {
-            None
-        };
+        let marked = node.get("tintcolor").is_some_and(|text| text.starts_with('#'));
+        let tint = if marked { node.colour("tintcolor")? } else { None };
         let mut tint = tint.unwrap_or([u8::MAX; 4]);
         tint[3] = (f64::from(tint[3]) * node.number("opacity")?.unwrap_or(1.0)).round() as u8;
         let named_solid = node.get("name").is_some_and(means_solid).then_some(true);
@@ -91,20 +76,11 @@ pub fn flatten<'a>(
         loader.layers.spend(1)?;
         let style = outer.inside(node).within(label(node))?;
         if node.get("mode").is_some_and(|mode| mode != "normal") {
-            loader.warn(
-                path,
-                format_args!("{}: its blend mode is ignored", label(node)),
-            );
+            loader.warn(path, format_args!("{}: its blend mode is ignored", label(node)));
         }
-        let drifts = |name| {
-            node.number(name)
-                .is_ok_and(|factor| factor.unwrap_or(1.0) != 1.0)
-        };
+        let drifts = |name| node.number(name).is_ok_and(|factor| factor.unwrap_or(1.0) != 1.0);
         if drifts("parallaxx") || drifts("parallaxy") {
-            loader.warn(
-                path,
-                format_args!("{}: its parallax is ignored", label(node)),
-            );
+            loader.warn(path, format_args!("{}: its parallax is ignored", label(node)));
         }
         match node.tag.as_str() {
             "group" => waiting.extend(inside(node, style)),
@@ -112,11 +88,7 @@ pub fn flatten<'a>(
                 let cells = Cells::read(node, infinite, &mut loader.cells).within(label(node))?;
                 leaves.push(Leaf { node, style, cells });
             }
-            _ => leaves.push(Leaf {
-                node,
-                style,
-                cells: Cells::default(),
-            }),
+            _ => leaves.push(Leaf { node, style, cells: Cells::default() }),
         }
     }
     Ok(leaves)

@@ -39,9 +39,8 @@ pub fn follow_doors(loader: &mut Loader, first: &Path) -> Result<Vec<Map>, Vec<S
     let mut from = 0;
     while let Some(draft) = drafts.get_mut(from) {
         let path = draft.path.clone();
-        let doors = add_doors(loader, draft)
-            .within(path.display())
-            .map_err(|problem| vec![problem])?;
+        let doors =
+            add_doors(loader, draft).within(path.display()).map_err(|problem| vec![problem])?;
         if let Err(problem) = add_spawns(draft, &mut loader.wall_steps).within(path.display()) {
             problems.push(problem);
         }
@@ -54,29 +53,18 @@ pub fn follow_doors(loader: &mut Loader, first: &Path) -> Result<Vec<Map>, Vec<S
                 (None, Some(_)) => Ok(from),
                 (Some(other), _) => {
                     let zone = zones.entry(loader.files.identity(other));
-                    zone.or_insert_with(|| add_map(loader, &mut drafts, other))
-                        .clone()
+                    zone.or_insert_with(|| add_map(loader, &mut drafts, other)).clone()
                 }
             };
             match to.within(&label) {
-                Ok(to) => links.push(Link {
-                    label,
-                    from,
-                    door,
-                    to,
-                    target: object.target,
-                }),
+                Ok(to) => links.push(Link { label, from, door, to, target: object.target }),
                 Err(problem) => problems.push(problem),
             }
         }
         from += 1;
     }
     for link in links {
-        match arrival(
-            &drafts[link.to],
-            link.target.as_deref(),
-            &mut loader.wall_steps,
-        ) {
+        match arrival(&drafts[link.to], link.target.as_deref(), &mut loader.wall_steps) {
             Ok(place) => drafts[link.from].map.doors[link.door].arrival = place,
             Err(problem) => problems.push(format!("{}: {problem}", link.label)),
         }
@@ -122,20 +110,14 @@ fn add_doors(loader: &mut Loader, draft: &mut Draft) -> Result<Vec<Object>, Stri
             ));
         }
         let area = touching(*area);
-        if spot_near(area, 0, &mut loader.wall_steps, 1, |x, y| {
-            draft.map.is_free(x, y)
-        })?
-        .is_none()
+        if spot_near(area, 0, &mut loader.wall_steps, 1, |x, y| draft.map.is_free(x, y))?.is_none()
         {
             loader.warn(
                 &draft.path,
                 format!("{}: it is inside a wall, out of reach", object.label()),
             );
         }
-        draft.map.doors.push(Door {
-            area,
-            arrival: Place::default(),
-        });
+        draft.map.doors.push(Door { area, arrival: Place::default() });
         objects.push(object.clone());
     }
     Ok(objects)
@@ -153,10 +135,7 @@ fn add_spawns(draft: &mut Draft, work: &mut Allowance) -> Result<(), String> {
     }
     if map.spawns.is_empty() {
         let (x, y) = most_central_spot(map, work)?;
-        map.spawns.push((
-            Rect::new(x, y, 1, 1).grown(DEFAULT_SPREAD, DEFAULT_SPREAD),
-            (x, y),
-        ));
+        map.spawns.push((Rect::new(x, y, 1, 1).grown(DEFAULT_SPREAD, DEFAULT_SPREAD), (x, y)));
     }
     Ok(())
 }
@@ -179,11 +158,7 @@ fn arrival(draft: &Draft, target: Option<&str>, work: &mut Allowance) -> Result<
             work.spend(markers.len() as u64)?;
             let by_name = markers.iter().find(|(object, _)| object.name == target);
             let id = target.parse().ok();
-            let by_id = || {
-                markers
-                    .iter()
-                    .find(|(object, _)| id.is_some() && object.id == id)
-            };
+            let by_id = || markers.iter().find(|(object, _)| id.is_some() && object.id == id);
             let (object, area) = by_name.or_else(by_id).ok_or_else(|| {
                 format!(
                     "it leads nowhere: {} has no object named {}",
@@ -201,11 +176,7 @@ fn arrival(draft: &Draft, target: Option<&str>, work: &mut Allowance) -> Result<
             .within(label)?
         }
     };
-    Ok(Place {
-        zone: map.zone,
-        x,
-        y,
-    })
+    Ok(Place { zone: map.zone, x, y })
 }
 
 fn open_spot(
@@ -214,10 +185,8 @@ fn open_spot(
     leeway: i32,
     work: &mut Allowance,
 ) -> Result<(i32, i32), String> {
-    spot_near(area, leeway, work, map.doors.len(), |x, y| {
-        map.is_open(x, y)
-    })?
-    .ok_or("it is in a wall, in a door or off the map; move it to open ground".into())
+    spot_near(area, leeway, work, map.doors.len(), |x, y| map.is_open(x, y))?
+        .ok_or("it is in a wall, in a door or off the map; move it to open ground".into())
 }
 
 /// The fitting spot nearest to the centre of `area`, and at most `leeway` outside it.
@@ -231,9 +200,7 @@ fn spot_near(
     let reach = (area.width / 2 + area.height / 2).min(MARKER_REACH) + leeway;
     let allowed = area.grown(leeway, leeway);
     let mut spots = outwards(area.centre(), reach);
-    first_fitting(&mut spots, work, cost, |x, y| {
-        allowed.contains(x, y) && fits(x, y)
-    })
+    first_fitting(&mut spots, work, cost, |x, y| allowed.contains(x, y) && fits(x, y))
 }
 
 /// `cost` is the number of doors that `fits` may look at.

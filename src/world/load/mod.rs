@@ -42,9 +42,7 @@ impl MapError {
     }
 
     fn new(problems: &[String]) -> Self {
-        Self {
-            problems: listed(problems),
-        }
+        Self { problems: listed(problems) }
     }
 }
 
@@ -117,18 +115,9 @@ pub fn world(source: Source, path: &Path) -> (Report, Result<World, MapError>) {
     let mut loader = Loader::new(source);
     let linked = link::follow_doors(&mut loader, path).map_err(|problems| MapError::new(&problems));
     let (width, height) = loader.first_size.unwrap_or_default();
-    let errors = linked
-        .as_ref()
-        .err()
-        .map(|error| error.problems.clone())
-        .unwrap_or_default();
+    let errors = linked.as_ref().err().map(|error| error.problems.clone()).unwrap_or_default();
     let warnings = listed(&loader.warnings);
-    let report = Report {
-        width,
-        height,
-        errors,
-        warnings: warnings.clone(),
-    };
+    let report = Report { width, height, errors, warnings: warnings.clone() };
     let world = linked.map(|maps| World {
         fingerprint: fingerprint::of(&maps, &loader.files.image_digests),
         maps,
@@ -146,11 +135,8 @@ pub fn picture(path: &Path) -> Result<RgbaImage, MapError> {
 
 /// The first few messages, safe to print: they quote text from files.
 fn listed(messages: &[String]) -> Vec<String> {
-    let mut list: Vec<_> = messages
-        .iter()
-        .take(limits::MESSAGES)
-        .map(|text| node::printable(text))
-        .collect();
+    let mut list: Vec<_> =
+        messages.iter().take(limits::MESSAGES).map(|text| node::printable(text)).collect();
     if messages.len() > limits::MESSAGES {
         list.push("and more".into());
     }

@@ -12,10 +12,7 @@ pub struct Node {
 
 impl Node {
     pub fn new(tag: &str) -> Self {
-        Self {
-            tag: tag.into(),
-            ..Self::default()
-        }
+        Self { tag: tag.into(), ..Self::default() }
     }
 
     pub fn with(mut self, name: &str, value: impl Into<String>) -> Self {
@@ -39,9 +36,7 @@ impl Node {
 
     /// A number that is small enough to be a coordinate.
     pub fn number(&self, name: &str) -> Result<Option<f64>, String> {
-        self.get(name)
-            .map(|text| number(text).map_err(|why| format!("{name} {why}")))
-            .transpose()
+        self.get(name).map(|text| number(text).map_err(|why| format!("{name} {why}"))).transpose()
     }
 
     pub fn whole(&self, name: &str) -> Result<Option<i32>, String> {
@@ -72,10 +67,7 @@ impl Node {
             match (digits.len(), u32::from_str_radix(digits, 16)) {
                 (6, Ok(rgb)) => Ok((rgb << 8 | 0xff).to_be_bytes()),
                 (8, Ok(argb)) => Ok(argb.rotate_left(8).to_be_bytes()),
-                _ => Err(format!(
-                    "{name} is {}, but must be a colour like #ff8800",
-                    quoted(text)
-                )),
+                _ => Err(format!("{name} is {}, but must be a colour like #ff8800", quoted(text))),
             }
         };
         self.get(name).map(parse).transpose()
@@ -83,19 +75,15 @@ impl Node {
 
     /// What Tiled calls the class, and until 1.9 called the type.
     pub fn class(&self) -> Option<String> {
-        self.get("class")
-            .or(self.get("type"))
-            .map(str::to_lowercase)
+        self.get("class").or(self.get("type")).map(str::to_lowercase)
     }
 
     /// The custom properties, with their names in lower case.
     pub fn properties(&self) -> impl Iterator<Item = (String, &str)> {
-        self.all("properties")
-            .flat_map(|list| list.all("property"))
-            .filter_map(|property| {
-                let value = property.get("value").unwrap_or(property.text.trim());
-                Some((property.get("name")?.to_lowercase(), value))
-            })
+        self.all("properties").flat_map(|list| list.all("property")).filter_map(|property| {
+            let value = property.get("value").unwrap_or(property.text.trim());
+            Some((property.get("name")?.to_lowercase(), value))
+        })
     }
 
     pub fn property(&self, name: &str) -> Option<&str> {
@@ -107,25 +95,14 @@ impl Node {
     /// What its properties, or else its class, say about being solid.
     pub fn solid(&self) -> Option<bool> {
         let property = self.properties().find(|(name, _)| means_solid(name));
-        let by_class = || {
-            self.class()
-                .filter(|class| means_solid(class))
-                .map(|_| true)
-        };
+        let by_class = || self.class().filter(|class| means_solid(class)).map(|_| true);
         property.map(|(_, value)| is_true(value)).or_else(by_class)
     }
 }
 
 /// The words that Tiled's users commonly give to walls.
 pub fn means_solid(word: &str) -> bool {
-    let words = [
-        "solid",
-        "wall",
-        "walls",
-        "collides",
-        "collision",
-        "collisions",
-    ];
+    let words = ["solid", "wall", "walls", "collides", "collision", "collisions"];
     words.iter().any(|own| own.eq_ignore_ascii_case(word))
 }
 
@@ -134,24 +111,14 @@ pub fn is_true(text: &str) -> bool {
 }
 
 pub fn number(text: &str) -> Result<f64, String> {
-    let number = text
-        .parse::<f64>()
-        .ok()
-        .filter(|number| number.abs() <= COORDINATE);
-    number.ok_or_else(|| {
-        format!(
-            "is {}, but must be a number within ±{COORDINATE}",
-            quoted(text)
-        )
-    })
+    let number = text.parse::<f64>().ok().filter(|number| number.abs() <= COORDINATE);
+    number.ok_or_else(|| format!("is {}, but must be a number within ±{COORDINATE}", quoted(text)))
 }
 
 /// Some exporters write a flipped tile as a negative number, or every tile as a decimal.
 pub fn tile_id(text: &str) -> Result<u32, String> {
     let digits = text.strip_suffix(".0").unwrap_or(text);
-    let id = digits
-        .parse()
-        .or_else(|_| digits.parse().map(i32::cast_unsigned));
+    let id = digits.parse().or_else(|_| digits.parse().map(i32::cast_unsigned));
     id.map_err(|_| format!("{} is not a tile number", quoted(text)))
 }
 
@@ -161,11 +128,7 @@ pub fn quoted(text: &str) -> String {
 
 /// Text from a file, cut to one short line.
 pub fn caption(text: &str) -> String {
-    let short: String = text
-        .chars()
-        .filter(|&letter| letter != '\r')
-        .take(TEXT_CHARS)
-        .collect();
+    let short: String = text.chars().filter(|&letter| letter != '\r').take(TEXT_CHARS).collect();
     printable(&short)
 }
 

@@ -56,10 +56,7 @@ impl Object {
     pub fn take_traits(&mut self, node: &Node, file: &Path) {
         self.class = node.class().as_deref().map(caption).or(self.class.take());
         self.solid = node.solid().or(self.solid);
-        self.map = node
-            .property("map")
-            .map(|name| files::resolve(file, name))
-            .or(self.map.take());
+        self.map = node.property("map").map(|name| files::resolve(file, name)).or(self.map.take());
         // Tiled writes 0 for a reference to no object.
         let target = node.property("target").filter(|&target| target != "0");
         self.target = target.map(caption).or(self.target.take());
@@ -74,13 +71,8 @@ impl Object {
     /// Takes its tile's pixels to the map's.
     pub fn tile_placing(&self, tile: &Tile, shift: Point) -> Transform {
         let own = tile.sprite.size();
-        let size = [0, 1].map(|axis| {
-            if self.size[axis] == 0.0 {
-                own[axis]
-            } else {
-                self.size[axis]
-            }
-        });
+        let size =
+            [0, 1].map(|axis| if self.size[axis] == 0.0 { own[axis] } else { self.size[axis] });
         let foot = [-tile.anchor[0] * size[0], (1.0 - tile.anchor[1]) * size[1]];
         tile.fit(self.cell, size, foot).then(&self.placing(shift))
     }
@@ -88,10 +80,7 @@ impl Object {
     /// Its shape on the map, which has at least one point.
     pub fn outline(&self, shift: Point) -> Shape {
         let [width, height] = self.size;
-        let closed = |points| Shape {
-            points,
-            closed: true,
-        };
+        let closed = |points| Shape { points, closed: true };
         let mut shape = match &self.form {
             Form::Box => closed(corners(self.size).into()),
             Form::Ellipse => closed(rounded_box(self.size, [width / 2.0, height / 2.0])),
@@ -99,20 +88,13 @@ impl Object {
             Form::Path(shape) => shape.clone(),
         };
         let placing = self.placing(shift);
-        shape
-            .points
-            .iter_mut()
-            .for_each(|point| *point = placing.apply(*point));
+        shape.points.iter_mut().for_each(|point| *point = placing.apply(*point));
         shape
     }
 
     /// About how many bytes a copy of it takes, beyond its own size.
     fn weight(&self) -> u64 {
-        let points = if let Form::Path(shape) = &self.form {
-            shape.points.len()
-        } else {
-            0
-        };
+        let points = if let Form::Path(shape) = &self.form { shape.points.len() } else { 0 };
         let path = self.map.as_ref().map_or(0, |path| path.as_os_str().len());
         (points * size_of::<Point>() + path + self.name.len()) as u64
     }
@@ -120,11 +102,7 @@ impl Object {
 
 fn label(class: Option<&str>, id: Option<u32>, name: &str) -> String {
     let id = id.map(|id| format!(" {id}")).unwrap_or_default();
-    let name = if name.is_empty() {
-        String::new()
-    } else {
-        format!(" {}", quoted(name))
-    };
+    let name = if name.is_empty() { String::new() } else { format!(" {}", quoted(name)) };
     format!("{}{id}{name}", caption(class.unwrap_or("object")))
 }
 
@@ -145,10 +123,7 @@ fn rounded_box([width, height]: Point, radius: Point) -> Vec<Point> {
 impl Reader<'_, '_> {
     pub fn object(&mut self, node: &Node, numbering: &Numbering) -> Result<Object, String> {
         self.read_object(node, numbering).map_err(|problem| {
-            let (id, name) = (
-                node.id("id").unwrap_or(None),
-                node.get("name").unwrap_or_default(),
-            );
+            let (id, name) = (node.id("id").unwrap_or(None), node.get("name").unwrap_or_default());
             format!("{}: {problem}", label(node.class().as_deref(), id, name))
         })
     }
@@ -156,15 +131,11 @@ impl Reader<'_, '_> {
     fn read_object(&mut self, node: &Node, numbering: &Numbering) -> Result<Object, String> {
         self.loader.objects.spend(1)?;
         let mut object = match node.get("template") {
-            Some(name) => self
-                .template(name)
-                .within(format!("template {}", quoted(name)))?,
+            Some(name) => self.template(name).within(format!("template {}", quoted(name)))?,
             None => Object::default(),
         };
         if let Some(global) = node.id("gid")? {
-            object.cell = numbering
-                .cell(global)
-                .unwrap_or_else(|| self.missing_tile(global));
+            object.cell = numbering.cell(global).unwrap_or_else(|| self.missing_tile(global));
         }
         if let Some(tile) = self.stock.traits.get(&(object.cell.0 & !Cell::FLAGS)) {
             object.class = object.class.or(tile.class.clone());
@@ -175,20 +146,13 @@ impl Reader<'_, '_> {
         object.take_traits(node, self.path);
         object.id = node.id("id")?;
         object.name = node.get("name").map_or(object.name, caption);
-        object.position = [
-            node.number("x")?.unwrap_or(0.0),
-            node.number("y")?.unwrap_or(0.0),
-        ];
+        object.position = [node.number("x")?.unwrap_or(0.0), node.number("y")?.unwrap_or(0.0)];
         let [width, height] = object.size;
-        object.size = [
-            node.number("width")?.unwrap_or(width),
-            node.number("height")?.unwrap_or(height),
-        ];
+        object.size =
+            [node.number("width")?.unwrap_or(width), node.number("height")?.unwrap_or(height)];
         object.rotation = node.number("rotation")?.unwrap_or(object.rotation);
         object.opacity = node.number("opacity")?.or(object.opacity);
-        object.hidden = node
-            .flag("visible")
-            .map_or(object.hidden, |visible| !visible);
+        object.hidden = node.flag("visible").map_or(object.hidden, |visible| !visible);
         for child in &node.children {
             object.form = match child.tag.as_str() {
                 "ellipse" => Form::Ellipse,
@@ -204,10 +168,7 @@ impl Reader<'_, '_> {
     /// Tiled opens a map with such tiles, so we do too.
     pub fn missing_tile(&mut self, global: u32) -> Cell {
         let id = global & !Cell::FLAGS;
-        self.loader.warn(
-            self.path,
-            format_args!("tile {id} is in no tileset, and is left blank"),
-        );
+        self.loader.warn(self.path, format_args!("tile {id} is in no tileset, and is left blank"));
         Cell::default()
     }
 
@@ -221,17 +182,10 @@ impl Reader<'_, '_> {
         }
         let root = self.loader.files.document(&path, "template")?;
         let (loader, stock) = (&mut *self.loader, &mut *self.stock);
-        let mut reader = Reader {
-            loader,
-            stock,
-            path: &path,
-            depth: self.depth + 1,
-        };
+        let mut reader = Reader { loader, stock, path: &path, depth: self.depth + 1 };
         let numbering = reader.tilesets(&root)?;
-        let object = reader.read_object(
-            root.child("object").ok_or("it holds no object")?,
-            &numbering,
-        )?;
+        let object =
+            reader.read_object(root.child("object").ok_or("it holds no object")?, &numbering)?;
         self.stock.templates.insert(path, object.clone());
         Ok(object)
     }
@@ -240,13 +194,8 @@ impl Reader<'_, '_> {
 fn path(node: &Node) -> Result<Shape, String> {
     let point = |pair: &str| {
         let (x, y) = pair.split_once(',').unwrap_or((pair, ""));
-        number(x)
-            .and_then(|x| Ok([x, number(y)?]))
-            .map_err(|why| format!("a point {why}"))
+        number(x).and_then(|x| Ok([x, number(y)?])).map_err(|why| format!("a point {why}"))
     };
     let pairs = node.get("points").unwrap_or("0,0").split_whitespace();
-    Ok(Shape {
-        points: pairs.map(point).collect::<Result<_, _>>()?,
-        closed: node.tag == "polygon",
-    })
+    Ok(Shape { points: pairs.map(point).collect::<Result<_, _>>()?, closed: node.tag == "polygon" })
 }

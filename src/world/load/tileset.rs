@@ -35,9 +35,7 @@ impl Numbering {
             return Some(Cell::default());
         }
         let (first, indices) = self.0.range(..=id).next_back()?;
-        Some(Cell(
-            (*indices.get(&(id - first))? as u32 + 1) | (global & Cell::FLAGS),
-        ))
+        Some(Cell((*indices.get(&(id - first))? as u32 + 1) | (global & Cell::FLAGS)))
     }
 }
 
@@ -59,9 +57,7 @@ impl Reader<'_, '_> {
                 None => self.tileset(node),
             };
             let indices = indices.within(format!("tileset {}", quoted(name)))?;
-            numbering
-                .0
-                .insert(node.id("firstgid")?.unwrap_or(1), indices);
+            numbering.0.insert(node.id("firstgid")?.unwrap_or(1), indices);
         }
         Ok(numbering)
     }
@@ -72,13 +68,7 @@ impl Reader<'_, '_> {
         }
         let node = self.loader.files.document(&path, "tileset")?;
         let (loader, stock) = (&mut *self.loader, &mut *self.stock);
-        let indices = Reader {
-            loader,
-            stock,
-            path: &path,
-            depth: self.depth,
-        }
-        .tileset(&node)?;
+        let indices = Reader { loader, stock, path: &path, depth: self.depth }.tileset(&node)?;
         self.stock.tilesets.insert(path, indices.clone());
         Ok(indices)
     }
@@ -91,32 +81,20 @@ impl Reader<'_, '_> {
                 sprites.insert(id, sprite);
             }
         }
-        let shift = |name| {
-            node.child("tileoffset")
-                .map_or(Ok(None), |own| own.number(name))
-        };
+        let shift = |name| node.child("tileoffset").map_or(Ok(None), |own| own.number(name));
         let offset = [shift("x")?.unwrap_or(0.0), shift("y")?.unwrap_or(0.0)];
         let anchor = anchor(node.get("objectalignment").unwrap_or_default());
         let fits_grid = node.get("tilerendersize") == Some("grid");
         let keeps_aspect = node.get("fillmode") == Some("preserve-aspect-fit");
-        let indices: BTreeMap<_, _> = sprites
-            .keys()
-            .copied()
-            .zip(self.stock.tiles.len()..)
-            .collect();
-        let tile = |&sprite| Tile {
-            offset,
-            anchor,
-            fits_grid,
-            keeps_aspect,
-            ..Tile::still(sprite)
-        };
+        let indices: BTreeMap<_, _> =
+            sprites.keys().copied().zip(self.stock.tiles.len()..).collect();
+        let tile =
+            |&sprite| Tile { offset, anchor, fits_grid, keeps_aspect, ..Tile::still(sprite) };
         self.stock.tiles.extend(sprites.values().map(tile));
         for tile in node.all("tile") {
             let id = tile.id("id")?.unwrap_or(0);
             if let Some(&index) = indices.get(&id) {
-                self.describe(index, tile, &sprites)
-                    .within(format!("tile {id}"))?;
+                self.describe(index, tile, &sprites).within(format!("tile {id}"))?;
             }
         }
         Ok(Rc::new(indices))
@@ -127,10 +105,7 @@ impl Reader<'_, '_> {
         let Some((image, sheet)) = node.child("image").zip(self.image_of(node)?) else {
             return Ok(BTreeMap::new());
         };
-        if image
-            .whole("width")?
-            .is_some_and(|declared| declared != sheet.source.width)
-        {
+        if image.whole("width")?.is_some_and(|declared| declared != sheet.source.width) {
             let name = quoted(image.get("source").unwrap_or_default());
             let warning = format!("image {name} has changed width; open the tileset in Tiled");
             self.loader.warn(self.path, warning);
@@ -145,21 +120,13 @@ impl Reader<'_, '_> {
         let sprite = |id: i32| {
             let x = margin + id % columns * (width + spacing);
             let y = margin + id / columns * (height + spacing);
-            (
-                id as u32,
-                Sprite {
-                    source: Rect::new(x, y, width, height),
-                    ..sheet
-                },
-            )
+            (id as u32, Sprite { source: Rect::new(x, y, width, height), ..sheet })
         };
         Ok((0..count).map(sprite).collect())
     }
 
     pub fn image_of(&mut self, owner: &Node) -> Result<Option<Sprite>, String> {
-        owner
-            .child("image")
-            .map_or(Ok(None), |image| self.loader.files.image(image, self.path))
+        owner.child("image").map_or(Ok(None), |image| self.loader.files.image(image, self.path))
     }
 
     fn own_image(&mut self, tile: &Node) -> Result<Option<Sprite>, String> {
@@ -187,10 +154,7 @@ impl Reader<'_, '_> {
         sprites: &BTreeMap<u32, Sprite>,
     ) -> Result<(), String> {
         let mut shapes = Vec::new();
-        for shape in node
-            .all("objectgroup")
-            .flat_map(|group| group.all("object"))
-        {
+        for shape in node.all("objectgroup").flat_map(|group| group.all("object")) {
             let shape = self.object(shape, &Numbering::default())?;
             if shape.solid != Some(false) {
                 shapes.push(shape.outline([0.0; 2]));
@@ -199,30 +163,17 @@ impl Reader<'_, '_> {
         let tile = &mut self.stock.tiles[index];
         tile.shapes.extend(shapes);
         if tile.shapes.is_empty() && node.solid() == Some(true) {
-            tile.shapes.push(Shape {
-                points: corners(tile.sprite.size()).into(),
-                closed: true,
-            });
+            tile.shapes.push(Shape { points: corners(tile.sprite.size()).into(), closed: true });
         }
-        for frame in node
-            .all("animation")
-            .flat_map(|animation| animation.all("frame"))
-        {
+        for frame in node.all("animation").flat_map(|animation| animation.all("frame")) {
             let id = frame.id("tileid")?.unwrap_or(0);
             let sprite = sprites
                 .get(&id)
                 .ok_or(format!("its animation shows tile {id}, which is missing"))?;
             let start = tile.frames.last().map_or(0, |&(_, end)| end);
-            tile.frames.push((
-                *sprite,
-                start + u64::from(frame.id("duration")?.unwrap_or(0)),
-            ));
+            tile.frames.push((*sprite, start + u64::from(frame.id("duration")?.unwrap_or(0))));
         }
-        self.stock
-            .traits
-            .entry(index as u32 + 1)
-            .or_default()
-            .take_traits(node, self.path);
+        self.stock.traits.entry(index as u32 + 1).or_default().take_traits(node, self.path);
         Ok(())
     }
 }

@@ -13,10 +13,7 @@ pub fn parse(text: &str) -> Result<Node, String> {
         None => text.into(),
     };
     check_shape(&text)?;
-    let options = roxmltree::ParsingOptions {
-        nodes_limit: XML_NODES,
-        ..Default::default()
-    };
+    let options = roxmltree::ParsingOptions { nodes_limit: XML_NODES, ..Default::default() };
     let document = roxmltree::Document::parse_with_options(&text, options)
         .map_err(|error| format!("the XML is damaged ({error}); save it again from Tiled"))?;
     Ok(convert(document.root_element()))
@@ -54,9 +51,7 @@ fn check_shape(mut rest: &str) -> Result<(), String> {
             ));
         }
         if attributes > ATTRIBUTES {
-            return Err(format!(
-                "an element is past the limit of {ATTRIBUTES} attributes"
-            ));
+            return Err(format!("an element is past the limit of {ATTRIBUTES} attributes"));
         }
         rest = after;
     }
@@ -65,18 +60,15 @@ fn check_shape(mut rest: &str) -> Result<(), String> {
 
 fn convert(element: roxmltree::Node) -> Node {
     let mut node = Node::new(element.tag_name().name());
-    node.attributes = element
-        .attributes()
-        .map(|own| (own.name().into(), own.value().into()))
-        .collect();
+    node.attributes =
+        element.attributes().map(|own| (own.name().into(), own.value().into())).collect();
     let holds_cells = node.tag == "data" || node.tag == "chunk";
     for child in element.children() {
         if child.is_text() {
             node.text.push_str(child.text().unwrap_or_default());
         } else if holds_cells && child.has_tag_name("tile") {
             // As CSV, a cell takes a few bytes instead of a node.
-            node.text
-                .extend([child.attribute("gid").unwrap_or("0"), ","]);
+            node.text.extend([child.attribute("gid").unwrap_or("0"), ","]);
         } else if child.is_element() {
             node.children.push(convert(child));
         }

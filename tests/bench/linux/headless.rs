@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::kernel;
 use crate::Fallible;
 
-const GATHERING: Duration = Duration::from_secs(20);
+const GATHERING: Duration = Duration::from_secs(25);
 /// Churn replaces one visitor this often.
 const VISIT_PERIOD: Duration = Duration::from_secs(2);
 const VISITORS: usize = 3;
@@ -37,7 +37,7 @@ pub struct Usage {
 struct Bot(Child);
 
 impl Bot {
-    fn start(arguments: &[&str]) -> Fallible<Self> {
+    fn start(walk: &str, arguments: &[&str]) -> Fallible<Self> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hobnob"));
         command.args([
             "bot",
@@ -45,7 +45,7 @@ impl Bot {
             "--listen",
             "/ip4/127.0.0.1/udp/0/quic-v1",
             "--walk",
-            "dance",
+            walk,
         ]);
         Ok(Self(command.args(arguments).stdout(Stdio::piped()).spawn()?))
     }
@@ -59,22 +59,22 @@ impl Drop for Bot {
 
 impl Watch {
     pub fn run(&self) -> Fallible<Usage> {
+        // What churn costs does not depend on movement, and half an hour is long to hog a machine.
+        let walk = if self.churn { "still" } else { "dance" };
         let span = Duration::from_secs(self.seconds);
         let lifetime = (GATHERING + span + 2 * VISIT_PERIOD).as_secs().to_string();
-        let mut watched = Bot::start(&["--events", "--seconds", &lifetime])?;
+        let mut watched = Bot::start(walk, &["--events", "--seconds", &lifetime])?;
         let mut lines = BufReader::new(watched.0.stdout.take().ok_or("no output")?).lines();
         let ready: serde_json::Value =
             serde_json::from_str(&lines.next().ok_or("the bot did not start")??)?;
         let summary = std::thread::spawn(move || lines.map_while(Result::ok).last());
         let address = ready["addrs"][0].as_str().ok_or("the bot gave no address")?;
-        let visit = || Bot::start(&["--peer", address]);
+        let visit = || Bot::start(walk, &["--peer", address]);
         let mut visitors = (0..VISITORS).map(|_| visit()).collect::<Fallible<Vec<_>>>()?;
-        let _crowd = Bot::start(&[
-            "--peer",
-            address,
-            "--count",
-            &(self.players - 1 - VISITORS).to_string(),
-        ])?;
+        let _crowd = Bot::start(
+            walk,
+            &["--peer", address, "--count", &(self.players - 1 - VISITORS).to_string()],
+        )?;
         sleep(GATHERING);
 
         let process = watched.0.id();

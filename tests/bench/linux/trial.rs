@@ -18,7 +18,8 @@ use crate::Fallible;
 /// Small enough for everyone to be in everyone's view.
 pub const ONE_SPOT: [f32; 2] = [170.0, 170.0];
 const SPEED: f32 = 3.0;
-const ARRIVAL_GAP: Duration = Duration::from_millis(150);
+/// For each player already there: one machine makes both ends of every handshake.
+const ARRIVAL_GAP: Duration = Duration::from_millis(8);
 const MAX_GATHERING: Duration = Duration::from_secs(40);
 /// Past stock gossipsub's first heartbeat, at 5 s, which forms its mesh.
 const WARM_UP: Duration = Duration::from_secs(7);
@@ -114,13 +115,13 @@ impl Trial {
             let seats = seats.clone();
             thread::spawn(move || self.play(index, contender, &seats));
             // Real players' ticks are not in step.
-            thread::sleep(ARRIVAL_GAP + TICK.mul_f64(index as f64 * 0.618 % 1.0));
+            thread::sleep(ARRIVAL_GAP * index as u32 + TICK.mul_f64(index as f64 * 0.618 % 1.0));
         }
         let all_see_all =
             || seats.iter().all(|seat| seat.players_seen.load(Relaxed) == self.players - 1);
         let deadline = Instant::now() + MAX_GATHERING;
         while !all_see_all() && Instant::now() < deadline {
-            thread::sleep(ARRIVAL_GAP);
+            thread::sleep(TICK);
         }
         thread::sleep(WARM_UP);
 

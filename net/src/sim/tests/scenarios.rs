@@ -5,7 +5,8 @@ use std::time::Duration;
 use crate::sim::{Report, Scenario};
 
 /// Chaos that once broke a rule: the seed, the peers and the seconds.
-const ONCE_FAILED: &[(u64, usize, u32)] = &[(21, 2, 20), (64, 3, 30), (72, 5, 30)];
+const ONCE_FAILED: &[(u64, usize, u32)] =
+    &[(21, 2, 20), (64, 3, 30), (72, 5, 30), (29, 4, 30), (230, 4, 30)];
 
 fn passing(scenario: Scenario) -> Report {
     let report = scenario.run(|_| {});
