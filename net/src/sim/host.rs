@@ -1,6 +1,6 @@
 //! One run of one player's program, with a clock of its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -39,8 +39,8 @@ pub(super) struct Host {
     /// Its end of its connection to each peer.
     pub ends: BTreeMap<PlayerId, usize>,
     pub topics: Topics,
-    /// The hosts that it has ever seen as players, on a link.
-    pub acquaintances: BTreeSet<usize>,
+    /// When it first saw each other host as a player, on a link.
+    pub acquaintances: BTreeMap<usize, Micros>,
     pub dies_in_mid_reap: bool,
     pub uploaded: u64,
     /// When one of its packets last arrived anywhere.
@@ -61,7 +61,7 @@ impl Host {
             since: now,
             ends: BTreeMap::new(),
             topics: Topics::default(),
-            acquaintances: BTreeSet::new(),
+            acquaintances: BTreeMap::new(),
             dies_in_mid_reap: false,
             uploaded: 0,
             last_heard: now,

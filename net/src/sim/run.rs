@@ -273,6 +273,7 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
         world.hosts[host].set_clock(world.now);
         let events = room.events();
         for event in &events {
+            tracing::debug!(micros = world.now, id = %room.me(), ?event);
             world.digest.add(&[world.now, host as u64], format!("{event:?}").as_bytes());
             self.referee.event(host, event, |id| is_reachable(world, host, id));
             if *event == Event::Rejoined {
@@ -322,6 +323,7 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
             return;
         };
         let ids: Vec<_> = victims.iter().map(|&host| world.hosts[host].id).collect();
+        tracing::debug!(micros = world.now, ?fault, ?ids, conditions = ?world.conditions);
         let left = self.faults_end - world.now;
         match fault {
             Fault::Pause(freeze, lasts) => world.pause(victim, lasts.min(left), freeze),
@@ -373,8 +375,10 @@ fn is_reachable(world: &World, observer: usize, id: PlayerId) -> bool {
         return false;
     };
     let works = |a, b| world.has_worked_since([a, b], since);
+    // A third that has never met one of them has no link to it, however clear the way is.
+    let has_met = |a: usize, b| world.hosts[a].acquaintances.get(&b).is_some_and(|at| *at <= since);
     let through =
-        |third| third != host && third != observer && works(host, third) && works(third, observer);
+        |third| [host, observer].into_iter().all(|end| has_met(third, end) && works(third, end));
     let is_rejoining = world.hosts[host].shared.peer().has_untaken(&Event::Rejoined);
     !is_rejoining && (works(host, observer) || (0..world.hosts.len()).any(through))
 }

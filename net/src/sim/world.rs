@@ -242,7 +242,8 @@ impl World {
     fn discover(&mut self, host: usize) {
         let Host { room, acquaintances, .. } = &self.hosts[host];
         let oldest = self.hosts.iter().position(|other| other.room == *room && !other.is_gone());
-        if let Some(other) = oldest.filter(|other| *other != host && !acquaintances.contains(other))
+        if let Some(other) =
+            oldest.filter(|other| *other != host && !acquaintances.contains_key(other))
         {
             let addresses = vec![address_of(other)];
             self.tell(host, Input::Found(self.hosts[other].id, addresses, Source::Discovery));
@@ -386,7 +387,9 @@ impl World {
         self.hosts[from].last_heard = self.now;
         if !end.is_acquainted && matches!(cargo, Cargo::Gossip(_)) {
             end.is_acquainted = self.hosts[host].shared.peer().has_member(self.hosts[from].id);
-            self.hosts[host].acquaintances.extend(end.is_acquainted.then_some(from));
+            if end.is_acquainted {
+                self.hosts[host].acquaintances.entry(from).or_insert(self.now);
+            }
         }
         self.digest.add(&[self.now, index as u64], cargo.bytes());
         match cargo {
