@@ -171,7 +171,7 @@ fn headless(seconds: u64, churn: bool) -> Fallible {
     header(
         "room | head count at the end | crashes and joins | share of a core | resident MB, by sixths of the time",
     );
-    for players in if churn { vec![50] } else { vec![5, 50] } {
+    for players in if churn { vec![6] } else { vec![5, 50] } {
         let usage: Usage = Job::Headless(Watch { players, seconds, churn }).run_apart()?;
         let megabytes: Vec<_> = usage.megabytes.iter().map(|size| format!("{size:.1}")).collect();
         println!(
