@@ -3,6 +3,7 @@
 pub mod bot;
 pub mod cli;
 pub mod games;
+pub mod palette;
 pub mod session;
 pub mod settings;
 #[cfg(feature = "gui")]

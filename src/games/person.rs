@@ -1,8 +1,10 @@
-//! Puts names to the IDs that the rules deal in.
+//! Puts names and colours to the IDs that the rules deal in.
 
 use std::sync::Arc;
 
 use hobnob_net::{Member, PlayerId, Room};
+
+use crate::palette::{Color, Palette};
 
 /// A player, as a game's view shows it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -11,6 +13,8 @@ pub struct Person {
     pub id: PlayerId,
     /// Its name.
     pub name: Arc<str>,
+    /// Its colour.
+    pub color: Color,
     /// Whether this is us.
     pub is_me: bool,
     /// Whether it has gone silent, or has left.
@@ -18,25 +22,34 @@ pub struct Person {
 }
 
 /// The roster at one moment.
-pub(super) struct People(Vec<Member>);
+pub(crate) struct People {
+    roster: Vec<Member>,
+    palette: Palette,
+}
 
 impl People {
     pub fn of<S>(room: &Room<S>) -> Self {
-        Self(room.roster())
+        Self { roster: room.roster(), palette: Palette::read(room) }
     }
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.roster.len()
     }
 
     /// A score outlasts its player, whose name the room forgets.
     pub fn get(&self, id: PlayerId) -> Person {
-        match self.0.binary_search_by_key(&id, |member| member.id) {
+        self.get_or(id, "(left)")
+    }
+
+    /// The same, with this name for one who is not in the room.
+    pub fn get_or(&self, id: PlayerId, unknown: &str) -> Person {
+        let color = self.palette.of(id);
+        match self.roster.binary_search_by_key(&id, |member| member.id) {
             Ok(at) => {
-                let Member { name, is_me, is_faded, .. } = &self.0[at];
-                Person { id, name: name.clone(), is_me: *is_me, is_faded: *is_faded }
+                let Member { name, is_me, is_faded, .. } = &self.roster[at];
+                Person { id, name: name.clone(), color, is_me: *is_me, is_faded: *is_faded }
             }
-            Err(_) => Person { id, name: "(left)".into(), is_me: false, is_faded: true },
+            Err(_) => Person { id, name: unknown.into(), color, is_me: false, is_faded: true },
         }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use hobnob_net::{Departure, Event, PlayerId, Room, TICKS_PER_SECOND, Tick, plain_text};
 
 use super::Avatar;
+use crate::games::{People, Person};
 
 /// The longest line, in characters.
 pub const MAX_CHAT_CHARS: usize = 200;
@@ -23,8 +24,8 @@ const KIND: &str = "chat";
 /// One line of the log, free of control characters.
 #[derive(Debug, Clone)]
 pub struct Line {
-    /// Who said it, by ID and name; nobody, for a remark of the game's own.
-    pub speaker: Option<(PlayerId, Arc<str>)>,
+    /// Who said it, as it was then; nobody, for a remark of the game's own.
+    pub speaker: Option<Person>,
     /// What was said.
     pub text: Arc<str>,
     heard: Tick,
@@ -38,7 +39,7 @@ pub(super) struct Chat {
 
 impl Line {
     fn is_by(&self, id: PlayerId) -> bool {
-        self.speaker.as_ref().is_some_and(|(speaker, _)| *speaker == id)
+        self.speaker.as_ref().is_some_and(|speaker| speaker.id == id)
     }
 }
 
@@ -46,7 +47,7 @@ impl Chat {
     pub fn say(&mut self, room: &mut Room<Avatar>, text: &str, now: Tick) {
         let text = plain_text(text, MAX_CHAT_CHARS);
         match room.broadcast(KIND, &text) {
-            Ok(()) => self.add(Some((room.me(), room.name())), &text, now),
+            Ok(()) => self.add(Some(speaker(room, room.me())), &text, now),
             Err(refused) => self.add(None, &format!("Not sent: {refused}"), now),
         }
     }
@@ -56,7 +57,7 @@ impl Chat {
         match event {
             Event::Message(message) if !self.muted.contains(&message.from()) => {
                 if let Some(text) = message.read::<String>(KIND) {
-                    let speaker = (message.from(), name_of(room, message.from()));
+                    let speaker = speaker(room, message.from());
                     self.add(Some(speaker), &plain_text(&text, MAX_CHAT_CHARS), now);
                 }
             }
@@ -92,7 +93,7 @@ impl Chat {
         fresh.find(|line| line.is_by(id)).map(|line| line.text.clone())
     }
 
-    fn add(&mut self, speaker: Option<(PlayerId, Arc<str>)>, text: &str, heard: Tick) {
+    fn add(&mut self, speaker: Option<Person>, text: &str, heard: Tick) {
         if text.is_empty() {
             return;
         }
@@ -104,7 +105,6 @@ impl Chat {
 }
 
 /// A line can outrun its speaker's first frames, or arrive with its goodbye.
-fn name_of(room: &Room<Avatar>, id: PlayerId) -> Arc<str> {
-    let member = room.roster().into_iter().find(|member| member.id == id);
-    member.map_or_else(|| "Someone".into(), |member| member.name)
+fn speaker(room: &Room<Avatar>, id: PlayerId) -> Person {
+    People::of(room).get_or(id, "Someone")
 }

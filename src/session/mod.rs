@@ -19,6 +19,7 @@ pub use self::runner::{Handle, Runner};
 pub use self::snapshot::{Figure, Snapshot};
 use self::watch::Watch;
 use crate::games::{self, Game};
+use crate::palette::Wearer;
 use crate::world::{Activity, Door, Foul, Place, World};
 
 /// The most of a map that a player sees, in pixels. Players beyond it may arrive at a lower rate.
@@ -44,6 +45,7 @@ pub struct Session {
     room: Room<Avatar>,
     world: Arc<World>,
     body: Body,
+    wearer: Wearer,
     /// The pose of the tick before, to draw from.
     previous: Pose,
     /// The last tick recorded.
@@ -69,6 +71,7 @@ impl Session {
         let body = Body::new(place.unwrap_or_else(|| world.spawn(seed)));
         let mut session = Self {
             previous: body.pose(),
+            wearer: Wearer::new(room.me()),
             room,
             world,
             body,
@@ -102,6 +105,7 @@ impl Session {
                 Command::Game(_) | Command::LeaveGame => exit = way_out(&self.world, self.place()),
             }
         }
+        self.wearer.tick(&mut self.room);
         if let Some(game) = &mut self.game {
             game.tick(&mut self.room, &self.events, &moves);
         }

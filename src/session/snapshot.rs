@@ -6,6 +6,7 @@ use hobnob_net::{Member, PlayerId, Pose, RoomTime, Stats};
 
 use super::{Gait, Line, Session, way_out};
 use crate::games;
+use crate::palette::{Color, Palette};
 
 /// A player, as it is drawn.
 #[derive(Debug, Clone)]
@@ -14,6 +15,8 @@ pub struct Figure {
     pub id: PlayerId,
     /// Its name.
     pub name: Arc<str>,
+    /// Its colour.
+    pub color: Color,
     /// Where it was a tick ago; after a door, the same as `pose`.
     pub previous: Pose,
     /// Where it is, or where it last kept the rules.
@@ -42,6 +45,8 @@ pub struct Snapshot {
     pub others: Vec<Figure>,
     /// Everyone, in the order of their IDs.
     pub roster: Vec<Member>,
+    /// Their colours.
+    pub palette: Palette,
     /// The lowest live ID.
     pub vip: PlayerId,
     /// Who has broken a rule of movement.
@@ -66,6 +71,7 @@ impl Session {
     /// How things stand after the last tick.
     pub fn snapshot(&self) -> Snapshot {
         let room = &self.room;
+        let palette = Palette::read(room);
         let tracked =
             || room.players().filter_map(|player| Some((player, self.watch.track(player)?)));
         let others = tracked().filter_map(|(player, track)| {
@@ -73,6 +79,7 @@ impl Session {
             Some(Figure {
                 id: player.id(),
                 name: player.name().into(),
+                color: palette.of(player.id()),
                 previous,
                 pose,
                 gait: if track.is_astray || player.is_faded() {
@@ -88,6 +95,7 @@ impl Session {
             me: Figure {
                 id: room.me(),
                 name: room.name(),
+                color: palette.of(room.me()),
                 previous: self.previous,
                 pose: self.body.pose(),
                 gait: self.body.gait(),
@@ -96,6 +104,7 @@ impl Session {
             },
             others: others.collect(),
             roster: room.roster(),
+            palette,
             vip: room.vip(),
             flagged: tracked()
                 .filter(|(_, track)| track.is_flagged)

@@ -75,6 +75,7 @@ fn crowded(mut snapshot: Snapshot) -> Snapshot {
         snapshot.others.push(Figure {
             id,
             name,
+            color: snapshot.palette.of(id),
             previous: pose,
             pose,
             gait,

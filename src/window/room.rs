@@ -150,14 +150,15 @@ impl RoomScreen {
         });
 
         ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| {
-            let roster = Roster::new(&snapshot.roster).flagged(&snapshot.flagged);
+            let color_of = |id| snapshot.palette.of(id).into();
+            let roster = Roster::new(&snapshot.roster).colors(&color_of).flagged(&snapshot.flagged);
             if let Some(id) = roster.muted(&snapshot.muted).show(ui) {
                 self.handle.command(Command::ToggleMute(id));
             }
         });
         ui.separator();
         let log = snapshot.chat.iter().map(|line| match &line.speaker {
-            Some((id, name)) => ChatLine::said(*id, name, &line.text),
+            Some(speaker) => ChatLine::said(&speaker.name, speaker.color.into(), &line.text),
             None => ChatLine::remark(&line.text),
         });
         if let Some(line) = self.chat.show(ui, log) {
@@ -171,7 +172,7 @@ impl RoomScreen {
         let window = window.default_size(vec2(WIDTH, over.height().min(660.0) - 70.0));
         let window = window.default_pos(over.right_top() + vec2(-WIDTH - 30.0, 12.0));
         window.open(&mut self.is_network_open).show(ui.ctx(), |ui| {
-            self.network.show(ui, &snapshot.roster);
+            self.network.show(ui, &snapshot.roster, |id| snapshot.palette.of(id).into());
             for check in self.handle.reach().iter().flat_map(|reach| &reach.checks) {
                 finding(ui, check);
             }

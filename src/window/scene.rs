@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, Painter, Pos2, Rect, Vec2, pos2, vec2};
 use hobnob_net::PlayerId;
-use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_crown, player_color, theme};
+use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_crown, theme};
 
 use super::art::{Art, area};
 use crate::session::{Figure, Gait, Snapshot, VIEW, facing_of, seed_of};
@@ -97,7 +97,7 @@ impl<'a> Scene<'a> {
         };
         for figure in self.others(snapshot) {
             dot(spot(figure), 7.0, theme::INK);
-            dot(spot(figure), 5.0, player_color(figure.id));
+            dot(spot(figure), 5.0, figure.color.into());
         }
         // Those who are behind a door wait on its mat.
         for figure in snapshot.others.iter().filter(|figure| figure.pose.zone != self.map.zone()) {
@@ -105,12 +105,12 @@ impl<'a> Scene<'a> {
             if let Some(door) = doors.find(|door| door.arrival.zone == figure.pose.zone) {
                 let aside = f32::from(seed_of(figure.id) as i8) / 16.0;
                 let at = rect.min + area(door.area).center().to_vec2() * scale + vec2(aside, -4.0);
-                dot(at, 6.0, player_color(figure.id));
+                dot(at, 6.0, figure.color.into());
                 dot(at, 3.0, theme::INK);
             }
         }
         for (side, color) in
-            [(11.0, theme::INK), (9.0, theme::CREAM), (5.0, player_color(snapshot.me.id))]
+            [(11.0, theme::INK), (9.0, theme::CREAM), (5.0, snapshot.me.color.into())]
         {
             dot(spot(&snapshot.me), side, color);
         }
@@ -158,14 +158,13 @@ impl<'a> Scene<'a> {
 
     fn actor(&self, figure: &Figure, fraction: f32) -> Actor<'a> {
         let seed = seed_of(figure.id);
-        let [red, green, blue, _] = player_color(figure.id).to_array();
         // Each has its own step, or a crowd would march.
         let millis = self.millis.wrapping_add(seed);
         let is_aloft = figure.gait == Gait::Dancing && millis % HOP_MILLIS < HOP_MILLIS / 2;
         Actor {
             feet: Pos2::from(figure.position(fraction))
                 - vec2(0.0, if is_aloft { HOP } else { 0.0 }),
-            look: Look::new([red, green, blue], seed),
+            look: Look::new(figure.color.0, seed),
             frame: Look::frame(facing_of(figure.pose), figure.gait != Gait::Still, millis),
             opacity: if figure.is_faded { FADED } else { 1.0 },
             tag: None,
@@ -223,7 +222,7 @@ impl<'a> Scene<'a> {
 }
 
 fn tag(figure: &Figure, vip: PlayerId) -> NameTag<'_> {
-    let tag = NameTag::new(&figure.name, player_color(figure.id));
+    let tag = NameTag::new(&figure.name, figure.color.into());
     tag.crowned(figure.id == vip).faded(figure.is_faded)
 }
 

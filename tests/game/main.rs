@@ -4,21 +4,21 @@
 
 mod arcade;
 mod bad_maps;
+mod bots;
 mod collision;
 mod columns;
+#[cfg(feature = "gui")]
+mod desk;
 mod duel;
 mod map_command;
 mod maps;
+mod palette;
 mod party;
 mod rasterizer;
-mod sketch;
-mod town;
-
-mod bots;
-#[cfg(feature = "gui")]
-mod desk;
 mod session;
+mod sketch;
 mod stay;
+mod town;
 mod tutorial;
 #[cfg(feature = "gui")]
 mod window;

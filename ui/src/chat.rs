@@ -2,21 +2,21 @@
 
 use egui::text::LayoutJob;
 use egui::{Align, Color32, Event, FontId, Key, Layout, ScrollArea, TextEdit, TextFormat, Ui};
-use hobnob_net::{PlayerId, plain_text};
+use hobnob_net::plain_text;
 
-use crate::{player_color, theme};
+use crate::theme;
 
 /// One line of the log. Its text should have been through [`plain_text`].
 #[derive(Debug, Clone, Copy)]
 pub struct ChatLine<'a> {
-    speaker: Option<(PlayerId, &'a str)>,
+    speaker: Option<(&'a str, Color32)>,
     text: &'a str,
 }
 
 impl<'a> ChatLine<'a> {
-    /// What a player said.
-    pub fn said(id: PlayerId, name: &'a str, text: &'a str) -> Self {
-        Self { speaker: Some((id, name)), text }
+    /// What a player said, after its name in its colour.
+    pub fn said(name: &'a str, color: Color32, text: &'a str) -> Self {
+        Self { speaker: Some((name, color)), text }
     }
 
     /// A remark of the game's own, such as who has come in.
@@ -28,8 +28,8 @@ impl<'a> ChatLine<'a> {
         let format = |size, color: Color32| TextFormat::simple(FontId::proportional(size), color);
         let mut job = LayoutJob::default();
         match self.speaker {
-            Some((id, name)) => {
-                job.append(&format!("{name}: "), 0.0, format(14.0, player_color(id)));
+            Some((name, color)) => {
+                job.append(&format!("{name}: "), 0.0, format(14.0, color));
                 job.append(self.text, 0.0, format(14.0, theme::CREAM));
             }
             None => job.append(self.text, 0.0, format(12.0, theme::MUTED)),

@@ -19,7 +19,8 @@ const BUBBLE_ROWS: usize = 4;
 /// How many others a bubble may be lifted over. Any higher, and nobody could tell whose it is.
 const BUBBLE_LIFTS: usize = 2;
 
-/// The player's own colour: the same on every screen, and light enough to read on a dark ground.
+/// A colour from the player's ID: the same on every screen, and light enough to read on a dark
+/// ground. Two may be alike; to rule that out, have each [claim](hobnob_net::Room::claim) one.
 pub fn player_color(id: PlayerId) -> Color32 {
     // Not the first bytes: the VIP's are always low.
     let [.., hue, saturation] = id.to_bytes();

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use egui::{Color32, Grid, Label, RichText, ScrollArea, Ui};
 use egui_plot::{Bar, BarChart, Line, Plot};
-use hobnob_net::{Member, Stats};
+use hobnob_net::{Member, PlayerId, Stats};
 
-use crate::{player_color, theme};
+use crate::theme;
 
 /// Seconds between samples: long enough to span several buffers, so that rates are steady.
 const SAMPLE_SECONDS: f64 = 0.5;
@@ -51,9 +51,10 @@ impl NetworkPanel {
         self.last = Some((seconds, stats));
     }
 
-    /// Shows the panel.
-    pub fn show(&self, ui: &mut Ui, members: &[Member]) {
-        peers(ui, members);
+    /// Shows the panel, with names in the colours of `color_of`, such as
+    /// [`player_color`](crate::player_color).
+    pub fn show(&self, ui: &mut Ui, members: &[Member], color_of: impl Fn(PlayerId) -> Color32) {
+        peers(ui, members, color_of);
         let now = self.samples.back().copied().unwrap_or_default();
         let stats = self.last.map(|(_, stats)| stats).unwrap_or_default();
 
@@ -99,7 +100,7 @@ impl NetworkPanel {
     }
 }
 
-fn peers(ui: &mut Ui, members: &[Member]) {
+fn peers(ui: &mut Ui, members: &[Member], color_of: impl Fn(PlayerId) -> Color32) {
     let others: Vec<_> = members.iter().filter(|member| !member.is_me).collect();
     if others.is_empty() {
         ui.weak("No peers yet.");
@@ -111,7 +112,7 @@ fn peers(ui: &mut Ui, members: &[Member]) {
         let grid = Grid::new("peers").min_col_width(64.0).max_col_width(130.0);
         grid.min_row_height(PEER_ROW_HEIGHT).show(ui, |ui| {
             for member in others.iter().take(rows.end).skip(rows.start) {
-                let name = RichText::new(&*member.name).color(player_color(member.id));
+                let name = RichText::new(&*member.name).color(color_of(member.id));
                 ui.add(Label::new(name).truncate());
                 ui.label(member.round_trip.map_or("no ping".into(), |trip| {
                     format!("{:.1} ms", trip.as_secs_f64() * 1e3)

@@ -1,6 +1,6 @@
 //! The list of who is in the room.
 
-use egui::{Align, Button, Label, Layout, Rect, RichText, Role, ScrollArea, Sense, Ui};
+use egui::{Align, Button, Color32, Label, Layout, Rect, RichText, Role, ScrollArea, Sense, Ui};
 use egui::{WidgetInfo, vec2};
 use hobnob_net::{Member, PlayerId};
 
@@ -13,6 +13,7 @@ const ROW_HEIGHT: f32 = 20.0;
 #[must_use]
 pub struct Roster<'a> {
     members: &'a [Member],
+    color_of: &'a dyn Fn(PlayerId) -> Color32,
     flagged: &'a [PlayerId],
     muted: Option<&'a [PlayerId]>,
 }
@@ -20,7 +21,12 @@ pub struct Roster<'a> {
 impl<'a> Roster<'a> {
     /// For what [`Room::roster`](hobnob_net::Room::roster) gave.
     pub fn new(members: &'a [Member]) -> Self {
-        Self { members, flagged: &[], muted: None }
+        Self { members, color_of: &player_color, flagged: &[], muted: None }
+    }
+
+    /// Uses the game's own colours, in place of [`player_color`].
+    pub fn colors(self, color_of: &'a dyn Fn(PlayerId) -> Color32) -> Self {
+        Self { color_of, ..self }
     }
 
     /// Marks these players as having broken the game's rules.
@@ -87,7 +93,7 @@ impl<'a> Roster<'a> {
 
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             let opacity = if member.is_faded { 0.45 } else { 1.0 };
-            let color = player_color(member.id).gamma_multiply(opacity);
+            let color = (self.color_of)(member.id).gamma_multiply(opacity);
             let (badge, response) = ui.allocate_exact_size(vec2(19.0, 14.0), Sense::hover());
             if member.is_vip {
                 paint_crown(ui.painter(), badge);

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use egui::{Color32, Vec2};
 use hobnob_net::RoomTime;
-use hobnob_ui::{player_color, theme};
+use hobnob_ui::theme;
 
-use super::{Board, FIELD, GROUND, Pilot, ROWS, Ship};
+use super::{Board, FIELD, GROUND, Pilot, ROWS, Score, Ship};
+use crate::games::Person;
 use crate::games::stage::{Sprite, Stage, dark};
 
 const SKY: Color32 = Color32::from_rgb(0x10, 0x0d, 0x1e);
@@ -66,7 +67,7 @@ pub(super) fn sky(stage: &mut Stage, now: RoomTime) {
     }
 }
 
-pub(super) fn wave(stage: &mut Stage, board: &Board, now: RoomTime) {
+pub(super) fn wave(stage: &mut Stage, board: &Board, scores: &[(Person, Score)], now: RoomTime) {
     let (wave, moment) = (board.wave, board.moment(now));
     let to_come = 1.0 - (now - wave.announced).div_duration_f32(ENTRANCE).min(1.0);
     let frame = (moment.as_millis() / 400 % 2) as usize;
@@ -79,12 +80,9 @@ pub(super) fn wave(stage: &mut Stage, board: &Board, now: RoomTime) {
             }
             Some(kill) if (kill.at..kill.at + EXPLOSION).contains(&now) => {
                 let progress = (now - kill.at).div_duration_f32(EXPLOSION);
-                explosion(
-                    stage,
-                    wave.position(enemy, kill.at),
-                    progress,
-                    [tint, player_color(kill.by)],
-                );
+                let killer = scores.iter().find(|(person, _)| person.id == kill.by);
+                let credit = killer.map_or(tint, |(person, _)| person.color.into());
+                explosion(stage, wave.position(enemy, kill.at), progress, [tint, credit]);
             }
             Some(_) => {}
         }
@@ -110,7 +108,7 @@ fn explosion(stage: &mut Stage, [x, y]: [f32; 2], progress: f32, colors: [Color3
 pub(super) fn pilot(stage: &mut Stage, pilot: &Pilot, now: RoomTime, fraction: f32) {
     let Pilot { person, ship, is_current } = pilot;
     let behind = if *is_current { 1.0 - fraction } else { 0.0 };
-    let color = player_color(person.id);
+    let color = person.color.into();
     for [x, y] in ship.lasers.into_iter().flatten() {
         let y = f32::from(y) + behind * f32::from(Ship::LASER_SPEED);
         stage.block([f32::from(x) - 0.5, y - 6.0], [1.0, 7.0], color);

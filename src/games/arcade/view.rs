@@ -2,7 +2,7 @@
 
 use egui::{Align, Button, Id, Key, Label, Layout, Rect, RichText, Ui, vec2};
 use hobnob_net::TICK;
-use hobnob_ui::{Canvas, player_color, theme};
+use hobnob_ui::{Canvas, theme};
 
 use super::{Controls, FIELD, Intent, Screen, Ship, Snapshot, Status, field};
 use crate::games::stage::{self, Keys, Stage};
@@ -40,7 +40,7 @@ pub(in crate::games) fn show(
     let now = arcade.now + TICK.mul_f32(fraction.clamp(0.0, 1.0));
     field::sky(&mut stage, now);
     if let Some(board) = &arcade.board {
-        field::wave(&mut stage, board, now);
+        field::wave(&mut stage, board, &arcade.scores, now);
     }
     for (at, pilot) in arcade.pilots.iter().enumerate() {
         field::pilot(&mut stage, pilot, now, fraction);
@@ -50,7 +50,7 @@ pub(in crate::games) fn show(
             .all(|over| over.ship.x.abs_diff(pilot.ship.x) >= NAME_WIDTH)
         {
             let name = if pilot.person.is_me { "you" } else { &pilot.person.name };
-            let name = RichText::new(name).size(11.0).color(player_color(pilot.person.id));
+            let name = RichText::new(name).size(11.0).color(pilot.person.color);
             stage.label(
                 ui,
                 [pilot.ship.x.into(), f32::from(Ship::Y) + 9.0],
@@ -106,8 +106,7 @@ fn scores(ui: &mut Ui, arcade: &Snapshot) {
             ui.available_width() / listed.len().max(LEADERS) as f32 - ui.spacing().item_spacing.x;
         for (_, (person, score)) in listed {
             let name = if person.is_me { "you" } else { &person.name };
-            let text =
-                RichText::new(format!("{} {name}", score.points)).color(player_color(person.id));
+            let text = RichText::new(format!("{} {name}", score.points)).color(person.color);
             let label = ui.allocate_ui(vec2(width, 20.0), |ui| ui.add(Label::new(text).truncate()));
             label.inner.on_hover_text(format!("{} kills", score.kills));
             ui.add_space((width - label.response.rect.width()).max(0.0));

@@ -2,7 +2,7 @@
 
 use egui::{Align, Color32, Id, Key, Label, Layout, Rect, RichText, Role, ScrollArea, Sense, Ui};
 use egui::{WidgetInfo, vec2};
-use hobnob_ui::{paint_crown, player_color, theme};
+use hobnob_ui::{paint_crown, theme};
 
 use super::{COLORS, Column, Intent, MAX_HELD, Reap, Snapshot};
 use crate::games::stage::{self, Keys, Sprite, Stage, dark, light};
@@ -232,9 +232,9 @@ fn pillar(stage: &mut Stage, ui: &mut Ui, column: &Column, area: Rect, is_select
 
     let (name, ink, ground) = match &column.holder {
         None => ("free", theme::MUTED, dark(CARPET)),
-        Some(holder) if holder.is_me => (&*holder.name, theme::INK, player_color(holder.id)),
+        Some(holder) if holder.is_me => (&*holder.name, theme::INK, holder.color.into()),
         Some(holder) if holder.is_faded => (&*holder.name, dark(theme::MUTED), theme::INK),
-        Some(holder) => (&*holder.name, player_color(holder.id), theme::INK),
+        Some(holder) => (&*holder.name, holder.color.into(), theme::INK),
     };
     stage.block([area.left() + 1.0, foot + 2.0], [BAY - 2.0, PLATE - 3.0], ground);
     stage.label(ui, [x, foot + 6.0], BAY - 3.0, RichText::new(name).size(size).color(ink));

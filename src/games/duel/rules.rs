@@ -204,10 +204,7 @@ impl House {
     pub fn snapshot<S>(&self, room: &Room<S>) -> Snapshot {
         let people = People::of(room);
         let table = self.duel().map(|duel| Table {
-            opponent: Person {
-                is_faded: people.get(duel.opponent.id).is_faded,
-                ..duel.opponent.clone()
-            },
+            opponent: people.get_or(duel.opponent.id, &duel.opponent.name),
             round: duel.bout.round,
             ours: duel.bout.our_hand(),
             has_opponent_locked_in: duel.bout.has_opponent_locked_in(),

@@ -3,7 +3,7 @@
 use egui::{
     Align, Color32, Id, Key, Label, Layout, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2,
 };
-use hobnob_ui::{Canvas, player_color, theme};
+use hobnob_ui::{Canvas, theme};
 
 use super::art::{self, SCENE, TABLE};
 use super::{Decision, Ending, Hand, Intent, Outcome, Parting, Snapshot, Table, Tally};
@@ -134,7 +134,7 @@ fn duel(stage: &mut Stage, ui: &mut Ui, me: &Person, table: &Table) {
 }
 
 fn side(stage: &mut Stage, ui: &mut Ui, x: f32, who: &Person, shown: Move) {
-    let color = if who.is_faded { theme::MUTED } else { player_color(who.id) };
+    let color = if who.is_faded { theme::MUTED } else { who.color.into() };
     art::banner(stage, x, color);
     match shown {
         Move::Undecided => stage.sprite(art::UNDECIDED, [x, MOVES], 3.0, dark(color)),
