@@ -44,22 +44,18 @@ fn open(mut join: JoinArgs, skips_lobby: bool) -> Result<(), Failure> {
     let (world, start) = world_of(&join)?;
     // A wrong flag is reported as such, before the lobby takes it over.
     let _ = join.config()?;
-    let (settings, trouble) = Settings::load();
-    let lobby = fill_lobby(&mut join, &settings);
-    let trouble = trouble.map(|trouble| trouble.to_string());
-    let network = Network { join, world: world.clone(), start, lan: None, skips_lobby };
-    let mut app = App::new(world, network, lobby);
-    if skips_lobby {
-        app.play()?;
-    }
-    trouble.into_iter().for_each(|trouble| app.notify(&trouble));
-    window::run(app, move || stop.is_requested()).map_err(|error| {
-        tracing::debug!("{error}");
-        Failure::new(format!(
-            "can't open a window: {}; start it on a desktop, or play without one with `hobnob bot`",
-            window::cause(&error)
-        ))
-    })
+    let app = move || {
+        let (settings, trouble) = Settings::load();
+        let lobby = fill_lobby(&mut join, &settings);
+        let network = Network { join, world: world.clone(), start, lan: None, skips_lobby };
+        let mut app = App::new(world, network, lobby);
+        if skips_lobby {
+            app.play()?;
+        }
+        trouble.into_iter().for_each(|trouble| app.notify(&trouble.to_string()));
+        Ok(app)
+    };
+    window::run(app, move || stop.is_requested())
 }
 
 /// Moves the flags that have a field in the lobby there, over what was remembered.

@@ -17,7 +17,7 @@ use hobnob_ui::{Canvas, Lobby, theme};
 
 use self::art::Art;
 use self::cards::sentence;
-pub use self::native::{SIZE, cause, run};
+pub use self::native::{NoWindow, SIZE, run};
 use self::room::RoomScreen;
 use self::scene::Scene;
 use crate::session::Handle;

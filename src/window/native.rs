@@ -33,30 +33,49 @@ impl<H: Host, F: Fn() -> bool> eframe::App for Native<H, F> {
     }
 }
 
-/// Opens the window, and returns when the player closes it or `should_close` says so.
+/// Why no window could be opened, in a player's words: eframe's own name its source files.
+#[derive(Debug, thiserror::Error)]
+#[error("can't open a window: {0}; start it on a desktop, or play without one with `hobnob bot`")]
+pub struct NoWindow(&'static str);
+
+impl From<eframe::Error> for NoWindow {
+    fn from(error: eframe::Error) -> Self {
+        tracing::debug!("{error}");
+        Self(match error {
+            eframe::Error::Winit(_) | eframe::Error::WinitEventLoop(_) => "there is no display",
+            _ => "the display has no working OpenGL driver",
+        })
+    }
+}
+
+/// Opens the window, and only then calls `start`, so that no room is joined in vain. Returns when
+/// the player closes it or `should_close` says so.
 ///
 /// # Errors
-/// If there is no display, or no OpenGL on it.
-pub fn run(app: App<impl Host>, should_close: impl Fn() -> bool) -> Result<(), eframe::Error> {
+/// If there is no display or no OpenGL on it, or if `start` fails.
+pub fn run<H: Host, E: From<NoWindow>>(
+    start: impl FnOnce() -> Result<App<H>, E>,
+    should_close: impl Fn() -> bool,
+) -> Result<(), E> {
     let viewport = ViewportBuilder::default().with_app_id("hobnob").with_icon(icon());
     let viewport = viewport.with_inner_size(SIZE).with_min_inner_size(MIN_SIZE);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
-    eframe::run_native(
+    let mut failure = None;
+    let ran = eframe::run_native(
         "hobnob",
         options,
         Box::new(|creation| {
             theme::install(&creation.egui_ctx);
-            Ok(Box::new(Native { app, should_close }))
+            match start() {
+                Ok(app) => Ok(Box::new(Native { app, should_close })),
+                Err(error) => {
+                    failure = Some(error);
+                    Err("the game did not start".into())
+                }
+            }
         }),
-    )
-}
-
-/// Why [`run`] failed, in a player's words. The error's own text names source files.
-pub fn cause(error: &eframe::Error) -> &'static str {
-    match error {
-        eframe::Error::Winit(_) | eframe::Error::WinitEventLoop(_) => "there is no display",
-        _ => "the display has no working OpenGL driver",
-    }
+    );
+    ran.map_err(|error| failure.unwrap_or_else(|| NoWindow::from(error).into()))
 }
 
 /// A walker's head and shoulders.

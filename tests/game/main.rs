@@ -12,6 +12,8 @@ mod desk;
 mod duel;
 mod map_command;
 mod maps;
+#[cfg(all(feature = "gui", target_os = "linux"))]
+mod no_display;
 mod palette;
 mod party;
 mod rasterizer;
