@@ -1,12 +1,14 @@
 //! The world's pictures as textures, each made when it is first drawn.
 
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use egui::{Color32, ColorImage, Context, Rect, TextureHandle, TextureId, TextureOptions};
 use egui::{Vec2, pos2, vec2};
 use image::imageops::{self, FilterType};
 
-use crate::world::{self, Look, Map, RgbaImage, World};
+use crate::world::{self, Look, RgbaImage, World};
 
 /// The side of the one texture that holds every walker, so that a crowd is a single mesh.
 /// It has room for 672 looks, and every graphics card takes it.
@@ -16,25 +18,48 @@ const NEW_LOOKS_PER_FRAME: u32 = 8;
 /// The longer side of a minimap, in pixels: enough for a sidebar on a dense display.
 const MINIMAP_SIDE: u32 = 512;
 
-#[derive(Default)]
 pub struct Art {
+    world: Arc<World>,
     images: HashMap<usize, TextureHandle>,
-    minimaps: HashMap<u16, TextureHandle>,
+    minimaps: HashMap<u16, Minimap>,
     wardrobe: Option<Wardrobe>,
 }
 
+/// A minimap is painted on a thread of its own, as that takes as long as many frames.
+enum Minimap {
+    Painting(JoinHandle<RgbaImage>),
+    Ready(TextureHandle),
+    /// The thread could not be had, or failed.
+    Missing,
+}
+
 impl Art {
+    pub fn new(world: Arc<World>) -> Self {
+        Self { world, images: HashMap::new(), minimaps: HashMap::new(), wardrobe: None }
+    }
+
     /// One of the world's images, and its size in pixels.
-    pub fn image(&mut self, ctx: &Context, world: &World, index: usize) -> (TextureId, Vec2) {
-        let image = &world.images()[index];
+    pub fn image(&mut self, ctx: &Context, index: usize) -> (TextureId, Vec2) {
+        let image = &self.world.images()[index];
         let upload = || upload(ctx, image, TextureOptions::NEAREST);
         let size = vec2(image.width() as f32, image.height() as f32);
         (self.images.entry(index).or_insert_with(upload).id(), size)
     }
 
-    pub fn minimap(&mut self, ctx: &Context, world: &World, map: &Map) -> TextureId {
-        let upload = || upload(ctx, &world.minimap(map, MINIMAP_SIDE), TextureOptions::LINEAR);
-        self.minimaps.entry(map.zone()).or_insert_with(upload).id()
+    /// The picture of a zone's map, once it is ready. The first call sets it going.
+    pub fn minimap(&mut self, ctx: &Context, zone: u16) -> Option<TextureId> {
+        let minimap = match self.minimaps.remove(&zone) {
+            None => Minimap::begin(self.world.clone(), zone),
+            Some(Minimap::Painting(thread)) if thread.is_finished() => match thread.join() {
+                Ok(image) => Minimap::Ready(upload(ctx, &image, TextureOptions::LINEAR)),
+                Err(_) => Minimap::Missing,
+            },
+            Some(minimap) => minimap,
+        };
+        match self.minimaps.entry(zone).or_insert(minimap) {
+            Minimap::Ready(texture) => Some(texture.id()),
+            Minimap::Painting(_) | Minimap::Missing => None,
+        }
     }
 
     /// The walkers' texture, ready for another frame.
@@ -43,6 +68,14 @@ impl Art {
         wardrobe.frame += 1;
         wardrobe.painted = 0;
         wardrobe
+    }
+}
+
+impl Minimap {
+    fn begin(world: Arc<World>, zone: u16) -> Self {
+        let paint = move || world.minimap(&world.maps()[usize::from(zone)], MINIMAP_SIDE);
+        let thread = std::thread::Builder::new().name("hobnob-minimap".into()).spawn(paint);
+        thread.map_or(Self::Missing, Self::Painting)
     }
 }
 
@@ -132,4 +165,20 @@ fn upload(ctx: &Context, image: &RgbaImage, options: TextureOptions) -> TextureH
         colors(&imageops::resize(image, width.min(most), height.min(most), FilterType::Nearest))
     };
     ctx.load_texture("map", pixels, options)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_does_not_wait_for_the_minimap_and_a_later_one_has_it() {
+        let (ctx, mut art) = (Context::default(), Art::new(Arc::new(World::town())));
+        assert_eq!(art.minimap(&ctx, 0), None);
+        while matches!(art.minimaps[&0], Minimap::Painting(_)) {
+            std::thread::yield_now();
+            art.minimap(&ctx, 0);
+        }
+        assert!(art.minimap(&ctx, 0).is_some());
+    }
 }

@@ -31,11 +31,11 @@ struct Stage {
 }
 
 impl Stage {
-    fn new(snapshot: Snapshot) -> Self {
+    fn new(snapshot: Snapshot, world: Arc<World>) -> Self {
         let ctx = Context::default();
         theme::install(&ctx);
         let screen = RoomScreen::new(Handle::showing(snapshot), "lobby".into());
-        Self { ctx, screen, art: Art::default(), times: Vec::new(), tags: 0 }
+        Self { ctx, screen, art: Art::new(world), times: Vec::new(), tags: 0 }
     }
 
     fn frame(&mut self, world: &World) {
@@ -97,7 +97,8 @@ fn frame_cost_with_a_crowd_in_view() {
     let room = Sim::new(1).join(Config::new("hobnob"));
     let mut empty = Session::new(room, world.clone(), None).snapshot();
     empty.ticks_since_door = u32::MAX;
-    let mut stages = [Stage::new(empty.clone()), Stage::new(crowded(empty))];
+    let mut stages =
+        [empty.clone(), crowded(empty)].map(|snapshot| Stage::new(snapshot, world.clone()));
     // In turns, so that whatever else the machine does weighs on both.
     for _ in 0..WARM_FRAMES + TIMED_FRAMES {
         stages.iter_mut().for_each(|stage| stage.frame(&world));

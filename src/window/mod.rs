@@ -64,7 +64,7 @@ pub struct App<H> {
 impl<H: Host> App<H> {
     /// Starts at the lobby.
     pub fn new(world: Arc<World>, host: H, lobby: Lobby) -> Self {
-        Self { world, host, art: Art::default(), lobby, room: None }
+        Self { art: Art::new(world.clone()), world, host, lobby, room: None }
     }
 
     /// Goes from the lobby into its room, as Play does.
@@ -105,7 +105,7 @@ impl<H: Host> App<H> {
         let canvas = Canvas::new(ui, "Backdrop");
         let spawn = self.world.spawn(0);
         let (map, millis) = (&self.world.maps()[0], (ui.time() * 1000.0) as u64);
-        let scene = Scene { world: &self.world, map, millis, players: None };
+        let scene = Scene { map, millis, players: None };
         let target = pos2(spawn.x as f32, spawn.y as f32 - LOBBY_LOOKS_UP);
         scene.paint(canvas.painter(), &mut self.art, canvas.rect(), target);
         canvas.painter().rect_filled(canvas.rect(), 0, theme::INK.gamma_multiply(0.35));

@@ -65,7 +65,7 @@ impl RoomScreen {
             return false;
         };
         let millis = (snapshot.now + TICK.mul_f32(fraction)).as_millis();
-        let scene = Scene { world, map, millis, players: Some((&snapshot, fraction)) };
+        let scene = Scene { map, millis, players: Some((&snapshot, fraction)) };
         self.network.observe(ui.time(), snapshot.stats, &snapshot.roster);
         for notice in self.handle.take_notices() {
             self.cards.notify(notice.to_string());

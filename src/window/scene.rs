@@ -6,7 +6,7 @@ use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_crown, theme}
 
 use super::art::{Art, area};
 use crate::session::{Figure, Gait, Snapshot, VIEW, facing_of, seed_of};
-use crate::world::{self, Look, Map, Stamp, World};
+use crate::world::{self, Look, Map, Stamp};
 
 /// How solid a player is drawn once it has gone silent.
 const FADED: f32 = 0.45;
@@ -29,7 +29,6 @@ struct Actor<'a> {
 
 /// A map at one moment.
 pub struct Scene<'a> {
-    pub world: &'a World,
     pub map: &'a Map,
     /// The room's clock.
     pub millis: u64,
@@ -81,12 +80,9 @@ impl<'a> Scene<'a> {
         let scale = (screen.size() / size).min_elem();
         let rect = Align2::CENTER_CENTER.anchor_size(screen.center(), size * scale);
         let whole = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
-        painter.image(
-            art.minimap(painter.ctx(), self.world, self.map),
-            rect,
-            whole,
-            Color32::WHITE,
-        );
+        if let Some(picture) = art.minimap(painter.ctx(), self.map.zone()) {
+            painter.image(picture, rect, whole, Color32::WHITE);
+        }
         let Some((snapshot, fraction)) = self.players else {
             return;
         };
@@ -202,7 +198,7 @@ impl<'a> Scene<'a> {
             }
         };
         for run in stamps.chunk_by(|a, b| a.image == b.image) {
-            let (texture, size) = art.image(painter.ctx(), self.world, run[0].image);
+            let (texture, size) = art.image(painter.ctx(), run[0].image);
             for stamp in run {
                 walk_up_to(stamp.depth, &mut batch);
                 let source = area(stamp.source);
