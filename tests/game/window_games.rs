@@ -1,14 +1,16 @@
 //! Each game in the window, from its door to its end and back out, with a friend inside.
 
-use egui::Key;
+use egui::{Key, Shape};
 use hobnob::games::duel::{self, Hand};
 use hobnob::games::{Intent, Snapshot};
 use hobnob::session::Command;
+use hobnob::window::SIZE;
 use hobnob::world::Activity;
 use hobnob_net::{Config, TICKS_PER_SECOND};
+use hobnob_ui::Lobby;
 
 use crate::desk::Desk;
-use crate::stay::zone_of;
+use crate::stay::{GAMES, zone_of};
 
 fn through_the_door_of(game: Activity) -> Desk {
     let mut desk = Desk::in_town();
@@ -105,4 +107,22 @@ fn the_arcade_is_played_lost_and_played_again() {
     desk.wait_for("Get ready");
     desk.press(Key::Q);
     desk.wait_for("Minimap");
+}
+
+#[test]
+fn a_window_that_is_squeezed_or_zoomed_far_draws_each_game_with_bounded_work() {
+    for game in GAMES {
+        let mut desk = Desk::at_lobby(Lobby::default(), Some(game));
+        desk.click("Play");
+        desk.wait_for("back out of the door");
+        for (size, zoom) in [([236.0, 300.0], 1.0), ([900.0, 60.0], 1.0), (SIZE.into(), 0.2)] {
+            desk.window.set_size(size.into()).set_pixels_per_point(zoom);
+            desk.steps(3);
+            let corners = desk.window.output().shapes.iter().map(|clipped| match &clipped.shape {
+                Shape::Mesh(mesh) => mesh.vertices.len(),
+                _ => 0,
+            });
+            assert!(corners.sum::<usize>() < 100_000, "{game:?} at {size:?} and {zoom}");
+        }
+    }
 }

@@ -7,6 +7,9 @@ use egui::{Pos2, Rect, Vec2, pos2};
 /// How far past a centred view a camera may look, in pixels. Further out, a large room may send
 /// players at a low rate.
 const LOOK_BEYOND: f32 = 100.0;
+/// The least that a fitted world is shrunk to. Without it, a screen squeezed flat would have an
+/// endless stretch of the world in sight, for a game to fill.
+const MIN_ZOOM: f32 = 1.0 / 32.0;
 
 /// Where the world lies on the screen, for one frame.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -20,9 +23,10 @@ pub struct Camera {
 
 impl Camera {
     /// Shows all of a world of this size, centred in `screen` and as large as stays crisp.
+    /// It is never shrunk to less than a 32nd.
     pub fn fit(screen: Rect, world: Vec2, pixels_per_point: f32) -> Self {
         let most = (screen.size() * pixels_per_point / world).min_elem();
-        let zoom = if most >= 1.0 { most.floor() } else { most.max(f32::EPSILON) };
+        let zoom = if most >= 1.0 { most.floor() } else { most.max(MIN_ZOOM) };
         Self::centred(screen, (world / 2.0).to_pos2(), zoom, pixels_per_point)
     }
 

@@ -130,7 +130,7 @@ fn swatches(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
 fn storeys(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
     let (space, count) = (ui.available_size(), hall.columns.len());
     let plan = |zoom: f32| {
-        let scale = (zoom * ui.pixels_per_point()).floor() / ui.pixels_per_point();
+        let scale = (zoom * ui.pixels_per_point()).floor().max(1.0) / ui.pixels_per_point();
         let across = ((space.x / (BAY * scale)) as usize).clamp(1, count.max(1));
         (scale, across, count.div_ceil(across))
     };
