@@ -42,13 +42,6 @@ pub enum Intent {
     Leave,
 }
 
-impl Intent {
-    /// Whether the session should put the player out of the door.
-    pub fn is_leave(&self) -> bool {
-        *self == Self::Leave
-    }
-}
-
 /// All that a view needs to draw a game.
 #[derive(Debug, Clone)]
 pub enum Snapshot {

@@ -7,6 +7,9 @@ use egui::{
 use egui::{pos2, vec2};
 use hobnob_ui::{Camera, theme};
 
+/// The width in points from which every game's bars fit in full.
+const WIDE_BAR: f32 = 480.0;
+
 /// Rows of letters, each a colour of [`ink`]. A space is clear.
 pub(super) type Sprite = &'static [&'static str];
 
@@ -42,7 +45,8 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    /// A world of this size, in the middle of `screen`. What is drawn beyond it shows as far as `screen` goes.
+    /// A world of this size, in the middle of `screen`. What is drawn beyond it shows as far as
+    /// `screen` goes.
     pub fn new(ui: &Ui, screen: Rect, world: Vec2) -> Self {
         let painter = ui.painter_at(screen);
         let camera = Camera::fit(screen, world, ui.pixels_per_point());
@@ -107,7 +111,7 @@ fn bar() -> Frame {
 
 /// Whether a bar has room for more than it must say.
 pub(super) fn is_wide(ui: &Ui) -> bool {
-    ui.max_rect().width() >= 480.0
+    ui.max_rect().width() >= WIDE_BAR
 }
 
 /// A row above the game.
@@ -131,17 +135,8 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    /// Whether the key went down in this frame. A repeat is no press, and nor is a shortcut.
-    pub fn pressed(self, ui: &Ui, wanted: Key) -> bool {
-        let is_press = |event: &egui::Event| match event {
-            egui::Event::Key { key, physical_key, pressed: true, repeat: false, modifiers } => {
-                // Some layouts have their digits on Shift, so those go by their place as well.
-                let is_digit = (Key::Num0..=Key::Num9).contains(&wanted);
-                (*key == wanted || is_digit && *physical_key == Some(wanted)) && !modifiers.command
-            }
-            _ => false,
-        };
-        self.are_enabled && ui.input(|input| input.events.iter().any(is_press))
+    pub fn pressed(self, ui: &Ui, key: Key) -> bool {
+        self.are_enabled && hobnob_ui::is_struck(ui, key)
     }
 
     /// Whether the key is down, or was within this frame.

@@ -34,9 +34,7 @@ pub enum Command {
     Say(String),
     /// Hides what this player says, or shows it again.
     ToggleMute(PlayerId),
-    /// Goes back out of the door of the game that is being played.
-    LeaveGame,
-    /// A move in that game.
+    /// Makes a move in the game that is being played, or leaves it.
     Game(games::Intent),
 }
 
@@ -101,8 +99,8 @@ impl Session {
                 Command::ToggleDance => self.body.toggle_dance(),
                 Command::Say(text) => self.chat.say(&mut self.room, &text, self.tick),
                 Command::ToggleMute(id) => self.chat.toggle_mute(id),
-                Command::Game(intent) if !intent.is_leave() => moves.push(intent),
-                Command::Game(_) | Command::LeaveGame => exit = way_out(&self.world, self.place()),
+                Command::Game(games::Intent::Leave) => exit = way_out(&self.world, self.place()),
+                Command::Game(intent) => moves.push(intent),
             }
         }
         self.wearer.tick(&mut self.room);

@@ -3,15 +3,16 @@
 
 use std::sync::Arc;
 
-use egui::{CentralPanel, Event, Frame, Id, Key, Label, LayerId, Order, Panel, Rect, RichText};
+use egui::{CentralPanel, Frame, Id, Key, Label, LayerId, Order, Panel, Rect, RichText};
 use egui::{Ui, Vec2, Window, vec2};
 use hobnob_net::TICK;
-use hobnob_ui::{Canvas, ChatBox, ChatLine, NetworkPanel, Roster, key_help, steering, theme};
+use hobnob_ui::{Canvas, ChatBox, ChatLine, NetworkPanel, Roster};
+use hobnob_ui::{is_struck, key_help, steering, theme};
 
 use super::art::{Art, area};
 use super::cards::{Cards, finding};
 use super::scene::Scene;
-use crate::games;
+use crate::games::{self, Intent};
 use crate::session::{Command, Handle, MAX_CHAT_CHARS, Snapshot, Steer};
 use crate::world::World;
 
@@ -196,20 +197,11 @@ impl RoomScreen {
         self.is_network_open ^= is_struck(ui, Key::N);
         self.is_network_open &= !is_struck(ui, Key::Escape);
         match is_struck(ui, Key::Q) {
-            true if snapshot.can_leave_game => self.handle.command(Command::LeaveGame),
-            is_struck => self.wants_out |= is_struck,
+            true if snapshot.can_leave_game => self.handle.command(Command::Game(Intent::Leave)),
+            true => self.wants_out = true,
+            false => {}
         }
     }
-}
-
-/// Repeats don't count, or holding Q a moment too long would leave the game and then the room.
-fn is_struck(ui: &Ui, wanted: Key) -> bool {
-    ui.input(|input| {
-        input.events.iter().any(|event| {
-            matches!(event, Event::Key { key, pressed: true, repeat: false, modifiers, .. }
-                if *key == wanted && !modifiers.command)
-        })
-    })
 }
 
 fn help(ui: &mut Ui, snapshot: &Snapshot) {

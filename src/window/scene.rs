@@ -8,8 +8,6 @@ use super::art::{Art, area};
 use crate::session::{Figure, Gait, Snapshot, VIEW, facing_of, seed_of};
 use crate::world::{self, Look, Map, Stamp};
 
-/// How solid a player is drawn once it has gone silent.
-const FADED: f32 = 0.45;
 /// Beside a game the map has little room, and shows this much of the view so that faces stay large.
 const BESIDE_GAME: f32 = 0.6;
 /// How high a dancer hops, in pixels, and how long a hop takes.
@@ -162,7 +160,7 @@ impl<'a> Scene<'a> {
                 - vec2(0.0, if is_aloft { HOP } else { 0.0 }),
             look: Look::new(figure.color.0, seed),
             frame: Look::frame(facing_of(figure.pose), figure.gait != Gait::Still, millis),
-            opacity: if figure.is_faded { FADED } else { 1.0 },
+            opacity: if figure.is_faded { theme::FADED } else { 1.0 },
             tag: None,
             speech: None,
         }

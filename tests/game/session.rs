@@ -1,5 +1,6 @@
 //! Sessions in the simulator: dancing, doors, chat, and players who break the rules.
 
+use hobnob::games::Intent;
 use hobnob::session::{Avatar, Command, Figure, Runner, Session, Steer, place_of};
 use hobnob::world::{Activity, Place};
 use hobnob_net::sim::Sim;
@@ -93,7 +94,7 @@ fn leaving_a_game_from_across_its_hall_is_no_foul() {
     for game in GAMES {
         let mut pair = Pair::meet(Some(game));
         (0..40).for_each(|_| pair.tick(Steer::Along([-1.0, -1.0]), None));
-        pair.tick(Steer::Rest, Some(Command::LeaveGame));
+        pair.tick(Steer::Rest, Some(Command::Game(Intent::Leave)));
         pair.settle();
         assert_eq!((pair.fox.place().zone, pair.fox.game().is_some()), (0, false));
         assert_eq!(place_of(pair.fox_as_seen().pose), pair.fox.place());

@@ -1,6 +1,6 @@
-//! Reads the keys that steer a player, and explains keys on screen.
+//! Reads a player's keys, and explains keys on screen.
 
-use egui::{Context, Frame, Key, Margin, RichText, Ui, Vec2, vec2};
+use egui::{Context, Event, Frame, Key, Margin, RichText, Ui, Vec2, vec2};
 
 use crate::theme;
 
@@ -19,6 +19,20 @@ pub fn steering(ctx: &Context) -> Vec2 {
             any([Key::ArrowDown, Key::S]) - any([Key::ArrowUp, Key::W]),
         )
     })
+}
+
+/// Whether the key went down in this frame. A shortcut such as Ctrl+Q doesn't count, and nor does
+/// a repeat, so a key that is held too long acts only once.
+pub fn is_struck(ctx: &Context, wanted: Key) -> bool {
+    // Some layouts have their digits on Shift, so those go by their place as well.
+    let is_digit = (Key::Num0..=Key::Num9).contains(&wanted);
+    let is_strike = |event: &Event| match event {
+        Event::Key { key, physical_key, pressed: true, repeat: false, modifiers } => {
+            (*key == wanted || is_digit && *physical_key == Some(wanted)) && !modifiers.command
+        }
+        _ => false,
+    };
+    ctx.input(|input| input.events.iter().any(is_strike))
 }
 
 /// A row of keys, each with what it does: `&[("Space", "jump")]`. It wraps between pairs.

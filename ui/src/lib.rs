@@ -3,6 +3,7 @@
 //!
 //! - To draw a world: [`Canvas`], [`Camera`] and [`SpriteBatch`].
 //! - To tell players apart: [`player_color`], [`NameTag`], [`paint_crown`] and [`paint_bubbles`].
+//! - To read keys: [`steering`] and [`is_struck`].
 //! - Around the game: [`Lobby`], [`Roster`], [`ChatBox`], [`NetworkPanel`] and [`key_help`].
 
 mod camera;
@@ -18,7 +19,7 @@ pub mod theme;
 pub use camera::Camera;
 pub use canvas::{Canvas, SpriteBatch};
 pub use chat::{ChatBox, ChatLine};
-pub use keys::{key_help, steering};
+pub use keys::{is_struck, key_help, steering};
 pub use lobby::Lobby;
 pub use marks::{NameTag, paint_bubbles, paint_crown, player_color};
 pub use network::NetworkPanel;

@@ -81,7 +81,7 @@ impl<'a> NameTag<'a> {
 
     /// Paints it above `anchor`, and returns its top, where a bubble can go.
     pub fn paint(self, painter: &Painter, anchor: Pos2) -> Pos2 {
-        let opacity = if self.is_faded { 0.45 } else { 1.0 };
+        let opacity = if self.is_faded { theme::FADED } else { 1.0 };
         let (text, ground) = match self.is_ours {
             true => (theme::INK, self.color),
             false => (self.color, theme::INK.gamma_multiply(0.82)),

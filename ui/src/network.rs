@@ -12,6 +12,7 @@ use crate::theme;
 const SAMPLE_SECONDS: f64 = 0.5;
 /// How far back the plots reach.
 const HISTORY_SECONDS: f64 = 60.0;
+const KILOBITS_PER_BYTE: f64 = 0.008;
 const PLOT_HEIGHT: f32 = 56.0;
 const PEER_ROW_HEIGHT: f32 = 18.0;
 /// More peers than this scroll.
@@ -39,7 +40,9 @@ impl NetworkPanel {
         if seconds - then < SAMPLE_SECONDS {
             return;
         }
-        let rate = |now: u64, before| now.saturating_sub(before) as f64 * 0.008 / (seconds - then);
+        let rate = |now: u64, before| {
+            now.saturating_sub(before) as f64 * KILOBITS_PER_BYTE / (seconds - then)
+        };
         let buffered: usize = members.iter().map(|member| member.buffered_frames).sum();
         self.samples.push_back(Sample {
             seconds,

@@ -92,7 +92,7 @@ impl<'a> Roster<'a> {
         ui.label(RichText::new(standing).small().weak());
 
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            let opacity = if member.is_faded { 0.45 } else { 1.0 };
+            let opacity = if member.is_faded { theme::FADED } else { 1.0 };
             let color = (self.color_of)(member.id).gamma_multiply(opacity);
             let (badge, response) = ui.allocate_exact_size(vec2(19.0, 14.0), Sense::hover());
             if member.is_vip {

@@ -22,6 +22,9 @@ pub const RED: Color32 = Color32::from_rgb(0xff, 0x85, 0x7a);
 /// A second accent.
 pub const BLUE: Color32 = Color32::from_rgb(0x7f, 0xc4, 0xf2);
 
+/// The opacity of a player that has gone silent.
+pub const FADED: f32 = 0.45;
+
 const ROUNDING: u8 = 6;
 
 /// Sets the theme and the fonts. Call it once, at the start.

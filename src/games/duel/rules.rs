@@ -16,6 +16,8 @@ use crate::games::person::{People, Person};
 const LOOK_WAITING: u64 = 3;
 const LOOK_DUELLING: u64 = SECOND;
 const SECOND: u64 = TICKS_PER_SECOND as u64;
+/// Looks in a row at which an opponent's seat may be gone: its last notes can be behind the change.
+const MAX_MISSED_LOOKS: u32 = 2;
 /// Ticks to wait for an answer before asking someone else.
 const ASK_PATIENCE: u64 = 3 * SECOND;
 /// Ticks for which one that never answered is passed over: long enough for it to fail another too.
@@ -286,8 +288,7 @@ impl House {
         match &mut self.stage {
             Stage::Duelling(duel) => {
                 duel.missed = if is_mutual { 0 } else { duel.missed + 1 };
-                // Not at the first look: its last notes may be behind the change of seat.
-                if duel.missed > 2 {
+                if duel.missed > MAX_MISSED_LOOKS {
                     self.end(room, Ending::Disconnected);
                 }
             }
