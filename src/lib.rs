@@ -2,6 +2,7 @@
 
 pub mod bot;
 pub mod cli;
+mod events;
 pub mod games;
 pub mod palette;
 pub mod session;

@@ -3,11 +3,11 @@
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
-use std::time::UNIX_EPOCH;
 
 use hobnob_net::{Departure, Event, PlayerId, Pose, Room, TICKS_PER_SECOND, Tick};
 use serde_json::{Value, json};
 
+use crate::events;
 use crate::session::{Avatar, Session};
 
 /// Warnings remembered so as not to repeat them. Past this the oldest may be given again.
@@ -53,7 +53,7 @@ impl Report {
 
     /// Notes the time for the lines that follow.
     pub fn stamp(&mut self) {
-        self.now = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+        self.now = events::now();
     }
 
     pub fn tick(&mut self, session: &mut Session, tick: Tick) {
@@ -168,12 +168,9 @@ impl Report {
         self.warnings.push(text);
     }
 
-    fn event(&mut self, name: &str, mut fields: Value) {
+    fn event(&mut self, name: &str, fields: Value) {
         if matches!(self.output, Output::Events | Output::Trace) {
-            fields["event"] = name.into();
-            fields["t_ms"] = json!(self.now);
-            fields["me"] = self.me.as_str().into();
-            self.lines.extend([&fields.to_string(), "\n"]);
+            self.lines += &events::line(name, self.now, &self.me, fields);
         }
     }
 

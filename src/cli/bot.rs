@@ -1,21 +1,20 @@
 //! `hobnob bot`: one or more full players with no window.
 
 use std::io::ErrorKind;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hobnob_net::Room;
 
-use super::join::{JoinArgs, Start};
+use super::join::JoinArgs;
 use super::{Failure, Stop};
 use crate::bot::{self, Bot, Output, Walk};
 use crate::session::Session;
-use crate::world::{Activity, World};
 
 /// Each bot has threads and sockets of its own, and a link to every other.
 const MAX_COUNT: i64 = 500;
-/// The next bot starts when the one this far before it has met the others, or has had this long.
+/// The next bot starts when the one this far before it has met the others.
 const JOINING_AT_ONCE: usize = 6;
+/// It waits no longer than this, so that one bot's trouble can't hold up the rest.
 const LONGEST_JOIN: Duration = Duration::from_secs(1);
 
 /// Play without a window, and report what happens.
@@ -51,7 +50,7 @@ pub struct BotArgs {
 /// If the map can't be loaded, or the room can't be joined.
 pub fn run(args: BotArgs) -> Result<(), Failure> {
     let stop = Stop::on_signal()?;
-    let (world, start) = world_of(&args.join)?;
+    let (world, start) = args.join.world()?;
     let mut bots: Vec<Bot> = Vec::new();
     for number in (1..=args.count).take_while(|&number| number == 1 || !stop.is_requested()) {
         let config = match bots.first() {
@@ -89,27 +88,6 @@ fn let_the_crowd_link_up(bots: &[Bot]) {
     while bots[earlier].session().room().roster().len() <= earlier && Instant::now() < deadline {
         std::thread::sleep(hobnob_net::TICK);
     }
-}
-
-/// The world that the flags name, and the game in it to start at.
-pub(super) fn world_of(join: &JoinArgs) -> Result<(Arc<World>, Option<Activity>), Failure> {
-    let world = match &join.map {
-        Some(path) => World::load(path)?,
-        None => World::town(),
-    };
-    let start = match join.start {
-        Start::Plaza => None,
-        Start::Columns => Some(Activity::Columns),
-        Start::Duel => Some(Activity::Duel),
-        Start::Arcade => Some(Activity::Arcade),
-    };
-    if start.is_some_and(|game| world.start(game, 0).is_none()) {
-        return Err(Failure::new(
-            "can't start at that game: no map that --map leads to hosts it; leave out --start, or \
-             give a map the `game` property",
-        ));
-    }
-    Ok((Arc::new(world), start))
 }
 
 /// The flags for a bot after the first, which can't share its key or its ports.

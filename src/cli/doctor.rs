@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use hobnob_net::{Event, Identity, Notice, Room, Verdict};
 
-use super::bot::world_of;
 use super::join::JoinArgs;
 use super::{Failure, Stop};
 use crate::session::Session;
@@ -46,7 +45,7 @@ pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
     }
     // A key of its own, so as not to unseat a game that is running under --identity.
     let config = join.config()?.identity(Identity::generate()).name("Doctor");
-    let mut room = Room::<()>::join(Session::configure(config, &world_of(&join)?.0))?;
+    let mut room = Room::<()>::join(Session::configure(config, &join.world()?.0))?;
     let notices = examine(&mut room, &stop);
 
     let reach = room.reach().unwrap_or_default();

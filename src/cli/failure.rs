@@ -26,6 +26,11 @@ impl Failure {
         Self { is_usage: true, ..Self::new(message) }
     }
 
+    /// Standard output is closed or full.
+    pub fn unprinted(error: std::io::Error) -> Self {
+        Self::new(format!("can't print the result: {error}"))
+    }
+
     pub(super) fn exit_code(&self) -> ExitCode {
         ExitCode::from(if self.is_usage { 2 } else { 1 })
     }

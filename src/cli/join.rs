@@ -1,10 +1,12 @@
 //! The flags that say which room to join and how, shared by `play`, `bot` and `doctor`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use hobnob_net::{Config, Identity, Invite, MAX_ROOM_CHARS, Secret, plain_text};
 
 use super::Failure;
+use crate::world::{Activity, World};
 
 /// The game's name on the network.
 pub const GAME: &str = "hobnob";
@@ -102,6 +104,33 @@ impl JoinArgs {
             config = config.identity(Identity::load_or_create(path)?);
         }
         Ok(config)
+    }
+
+    /// The world that `--map` names, and the game in it that `--start` does.
+    ///
+    /// # Errors
+    /// If the map can't be played, or has no such game.
+    pub fn world(&self) -> Result<(Arc<World>, Option<Activity>), Failure> {
+        let world = match &self.map {
+            Some(path) => World::load(path).map_err(|error| match error.problems() {
+                [first, _, ..] => Failure::new(format!("{first}; `hobnob map check` lists more")),
+                _ => error.into(),
+            })?,
+            None => World::town(),
+        };
+        let start = match self.start {
+            Start::Plaza => None,
+            Start::Columns => Some(Activity::Columns),
+            Start::Duel => Some(Activity::Duel),
+            Start::Arcade => Some(Activity::Arcade),
+        };
+        if start.is_some_and(|game| world.start(game, 0).is_none()) {
+            return Err(Failure::new(
+                "can't start at that game: no map that --map leads to hosts it; leave out --start, \
+                 or give a map the `game` property",
+            ));
+        }
+        Ok((Arc::new(world), start))
     }
 
     fn warn_if_overruled(&self, invite: &Invite) {

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use super::Failure;
 use crate::world::{Report, World};
 
 /// What to do with a map.
@@ -27,19 +28,18 @@ pub enum MapCommand {
     },
 }
 
-/// Runs the command. It fails if the map does.
-pub fn run(command: MapCommand) -> ExitCode {
-    let outcome = match command {
+/// Runs the command. A map that fails its check gives a failing status, with the reasons as the result.
+///
+/// # Errors
+/// If the map can't be drawn, or the result can't be written.
+pub fn run(command: MapCommand) -> Result<ExitCode, Failure> {
+    match command {
         MapCommand::Check { file, json } => check(&file, json),
         MapCommand::Render { file, out } => render(&file, &out).map(|()| ExitCode::SUCCESS),
-    };
-    outcome.unwrap_or_else(|problem| {
-        let _unheard = writeln!(std::io::stderr(), "hobnob: {problem}");
-        ExitCode::FAILURE
-    })
+    }
 }
 
-fn check(file: &Path, json: bool) -> Result<ExitCode, String> {
+fn check(file: &Path, json: bool) -> Result<ExitCode, Failure> {
     let Report { width, height, errors, warnings } = World::check(file);
     let ok = errors.is_empty();
     let lines = if json {
@@ -53,14 +53,13 @@ fn check(file: &Path, json: bool) -> Result<ExitCode, String> {
         let verdict = ok.then(|| format!("{}: ok, {width} by {height} tiles", file.display()));
         warnings.chain(errors).chain(verdict).collect()
     };
-    writeln!(std::io::stdout(), "{}", lines.join("\n"))
-        .map_err(|error| format!("can't print the result: {error}"))?;
+    writeln!(std::io::stdout(), "{}", lines.join("\n")).map_err(Failure::unprinted)?;
     Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn render(file: &Path, out: &Path) -> Result<(), String> {
-    let picture = World::render_file(file).map_err(|error| error.to_string())?;
+fn render(file: &Path, out: &Path) -> Result<(), Failure> {
+    let picture = World::render_file(file)?;
     picture
         .save_with_format(out, image::ImageFormat::Png)
-        .map_err(|error| format!("can't write {}: {error}", out.display()))
+        .map_err(|error| Failure::new(format!("can't write {}: {error}", out.display())))
 }

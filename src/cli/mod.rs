@@ -3,9 +3,8 @@
 
 mod bot;
 mod doctor;
-pub mod events;
 mod failure;
-pub mod join;
+mod join;
 mod map;
 #[cfg(feature = "gui")]
 mod play;
@@ -20,8 +19,8 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
-pub use self::failure::Failure;
-pub use self::stop::Stop;
+use self::failure::Failure;
+use self::stop::Stop;
 
 /// Without `RUST_LOG`. libp2p warns of things that other peers can cause at will.
 const DEFAULT_LOG: &str = "hobnob=warn";
@@ -103,13 +102,12 @@ fn dispatch(command: Option<Command>) -> Result<ExitCode, Failure> {
         Some(Command::Bot(args)) => bot::run(args),
         Some(Command::Rendezvous(args)) => rendezvous::run(args),
         Some(Command::Sim(args)) => sim::run(args),
-        Some(Command::Map(command)) => return Ok(map::run(command)),
+        Some(Command::Map(command)) => return map::run(command),
         Some(Command::Doctor(args)) => doctor::run(args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "hobnob", &mut script);
-            let failed = |error| Failure::new(format!("can't print the script: {error}"));
-            io::stdout().write_all(&script).map_err(failed)
+            io::stdout().write_all(&script).map_err(Failure::unprinted)
         }
     }?;
     Ok(ExitCode::SUCCESS)

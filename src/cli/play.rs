@@ -5,7 +5,6 @@ use std::sync::Arc;
 use hobnob_net::{LanRoom, LanRooms, Room};
 use hobnob_ui::Lobby;
 
-use super::bot::world_of;
 use super::join::{GAME, JoinArgs};
 use super::{Failure, Stop};
 use crate::session::{Runner, Session};
@@ -41,7 +40,7 @@ pub fn lobby() -> Result<(), Failure> {
 
 fn open(mut join: JoinArgs, skips_lobby: bool) -> Result<(), Failure> {
     let stop = Stop::on_signal()?;
-    let (world, start) = world_of(&join)?;
+    let (world, start) = join.world()?;
     // A wrong flag is reported as such, before the lobby takes it over.
     let _ = join.config()?;
     let app = move || {

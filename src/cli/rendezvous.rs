@@ -9,8 +9,8 @@ use clap::builder::RangedU64ValueParser;
 use hobnob_net::{Identity, Node, NodeConfig, NodeLimits};
 use serde_json::json;
 
-use super::{Failure, Stop, events};
-use crate::settings;
+use super::{Failure, Stop};
+use crate::{events, settings};
 
 const KEY_FILE: &str = "rendezvous.key";
 
@@ -128,11 +128,8 @@ pub fn run(args: RendezvousArgs) -> Result<(), Failure> {
     let _unheard = writeln!(io::stderr(), "{}", notes.join("\n"));
     // The node is of use even if nobody reads what it prints.
     let _unheard = if args.events {
-        events::emit(
-            me,
-            "ready",
-            json!({ "addrs": node.addresses(), "metrics": node.metrics_address() }),
-        )
+        let fields = json!({ "addrs": node.addresses(), "metrics": node.metrics_address() });
+        write!(io::stdout(), "{}", events::line("ready", events::now(), &me.to_string(), fields))
     } else {
         writeln!(io::stdout(), "{}", node.addresses().join("\n"))
     };

@@ -1,6 +1,6 @@
 //! `hobnob sim`: the real protocol on a virtual network, judged.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use hobnob_net::sim::{Report, Scenario};
@@ -11,6 +11,12 @@ use super::Failure;
 /// How often a long run says that it is still going.
 const PROGRESS_PERIOD: Duration = Duration::from_secs(5);
 
+// Each is past anything worth simulating, and there to catch a slip of the keys.
+const MAX_PEERS: i64 = 4096;
+const MAX_SECONDS: f64 = 86_400.0;
+const MAX_DELAY_MS: f64 = 10_000.0;
+const MAX_CHURN: f64 = 100.0;
+
 /// Run many players on a virtual network, in virtual time, and check the protocol's promises
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -19,10 +25,10 @@ const PROGRESS_PERIOD: Duration = Duration::from_secs(5);
   hobnob sim --peers 300 --spread --seconds 10 --json")]
 pub struct SimArgs {
     /// How many players
-    #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=4096))]
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=MAX_PEERS))]
     peers: u16,
     /// For how long the faults strike and the figures are taken, in virtual seconds
-    #[arg(long, value_name = "S", default_value_t = 30.0, value_parser = up_to(86_400.0))]
+    #[arg(long, value_name = "S", default_value_t = 30.0, value_parser = up_to(MAX_SECONDS))]
     seconds: f64,
     /// The same seed and flags give the same run
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -31,16 +37,16 @@ pub struct SimArgs {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
     runs: u64,
     /// Delay between any two players, one way [default: 50]
-    #[arg(long, value_name = "MS", value_parser = up_to(10_000.0))]
+    #[arg(long, value_name = "MS", value_parser = up_to(MAX_DELAY_MS))]
     latency_ms: Option<f64>,
     /// Each packet takes up to this much more or less [default: 0]
-    #[arg(long, value_name = "MS", value_parser = up_to(10_000.0))]
+    #[arg(long, value_name = "MS", value_parser = up_to(MAX_DELAY_MS))]
     jitter_ms: Option<f64>,
     /// The share of packets that are lost, from 0 to 1 [default: 0]
     #[arg(long, value_name = "FRACTION", value_parser = up_to(1.0))]
     loss: Option<f64>,
     /// How many players a second leave or crash, and are replaced
-    #[arg(long, value_name = "PER_SECOND", value_parser = up_to(100.0))]
+    #[arg(long, value_name = "PER_SECOND", value_parser = up_to(MAX_CHURN))]
     churn: Option<f64>,
     /// Split the room in two for the middle third of the time
     #[arg(long)]
@@ -79,23 +85,28 @@ pub fn run(args: SimArgs) -> Result<(), Failure> {
         let report = scenario.run(|time| {
             if last_progress.elapsed() >= PROGRESS_PERIOD {
                 last_progress = Instant::now();
-                eprintln!("run {} of {}: {} s simulated", run + 1, args.runs, time.as_secs());
+                note(&format!("run {} of {}: {} s simulated", run + 1, args.runs, time.as_secs()));
             }
         });
         let line = if args.json { args.json_line(seed, &report) } else { text_line(seed, &report) };
-        writeln!(std::io::stdout(), "{line}")?;
+        writeln!(io::stdout(), "{line}").map_err(Failure::unprinted)?;
         if !report.ok {
             failed += 1;
             for violation in &report.violations {
-                eprintln!("seed {seed} broke {violation}");
+                note(&format!("seed {seed} broke {violation}"));
             }
-            eprintln!("replay it with: {replay}");
+            note(&format!("replay it with: {replay}"));
         }
     }
     match failed {
         0 => Ok(()),
         _ => Err(Failure::new(format!("{failed} of {} runs broke a rule", args.runs))),
     }
+}
+
+/// Not `eprintln!`, which panics if standard error is closed.
+fn note(line: &str) {
+    let _unheard = writeln!(io::stderr(), "{line}");
 }
 
 impl SimArgs {

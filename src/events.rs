@@ -1,0 +1,18 @@
+//! What `--events` prints, for bots and the rendezvous node alike: one JSON object a line.
+
+use std::time::UNIX_EPOCH;
+
+use serde_json::{Value, json};
+
+/// Unix time in milliseconds.
+pub fn now() -> u128 {
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_millis()
+}
+
+/// The line for an event that `me` reports at `t_ms`, with the fields of the object `fields`.
+pub fn line(event: &str, t_ms: u128, me: &str, mut fields: Value) -> String {
+    fields["event"] = event.into();
+    fields["t_ms"] = json!(t_ms);
+    fields["me"] = me.into();
+    format!("{fields}\n")
+}
