@@ -5,13 +5,13 @@ use hobnob_net::{PlayerId, Room};
 
 /// Each colour's claim and look: as many as can be told apart on a shirt, and read on a dark ground.
 const COLORS: [(&str, Color); 9] = [
-    ("color/red", Color([0xff, 0x5a, 0x4e])),
+    ("color/red", Color([0xff, 0x68, 0x5a])),
     ("color/cyan", Color([0x40, 0xe8, 0xe0])),
     ("color/yellow", Color([0xff, 0xf0, 0x4a])),
     ("color/violet", Color([0xbc, 0x70, 0xff])),
     ("color/green", Color([0x58, 0xdc, 0x48])),
     ("color/pink", Color([0xff, 0x9c, 0xd4])),
-    ("color/blue", Color([0x50, 0x98, 0xff])),
+    ("color/blue", Color([0x60, 0xa4, 0xff])),
     ("color/orange", Color([0xff, 0xa0, 0x28])),
     ("color/white", Color([0xf4, 0xf4, 0xfc])),
 ];
