@@ -106,7 +106,8 @@ impl Track {
     fn advance(&mut self, world: &World, frame: &Frame<Avatar>) -> Result<(), Foul> {
         let claimed = frame.tick.0.abs_diff(std::mem::replace(&mut self.tick, frame.tick).0);
         let gap = if self.path.is_some() { claimed.min(self.credit as u32) } else { 0 };
-        self.credit -= gap as f32;
+        // What is left over is not saved up for a dash.
+        self.credit = (self.credit - gap as f32).min(HEAD_START_TICKS);
         let ticks = gap.saturating_add(if self.is_astray { RETURN_TICKS } else { 0 });
         let [from, last] = self.path.unwrap_or([frame.pose; 2]);
         let (before, after) = (place_of(last), place_of(frame.pose));

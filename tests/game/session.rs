@@ -143,8 +143,8 @@ fn a_player_that_breaks_a_rule_is_flagged_and_not_followed_until_it_returns() {
 fn counting_ticks_faster_buys_no_speed() {
     let mut sim = Sim::new(5);
     let (mut hasty, mut owl) = (session(&mut sim, "Hasty", None), session(&mut sim, "Owl", None));
-    let mut dance = |ticks_per_tick: usize, mut command: Option<Command>| {
-        for _ in 0..10 * SETTLE {
+    let mut dance = |spells, ticks_per_tick: usize, mut command: Option<Command>| {
+        for _ in 0..spells * SETTLE {
             for _ in 0..ticks_per_tick {
                 hasty.tick(Steer::Rest, command.take());
             }
@@ -153,7 +153,8 @@ fn counting_ticks_faster_buys_no_speed() {
         }
         owl.snapshot().flagged.len()
     };
-    assert_eq!([dance(1, Some(Command::ToggleDance)), dance(2, None)], [0, 1]);
+    // Long enough to have saved up for the dash, if that could be done.
+    assert_eq!([dance(150, 1, Some(Command::ToggleDance)), dance(10, 2, None)], [0, 1]);
 }
 
 #[test]
