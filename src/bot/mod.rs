@@ -80,6 +80,18 @@ impl Bot {
         self.report.flush(out)
     }
 
+    /// Waits for its tick and reports what it sees, but does nothing itself.
+    ///
+    /// # Errors
+    /// If `out` can't be written to.
+    pub fn stand_by(&mut self, out: &mut impl Write) -> io::Result<()> {
+        self.session.wait_for_tick();
+        self.report.stamp();
+        let tick = self.session.tick(Steer::Rest, []);
+        self.report.tick(&mut self.session, tick);
+        self.flush(out)
+    }
+
     fn play(&mut self, is_over: &impl Fn() -> bool) -> io::Result<()> {
         while !is_over() {
             self.session.wait_for_tick();

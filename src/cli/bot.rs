@@ -1,6 +1,6 @@
 //! `hobnob bot`: one or more full players with no window.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
 
 use hobnob_net::Room;
@@ -69,25 +69,31 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
         };
         let room = Room::join(Session::configure(config, &world))?;
         bots.push(Bot::new(Session::new(room, world.clone(), start), args.walk, output));
-        let_the_crowd_link_up(&bots);
+        if let Err(error) = let_the_crowd_link_up(&mut bots) {
+            return unreported(error);
+        }
     }
     let began = Instant::now();
     let is_over = || stop.is_requested() || args.seconds.is_some_and(|all| began.elapsed() >= all);
-    match bot::play(bots, is_over) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::new(format!("can't go on playing or reporting: {error}")))
-        }
-        _ => Ok(()),
+    bot::play(bots, is_over).or_else(unreported)
+}
+
+/// A reader that has seen enough is no failure.
+fn unreported(error: io::Error) -> Result<(), Failure> {
+    match error.kind() {
+        ErrorKind::BrokenPipe => Ok(()),
+        _ => Err(Failure::new(format!("can't go on playing or reporting: {error}"))),
     }
 }
 
 /// Every pair costs a handshake, and one machine that starts them all at once finishes none.
-fn let_the_crowd_link_up(bots: &[Bot]) {
-    let Some(earlier) = bots.len().checked_sub(JOINING_AT_ONCE) else { return };
+fn let_the_crowd_link_up(bots: &mut [Bot]) -> io::Result<()> {
+    let Some(earlier) = bots.len().checked_sub(JOINING_AT_ONCE) else { return Ok(()) };
     let deadline = Instant::now() + LONGEST_JOIN;
     while bots[earlier].session().room().roster().len() <= earlier && Instant::now() < deadline {
-        std::thread::sleep(hobnob_net::TICK);
+        bots.iter_mut().try_for_each(|bot| bot.stand_by(&mut io::stdout()))?;
     }
+    Ok(())
 }
 
 /// The flags for a bot after the first, which can't share its key or its ports.

@@ -62,6 +62,14 @@ fn one_address_is_enough_to_meet_a_room_of_quic_and_tcp_players() {
 }
 
 #[test]
+fn the_first_of_a_crowd_reports_while_the_rest_are_still_starting() {
+    let crowd = Process::bot(&["--count", "500"]);
+    let first = crowd.id();
+    crowd.wait_for("joined", |event| event["me"] == first);
+    assert!(crowd.events("ready").len() < 500);
+}
+
+#[test]
 fn a_bot_with_a_time_limit_ends_by_itself_and_keeps_its_key() {
     let folder = tempfile::tempdir().unwrap();
     let key = folder.path().join("me.key");
