@@ -127,7 +127,7 @@ impl Config {
     }
 
     /// The most of the world that a player sees around itself, in pixels; the same for every
-    /// player of the game. In a large room, players well out of view then arrive about once a
+    /// player of the game. In a large room, players out of view then arrive about once a
     /// second. By default, everyone in the same zone is in view.
     pub fn view(mut self, width: u32, height: u32) -> Self {
         self.view = Some([width, height]);

@@ -68,7 +68,12 @@ impl Pose {
     }
 
     pub(crate) fn jumps_to(self, next: Self) -> bool {
-        self.zone != next.zone || self.x.abs_diff(next.x).max(self.y.abs_diff(next.y)) > JUMP
+        self.zone != next.zone || self.steps_to(next) > JUMP
+    }
+
+    /// Pixels, along the axis on which it is further.
+    pub(crate) fn steps_to(self, next: Self) -> u32 {
+        self.x.abs_diff(next.x).max(self.y.abs_diff(next.y))
     }
 }
 

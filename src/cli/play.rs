@@ -42,7 +42,7 @@ fn open(mut join: JoinArgs, skips_lobby: bool) -> Result<(), Failure> {
     let stop = Stop::on_signal()?;
     let (world, start) = join.world()?;
     // A wrong flag is reported as such, before the lobby takes it over.
-    let _ = join.config()?;
+    join.config()?.check()?;
     let app = move || {
         let (settings, trouble) = Settings::load();
         let lobby = fill_lobby(&mut join, &settings);

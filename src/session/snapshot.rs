@@ -55,6 +55,8 @@ pub struct Snapshot {
     pub muted: Vec<PlayerId>,
     /// The chat log, oldest first.
     pub chat: Vec<Line>,
+    /// Whether players out of view arrive at full rate too.
+    pub hears_all_at_full_rate: bool,
     /// The room's traffic.
     pub stats: Stats,
     /// The room's clock.
@@ -112,6 +114,7 @@ impl Session {
                 .collect(),
             muted: self.chat.muted.clone(),
             chat: self.chat.lines.iter().cloned().collect(),
+            hears_all_at_full_rate: room.hears_all_at_full_rate(),
             stats: room.stats(),
             now: room.now(),
             ticks_since_door: self.tick.0.wrapping_sub(self.arrived.0),

@@ -42,7 +42,9 @@ impl<'a> Scene<'a> {
             view *= BESIDE_GAME;
         }
 
-        let bounds = area(self.map.bounds());
+        let may_look_aside =
+            self.players.is_none_or(|(snapshot, _)| snapshot.hears_all_at_full_rate);
+        let bounds = if may_look_aside { area(self.map.bounds()) } else { Rect::EVERYTHING };
         let camera = Camera::follow(screen, view, target, bounds, painter.pixels_per_point());
         if let Some(background) = self.map.background() {
             painter.rect_filled(screen, 0, straight(background));

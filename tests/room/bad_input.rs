@@ -27,6 +27,9 @@ fn wrong_usage_is_one_line_and_status_2() {
         (&["--invite", "friends"], "not an invite"),
     ] {
         is_refused(Process::bot(flags), 2, cause);
+        if cfg!(feature = "gui") {
+            is_refused(Process::start(&[&["play", "--no-mdns"], flags].concat()), 2, cause);
+        }
     }
     is_refused(Process::start(&["dance"]), 2, "unrecognized subcommand");
 }

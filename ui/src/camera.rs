@@ -4,8 +4,8 @@
 use egui::emath::GuiRounding;
 use egui::{Pos2, Rect, Vec2, pos2};
 
-/// How far past a centred view a camera may look, in pixels. Further out, a large room may send
-/// players at a low rate.
+/// How far past a centred view a camera may look, in pixels. It keeps the player clear of the
+/// screen's edges, and of what is drawn there.
 const LOOK_BEYOND: f32 = 100.0;
 /// The least that a fitted world is shrunk to. Without it, a screen squeezed flat would have an
 /// endless stretch of the world in sight, for a game to fill.
@@ -32,7 +32,9 @@ impl Camera {
 
     /// Fills `screen` with at most `view` of the world around `target`: give it the size that
     /// [`Config::view`](hobnob_net::Config::view) was given. It stops at the edges of `world` and
-    /// centres a small one, as far as it can without looking where players arrive at a low rate.
+    /// centres a small one, within reason. Unless the room
+    /// [hears all at full rate](hobnob_net::Room::hears_all_at_full_rate), give [`Rect::EVERYTHING`]
+    /// as the world, so that it looks no further than the view.
     pub fn follow(
         screen: Rect,
         view: Vec2,
@@ -123,6 +125,8 @@ mod tests {
         assert_eq!(at_edge.visible().min, Pos2::ZERO);
         let in_corner = Camera::follow(screen, VIEW, Pos2::ZERO, WORLD, 1.0);
         assert_eq!(in_corner.visible().max, pos2(380.0, 275.0));
+        let in_a_crowd = Camera::follow(screen, VIEW, Pos2::ZERO, Rect::EVERYTHING, 1.0);
+        assert_eq!(in_a_crowd.visible(), Rect::from_center_size(Pos2::ZERO, VIEW));
         let room = Rect::from_min_size(Pos2::ZERO, vec2(100.0, 80.0));
         let indoors = Camera::follow(screen, VIEW, pos2(5.0, 5.0), room, 1.0);
         assert_eq!(indoors.to_screen(room.center()), screen.center());

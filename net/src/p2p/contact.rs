@@ -15,6 +15,7 @@ use tokio::time::Instant;
 
 use super::JoinError;
 use super::address::{self, Carrier, Socket, Way};
+use super::dialler::MAX_WAYS;
 use crate::PlayerId;
 
 /// How long a contact may be silent before the player is told.
@@ -25,9 +26,6 @@ const LOOKUP_EVERY: Duration = Duration::from_secs(10);
 
 /// Of one name's IPv4 addresses, and of its IPv6 ones, how many are tried.
 const IPS_PER_FAMILY: usize = 2;
-
-/// How many ways to one contact are tried.
-const MAX_WAYS: usize = 12;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trouble {

@@ -11,6 +11,8 @@ use libp2p::swarm::dial_opts::{DialOpts, PeerCondition};
 use tokio::time::Instant;
 
 use super::address::{Carrier, Way};
+use super::nap::LONGEST_NAP;
+use crate::proto::limits::MAX_DIALS;
 use crate::{PlayerId, Route};
 
 /// Long enough for QUIC to win on a LAN, and too short to be felt across the internet.
@@ -20,7 +22,7 @@ const RELAY_AFTER: Duration = Duration::from_millis(100);
 pub(super) const TCP_AFTER: Duration = Duration::from_millis(400);
 
 /// If we are woken this late, a silent peer is more likely waiting for the CPU than unreachable.
-const LATE: Duration = Duration::from_millis(25);
+const LATE: Duration = LONGEST_NAP.saturating_add(Duration::from_millis(25));
 
 /// The longest that an attempt keeps its place on a busy machine: by then QUIC has given up.
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(3);
@@ -36,10 +38,7 @@ const DEFER: Duration = Duration::from_millis(500);
 const DEFER_AT_MOST: Duration = Duration::from_secs(8);
 
 /// How many of one player's addresses are tried.
-const MAX_WAYS: usize = 12;
-
-/// Players that wait their turn: as many as the protocol ever means to dial.
-const MAX_WAITING: usize = 1024;
+pub(super) const MAX_WAYS: usize = 12;
 
 /// How long a program that turned out to be no player is left alone, and how many are remembered.
 const FOREIGN_PAUSE: Duration = Duration::from_secs(60);
@@ -145,7 +144,7 @@ impl Dialler {
             |attempt: &Attempt| attempt.player == player && now > attempt.began + TCP_AFTER;
         if let Some(known) = self.waiting.iter_mut().find(|waiting| waiting.player == player) {
             known.ways = ways;
-        } else if self.waiting.len() < MAX_WAITING && !self.attempts.iter().any(is_held) {
+        } else if self.waiting.len() < MAX_DIALS && !self.attempts.iter().any(is_held) {
             let is_crowd = self.waiting.len() + self.attempts.len() >= FIRST_AT_ONCE;
             let deferred_until = (is_crowd && !self.is_ours(player)).then_some(now + DEFER_AT_MOST);
             self.waiting.push(Waiting { player, ways, deferred_until });

@@ -10,6 +10,7 @@ mod guard;
 mod lan;
 mod links;
 mod listen;
+mod nap;
 mod pace;
 mod pump;
 mod reach;
@@ -58,22 +59,42 @@ pub(crate) struct Driver {
     worker: Worker,
 }
 
+impl Config {
+    /// Finds what [`Room::join`](crate::Room::join) would refuse, without opening a socket.
+    ///
+    /// # Errors
+    /// If an address is malformed, or the secret is empty or too long.
+    pub fn check(&self) -> Result<(), JoinError> {
+        let secret_bytes = self.secret.as_ref().map(|secret| secret.expose().len());
+        if secret_bytes.is_some_and(|bytes| !(1..=MAX_SECRET_BYTES).contains(&bytes)) {
+            return Err(JoinError::BadSecret);
+        }
+        let mut contacts = self.rendezvous.iter().chain(&self.peers);
+        contacts.try_for_each(|text| address::parse_contact(text).map(drop))?;
+        self.listen.iter().try_for_each(|text| address::parse_listen(text).map(drop))
+    }
+}
+
 /// Returns once we are listening.
 pub(crate) fn start(
     config: &Config,
     identity: &Identity,
     shared: Arc<Shared>,
 ) -> Result<Driver, JoinError> {
-    let secret_bytes = config.secret.as_ref().map(|secret| secret.expose().len());
-    if secret_bytes.is_some_and(|bytes| !(1..=MAX_SECRET_BYTES).contains(&bytes)) {
-        return Err(JoinError::BadSecret);
-    }
+    config.check()?;
     let nodes = Contact::parse_all(&config.rendezvous)?;
     let in_full =
         |node: &Contact| Vec::from_iter(node.given.iter().map(|at| with_id(at.clone(), node.id)));
     let rendezvous = nodes.iter().flat_map(in_full).collect();
     let (me, config, identity) = (identity.id(), config.clone(), identity.clone());
-    let (worker, status) = Worker::spawn("hobnob-net", {
+    let on_idle = {
+        let shared = shared.clone();
+        move || {
+            let head_count = shared.peer().head_count();
+            shared.bell.nap(nap::length(head_count));
+        }
+    };
+    let (worker, status) = Worker::spawn("hobnob-net", on_idle, {
         let config = config.clone();
         move |stop| {
             let (pump, status) = Pump::start(&config, &identity, nodes, shared)?;

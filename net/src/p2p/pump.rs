@@ -89,10 +89,10 @@ impl Pump {
     pub async fn run(mut self, mut stop: StopSignal) {
         let shared = self.shared.clone();
         let mut alarm = pin!(sleep(Duration::ZERO));
-        let mut rung = pin!(shared.wake.notified());
+        let mut rung = pin!(shared.bell.rung());
         let mut turn = |pump: &mut Self, cx: &mut Context<'_>| {
             while rung.as_mut().poll(cx).is_ready() {
-                rung.set(shared.wake.notified());
+                rung.set(shared.bell.rung());
             }
             pump.turn(cx, alarm.as_mut());
         };

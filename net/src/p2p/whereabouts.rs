@@ -1,9 +1,7 @@
 //! Picks, from all the addresses that we listen at, the few to tell others.
 
 use super::address::{Carrier, Socket, Way};
-
-/// Enough for two networks with both carriers and both IP versions.
-const MAX_ADVERTISED: usize = 8;
+use crate::proto::limits::MAX_ADDRESSES;
 
 /// The first few cover the most cases: QUIC on the main network, a relay, and TCP. Loopback means
 /// something else to each listener, so it is told only when there is nothing better.
@@ -15,14 +13,14 @@ pub(super) fn advertised(sockets: &[Socket], circuits: &[Way]) -> Vec<Way> {
         .map(Way::direct)
         .partition(|way| way.socket.carrier == Carrier::Quic);
     let in_turn = |rank| [quic.get(rank), circuits.get(rank), tcp.get(rank)];
-    (0..MAX_ADVERTISED).flat_map(in_turn).flatten().take(MAX_ADVERTISED).copied().collect()
+    (0..MAX_ADDRESSES).flat_map(in_turn).flatten().take(MAX_ADDRESSES).copied().collect()
 }
 
 /// For players on this machine: loopback, which outlasts any change of network, if we listen there.
 pub(super) fn on_this_machine(sockets: &[Socket]) -> Vec<Way> {
     let first = sockets.iter().find(|socket| socket.at.ip().is_loopback()).or(sockets.first());
     let at_first = |socket: &&Socket| first.is_some_and(|first| first.at.ip() == socket.at.ip());
-    sockets.iter().filter(at_first).copied().map(Way::direct).take(MAX_ADVERTISED).collect()
+    sockets.iter().filter(at_first).copied().map(Way::direct).take(MAX_ADDRESSES).collect()
 }
 
 /// For players on the LAN: nothing, if we listen on loopback alone.

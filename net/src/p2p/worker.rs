@@ -4,6 +4,7 @@ use std::io;
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
+use tokio::runtime::Builder;
 use tokio::sync::oneshot;
 
 use super::JoinError;
@@ -20,18 +21,20 @@ pub(super) struct Worker {
 
 impl Worker {
     /// Calls `start` on a new thread, hands back the first half of its result, and leaves the
-    /// thread running the second.
+    /// thread running the second. It calls `on_idle` each time that it runs out of work.
     pub fn spawn<T: Send + 'static, F: Future<Output = ()>>(
         name: &str,
+        on_idle: impl Fn() + Send + Sync + 'static,
         start: impl FnOnce(StopSignal) -> Result<(T, F), JoinError> + Send + 'static,
     ) -> Result<(Self, T), JoinError> {
         let (stop, stopped) = oneshot::channel();
         let (report, started) = mpsc::channel();
         let body = move || {
-            let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-                Ok(runtime) => runtime,
-                Err(error) => return drop(report.send(Err(JoinError::System(error)))),
-            };
+            let runtime =
+                match Builder::new_current_thread().enable_all().on_thread_park(on_idle).build() {
+                    Ok(runtime) => runtime,
+                    Err(error) => return drop(report.send(Err(JoinError::System(error)))),
+                };
             runtime.block_on(async {
                 match start(stopped) {
                     Ok((value, run)) => {

@@ -47,6 +47,8 @@ pub(super) struct Link {
     pub route: Route,
     pub opened: Instant,
     pub heard: Instant,
+    /// Until then it gets every buffer, even of standing still.
+    pub greeted_until: Instant,
     /// The life that speaks on this link, once its record has come.
     pub life: Option<Life>,
     pub pinger: Pinger,
@@ -143,6 +145,7 @@ impl Peer {
             route,
             opened: now,
             heard: now,
+            greeted_until: Instant::START,
             life: None,
             pinger: Pinger::default(),
             asking: Cooldown::default(),

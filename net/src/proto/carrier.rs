@@ -14,12 +14,16 @@ use super::limits::{
     self, MAX_CARRIED, MAX_HELPERS, MAX_LISTED, MAX_VOUCHED, PASSING, SIGNATURE_COST,
 };
 use super::reaper::FADE;
+use super::recorder::SMALL_ROOM;
 use super::wire::{Packet, Signature, Signed, Stay};
 use super::{Instant, Peer};
 use crate::{PlayerId, Route};
 
 /// Just over the longest that a healthy player is quiet, and just under the time when it fades.
 const QUIET: Duration = Duration::from_millis(1300);
+/// In a large room heartbeats are so far apart that any late one would pass [`QUIET`]. Carrying
+/// them all would turn a moment's overload into a lasting one, so a link gets this long.
+const QUIET_IN_A_CROWD: Duration = Duration::from_secs(2);
 const ASK_PERIOD: Duration = Duration::from_millis(300);
 /// Asked each time, in turn: all of a room of 16 is tried before the reap.
 const HELPERS_ASKED: usize = 3;
@@ -126,12 +130,16 @@ impl Peer {
         }
         let mut requests: BTreeMap<PlayerId, Vec<PlayerId>> = BTreeMap::new();
         let (mut heard, mut missing) = (Vec::new(), Vec::new());
+        let is_crowd = self.head_count() > SMALL_ROOM;
         for (&id, member) in &self.roster.members {
             match member.carrier {
                 _ if self.hears_directly(now, id) => heard.push(id),
                 Some((helper, at)) if now - at < QUIET && self.hears_directly(now, helper) => {
                     requests.entry(helper).or_default().push(id);
                 }
+                None if is_crowd
+                    && now - member.heard_directly < QUIET_IN_A_CROWD
+                    && self.links.contains_key(&id) => {}
                 _ => missing.push(id),
             }
         }

@@ -46,7 +46,7 @@ impl Rate {
 
 /// A token bucket that starts full, kept as the moment when it will be full again.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Budget(Instant);
+pub(crate) struct Budget(Instant);
 
 impl Budget {
     /// Takes `cost` tokens if there are that many.

@@ -1,19 +1,25 @@
 //! Who needs whom at full rate. In a large room that is spread out, a peer listens to one channel
 //! of the eight, which gives it everyone about once a second. That is enough for each sender to
-//! know who is in the chunks around it, and to send those the other seven buffers directly.
+//! know who could have it in view, and to send those the other seven buffers directly.
+//!
+//! This is worked out afresh for each buffer, so there is no border to pace over.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use rand::RngExt;
 
-use super::{Instant, Output, Peer, Topic};
-use crate::{CHANNELS, Channel, Pose};
+use super::roster::Member;
+use super::{Instant, Output, Peer, RawFrame, Topic};
+use crate::frame::JUMP;
+use crate::{CHANNELS, Channel, PlayerId, Pose, TICK, Tick};
 
-/// The side of a chunk, in pixels.
-const CHUNK: i32 = 64;
-/// Beyond the view: about as far as a listener runs before we hear of it, so that nobody pops in.
-const MARGIN: u32 = 160;
+/// Pixels beyond the view from which a sprite still reaches into it.
+const OVERHANG: u32 = 24;
+/// Pixels a tick at which any listener may set off.
+const WALK: u32 = 3;
+/// How long a listener walks on before it shows a frame, beside the round trip: buffers and slack.
+const PLAYBACK: Duration = Duration::from_millis(270);
 /// Head counts at which a peer narrows to one channel, and widens again.
 const NARROW_AT: usize = 24;
 const WIDEN_AT: usize = 18;
@@ -33,6 +39,16 @@ enum Listening {
     Narrow(Channel),
 }
 
+/// The latest that has arrived of a player, which is ahead of playback.
+#[derive(Clone, Copy)]
+pub(super) struct Sighting {
+    tick: Tick,
+    pose: Pose,
+    /// Pixels a tick, along the faster axis.
+    speed: u32,
+    at: Instant,
+}
+
 impl Interest {
     pub fn new(view: Option<[u32; 2]>) -> Self {
         Self { half_view: view.map(|view| view.map(|side| side / 2)), listening: Listening::Wide }
@@ -46,40 +62,61 @@ impl Interest {
     }
 
     pub fn is_in_view(&self, a: Pose, b: Pose) -> bool {
-        a.zone == b.zone
-            && self.half_view.is_none_or(|[x, y]| a.x.abs_diff(b.x) <= x && a.y.abs_diff(b.y) <= y)
+        self.is_within(a, b, 0)
     }
 
-    /// A neighbour stays one until it is a chunk further off, so pacing on a border changes nothing.
-    fn is_near(&self, a: Pose, b: Pose, was_near: bool) -> bool {
-        let within = |a: i32, b: i32, half_view: u32| {
-            let reach = (half_view + MARGIN).div_ceil(CHUNK as u32) + u32::from(was_near);
-            a.div_euclid(CHUNK).abs_diff(b.div_euclid(CHUNK)) <= reach
-        };
-        a.zone == b.zone
-            && self.half_view.is_none_or(|[x, y]| within(a.x, b.x, x) && within(a.y, b.y, y))
+    fn is_within(&self, a: Pose, b: Pose, margin: u32) -> bool {
+        let apart = [a.x.abs_diff(b.x), a.y.abs_diff(b.y)].map(|gap| gap.saturating_sub(margin));
+        a.zone == b.zone && self.half_view.is_none_or(|[x, y]| apart[0] <= x && apart[1] <= y)
+    }
+}
+
+impl Sighting {
+    /// Takes in a frame. Each is sent again as a heartbeat while the game records none.
+    pub fn after(last: Option<Self>, frame: &RawFrame, now: Instant) -> Self {
+        if let Some(later) = last.filter(|last| last.tick > frame.tick) {
+            return later;
+        }
+        let speed = last.filter(|last| last.pose.zone == frame.pose.zone).map_or(0, |last| {
+            last.pose.steps_to(frame.pose) / frame.tick.0.abs_diff(last.tick.0).max(1)
+        });
+        Self { tick: frame.tick, pose: frame.pose, speed: speed.clamp(WALK, JUMP), at: now }
+    }
+
+    /// How far the player may have got by the time that it shows what we send now.
+    fn range(self, now: Instant, round_trip: Duration) -> u32 {
+        let ticks = (now - self.at + round_trip + PLAYBACK).div_duration_f32(TICK);
+        (self.speed as f32 * ticks) as u32
     }
 }
 
 impl Peer {
-    /// Brings each member's `is_near` up to date, and returns how many are far.
-    fn sort_neighbours(&mut self) -> usize {
-        let own = self.recorder.pose();
-        let mut far = 0;
-        for member in self.roster.members.values_mut() {
-            let poses = own.zip(member.pose);
-            member.is_near = poses.is_none_or(|(a, b)| self.interest.is_near(a, b, member.is_near));
-            far += usize::from(!member.is_near);
-        }
-        far
+    pub fn hears_all_at_full_rate(&self) -> bool {
+        matches!(self.interest.listening, Listening::Wide)
+    }
+
+    /// Whether a member could have a frame of our latest buffer in view, when it shows that frame.
+    fn is_near(&self, now: Instant, id: PlayerId, member: &Member) -> bool {
+        let (Some(sighting), frames @ [_, ..]) = (member.sighting, self.recorder.latest()) else {
+            return true;
+        };
+        let round_trip = self.links.get(&id).and_then(|link| link.pinger.round_trip);
+        let margin = sighting.range(now, round_trip.unwrap_or_default()).saturating_add(OVERHANG);
+        frames.iter().any(|frame| self.interest.is_within(frame.pose, sighting.pose, margin))
     }
 
     /// Gives a buffer to the neighbours that do not listen to its channel.
-    pub(super) fn send_to_neighbours(&mut self, channel: Channel, buffer: &Arc<[u8]>) {
-        self.sort_neighbours();
+    pub(super) fn send_to_neighbours(
+        &mut self,
+        now: Instant,
+        channel: Channel,
+        buffer: &Arc<[u8]>,
+    ) {
         for (&id, member) in &self.roster.members {
-            let misses_it = member.is_near && member.listens.is_some_and(|only| only != channel);
-            if misses_it && self.links.get(&id).is_some_and(|link| link.life.is_some()) {
+            if member.listens.is_some_and(|only| only != channel)
+                && self.is_near(now, id, member)
+                && self.links.get(&id).is_some_and(|link| link.life.is_some())
+            {
                 self.out.send_bytes(id, buffer.clone());
             }
         }
@@ -87,7 +124,9 @@ impl Peer {
 
     pub(super) fn choose_channels(&mut self, now: Instant) {
         let heads = self.head_count();
-        let far = if heads >= WIDEN_AT { self.sort_neighbours() } else { 0 };
+        let is_far = |(id, member): &(&PlayerId, &Member)| !self.is_near(now, **id, member);
+        let far =
+            if heads >= WIDEN_AT { self.roster.members.iter().filter(is_far).count() } else { 0 };
         let others =
             |kept: Channel| Channel::all().into_iter().filter(move |channel| *channel != kept);
         match self.interest.listening {
@@ -107,35 +146,6 @@ impl Peer {
                 self.interest.listening = Listening::Wide;
             }
             _ => {}
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn pacing_over_a_chunk_border_changes_no_neighbour() {
-        let interest = Interest::new(Some([560, 350]));
-        for other in (0..1200).map(|x| Pose::at(x, 0)) {
-            let mut near = interest.is_near(Pose::at(64, 0), other, false);
-            let mut changes = 0;
-            for x in [63, 64].repeat(10) {
-                let now_near = interest.is_near(Pose::at(x, 0), other, near);
-                changes += usize::from(std::mem::replace(&mut near, now_near) != now_near);
-            }
-            assert!(changes <= 1, "{changes} changes for a player at {other:?}");
-        }
-    }
-
-    #[test]
-    fn whoever_is_within_the_margin_of_the_view_is_a_neighbour() {
-        let interest = Interest::new(Some([560, 350]));
-        for x in -130..130 {
-            assert!(interest.is_near(Pose::at(x, x), Pose::at(x + 440, x - 335), false));
-            assert!(!interest.is_near(Pose::at(x, x), Pose::at(x + 600, x), true));
-            assert!(!interest.is_near(Pose::at(x, x), Pose::at(x, x).in_zone(1), true));
         }
     }
 }

@@ -21,7 +21,7 @@ pub(crate) const MAX_MESSAGE: usize = 4096;
 pub(super) const MAX_ENTRIES: usize = 256;
 pub(super) const MAX_ENTRY_BYTES: usize = 16 * 1024;
 /// Two transports on a few interfaces, and a relay or two.
-pub(super) const MAX_ADDRESSES: usize = 8;
+pub(crate) const MAX_ADDRESSES: usize = 8;
 /// A relayed address with a long DNS name.
 pub(super) const MAX_ADDRESS_BYTES: usize = 320;
 
@@ -35,7 +35,7 @@ pub(super) const MAX_OUTBOX: usize = 1024;
 /// Players that have left, and peers that are shut out, remembered at one time.
 pub(super) const MAX_REMEMBERED: usize = 4096;
 /// Peers that we mean to dial.
-pub(super) const MAX_DIALS: usize = 1024;
+pub(crate) const MAX_DIALS: usize = 1024;
 /// IDs or contacts in one packet.
 pub(super) const MAX_LISTED: usize = 256;
 /// Pairs of players for whom we pass packets on, and helpers to whom we send signed copies.

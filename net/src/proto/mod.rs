@@ -36,7 +36,7 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 pub(crate) use self::buffer::RawFrame;
-pub(crate) use self::instant::Instant;
+pub(crate) use self::instant::{Budget, Instant, Rate};
 pub(crate) use self::io::{Address, Input, Output, Source, Topic};
 pub(crate) use self::limits::MAX_PACKET;
 pub(crate) use self::playback::Showing;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::buffer::{Buffer, RawFrame};
+use super::interest::Sighting;
 use super::record::ASK_PERIOD;
 use super::{Instant, Peer};
 use crate::{PlayerId, Pose, Tick};
@@ -24,7 +25,8 @@ const SPANS: usize = 30;
 const MAX_SLACK: Ticks = 10;
 /// A gap longer than this was an outage, which no delay would have hidden.
 const OUTAGE: Ticks = 20;
-/// A small gain in delay is taken only when it has lasted this long, so that we don't dither.
+/// A gain in delay of up to this much is taken only when it has lasted, so that we don't dither.
+const MAX_SPARE: Ticks = 3;
 const PATIENCE: u8 = 15;
 
 /// One player's share of a tick of playback.
@@ -55,7 +57,8 @@ struct Jitter {
     current: Option<Span>,
     previous_best: Option<Ticks>,
     spreads: VecDeque<u8>,
-    slack: Ticks,
+    /// The greatest of `spreads`, and the next.
+    worst_spreads: [u8; 2],
     /// How long the first frame of a buffer waits for the last.
     buffering: Ticks,
 }
@@ -90,21 +93,19 @@ impl Jitter {
             self.spreads.pop_front();
         }
         self.spreads.push_back(spread as u8);
-        // The second worst: one stall is an accident, and two are how this link is.
-        let top = self.spreads.iter().fold([0, 0], |[first, second], &spread| {
+        self.worst_spreads = self.spreads.iter().fold([0, 0], |[first, second], &spread| {
             [first.max(spread), second.max(spread.min(first))]
         });
-        self.slack = Ticks::from(top[1]).min(MAX_SLACK);
     }
 
     fn target(&self) -> Option<Ticks> {
-        let best = self.current?.best;
+        let span = self.current?;
+        let best = self.previous_best.map_or(span.best, |previous| previous.min(span.best));
+        // The second worst so far: one stall is an accident, and two are how this link is.
+        let [first, second] = self.worst_spreads.map(Ticks::from);
+        let slack = (span.worst - best).clamp(second, first).min(MAX_SLACK);
         let unmeasured = Ticks::from(self.spreads.len() < 3);
-        Some(
-            self.previous_best.map_or(best, |previous| previous.min(best))
-                + self.buffering
-                + self.slack.max(unmeasured),
-        )
+        Some(best + self.buffering + slack.max(unmeasured))
     }
 }
 
@@ -113,12 +114,14 @@ impl Playback {
         self.queue.len()
     }
 
-    /// Takes a buffer's frames, in whatever order buffers come. Returns the last one's pose if it
-    /// is the newest so far.
-    fn accept(&mut self, now: Instant, frames: Vec<RawFrame>) -> Option<Pose> {
+    /// Takes a buffer's frames, in whatever order buffers come. Returns whether the last one is
+    /// the newest so far.
+    fn accept(&mut self, now: Instant, frames: Vec<RawFrame>) -> bool {
         let shown = self.shown.map(|(tick, _)| tick);
         let newest = self.queue.back().map(|frame| frame.tick).or(shown);
-        let &RawFrame { tick, pose, .. } = frames.last()?;
+        let Some(&RawFrame { tick, .. }) = frames.last() else {
+            return false;
+        };
         // A repeat says nothing about the link, but a buffer that was overtaken does.
         if Some(tick) > shown
             && self.queue.binary_search_by_key(&tick, |queued| queued.tick).is_err()
@@ -135,7 +138,7 @@ impl Playback {
             }
         }
         self.queue.drain(..self.queue.len().saturating_sub(MAX_QUEUE));
-        (Some(tick) > newest).then_some(pose)
+        Some(tick) > newest
     }
 
     /// Moves on by a tick, and adds the frames that are reached to `reached`.
@@ -164,7 +167,11 @@ impl Playback {
         let target = self.jitter.target()?;
         let lag = self.lag.get_or_insert(target);
         self.could_gain_for = if target < *lag { self.could_gain_for + 1 } else { 0 };
-        if target > *lag || *lag - target > 3 {
+        if target > *lag {
+            // To pause for more delay would be to run dry. We keep what a late frame has cost anyway.
+            let next = self.queue.front().map(|frame| self.now - Ticks::from(frame.tick.0));
+            *lag = next.map_or(*lag, |on_time_at| on_time_at.clamp(*lag, target));
+        } else if *lag - target > MAX_SPARE {
             (*lag, self.could_gain_for) = (target, 0);
         } else if self.could_gain_for >= PATIENCE {
             (*lag, self.could_gain_for) = (*lag - 1, 0);
@@ -179,12 +186,12 @@ impl Peer {
             return;
         };
         self.out.stats.buffers_received += 1;
-        let is_bare = buffer.frames.is_empty();
-        let newest = member.playback.accept(now, buffer.frames);
-        if newest.is_some() || is_bare {
+        for frame in &buffer.frames {
+            member.sighting = Some(Sighting::after(member.sighting, frame, now));
+        }
+        if buffer.frames.is_empty() || member.playback.accept(now, buffer.frames) {
             member.listens = buffer.listens;
         }
-        member.pose = newest.or(member.pose);
         member.buffers_heard = member.buffers_heard.saturating_add(1);
         let shows = member.buffers_heard >= 2 && !member.is_visible();
         if buffer.version > member.record.version && member.asking.is_ready(now, ASK_PERIOD) {
@@ -290,6 +297,14 @@ mod tests {
     fn repeated_stalls_deepen_the_queue_until_it_no_longer_runs_dry() {
         let shown = play(900, |first| vec![(first + 5).max(first / 60 * 60 + 11)]);
         assert!(shown[300..].iter().all(|frames| frames.len() == 1));
+    }
+
+    #[test]
+    fn only_the_first_two_of_many_stalls_run_dry() {
+        let stalls = [200, 400, 600, 800];
+        let shown = play(900, |first| vec![first + if stalls.contains(&first) { 8 } else { 5 }]);
+        let dry: Vec<_> = (150..900).filter(|&now| shown[now].is_empty()).collect();
+        assert_eq!(dry, [205, 206, 207, 405, 406, 407]);
     }
 
     #[test]

@@ -142,7 +142,10 @@ impl Peer {
             }
             None => {}
         }
-        self.recorder.stay_awake(now);
+        match via {
+            Some(_) => self.recorder.stay_awake(now),
+            None => self.greet(now, from),
+        }
     }
 
     pub(super) fn on_record(

@@ -10,16 +10,16 @@ use rand::seq::SliceRandom;
 use super::buffer::{Buffer, MAX_FRAMES, RawFrame};
 use super::wire::Packet;
 use super::{Instant, Peer, Topic};
-use crate::{CHANNELS, Channel, Pose, TICK, Tick};
+use crate::{CHANNELS, Channel, PlayerId, Pose, TICK, Tick};
 
 /// Buffers are as small as this many packets a second allow: one frame for up to seven watchers.
 const PACKET_BUDGET: usize = 210;
 /// A still player is heard this often in a room of up to [`SMALL_ROOM`], and in a larger one.
 const HEARTBEAT: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(1070)];
-const SMALL_ROOM: usize = 16;
+pub(super) const SMALL_ROOM: usize = 16;
 /// A channel that has had nothing for this long can't wait for its turn.
 const STARVED: Duration = Duration::from_millis(1050);
-/// After meeting someone every buffer is sent, so that they see us at once even if we stand still.
+/// Whoever we meet gets every buffer for this long, to see us at once even if we stand still.
 const AWAKE: Duration = Duration::from_millis(700);
 /// A game that has not recorded for this long is busy or minimised, and we beat for it.
 const IDLE_GAME: Duration = Duration::from_millis(150);
@@ -65,6 +65,12 @@ impl Recorder {
         self.last.as_ref().map(|frame| frame.pose)
     }
 
+    /// The frames of the last buffer.
+    pub fn latest(&self) -> &[RawFrame] {
+        &self.latest
+    }
+
+    /// Sends every buffer to everyone for a while.
     pub fn stay_awake(&mut self, now: Instant) {
         self.awake_until = now + AWAKE;
     }
@@ -106,8 +112,25 @@ impl Peer {
                 true => self.beat_to_all(now),
                 false => self.publish_on_next_channel(now, has_narrow_listeners),
             }
+        } else {
+            self.send_to_the_greeted(now);
         }
         tick
+    }
+
+    /// Has a player that we have just met see us, without waking us for the whole room.
+    pub(super) fn greet(&mut self, now: Instant, id: PlayerId) {
+        match self.links.get_mut(&id).filter(|link| link.is_admitted()) {
+            Some(link) => link.greeted_until = now + AWAKE,
+            None => self.recorder.stay_awake(now),
+        }
+    }
+
+    fn send_to_the_greeted(&mut self, now: Instant) {
+        let greeted = self.links.iter().filter(|(_, link)| now < link.greeted_until);
+        for id in greeted.map(|(id, _)| *id).collect::<Vec<_>>() {
+            self.out.send(id, &self.latest_buffer());
+        }
     }
 
     fn frames_per_buffer(&self) -> usize {
@@ -144,7 +167,7 @@ impl Peer {
         self.out.stats.buffers_by_channel[channel.index()] += 1;
         let bytes = self.publish(now, Topic::Channel(channel), &self.latest_buffer());
         if has_narrow_listeners {
-            self.send_to_neighbours(channel, &bytes);
+            self.send_to_neighbours(now, channel, &bytes);
         }
     }
 
@@ -173,6 +196,8 @@ impl Peer {
             now < recorder.awake_until || now + super::HOUSEKEEPING - oldest > self.heartbeat();
         if is_idle && is_due && recorder.sent_at < now {
             self.beat_to_all(now);
+        } else if is_idle {
+            self.send_to_the_greeted(now);
         }
     }
 }

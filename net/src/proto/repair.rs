@@ -174,7 +174,7 @@ impl Peer {
         self.learn_of_drop(now, pong.dropped);
         if is_first {
             self.out.send(from, &self.record_packet());
-            self.recorder.stay_awake(now);
+            self.greet(now, from);
         }
     }
 

@@ -7,14 +7,13 @@ use std::time::Duration;
 
 use super::admission::remember;
 use super::instant::{Budget, Cooldown};
+use super::interest::Sighting;
 use super::limits::MAX_MEMBERS;
 use super::mail::Mailbox;
 use super::playback::Playback;
 use super::wire::{BUCKETS, Digest, Life, Record, Stay};
 use super::{Instant, Out, Peer};
-use crate::{
-    Channel, Departure, Event, MAX_NAME_CHARS, PlayerId, Pose, RoomTime, Route, plain_text,
-};
+use crate::{Channel, Departure, Event, MAX_NAME_CHARS, PlayerId, RoomTime, Route, plain_text};
 
 /// As long as a lost member is dialled.
 const TOMBSTONE_LIFE: Duration = Duration::from_secs(600);
@@ -50,9 +49,7 @@ pub(super) struct Member {
     pub passing: Budget,
     pub asking_for_copies: Cooldown,
     pub listens: Option<Channel>,
-    /// The latest that has arrived, which is ahead of playback.
-    pub pose: Option<Pose>,
-    pub is_near: bool,
+    pub sighting: Option<Sighting>,
     pub playback: Playback,
     pub mailbox: Mailbox,
 }
@@ -196,14 +193,13 @@ impl Peer {
             passing: Budget::default(),
             asking_for_copies: Cooldown::default(),
             listens: None,
-            pose: None,
-            is_near: true,
+            sighting: None,
             playback: Playback::default(),
             mailbox: Mailbox::after(stone.map_or(0, |stone| stone.last_letter)),
         };
         self.roster.members.insert(id, member);
         self.confirm_rumour(id, route);
-        self.recorder.stay_awake(now);
+        self.greet(now, id);
     }
 
     pub(super) fn show_member(&mut self, now: Instant, id: PlayerId) {

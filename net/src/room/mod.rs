@@ -134,6 +134,12 @@ impl<S> Room<S> {
         self.shared.peer().room_time(self.shared.now())
     }
 
+    /// Whether every player arrives at full rate. In a large room that is spread out, only those
+    /// in [view](Config::view) do: keep the camera centred on the player then.
+    pub fn hears_all_at_full_rate(&self) -> bool {
+        self.shared.peer().hears_all_at_full_rate()
+    }
+
     /// Counts of traffic and of trouble.
     pub fn stats(&self) -> Stats {
         self.shared.peer().stats()
@@ -201,7 +207,7 @@ impl<S> Room<S> {
         let result = change(&mut peer, now);
         if peer.has_output() || peer.has_left() {
             drop(peer);
-            self.shared.wake.notify_one();
+            self.shared.bell.ring();
         }
         result
     }

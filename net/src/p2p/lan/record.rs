@@ -6,6 +6,7 @@ use hickory_proto::rr::rdata::{PTR, TXT};
 use hickory_proto::rr::{self, Name, RData, RecordType};
 
 use crate::p2p::address::Way;
+use crate::proto::limits::MAX_ADDRESSES;
 use crate::{MAX_ROOM_CHARS, PlayerId, plain_text};
 
 const SERVICE: &str = "_hobnob._udp.local.";
@@ -16,9 +17,8 @@ const SERVICE_LABEL: &[u8] = b"\x07_hobnob";
 /// How long other mDNS programs may keep a record, in seconds.
 const TTL: u32 = 10;
 
-/// Bounds on what one packet can tell us. We send one record, with up to this many addresses.
+/// What one packet can tell us. We send one record.
 const MAX_RECORDS: usize = 4;
-const MAX_WAYS: usize = 8;
 
 pub(super) type RoomTag = [u8; 16];
 
@@ -112,7 +112,7 @@ impl Record {
         if let Some(Listing { name, players }) = &self.listing {
             pairs.extend([format!("name={name}"), format!("players={players}")]);
         }
-        let ways = self.ways.iter().take(MAX_WAYS).enumerate();
+        let ways = self.ways.iter().take(MAX_ADDRESSES).enumerate();
         pairs.extend(ways.map(|(number, way)| format!("a{number}={}", way.multiaddr())));
         pairs
     }
@@ -134,7 +134,7 @@ impl Record {
             version: value("v")?.parse().ok()?,
             room: room_tag(value("room")?.as_bytes())?,
             listing: listing(),
-            ways: (0..MAX_WAYS).filter_map(way).filter(|way| way.relay.is_none()).collect(),
+            ways: (0..MAX_ADDRESSES).filter_map(way).filter(|way| way.relay.is_none()).collect(),
             is_goodbye,
         })
     }
@@ -188,7 +188,7 @@ mod tests {
     fn the_largest_record_fits_one_ethernet_frame() {
         let mut packet = packet();
         let far = "/ip6/2001:db88:8888:8888:8888:8888:8888:8888/udp/65535/quic-v1";
-        packet.records[0].ways = vec![Way::parse(&far.parse().unwrap()).unwrap(); MAX_WAYS];
+        packet.records[0].ways = vec![Way::parse(&far.parse().unwrap()).unwrap(); MAX_ADDRESSES];
         packet.records[0].listing =
             Some(Listing { name: "🦀".repeat(MAX_ROOM_CHARS), players: 4096 });
         let bytes = packet.encode().unwrap();

@@ -45,10 +45,14 @@ impl LanRooms {
     /// Starts looking. Where multicast does not work, the list stays empty.
     pub fn watch(game: &str) -> Self {
         let list = RoomList { game: game.to_owned(), rooms: BTreeMap::new() };
-        let watching = Worker::spawn("hobnob-lobby", |stop| {
-            let (sender, receiver) = watch::channel(Vec::new());
-            Ok((receiver, run(list, sender, stop)))
-        });
+        let watching = Worker::spawn(
+            "hobnob-lobby",
+            || (),
+            |stop| {
+                let (sender, receiver) = watch::channel(Vec::new());
+                Ok((receiver, run(list, sender, stop)))
+            },
+        );
         Self {
             watching: watching.inspect_err(|error| tracing::warn!(%error, "can't list rooms")).ok(),
         }

@@ -19,8 +19,7 @@ use libp2p::swarm::{
 };
 use libp2p::{Multiaddr, PeerId};
 
-use crate::p2p::pace::Pace;
-use crate::proto::{MAX_PACKET, Topic};
+use crate::proto::{MAX_PACKET, Rate, Topic};
 use crate::{Channel, PlayerId};
 
 const PROTOCOL: &str = "/meshsub/1.1.0";
@@ -40,7 +39,7 @@ pub(super) const MAX_EXPIRED: usize = QUEUE_SLOTS / 4;
 
 /// What is no packet never reaches the protocol's own rate limits. A player sends nine
 /// subscriptions at first, and changes seven of them now and then.
-pub(super) const CHATTER: Pace = Pace { every: Duration::from_millis(20), burst: 256 };
+pub(super) const CHATTER: Rate = Rate { per_second: 50, burst: 256 };
 
 /// With no mesh to tend, the heartbeat only forgets what we have published.
 const HEARTBEAT: Duration = Duration::from_secs(2);

@@ -3,6 +3,7 @@
 //! A link is over the moment that we hang up, however long its connections take to close.
 
 mod direct;
+mod doze;
 mod gate;
 mod gossip;
 mod link;
@@ -23,6 +24,7 @@ use libp2p::{Multiaddr, PeerId};
 use tokio::time::Instant;
 
 use self::direct::{Direct, Report};
+use self::doze::Dozing;
 use self::gate::{Gate, Open};
 use self::gossip::Gossip;
 pub(super) use self::link::Kind;
@@ -45,7 +47,7 @@ pub(super) enum LinkEvent {
     Foreign,
 }
 
-type Handler = ConnectionHandlerSelect<Direct, Gate<gossip::Handler>>;
+type Handler = ConnectionHandlerSelect<Dozing<Direct>, Dozing<Gate<gossip::Handler>>>;
 type Command = Either<Arc<[u8]>, Open>;
 
 /// Its methods don't wake the swarm: poll it after calling them.
@@ -168,13 +170,13 @@ impl Links {
             kind,
             opened,
             expired: 0,
-            chatter: Pacer::default(),
+            chatter: Pacer::new(opened),
         });
         if before.is_some() {
             self.chores.insert((opened + self.spare_time(player), player));
         }
         self.report_route(player, before);
-        Ok(Direct::default().select(Gate::new(gossip, is_admitted)))
+        Ok(Dozing::new(Direct::default()).select(Dozing::new(Gate::new(gossip, is_admitted))))
     }
 
     fn remove(&mut self, player: PlayerId, id: ConnectionId) {
@@ -286,7 +288,7 @@ impl NetworkBehaviour for Links {
                 let is_flood = heard.chatter > 0
                     && !connection.chatter.allows(
                         gossip::CHATTER,
-                        heard.chatter as u32,
+                        heard.chatter as u64,
                         Instant::now(),
                     );
                 if is_flood || connection.expired >= gossip::MAX_EXPIRED {

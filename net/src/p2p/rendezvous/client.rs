@@ -17,6 +17,7 @@ use crate::p2p::address::{self, Carrier, Socket, Way};
 use crate::p2p::behaviour::Behaviour;
 use crate::p2p::contact::{Contact, Trouble};
 use crate::p2p::dialler::TCP_AFTER;
+use crate::proto::limits::MAX_ADDRESSES;
 
 const ASK_EVERY: Duration = Duration::from_secs(1);
 
@@ -40,9 +41,6 @@ const RETRY_REFUSED: Duration = Duration::from_secs(5);
 
 /// A node that sends a longer cookie is asked without one.
 const MAX_COOKIE_BYTES: usize = 512;
-
-/// How many of one player's addresses are passed on.
-const MAX_ADDRESSES: usize = 8;
 
 /// What is the same for every node.
 pub(super) struct Registrant {

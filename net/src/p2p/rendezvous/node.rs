@@ -101,10 +101,14 @@ impl Node {
     /// # Errors
     /// If an address in `config` is malformed, or can't be listened on.
     pub fn start(config: NodeConfig) -> Result<Self, JoinError> {
-        let (worker, (addresses, metrics)) = Worker::spawn("hobnob-node", move |stop| {
-            let server = Server::start(&config)?;
-            Ok(((server.addresses(), server.metrics_address()), server.run(stop)))
-        })?;
+        let (worker, (addresses, metrics)) = Worker::spawn(
+            "hobnob-node",
+            || (),
+            move |stop| {
+                let server = Server::start(&config)?;
+                Ok(((server.addresses(), server.metrics_address()), server.run(stop)))
+            },
+        )?;
         Ok(Self { addresses, metrics, worker })
     }
 

@@ -18,9 +18,10 @@ use super::wire::{self, Kind, Message, Registered, Status};
 use crate::p2p::address::{self, with_id};
 use crate::p2p::guard::Guard;
 use crate::p2p::listen::{self, Listeners};
-use crate::p2p::pace::{Pace, Pacer};
+use crate::p2p::pace::Pacer;
 use crate::p2p::transport;
 use crate::p2p::worker::StopSignal;
+use crate::proto::Rate;
 use crate::{JoinError, PlayerId};
 
 /// libp2p's customary port.
@@ -30,7 +31,7 @@ const DEFAULT_PORT: u16 = 4001;
 const SPARE_CONNECTIONS: usize = 64;
 
 /// A player asks once a second. One that keeps up more than this pace is dropped.
-const REQUESTS: Pace = Pace { every: Duration::from_millis(250), burst: 32 };
+const REQUESTS: Rate = Rate { per_second: 4, burst: 32 };
 
 /// A listed player that has not asked for this long is gone, though TCP may not have noticed.
 const SILENCE: Duration = Duration::from_secs(30);
@@ -140,7 +141,7 @@ impl Server {
             SwarmEvent::ConnectionEstablished { peer_id, connection_id, .. } => {
                 let visitor = Visitor {
                     last_request: Instant::now(),
-                    requests: Pacer::default(),
+                    requests: Pacer::new(Instant::now()),
                     is_listed: false,
                 };
                 self.visitors.entry(peer_id).or_default().insert(connection_id, visitor);

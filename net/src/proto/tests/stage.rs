@@ -72,7 +72,7 @@ impl Actor {
 
     pub fn send_bytes(&self, to: PlayerId, bytes: &[u8]) {
         self.shared.peer().out.push(Output::Send(to, bytes.into()));
-        self.shared.wake.notify_one();
+        self.shared.bell.ring();
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Party;
-use crate::{Config, Departure, Event, Notice, Pose, Route};
+use crate::{Config, Departure, Event, Notice, Pose, Room, Route};
 
 #[test]
 fn a_quit_is_seen_at_once_and_its_slot_is_reused() {
@@ -183,4 +183,67 @@ fn in_a_large_room_neighbours_come_at_full_rate_and_the_rest_once_a_second() {
         frames.len() == 28 && frames.values().all(|count| (28..=32).contains(count)),
         "{frames:?}"
     );
+}
+
+#[test]
+fn nobody_pops_in_at_the_edge_of_the_view_or_churns_by_pacing_there() {
+    let mut sim = super::Sim::new(4);
+    let mut rooms: Vec<_> =
+        (0..30).map(|_| sim.join::<()>(Config::new("test").view(560, 350))).collect();
+    // Pairs meet head on, each pair at a speed and a time of its own, and then pace at the edge.
+    let pose = |index: usize, tick: i32| {
+        let (pair, side) = (index as i32 / 2, index as i32 % 2 * 2 - 1);
+        let from_middle = (1000 - (tick - 300 - pair * 7).max(0) * (2 + pair)).max(125 + tick % 30);
+        Pose::at(side * from_middle, pair * 2000)
+    };
+    let (mut last_shown, mut in_view) = ([0; 30], 0);
+    for tick in 0..30 * 30 {
+        for (index, room) in rooms.iter_mut().enumerate() {
+            let own = pose(index, tick);
+            room.record(own, &()).unwrap();
+            assert!(tick < 300 || !room.hears_all_at_full_rate());
+            let partner = room.players().filter(|player| player.pose().y == own.y);
+            for frame in partner.flat_map(|player| player.played()) {
+                let before = std::mem::replace(&mut last_shown[index], frame.tick.0);
+                if own.x.abs_diff(frame.pose.x) <= 280 {
+                    assert_eq!(frame.tick.0, before + 1, "player {index} at tick {tick}");
+                    in_view += 1;
+                }
+            }
+        }
+        sim.step();
+    }
+    assert!(in_view > 30 * 100, "{in_view}");
+}
+
+#[test]
+fn a_newcomer_sees_a_still_room_at_once_without_waking_it() {
+    let mut sim = super::Sim::new(5);
+    let mut rooms: Vec<Room> = (0..20).map(|_| sim.join(Config::new("test"))).collect();
+    let stand = |sim: &mut super::Sim, rooms: &mut [Room]| {
+        let before = rooms[0].stats().buffers_received;
+        for _ in 0..30 {
+            rooms.iter_mut().for_each(|room| drop(room.record(Pose::at(0, 0), &())));
+            sim.step();
+        }
+        rooms[0].stats().buffers_received - before
+    };
+    let at_rest = (0..10).map(|_| stand(&mut sim, &mut rooms)).last().unwrap();
+    rooms.push(sim.join(Config::new("test")));
+    let at_arrival = stand(&mut sim, &mut rooms);
+    assert_eq!(rooms[20].players().count(), 20);
+    assert!(at_arrival < 2 * at_rest, "{at_arrival} buffers, after {at_rest}");
+}
+
+#[test]
+fn in_a_crowd_a_late_heartbeat_is_waited_for_but_a_cut_link_is_bridged() {
+    let mut party = Party::of(20);
+    let (from, to) = (party.id(5), party.id(9));
+    party.sim.pause(from, Duration::from_millis(1700));
+    party.pass(4.0);
+    assert!((0..20).all(|player| party.count(player, &Event::Route(from, Route::Gossip)) == 0));
+    party.sim.cut(from, to);
+    party.pass(10.0);
+    assert_eq!(party.count(9, &Event::Route(from, Route::Gossip)), 1);
+    assert!((0..20).all(|player| party.departures(player).is_empty()));
 }
