@@ -2,11 +2,12 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic, as the test may")]
 
+#[path = "../abuse/mod.rs"]
+mod abuse;
 mod bad_input;
 mod contract;
 mod hostile;
 mod node;
 #[path = "../process/mod.rs"]
 mod process;
-mod raw;
 mod swarms;

@@ -4,17 +4,20 @@ use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
-use futures::{AsyncReadExt, AsyncWriteExt, StreamExt};
+use futures::StreamExt;
 use hobnob_net::{Config, Identity, Node, NodeConfig, NodeLimits, Room, Verdict};
 use libp2p::multiaddr::Protocol;
 use libp2p::rendezvous::{Namespace, client, server};
 use libp2p::swarm::{NetworkBehaviour, SwarmEvent};
 use libp2p::{Multiaddr, PeerId, Swarm, SwarmBuilder, identity::Keypair};
 
+use crate::abuse;
 use crate::process::{Process, QUIC_ON_LOOPBACK, TCP_ON_LOOPBACK, eventually};
-use crate::raw::{LOBBY_OF_TEST, Raw};
 
 const DEADLINE: Duration = Duration::from_secs(45);
+
+/// The tag of the room `lobby` in the game `test`.
+const LOBBY_OF_TEST: &str = "a50b41bdc4af7fe192922b9bb04953fb";
 
 fn node(limits: impl FnOnce(&mut NodeLimits)) -> Node {
     let mut chosen = NodeLimits::default();
@@ -166,15 +169,7 @@ async fn a_client_that_floods_is_dropped_and_players_still_meet() {
 #[tokio::test]
 async fn malformed_requests_are_survived_and_their_sender_dropped() {
     let node = node(|_| {});
-    let mut raw = Raw::connect(&node.addresses()[0], &Keypair::generate_ed25519()).await.unwrap();
-    let nested = [&[0xe8, 0x07][..], &[0x7b; 1000]].concat();
-    let requests =
-        [&[0xff; 16][..], b"\x05\x08", b"\x02\x08\x00", b"\x02\x08\x04", b"\x02\x08\x63", &nested];
-    for request in requests.into_iter().cycle() {
-        let Some(mut stream) = raw.open("/rendezvous/1.0.0").await else { break };
-        let _closed = stream.write_all(request).await.and(stream.close().await);
-        let _closed = stream.read_to_end(&mut Vec::new()).await;
-    }
+    abuse::malformed_requests(&node.addresses()[0]).await.unwrap();
     shows(&node, "hobnob_flooders_total 1");
     meet(&player(&node.addresses()[0]), &player(&node.addresses()[0]));
 }

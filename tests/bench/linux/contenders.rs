@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use futures::StreamExt;
+use hobnob::session::VIEW;
 use hobnob_net::{Config, Event, Pose, Room};
 use libp2p::gossipsub::{self, IdentTopic, MessageAuthenticity};
 use libp2p::swarm::SwarmEvent;
@@ -15,8 +16,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Fallible;
 
-/// What a player of the town sees.
-pub const VIEW: [u32; 2] = [560, 350];
 const BASELINE_FRAMES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

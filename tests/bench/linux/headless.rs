@@ -1,13 +1,12 @@
 //! One `hobnob bot`, watched from outside, in a room of other bots that may come and go.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::kernel;
+use super::process::Process;
 use crate::Fallible;
 
 const GATHERING: Duration = Duration::from_secs(25);
@@ -33,51 +32,24 @@ pub struct Usage {
     pub head_count: usize,
 }
 
-/// Killed when dropped, which to the others is a crash.
-struct Bot(Child);
-
-impl Bot {
-    fn start(walk: &str, arguments: &[&str]) -> Fallible<Self> {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hobnob"));
-        command.args([
-            "bot",
-            "--no-mdns",
-            "--listen",
-            "/ip4/127.0.0.1/udp/0/quic-v1",
-            "--walk",
-            walk,
-        ]);
-        Ok(Self(command.args(arguments).stdout(Stdio::piped()).spawn()?))
-    }
-}
-
-impl Drop for Bot {
-    fn drop(&mut self) {
-        drop(self.0.kill().and_then(|()| self.0.wait()));
-    }
-}
-
 impl Watch {
     pub fn run(&self) -> Fallible<Usage> {
         // What churn costs does not depend on movement, and half an hour is long to hog a machine.
         let walk = if self.churn { "still" } else { "dance" };
         let span = Duration::from_secs(self.seconds);
         let lifetime = (GATHERING + span + 2 * VISIT_PERIOD).as_secs().to_string();
-        let mut watched = Bot::start(walk, &["--events", "--seconds", &lifetime])?;
-        let mut lines = BufReader::new(watched.0.stdout.take().ok_or("no output")?).lines();
-        let ready: serde_json::Value =
-            serde_json::from_str(&lines.next().ok_or("the bot did not start")??)?;
-        let summary = std::thread::spawn(move || lines.map_while(Result::ok).last());
-        let address = ready["addrs"][0].as_str().ok_or("the bot gave no address")?;
-        let visit = || Bot::start(walk, &["--peer", address]);
+        let mut watched = Process::bot(walk, &["--events", "--seconds", &lifetime])?;
+        let (address, events) = watched.ready()?;
+        let address = &address;
+        let visit = || Process::bot(walk, &["--peer", address]);
         let mut visitors = (0..VISITORS).map(|_| visit()).collect::<Fallible<Vec<_>>>()?;
-        let _crowd = Bot::start(
+        let _crowd = Process::bot(
             walk,
             &["--peer", address, "--count", &(self.players - 1 - VISITORS).to_string()],
         )?;
         sleep(GATHERING);
 
-        let process = watched.0.id();
+        let process = watched.id();
         let (began, cpu) = (Instant::now(), kernel::cpu_time(process)?);
         let (mut megabytes, mut visits) = (vec![kernel::resident_megabytes(process)?], 0);
         for sample in 1..=SAMPLES {
@@ -91,8 +63,7 @@ impl Watch {
             megabytes.push(kernel::resident_megabytes(process)?);
         }
         let core_share = (kernel::cpu_time(process)? - cpu).div_duration_f64(began.elapsed());
-        let summary: serde_json::Value =
-            serde_json::from_str(&summary.join().ok().flatten().ok_or("no summary")?)?;
+        let summary = events.iter().last().ok_or("no summary")?;
         let head_count = summary["players"].as_array().map_or(0, Vec::len);
         Ok(Usage { core_share, megabytes, visits, head_count })
     }

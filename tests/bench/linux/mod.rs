@@ -1,10 +1,14 @@
 //! Picks the sections to run, or runs the one trial that this process was started for.
 
+#[path = "../../abuse/mod.rs"]
+mod abuse;
 mod contenders;
 mod headless;
 mod kernel;
 mod plot;
+mod process;
 mod sections;
+mod siege;
 mod trial;
 
 use serde::de::DeserializeOwned;
@@ -19,6 +23,7 @@ const JOB: &str = "HOBNOB_BENCH_JOB";
 enum Job {
     Trial(trial::Trial),
     Headless(headless::Watch),
+    Siege(siege::Siege),
 }
 
 impl Job {
@@ -39,6 +44,7 @@ impl Job {
         Ok(match self {
             Self::Trial(trial) => serde_json::to_string(&trial.run()?)?,
             Self::Headless(watch) => serde_json::to_string(&watch.run()?)?,
+            Self::Siege(siege) => serde_json::to_string(&siege.run()?)?,
         })
     }
 }

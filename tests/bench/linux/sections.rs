@@ -7,19 +7,21 @@ use hobnob_net::sim::Scenario;
 use super::contenders::System::{self, BareUdp, Hobnob, StockGossipsub};
 use super::headless::{Usage, Watch};
 use super::kernel::Distance;
+use super::siege::{Attack, Endured, Siege};
 use super::trial::{Figures, Trial};
 use super::{Job, plot};
 use crate::Fallible;
 
 type Section = fn() -> Fallible;
 
-pub const ALL: [(&str, Section); 7] = [
+pub const ALL: [(&str, Section); 8] = [
     ("crowd", crowd),
     ("delay", delay),
     ("scale", scale),
     ("model", model),
     ("simulated", simulated),
     ("headless", || headless(30, false)),
+    ("siege", siege),
     ("soak", || headless(1800, true)),
 ];
 
@@ -171,16 +173,39 @@ fn headless(seconds: u64, churn: bool) -> Fallible {
     header(
         "room | head count at the end | crashes and joins | share of a core | resident MB, by sixths of the time",
     );
-    for players in if churn { vec![6] } else { vec![5, 50] } {
+    for players in if churn { vec![50] } else { vec![5, 50] } {
         let usage: Usage = Job::Headless(Watch { players, seconds, churn }).run_apart()?;
-        let megabytes: Vec<_> = usage.megabytes.iter().map(|size| format!("{size:.1}")).collect();
         println!(
             "| {players} | {} | {} | {:.1}% | {} |",
             usage.head_count,
             usage.visits,
             usage.core_share * 100.0,
-            megabytes.join(", ")
+            sizes(&usage.megabytes)
         );
     }
     Ok(())
+}
+
+fn siege() -> Fallible {
+    header(
+        "for 30 s | target | rounds | resident MB, by thirds of the time | of a quiet twin | players lost",
+    );
+    for attack in Attack::ALL {
+        let endured: Endured = Job::Siege(Siege { attack, seconds: 30 }).run_apart()?;
+        let most = endured.megabytes.iter().copied().fold(0.0, f64::max);
+        println!(
+            "| {} | {} | {} | {} | {:.1} | {} |",
+            attack.name(),
+            if attack.is_on_a_node() { "node" } else { "player" },
+            endured.rounds,
+            sizes(&endured.megabytes),
+            most / endured.quiet_megabytes,
+            endured.players_lost,
+        );
+    }
+    Ok(())
+}
+
+fn sizes(megabytes: &[f64]) -> String {
+    megabytes.iter().map(|size| format!("{size:.1}")).collect::<Vec<_>>().join(", ")
 }

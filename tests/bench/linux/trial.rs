@@ -1,17 +1,18 @@
 //! One trial: a crowd of one system, with the same movement whichever it is, on real sockets.
 
 use std::net::Ipv4Addr;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use hobnob::session::VIEW;
 use hobnob_net::{Pose, TICK};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use super::contenders::{Contender, System, VIEW};
+use super::contenders::{Contender, System};
 use super::kernel::{self, Distance};
 use crate::Fallible;
 
@@ -103,6 +104,8 @@ impl Trial {
             players_seen: 0.into(),
         };
         let seats: Arc<[Seat]> = (0..self.players).map(seat).collect();
+        // One machine can't make every handshake and carry a walking crowd as well.
+        let has_gathered = Arc::new(AtomicBool::new(false));
         let mut addresses = Vec::new();
         for index in 0..self.players {
             let contender = self.system.join(
@@ -112,8 +115,8 @@ impl Trial {
                 self.frames_per_buffer,
                 &mut addresses,
             )?;
-            let seats = seats.clone();
-            thread::spawn(move || self.play(index, contender, &seats));
+            let (seats, has_gathered) = (seats.clone(), has_gathered.clone());
+            thread::spawn(move || self.play(index, contender, &seats, &has_gathered));
             // Real players' ticks are not in step.
             thread::sleep(ARRIVAL_GAP * index as u32 + TICK.mul_f64(index as f64 * 0.618 % 1.0));
         }
@@ -123,6 +126,7 @@ impl Trial {
         while !all_see_all() && Instant::now() < deadline {
             thread::sleep(TICK);
         }
+        has_gathered.store(true, Relaxed);
         thread::sleep(WARM_UP);
 
         let read = || {
@@ -165,14 +169,23 @@ impl Trial {
         })
     }
 
-    fn play(self, me: usize, mut contender: Box<dyn Contender>, seats: &[Seat]) {
+    fn play(
+        self,
+        me: usize,
+        mut contender: Box<dyn Contender>,
+        seats: &[Seat],
+        has_gathered: &AtomicBool,
+    ) {
         let mut path = Path::new(me as u64, self.area);
         // For each player: its last frame, and our own tick when that was shown.
         let mut last: Vec<Option<(u32, Pose, usize)>> = vec![None; seats.len()];
         let began = Instant::now();
         for (tick, recorded) in seats[me].recorded.iter().enumerate() {
             thread::sleep(began + TICK * tick as u32 - Instant::now());
-            let (now, own) = (*recorded.get_or_init(Instant::now), path.step());
+            if has_gathered.load(Relaxed) {
+                path.step();
+            }
+            let (now, own) = (*recorded.get_or_init(Instant::now), path.pose());
             let is_in_view = |pose: Pose| {
                 own.x.abs_diff(pose.x) <= VIEW[0] / 2 && own.y.abs_diff(pose.y) <= VIEW[1] / 2
             };
@@ -212,13 +225,16 @@ impl Path {
         Self { area, position: area.map(|side| rng.random_range(0.0..=side)), heading: 0, rng }
     }
 
-    fn step(&mut self) -> Pose {
+    fn step(&mut self) {
         let (sin, cos) = f32::from(self.heading).to_radians().sin_cos();
         let next = [self.position[0] + SPEED * cos, self.position[1] + SPEED * sin];
         self.position = [0, 1].map(|axis| next[axis].clamp(0.0, self.area[axis]));
         if self.area != [0.0; 2] && (self.position != next || self.rng.random_ratio(1, 30)) {
             self.heading = self.rng.random_range(0..360);
         }
+    }
+
+    fn pose(&self) -> Pose {
         Pose::at(self.position[0] as i32, self.position[1] as i32).facing(self.heading)
     }
 }

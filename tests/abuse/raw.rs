@@ -10,11 +10,7 @@ use libp2p::core::transport::{DialOpts, ListenerId, PortUse};
 use libp2p::identity::Keypair;
 use libp2p::quic::{self, Stream};
 
-use crate::process::QUIC_ON_LOOPBACK;
-
-/// The tag of the room `lobby` in the game `test`.
-pub const LOBBY_OF_TEST: &str = "a50b41bdc4af7fe192922b9bb04953fb";
-
+const QUIC_ON_LOOPBACK: &str = "/ip4/127.0.0.1/udp/0/quic-v1";
 const MULTISTREAM: &[u8] = b"\x13/multistream/1.0.0\n";
 
 /// So small that a stream we don't read is full at once.
@@ -31,9 +27,9 @@ impl Raw {
         let mut config = quic::Config::new(key);
         config.max_stream_data = STREAM_WINDOW;
         let mut transport = quic::tokio::Transport::new(config);
-        transport.listen_on(ListenerId::next(), QUIC_ON_LOOPBACK.parse().unwrap()).unwrap();
+        transport.listen_on(ListenerId::next(), QUIC_ON_LOOPBACK.parse().ok()?).ok()?;
         let how = DialOpts { role: Endpoint::Dialer, port_use: PortUse::Reuse };
-        let (_, connection) = transport.dial(address.parse().unwrap(), how).unwrap().await.ok()?;
+        let (_, connection) = transport.dial(address.parse().ok()?, how).ok()?.await.ok()?;
         Some(Self { connection, unread: Vec::new(), _transport: transport })
     }
 
@@ -47,8 +43,8 @@ impl Raw {
         Some(stream)
     }
 
-    /// Agrees to the next stream that the other end opens, and never reads from it.
-    pub async fn accept(&mut self) -> Option<()> {
+    /// Agrees to the next stream that the other end opens, and leaves it unread.
+    pub async fn accept(&mut self) -> Option<&mut Stream> {
         let mut stream = poll_fn(|cx| self.connection.poll_inbound_unpin(cx)).await.ok()?;
         let mut head = [0; MULTISTREAM.len() + 1];
         stream.read_exact(&mut head).await.ok()?;
@@ -56,6 +52,6 @@ impl Raw {
         stream.read_exact(&mut protocol).await.ok()?;
         stream.write_all(&[&head, &protocol[..]].concat()).await.ok()?;
         self.unread.push(stream);
-        Some(())
+        self.unread.last_mut()
     }
 }

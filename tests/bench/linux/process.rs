@@ -1,0 +1,46 @@
+//! The real binary, on loopback.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+
+use serde_json::Value;
+
+use crate::Fallible;
+
+/// Killed when dropped, which to the others is a crash.
+pub struct Process(Child);
+
+impl Process {
+    pub fn start(subcommand: &str, arguments: &[&str]) -> Fallible<Self> {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hobnob"));
+        command.args([subcommand, "--listen", "/ip4/127.0.0.1/udp/0/quic-v1"]);
+        Ok(Self(command.args(arguments).stdout(Stdio::piped()).spawn()?))
+    }
+
+    pub fn bot(walk: &str, arguments: &[&str]) -> Fallible<Self> {
+        Self::start("bot", &[&["--no-mdns", "--walk", walk], arguments].concat())
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    /// Its address, and the events that follow `ready`. It must have been given `--events`.
+    pub fn ready(&mut self) -> Fallible<(String, Receiver<Value>)> {
+        let lines = BufReader::new(self.0.stdout.take().ok_or("no output")?).lines();
+        let (sender, events) = mpsc::channel::<Value>();
+        std::thread::spawn(move || {
+            let mut events = lines.map_while(|line| serde_json::from_str(&line.ok()?).ok());
+            events.try_for_each(|event| sender.send(event))
+        });
+        let ready = events.recv().map_err(|_| "it did not start")?;
+        Ok((ready["addrs"][0].as_str().ok_or("it gave no address")?.to_owned(), events))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        drop(self.0.kill().and_then(|()| self.0.wait()));
+    }
+}
