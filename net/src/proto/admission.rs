@@ -16,6 +16,7 @@ use spake2::{Ed25519Group, Password, Spake2};
 
 use super::instant::{Budget, Cooldown};
 use super::limits::{MAX_MEMBERS, MAX_REMEMBERED, STRIKES};
+use super::recorder::SMALL_ROOM;
 use super::repair::Pinger;
 use super::wire::{Hello, Life, Packet};
 use super::{Instant, Output, Peer, VERSION};
@@ -23,6 +24,8 @@ use crate::{Config, Departure, Event, Notice, PlayerId, Route, Secret};
 
 /// A link that is this quiet is dead, whatever its transport thinks, and is dialled afresh.
 const LINK_SILENCE: Duration = Duration::from_secs(3);
+/// Handshakes cost far more than play. If an overload had a crowd redial, it would never end.
+const LINK_SILENCE_IN_A_CROWD: Duration = Duration::from_secs(9);
 /// A link whose other end has not become a player by now only takes up room.
 const INTRODUCTION: Duration = Duration::from_secs(10);
 /// Time for our own greeting to arrive, so that a refused peer can tell its player why.
@@ -271,10 +274,12 @@ impl Peer {
     }
 
     pub(super) fn tend_links(&mut self, now: Instant) {
+        let is_crowd = self.links.len() > SMALL_ROOM;
+        let silence = if is_crowd { LINK_SILENCE_IN_A_CROWD } else { LINK_SILENCE };
         let is_over = |link: &Link| match link.stage {
             Stage::Refused(until) => now >= until,
             _ if link.life.is_none() && now - link.opened >= INTRODUCTION => true,
-            _ => now - link.heard >= LINK_SILENCE,
+            _ => now - link.heard >= silence,
         };
         let over: Vec<_> =
             self.links.iter().filter(|(_, link)| is_over(link)).map(|(id, _)| *id).collect();

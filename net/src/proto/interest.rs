@@ -20,6 +20,8 @@ const OVERHANG: u32 = 24;
 const WALK: u32 = 3;
 /// How long a listener walks on before it shows a frame, beside the round trip: buffers and slack.
 const PLAYBACK: Duration = Duration::from_millis(270);
+/// A round trip that is longer is a sign of overload, to which more neighbours would only add.
+const LONGEST_TRIP: Duration = Duration::from_millis(300);
 /// Head counts at which a peer narrows to one channel, and widens again.
 const NARROW_AT: usize = 24;
 const WIDEN_AT: usize = 18;
@@ -85,7 +87,8 @@ impl Sighting {
 
     /// How far the player may have got by the time that it shows what we send now.
     fn range(self, now: Instant, round_trip: Duration) -> u32 {
-        let ticks = (now - self.at + round_trip + PLAYBACK).div_duration_f32(TICK);
+        let ticks =
+            (now - self.at + round_trip.min(LONGEST_TRIP) + PLAYBACK).div_duration_f32(TICK);
         (self.speed as f32 * ticks) as u32
     }
 }

@@ -24,6 +24,7 @@ mod record;
 mod recorder;
 mod repair;
 mod roster;
+mod strain;
 #[cfg(test)]
 mod tests;
 mod wire;
@@ -58,6 +59,7 @@ pub(crate) struct Peer {
     reaper: reaper::Reaper,
     own: record::Own,
     recorder: recorder::Recorder,
+    strain: strain::Strain,
     interest: interest::Interest,
     carrier: carrier::Carrier,
     repair: repair::Repair,
@@ -123,6 +125,7 @@ impl Peer {
             reaper: reaper::Reaper::new(id),
             own: record::Own::new(Life(life), name),
             recorder: recorder::Recorder::new(config.frames_per_buffer, &mut rng),
+            strain: strain::Strain::default(),
             interest: interest::Interest::new(config.view),
             carrier: carrier::Carrier::default(),
             repair: repair::Repair::default(),
@@ -160,6 +163,7 @@ impl Peer {
         if now < self.next_wake {
             return;
         }
+        self.feel_strain(now);
         self.next_wake = now + HOUSEKEEPING;
         if self.has_left {
             return;

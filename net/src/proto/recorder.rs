@@ -105,15 +105,17 @@ impl Peer {
             || !is_news
             || recorder.channels[1..].iter().any(|(_, heard)| now - *heard > STARVED);
         self.close_buffer();
-        if is_news || would_be_late {
-            let has_narrow_listeners =
-                self.roster.members.values().any(|member| member.listens.is_some());
-            match has_narrow_listeners && must_reach_all {
-                true => self.beat_to_all(now),
-                false => self.publish_on_next_channel(now, has_narrow_listeners),
-            }
+        let has_narrow_listeners =
+            self.roster.members.values().any(|member| member.listens.is_some());
+        let send = |peer: &mut Self| match has_narrow_listeners && must_reach_all {
+            true => peer.beat_to_all(now),
+            false => peer.publish_on_next_channel(now, has_narrow_listeners),
+        };
+        if is_news {
+            self.batch(send);
         } else {
-            self.send_to_the_greeted(now);
+            self.release_held();
+            if would_be_late { send(self) } else { self.send_to_the_greeted(now) }
         }
         tick
     }
@@ -179,6 +181,7 @@ impl Peer {
 
     /// Sends a buffer that is not full, so that playback ends where we did.
     pub(super) fn flush_frames(&mut self, now: Instant) {
+        self.release_held();
         if !self.recorder.pending.is_empty() {
             self.close_buffer();
             self.beat_to_all(now);
