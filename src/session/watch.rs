@@ -58,7 +58,7 @@ impl Watch {
     pub fn follow(&mut self, world: &World, room: &Room<Avatar>) {
         let then = std::mem::replace(&mut self.followed_at, room.now());
         // More than a tick if we were stalled ourselves.
-        let earned = (self.followed_at - then).div_duration_f32(TICK).max(1.0) * FASTEST_CLOCK;
+        let passed = (self.followed_at - then).div_duration_f32(TICK).max(1.0);
         self.fouls.clear();
         for player in room.players() {
             if self.tracks.len() <= player.slot() {
@@ -67,7 +67,9 @@ impl Watch {
             let slot = &mut self.tracks[player.slot()];
             slot.take_if(|track| track.id != player.id());
             let track = slot.get_or_insert_with(|| Track::new(player.id()));
-            track.credit += earned;
+            // The margin only makes up for what is spent, so that it can't be saved up for a dash.
+            track.credit +=
+                passed * if track.credit < HEAD_START_TICKS { FASTEST_CLOCK } else { 1.0 };
             track.path = track.path.map(|[_, pose]| [pose; 2]);
 
             for frame in player.played() {
@@ -106,8 +108,7 @@ impl Track {
     fn advance(&mut self, world: &World, frame: &Frame<Avatar>) -> Result<(), Foul> {
         let claimed = frame.tick.0.abs_diff(std::mem::replace(&mut self.tick, frame.tick).0);
         let gap = if self.path.is_some() { claimed.min(self.credit as u32) } else { 0 };
-        // What is left over is not saved up for a dash.
-        self.credit = (self.credit - gap as f32).min(HEAD_START_TICKS);
+        self.credit -= gap as f32;
         let ticks = gap.saturating_add(if self.is_astray { RETURN_TICKS } else { 0 });
         let [from, last] = self.path.unwrap_or([frame.pose; 2]);
         let (before, after) = (place_of(last), place_of(frame.pose));
