@@ -15,6 +15,9 @@ use self::report::Report;
 use self::wander::Wander;
 use crate::session::{Command, Session, Steer, seed_of};
 
+/// Long enough for a wanderer to be anywhere in the town.
+const SCATTER_TICKS: u32 = 4000;
+
 /// How a bot moves. None of these takes a door, so a bot stays in the map where it starts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Walk {
@@ -47,6 +50,15 @@ impl Bot {
             rng: StdRng::seed_from_u64(seed_of(session.room().me())),
             report: Report::ready(session.room(), output),
             session,
+        }
+    }
+
+    /// Has a wanderer that has not played yet begin where a long walk would have taken it.
+    pub fn scatter(&mut self) {
+        let Some(wander) = &mut self.wander else { return };
+        for _ in 0..SCATTER_TICKS {
+            let steer = wander.steer(&self.session, &mut self.rng);
+            self.session.step_unseen(steer);
         }
     }
 

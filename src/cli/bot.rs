@@ -12,10 +12,12 @@ use crate::session::Session;
 
 /// Each bot has threads and sockets of its own, and a link to every other.
 const MAX_COUNT: i64 = 500;
+/// Wanderers after this many begin all over the map: in one spot each would send to all.
+const MAX_AT_THE_START: u16 = 10;
 /// The next bot starts when the one this far before it has met the others.
 const JOINING_AT_ONCE: usize = 6;
-/// It waits no longer than this, so that one bot's trouble can't hold up the rest.
-const LONGEST_JOIN: Duration = Duration::from_secs(1);
+/// A wait ends when nobody has met for this long, so that one bot's trouble can't hold up the rest.
+const LONGEST_LULL: Duration = Duration::from_secs(2);
 
 /// Play without a window, and report what happens.
 #[derive(clap::Args)]
@@ -68,8 +70,12 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
             _ => Output::Silent,
         };
         let room = Room::join(Session::configure(config, &world))?;
-        bots.push(Bot::new(Session::new(room, world.clone(), start), args.walk, output));
-        if let Err(error) = let_the_crowd_link_up(&mut bots) {
+        let mut bot = Bot::new(Session::new(room, world.clone(), start), args.walk, output);
+        if number > MAX_AT_THE_START {
+            bot.scatter();
+        }
+        bots.push(bot);
+        if let Err(error) = let_the_crowd_link_up(&mut bots, number == args.count) {
             return unreported(error);
         }
     }
@@ -86,11 +92,20 @@ fn unreported(error: io::Error) -> Result<(), Failure> {
     }
 }
 
-/// Every pair costs a handshake, and one machine that starts them all at once finishes none.
-fn let_the_crowd_link_up(bots: &mut [Bot]) -> io::Result<()> {
+/// Every pair costs a handshake, and one machine that starts them all at once finishes none. Nor
+/// does one whose crowd sets off before the last have met.
+fn let_the_crowd_link_up(bots: &mut [Bot], is_complete: bool) -> io::Result<()> {
     let Some(earlier) = bots.len().checked_sub(JOINING_AT_ONCE) else { return Ok(()) };
-    let deadline = Instant::now() + LONGEST_JOIN;
-    while bots[earlier].session().room().roster().len() <= earlier && Instant::now() < deadline {
+    let (awaited, heads) =
+        if is_complete { (0..bots.len(), bots.len()) } else { (earlier..earlier + 1, earlier + 1) };
+    let unmet = |bot: &Bot| heads.saturating_sub(bot.session().room().roster().len());
+    let (mut fewest, mut since) = (usize::MAX, Instant::now());
+    while since.elapsed() < LONGEST_LULL {
+        match bots[awaited.clone()].iter().map(unmet).sum() {
+            0 => break,
+            left if left < fewest => (fewest, since) = (left, Instant::now()),
+            _ => {}
+        }
         bots.iter_mut().try_for_each(|bot| bot.stand_by(&mut io::stdout()))?;
     }
     Ok(())

@@ -147,6 +147,11 @@ impl Session {
         !trial.step(&self.world, Steer::Along(direction)) && trial.gait() == Gait::Walking
     }
 
+    /// Takes a step that nobody sees. After the first tick the others would call that a foul.
+    pub(crate) fn step_unseen(&mut self, steer: Steer) {
+        self.body.step(&self.world, steer);
+    }
+
     /// What happened in the room at the last tick.
     pub fn events(&self) -> &[Event] {
         &self.events

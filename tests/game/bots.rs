@@ -57,6 +57,17 @@ fn wanderers_never_stand_still_spread_over_the_town_and_keep_the_rules() {
 }
 
 #[test]
+fn scattered_wanderers_begin_all_over_the_town_and_keep_the_rules() {
+    let mut sim = Sim::new(4);
+    let mut bots = bots(&mut sim, 12, Walk::Wander, None);
+    bots.iter_mut().for_each(Bot::scatter);
+    let places = bots.iter().map(|bot| bot.session().place());
+    let patches: BTreeSet<_> = places.map(|at| (at.zone, at.x / 300, at.y / 300)).collect();
+    assert!(patches.len() >= 6 && patches.iter().all(|patch| patch.0 == 0), "{patches:?}");
+    assert_eq!(of_kind(&play(&mut sim, &mut bots, 60), "flagged").count(), 0);
+}
+
+#[test]
 fn the_trace_shows_exactly_what_was_recorded() {
     let mut sim = Sim::new(2);
     let mut bots = bots(&mut sim, 3, Walk::Dance, None);

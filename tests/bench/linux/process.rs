@@ -15,6 +15,10 @@ impl Process {
     pub fn start(subcommand: &str, arguments: &[&str]) -> Fallible<Self> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hobnob"));
         command.args([subcommand, "--listen", "/ip4/127.0.0.1/udp/0/quic-v1"]);
+        if subcommand == "rendezvous" {
+            // It states its limits there.
+            command.stderr(Stdio::null());
+        }
         Ok(Self(command.args(arguments).stdout(Stdio::piped()).spawn()?))
     }
 
