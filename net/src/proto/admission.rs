@@ -28,6 +28,8 @@ const LINK_SILENCE: Duration = Duration::from_secs(3);
 const LINK_SILENCE_IN_A_CROWD: Duration = Duration::from_secs(9);
 /// A link whose other end has not become a player by now only takes up room.
 const INTRODUCTION: Duration = Duration::from_secs(10);
+/// A peer that talks this long after the link opened, with no hello, sent that on an earlier link.
+const LOST_HELLO: Duration = Duration::from_secs(1);
 /// Time for our own greeting to arrive, so that a refused peer can tell its player why.
 const PARTING: Duration = Duration::from_millis(500);
 /// How long a peer of another room, edition or secret is not dialled.
@@ -275,11 +277,12 @@ impl Peer {
 
     pub(super) fn tend_links(&mut self, now: Instant) {
         let is_crowd = self.links.len() > SMALL_ROOM;
-        let silence = if is_crowd { LINK_SILENCE_IN_A_CROWD } else { LINK_SILENCE };
         let is_over = |link: &Link| match link.stage {
             Stage::Refused(until) => now >= until,
+            Stage::Greeted(_) if link.heard - link.opened >= LOST_HELLO => true,
             _ if link.life.is_none() && now - link.opened >= INTRODUCTION => true,
-            _ => now - link.heard >= silence,
+            _ if link.life.is_some() && is_crowd => now - link.heard >= LINK_SILENCE_IN_A_CROWD,
+            _ => now - link.heard >= LINK_SILENCE,
         };
         let over: Vec<_> =
             self.links.iter().filter(|(_, link)| is_over(link)).map(|(id, _)| *id).collect();

@@ -26,9 +26,10 @@ const CLOSE: Offset = 100_000;
 const FAR: Offset = 2_000_000;
 /// How long we stay that far ahead of the majority before we give in.
 const OUTVOTED: Duration = Duration::from_secs(5);
-/// The most that the clock is moved at one step of 100 ms: 5% to keep in step, 50% to get there.
-const NUDGE: Offset = 5_000;
+/// The most that the clock is moved at one step of 100 ms.
 const SHOVE: Offset = 50_000;
+/// A small difference is mostly jitter in the readings, so a step makes up only this part of it.
+const SMOOTHING: Offset = 32;
 /// No room is 35 years old. A clock can't be sent beyond that, so it never overflows.
 const MAX_JUMP: Offset = 1 << 50;
 
@@ -141,7 +142,7 @@ impl Clock {
                 (lead.offset, SHOVE)
             }
             Verdict::Follow(lead) if !self.is_settled(now) => (lead.offset, SHOVE),
-            Verdict::Follow(lead) => (lead.offset, NUDGE),
+            Verdict::Follow(lead) => (lead.offset, (lead.offset - self.offset).abs() / SMOOTHING),
             Verdict::Compromise(middle) => (middle, SHOVE),
         };
         self.outvoted_since = None;
@@ -194,7 +195,9 @@ impl Peer {
     pub(super) fn steer_clock(&mut self, now: Instant) {
         self.catch_up_with_clock(now);
         if let Some(offset) = self.clock.steer(now) {
-            self.clock = Clock { offset, ..Clock::default() };
+            // The votes are kept. Without them, the first of our old company to answer would win us back.
+            let clock = &mut self.clock;
+            (clock.offset, clock.floor, clock.outvoted_since) = (offset, RoomTime::default(), None);
             self.facts = Facts::default();
             self.roster.members.values_mut().for_each(|member| member.stamp = RoomTime::default());
             self.rejoin(now);

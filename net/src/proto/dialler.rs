@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use super::instant::Budget;
 use super::limits::{FIRST_DIALS, MAX_ADDRESS_BYTES, MAX_ADDRESSES, MAX_DIALS, REDIALS};
-use super::roster::Roster;
 use super::{Address, Instant, Output, Peer, Source};
 use crate::PlayerId;
 
@@ -97,10 +96,11 @@ impl Dialler {
         self.targets.values().filter(|target| target.reason != Reason::User).count()
     }
 
-    pub fn forget(&mut self, now: Instant, roster: &Roster) {
+    /// A member that we have no link to is tried for as long as it stays.
+    pub fn forget(&mut self, now: Instant, is_unlinked_member: impl Fn(&PlayerId) -> bool) {
         self.targets.retain(|id, target| {
             target.reason.patience().is_none_or(|patience| now - target.since < patience)
-                || roster.members.contains_key(id)
+                || is_unlinked_member(id)
         });
     }
 

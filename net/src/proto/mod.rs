@@ -188,7 +188,8 @@ impl Peer {
         self.roster.forget(now);
         self.carrier.forget(now);
         self.repair.forget(now);
-        self.dialler.forget(now, &self.roster);
+        let (members, links) = (&self.roster.members, &self.links);
+        self.dialler.forget(now, |id| members.contains_key(id) && !links.contains_key(id));
     }
 
     /// Says goodbye. Nothing is received or sent after this.

@@ -111,8 +111,16 @@ impl Peer {
                 self.publish(now, Topic::Control, &Packet::Reap(stay));
                 self.out.emit(Event::Reaped(stay.id));
             }
-            self.drop_member(now, stay.id, reason);
+            self.lose(now, stay.id, reason);
         }
+    }
+
+    /// Its link may outlast it, and by then we would have forgotten where to dial.
+    fn lose(&mut self, now: Instant, id: PlayerId, reason: Departure) {
+        if self.links.contains_key(&id) {
+            self.keep_dialling(now, now, id);
+        }
+        self.drop_member(now, id, reason);
     }
 
     pub(super) fn on_reap(&mut self, now: Instant, from: PlayerId, stay: Stay) {
@@ -132,7 +140,7 @@ impl Peer {
         }
         member.is_reaped = true;
         if now - member.heard >= REAP {
-            self.drop_member(now, stay.id, Departure::Reaped);
+            self.lose(now, stay.id, Departure::Reaped);
         }
     }
 

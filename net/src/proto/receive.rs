@@ -32,7 +32,8 @@ impl Peer {
         let member = self.roster.members.get_mut(&from);
         let member = member.filter(|member| is_admitted && Some(member.record.life) == life);
         let is_member = member.is_some();
-        if let Some(member) = member {
+        // A hello may be from the next run under the same key, and says nothing of this one.
+        if let Some(member) = member.filter(|_| !matches!(packet, Packet::Hello(_))) {
             member.hear_directly(now, from, route, &mut self.out);
         }
         match packet {

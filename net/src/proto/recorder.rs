@@ -75,6 +75,11 @@ impl Recorder {
         self.awake_until = now + AWAKE;
     }
 
+    /// Since when the listeners of every channel have heard us.
+    fn all_heard_at(&self) -> Instant {
+        self.channels.iter().map(|(_, heard)| *heard).fold(self.sent_at, Instant::min)
+    }
+
     fn push(&mut self, now: Instant, pose: Pose, state: &[u8]) -> Tick {
         let same_state =
             self.last.as_ref().map(|last| &last.state).filter(|last| ***last == *state);
@@ -100,13 +105,14 @@ impl Peer {
         }
         let recorder = &self.recorder;
         let is_news = recorder.changes != [false; 2] || now < recorder.awake_until;
-        let would_be_late = now + TICK * frames as u32 - recorder.sent_at > self.heartbeat();
+        let has_narrow_listeners =
+            self.roster.members.values().any(|member| member.listens.is_some());
+        let heard = if has_narrow_listeners { recorder.all_heard_at() } else { recorder.sent_at };
+        let would_be_late = now + TICK * frames as u32 - heard > self.heartbeat();
         let must_reach_all = recorder.has_jumped
             || !is_news
             || recorder.channels[1..].iter().any(|(_, heard)| now - *heard > STARVED);
         self.close_buffer();
-        let has_narrow_listeners =
-            self.roster.members.values().any(|member| member.listens.is_some());
         let send = |peer: &mut Self| match has_narrow_listeners && must_reach_all {
             true => peer.beat_to_all(now),
             false => peer.publish_on_next_channel(now, has_narrow_listeners),
@@ -194,9 +200,8 @@ impl Peer {
         }
         let recorder = &self.recorder;
         let is_idle = now - recorder.recorded_at >= IDLE_GAME;
-        let oldest = recorder.channels.iter().map(|(_, heard)| *heard).min().unwrap_or(now);
-        let is_due =
-            now < recorder.awake_until || now + super::HOUSEKEEPING - oldest > self.heartbeat();
+        let is_due = now < recorder.awake_until
+            || now + super::HOUSEKEEPING - recorder.all_heard_at() > self.heartbeat();
         if is_idle && is_due && recorder.sent_at < now {
             self.beat_to_all(now);
         } else if is_idle {

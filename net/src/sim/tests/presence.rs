@@ -247,3 +247,31 @@ fn in_a_crowd_a_late_heartbeat_is_waited_for_but_a_cut_link_is_bridged() {
     assert_eq!(party.count(9, &Event::Route(from, Route::Gossip)), 1);
     assert!((0..20).all(|player| party.departures(player).is_empty()));
 }
+
+#[test]
+fn a_crowd_whose_links_outlast_their_players_mends_a_long_split() {
+    let mut party = Party::of(20);
+    let players: Vec<_> = (0..20).collect();
+    party.split(&players[..10], &players[10..]);
+    party.pass(15.0);
+    assert!(party.all_count(10));
+    party.sim.heal();
+    party.until("the room is whole", |party| party.all_count(20));
+}
+
+#[test]
+fn a_far_player_that_stops_and_starts_never_fades() {
+    let mut sim = super::Sim::new(6);
+    let mut rooms: Vec<_> =
+        (0..30).map(|_| sim.join::<()>(Config::new("test").view(560, 350))).collect();
+    for tick in 0..30 * 20 {
+        for (index, room) in (0..).zip(&mut rooms) {
+            room.record(Pose::at(index * 2000, tick / (20 + index * 2)), &()).unwrap();
+            assert!(room.players().all(|player| !player.is_faded()), "at tick {tick}");
+        }
+        sim.step();
+    }
+    assert!(
+        rooms.iter().all(|room| room.players().count() == 29 && !room.hears_all_at_full_rate())
+    );
+}

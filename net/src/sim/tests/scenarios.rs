@@ -5,8 +5,20 @@ use std::time::Duration;
 use crate::sim::{Report, Scenario};
 
 /// Chaos that once broke a rule: the seed, the peers and the seconds.
-const ONCE_FAILED: &[(u64, usize, u32)] =
-    &[(21, 2, 20), (64, 3, 30), (72, 5, 30), (29, 4, 30), (230, 4, 30)];
+const ONCE_FAILED: &[(u64, usize, u32)] = &[
+    (21, 2, 20),
+    (64, 3, 30),
+    (72, 5, 30),
+    (29, 4, 30),
+    (230, 4, 30),
+    (155, 8, 30),
+    (884, 8, 30),
+    (997, 8, 30),
+    (1269, 8, 30),
+    (1809, 8, 30),
+    (22, 20, 30),
+    (2, 20, 30),
+];
 
 fn passing(scenario: Scenario) -> Report {
     let report = scenario.run(|_| {});
