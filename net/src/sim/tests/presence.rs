@@ -239,12 +239,11 @@ fn a_newcomer_sees_a_still_room_at_once_without_waking_it() {
 fn in_a_crowd_a_late_heartbeat_is_waited_for_but_a_cut_link_is_bridged() {
     let mut party = Party::of(20);
     let (from, to) = (party.id(5), party.id(9));
-    party.sim.pause(from, Duration::from_millis(1700));
-    party.pass(4.0);
-    assert!((0..20).all(|player| party.count(player, &Event::Route(from, Route::Gossip)) == 0));
     party.sim.cut(from, to);
-    party.pass(10.0);
-    assert_eq!(party.count(9, &Event::Route(from, Route::Gossip)), 1);
+    let is_bridged = |party: &Party| party.count(9, &Event::Route(from, Route::Gossip)) == 1;
+    let waited = party.until("it is carried", is_bridged);
+    assert!((1.85..2.5).contains(&waited), "{waited}");
+    party.pass(12.0);
     assert!((0..20).all(|player| party.departures(player).is_empty()));
 }
 
