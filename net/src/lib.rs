@@ -25,6 +25,8 @@ mod cbor;
 mod config;
 mod event;
 mod frame;
+#[doc(hidden)]
+pub mod fuzz;
 mod id;
 mod identity;
 mod invite;
@@ -48,8 +50,6 @@ pub use identity::{Identity, KeyFileError};
 pub use invite::{BadInvite, Invite};
 pub use names::friendly_name;
 pub use p2p::{Check, JoinError, LanRoom, LanRooms, Node, NodeConfig, NodeLimits, Reach, Verdict};
-#[doc(hidden)]
-pub use proto::fuzz;
 pub use room::{Claim, Fact, Room, Round};
 pub use secret::Secret;
 pub use stats::{Member, Stats};

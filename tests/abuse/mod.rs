@@ -1,7 +1,7 @@
 //! Ways to abuse the player or the node at an address on loopback, for tests and the benchmark.
 //! Each goes on until it is hung up on, and gives `None` if it did not get in.
 
-mod raw;
+pub mod raw;
 
 use std::time::Duration;
 
@@ -20,17 +20,17 @@ pub const NAME: &str = "Pest";
 const HARMLESS: [u8; 1] = [23];
 
 /// A peer that has said hello, and so has been admitted.
-struct Guest {
+pub struct Guest {
     direct: Stream,
-    gossip: Stream,
+    pub gossip: Stream,
     _raw: Raw,
 }
 
 impl Guest {
     /// In a public room, the player's own hello is the right answer to it.
-    async fn enter(address: &str) -> Option<Self> {
+    pub async fn enter(address: &str) -> Option<Self> {
         let mut raw = Raw::connect(address, &Keypair::generate_ed25519()).await?;
-        let (greeting, mut length) = (raw.accept().await?, [0; 2]);
+        let ((_, greeting), mut length) = (raw.accept().await?, [0; 2]);
         greeting.read_exact(&mut length).await.ok()?;
         let mut hello = vec![0; u16::from_be_bytes(length).into()];
         greeting.read_exact(&mut hello).await.ok()?;

@@ -1,6 +1,7 @@
 //! A bare libp2p connection over QUIC, on which a test writes whatever bytes it likes.
 
 use std::future::poll_fn;
+use std::pin::Pin;
 
 use futures::{AsyncReadExt, AsyncWriteExt};
 use libp2p::Transport;
@@ -33,6 +34,19 @@ impl Raw {
         Some(Self { connection, unread: Vec::new(), _transport: transport })
     }
 
+    /// Gives `invite` an address, and takes the first connection to it.
+    #[allow(dead_code, reason = "the benchmark only connects")]
+    pub async fn listen<T>(invite: impl FnOnce(&str) -> T) -> Option<(Self, T)> {
+        let key = Keypair::generate_ed25519();
+        let mut transport = quic::tokio::Transport::new(quic::Config::new(&key));
+        transport.listen_on(ListenerId::next(), QUIC_ON_LOOPBACK.parse().ok()?).ok()?;
+        let mut next = async || poll_fn(|cx| Pin::new(&mut transport).poll(cx)).await;
+        let address = next().await.into_new_address()?;
+        let invited = invite(&format!("{address}/p2p/{}", key.public().to_peer_id()));
+        let (_, connection) = next().await.into_incoming()?.0.await.ok()?;
+        Some((Self { connection, unread: Vec::new(), _transport: transport }, invited))
+    }
+
     /// `None` once the other end has hung up.
     pub async fn open(&mut self, protocol: &str) -> Option<Stream> {
         let mut stream = poll_fn(|cx| self.connection.poll_outbound_unpin(cx)).await.ok()?;
@@ -43,8 +57,9 @@ impl Raw {
         Some(stream)
     }
 
-    /// Agrees to the next stream that the other end opens, and leaves it unread.
-    pub async fn accept(&mut self) -> Option<&mut Stream> {
+    /// Agrees to the next stream that the other end opens, and leaves it unread. Its protocol's name
+    /// ends in a new line.
+    pub async fn accept(&mut self) -> Option<(String, &mut Stream)> {
         let mut stream = poll_fn(|cx| self.connection.poll_inbound_unpin(cx)).await.ok()?;
         let mut head = [0; MULTISTREAM.len() + 1];
         stream.read_exact(&mut head).await.ok()?;
@@ -52,6 +67,6 @@ impl Raw {
         stream.read_exact(&mut protocol).await.ok()?;
         stream.write_all(&[&head, &protocol[..]].concat()).await.ok()?;
         self.unread.push(stream);
-        self.unread.last_mut()
+        Some((String::from_utf8(protocol).ok()?, self.unread.last_mut()?))
     }
 }

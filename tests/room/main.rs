@@ -10,4 +10,6 @@ mod hostile;
 mod node;
 #[path = "../process/mod.rs"]
 mod process;
+#[cfg(unix)]
+mod protobuf;
 mod swarms;

@@ -44,7 +44,13 @@ impl Behaviour {
         let players =
             WithPlayers { links: Links::new(me), dcutr: dcutr::Behaviour::new(me.to_peer_id()) };
         let guard = Guard::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_IP);
-        transport::swarm(&key, Some(circuits), Self { guard, split: Split::new(nodes, players) })
+        let refusals = guard.refusals();
+        transport::swarm(
+            &key,
+            Some(circuits),
+            refusals,
+            Self { guard, split: Split::new(nodes, players) },
+        )
     }
 
     pub fn links(&mut self) -> &mut Links {

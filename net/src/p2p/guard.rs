@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::convert::Infallible;
 use std::net::{IpAddr, Ipv6Addr};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{Context, Poll};
 
 use libp2p::core::Endpoint;
@@ -48,18 +50,37 @@ pub(super) struct Guard {
     connections_per_ip: usize,
     used: HashMap<Quota, usize>,
     charged: HashMap<ConnectionId, Vec<Quota>>,
-    refused: u64,
+    refused: Refusals,
+}
+
+/// A count of the connections and streams that were refused, which transports add to as well.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Refusals(Arc<AtomicU64>);
+
+impl Refusals {
+    pub fn count(&self) {
+        self.0.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// How many there have been since the last call.
+    pub fn take(&self) -> u64 {
+        self.0.swap(0, Ordering::Relaxed)
+    }
 }
 
 impl Guard {
     pub fn new(connections: usize, connections_per_ip: usize) -> Self {
-        let (used, charged) = Default::default();
-        Self { connections, connections_per_ip, used, charged, refused: 0 }
+        let (used, charged, refused) = Default::default();
+        Self { connections, connections_per_ip, used, charged, refused }
+    }
+
+    pub fn refusals(&self) -> Refusals {
+        self.refused.clone()
     }
 
     /// How many connections were refused since the last call.
     pub fn take_refused(&mut self) -> u64 {
-        std::mem::take(&mut self.refused)
+        self.refused.take()
     }
 
     fn limit(&self, quota: Quota) -> usize {
@@ -79,8 +100,9 @@ impl Guard {
         self.release(id);
         let is_full = |quota: &&Quota| *self.used.get(quota).unwrap_or(&0) >= self.limit(**quota);
         if let Some(&full) = quotas.iter().find(is_full) {
-            self.refused +=
-                u64::from(!matches!(full, Quota::HandshakesOut | Quota::HandshakesTo(_)));
+            if !matches!(full, Quota::HandshakesOut | Quota::HandshakesTo(_)) {
+                self.refused.count();
+            }
             return Err(ConnectionDenied::new(OverLimit(full)));
         }
         for &quota in quotas {
@@ -143,7 +165,7 @@ impl NetworkBehaviour for Guard {
         _: Endpoint,
     ) -> Result<Vec<Multiaddr>, ConnectionDenied> {
         if addresses.len() > ADDRESSES_PER_DIAL.get().into() {
-            self.refused += 1;
+            self.refused.count();
             return Err(ConnectionDenied::new(OverLimit(Quota::HandshakesTo(peer))));
         }
         self.charge(id, &[Quota::HandshakesOut, Quota::HandshakesTo(peer)])?;

@@ -16,7 +16,7 @@ mod pump;
 mod reach;
 mod rendezvous;
 mod split;
-mod transport;
+pub(crate) mod transport;
 mod whereabouts;
 mod worker;
 
@@ -32,7 +32,7 @@ pub use self::lan::{LanRoom, LanRooms};
 use self::pump::Pump;
 pub use self::reach::{Check, Reach, Verdict};
 pub use self::rendezvous::{Node, NodeConfig, NodeLimits};
-use self::worker::Worker;
+pub(crate) use self::worker::Worker;
 use crate::invite::MAX_SECRET_BYTES;
 use crate::shared::Shared;
 use crate::{Config, Identity, Invite, PlayerId};
@@ -109,6 +109,11 @@ impl Driver {
     pub fn addresses(&self) -> Vec<String> {
         let in_full = |way: &Way| with_id(way.multiaddr(), self.me).to_string();
         self.status.borrow().listening.iter().map(in_full).collect()
+    }
+
+    /// The thread, which goes on until the protocol has left.
+    pub fn into_worker(self) -> Worker {
+        self.worker
     }
 
     pub fn invite(&self) -> Invite {

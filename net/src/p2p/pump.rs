@@ -8,6 +8,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use either::Either::{Left, Right};
+use futures::future::FusedFuture;
 use futures::{FutureExt, StreamExt};
 use libp2p::swarm::{FromSwarm, NetworkBehaviour, NewExternalAddrCandidate, SwarmEvent};
 use libp2p::{PeerId, Swarm};
@@ -86,7 +87,7 @@ impl Pump {
         Ok((pump, watcher))
     }
 
-    pub async fn run(mut self, mut stop: StopSignal) {
+    pub async fn run(mut self, stop: StopSignal) {
         let shared = self.shared.clone();
         let mut alarm = pin!(sleep(Duration::ZERO));
         let mut rung = pin!(shared.bell.rung());
@@ -96,9 +97,12 @@ impl Pump {
             }
             pump.turn(cx, alarm.as_mut());
         };
+        let mut stop = stop.fuse();
+        // The protocol may stay a moment longer, for its last messages to arrive.
         poll_fn(|cx| {
             turn(&mut self, cx);
-            stop.poll_unpin(cx).map(drop)
+            let is_stopped = stop.is_terminated() || stop.poll_unpin(cx).is_ready();
+            if is_stopped && shared.peer().has_left() { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;
         self.beacons.say_goodbye();

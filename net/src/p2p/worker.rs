@@ -14,7 +14,7 @@ pub(super) type StopSignal = oneshot::Receiver<()>;
 
 /// Dropping it asks the thread to stop, and waits until it has.
 #[derive(Debug)]
-pub(super) struct Worker {
+pub(crate) struct Worker {
     stop: Option<oneshot::Sender<()>>,
     thread: Option<JoinHandle<()>>,
 }
@@ -22,7 +22,7 @@ pub(super) struct Worker {
 impl Worker {
     /// Calls `start` on a new thread, hands back the first half of its result, and leaves the
     /// thread running the second. It calls `on_idle` each time that it runs out of work.
-    pub fn spawn<T: Send + 'static, F: Future<Output = ()>>(
+    pub(super) fn spawn<T: Send + 'static, F: Future<Output = ()>>(
         name: &str,
         on_idle: impl Fn() + Send + Sync + 'static,
         start: impl FnOnce(StopSignal) -> Result<(T, F), JoinError> + Send + 'static,

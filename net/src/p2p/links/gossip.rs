@@ -19,13 +19,11 @@ use libp2p::swarm::{
 };
 use libp2p::{Multiaddr, PeerId};
 
-use crate::proto::{MAX_PACKET, Rate, Topic};
+use crate::p2p::transport::screen::MAX_GOSSIP_BYTES;
+use crate::proto::{Rate, Topic};
 use crate::{Channel, PlayerId};
 
 const PROTOCOL: &str = "/meshsub/1.1.0";
-
-/// Room for gossipsub's own framing around the largest packet.
-const FRAMING_BYTES: usize = 8 * 1024;
 
 /// Half of these slots are for publishing, and the other half are allocated for each connection.
 const QUEUE_SLOTS: usize = 256;
@@ -91,7 +89,7 @@ impl Gossip {
             .duplicate_cache_time(QUEUE_TIME)
             .publish_queue_duration(QUEUE_TIME)
             .connection_handler_queue_len(QUEUE_SLOTS)
-            .max_transmit_size(MAX_PACKET + FRAMING_BYTES)
+            .max_transmit_size(MAX_GOSSIP_BYTES)
             .build()
             .expect("these settings agree with each other");
         let topics = Channel::all().into_iter().map(Topic::Channel).chain([Topic::Control]);

@@ -26,7 +26,7 @@ impl End {
         let identity = Identity::from_seed([seed; 32]);
         let mut links = Links::new(identity.id());
         links.subscribe(Topic::Control);
-        let swarm = transport::swarm(&identity.keypair(), None, links).unwrap();
+        let swarm = transport::swarm(&identity.keypair(), None, Default::default(), links).unwrap();
         Self { id: identity.id(), swarm, packets: Vec::new(), ups: 0 }
     }
 

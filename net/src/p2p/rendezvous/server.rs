@@ -88,7 +88,7 @@ impl Server {
             identify: super::identify(&key),
             rendezvous: wire::server(),
         };
-        let mut swarm = transport::swarm(&key, None, behaviour)?;
+        let mut swarm = transport::swarm(&key, None, behaviour.guard.refusals(), behaviour)?;
         let listeners = Listeners::open(&mut swarm, &given?, DEFAULT_PORT)?;
         if addresses.is_empty() {
             addresses

@@ -1,6 +1,13 @@
 //! The transports under a swarm: QUIC, TCP where UDP is blocked, and circuits through a relay.
+//! Every stream on each of them is [screened](screen).
 
-use std::io;
+mod multiplex;
+mod noise;
+mod protobuf;
+mod reservation;
+pub(crate) mod screen;
+mod window;
+
 use std::num::{NonZeroU8, NonZeroUsize};
 use std::time::Duration;
 
@@ -10,9 +17,13 @@ use libp2p::core::transport::Boxed;
 use libp2p::core::upgrade::Version;
 use libp2p::identity::Keypair;
 use libp2p::swarm::NetworkBehaviour;
-use libp2p::{PeerId, Swarm, Transport, noise, quic, relay, swarm, tcp, yamux};
+use libp2p::{PeerId, Swarm, Transport, quic, relay, swarm, tcp};
 
+use self::multiplex::Yamux;
+use self::noise::Noise;
+use self::screen::Screened;
 use super::JoinError;
+use super::guard::Refusals;
 
 /// Short, because a fresh dial follows each second anyway.
 const QUIC_HANDSHAKE: Duration = Duration::from_secs(3);
@@ -24,10 +35,10 @@ const STREAM_HANDSHAKE: Duration = Duration::from_secs(6);
 const QUIC_STREAM_WINDOW: u32 = 32 * 1024;
 
 /// The most that one connection can make us hold unread.
-const QUIC_CONNECTION_WINDOW: u32 = 512 * 1024;
+const CONNECTION_WINDOW: usize = 512 * 1024;
 
 /// A player's connection to a node has a stream for each circuit, and a few more.
-const QUIC_STREAMS: u32 = 160;
+const STREAMS_EACH_WAY: u32 = 160;
 
 /// How long a connection that no protocol wants is kept.
 const IDLE_CONNECTION: Duration = Duration::from_secs(10);
@@ -51,12 +62,14 @@ type Secured = Boxed<(PeerId, StreamMuxerBox)>;
 pub(super) fn swarm<B: NetworkBehaviour>(
     key: &Keypair,
     circuits: Option<relay::client::Transport>,
+    refusals: Refusals,
     behaviour: B,
 ) -> Result<Swarm<B>, JoinError> {
     let tcp = tcp::tokio::Transport::new(tcp::Config::new().nodelay(true));
-    let mut transport = or(quic(key), secure(tcp, key)?);
+    let noise = Noise::new(key, refusals.clone()).map_err(JoinError::System)?;
+    let mut transport = or(quic(key, refusals.clone()), secure(tcp, &noise, refusals.clone()));
     if let Some(circuits) = circuits {
-        transport = or(secure(circuits, key)?, transport);
+        transport = or(secure(circuits, &noise, refusals), transport);
     }
     let config = swarm::Config::with_tokio_executor()
         .with_idle_connection_timeout(IDLE_CONNECTION)
@@ -80,19 +93,19 @@ pub(super) async fn close<B: NetworkBehaviour>(swarm: &mut Swarm<B>) {
     tokio::time::sleep(LAST_PACKETS_WAIT).await;
 }
 
-fn quic(key: &Keypair) -> Secured {
+fn quic(key: &Keypair, refusals: Refusals) -> Secured {
     // Our packets are small, so probing for a larger MTU would be all cost.
     let mut config = quic::Config::new(key).disable_path_mtu_discovery();
     config.handshake_timeout = QUIC_HANDSHAKE;
     config.max_stream_data = QUIC_STREAM_WINDOW;
-    config.max_connection_data = QUIC_CONNECTION_WINDOW;
-    config.max_concurrent_stream_limit = QUIC_STREAMS;
+    config.max_connection_data = CONNECTION_WINDOW as u32;
+    config.max_concurrent_stream_limit = STREAMS_EACH_WAY;
     quic::tokio::Transport::new(config)
-        .map(|(peer, muxer), _| (peer, StreamMuxerBox::new(muxer)))
+        .map(|(peer, muxer), _| (peer, StreamMuxerBox::new(Screened::new(muxer, refusals))))
         .boxed()
 }
 
-fn secure<T>(transport: T, key: &Keypair) -> Result<Secured, JoinError>
+fn secure<T>(transport: T, noise: &Noise, refusals: Refusals) -> Secured
 where
     T: Transport + Send + Unpin + 'static,
     T::Output: AsyncRead + AsyncWrite + Send + Unpin,
@@ -100,13 +113,13 @@ where
     T::Dial: Send,
     T::ListenerUpgrade: Send,
 {
-    let noise = noise::Config::new(key).map_err(|e| JoinError::System(io::Error::other(e)))?;
-    Ok(transport
+    transport
         .upgrade(Version::V1Lazy)
-        .authenticate(noise)
-        .multiplex(yamux::Config::default())
+        .authenticate(noise.clone())
+        .multiplex(Yamux)
         .timeout(STREAM_HANDSHAKE)
-        .boxed())
+        .map(|(peer, muxer), _| (peer, StreamMuxerBox::new(Screened::new(muxer, refusals))))
+        .boxed()
 }
 
 fn or(first: Secured, second: Secured) -> Secured {

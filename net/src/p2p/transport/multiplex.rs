@@ -1,0 +1,209 @@
+//! Yamux streams over TCP or a circuit, within the same limits as the streams of QUIC.
+//!
+//! libp2p-yamux can't be used, because it hides which stream is which from the [`Window`].
+
+use std::collections::VecDeque;
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker, ready};
+
+use futures::{AsyncRead, AsyncWrite, future};
+use libp2p::core::UpgradeInfo;
+use libp2p::core::muxing::{StreamMuxer, StreamMuxerEvent};
+use libp2p::core::upgrade::{InboundConnectionUpgrade, OutboundConnectionUpgrade};
+use yamux::{Config, Connection, ConnectionError, Mode};
+
+use super::STREAMS_EACH_WAY;
+use super::window::{Metered, Window};
+
+const MAX_STREAMS: usize = 2 * STREAMS_EACH_WAY as usize;
+
+#[derive(Clone)]
+pub(super) struct Yamux;
+
+impl UpgradeInfo for Yamux {
+    type Info = &'static str;
+    type InfoIter = [Self::Info; 1];
+
+    fn protocol_info(&self) -> Self::InfoIter {
+        ["/yamux/1.0.0"]
+    }
+}
+
+impl<S: AsyncRead + AsyncWrite + Unpin> InboundConnectionUpgrade<S> for Yamux {
+    type Output = Muxer<S>;
+    type Error = io::Error;
+    type Future = future::Ready<io::Result<Muxer<S>>>;
+
+    fn upgrade_inbound(self, socket: S, _: Self::Info) -> Self::Future {
+        future::ok(Muxer::new(socket, Mode::Server))
+    }
+}
+
+impl<S: AsyncRead + AsyncWrite + Unpin> OutboundConnectionUpgrade<S> for Yamux {
+    type Output = Muxer<S>;
+    type Error = io::Error;
+    type Future = future::Ready<io::Result<Muxer<S>>>;
+
+    fn upgrade_outbound(self, socket: S, _: Self::Info) -> Self::Future {
+        future::ok(Muxer::new(socket, Mode::Client))
+    }
+}
+
+pub(super) struct Muxer<S> {
+    connection: Connection<Metered<S>>,
+    window: Window,
+    /// Streams that the peer has opened, and who waits for the next.
+    unaccepted: VecDeque<Stream>,
+    acceptor: Option<Waker>,
+}
+
+impl<S: AsyncRead + AsyncWrite + Unpin> Muxer<S> {
+    fn new(socket: S, mode: Mode) -> Self {
+        let (mut config, window) = (Config::default(), Window::default());
+        // The least that Yamux allows, so that no stream's own window grows.
+        let credit = MAX_STREAMS * yamux::DEFAULT_CREDIT as usize;
+        config.set_max_num_streams(MAX_STREAMS).set_max_connection_receive_window(Some(credit));
+        let connection = Connection::new(Metered::new(socket, window.clone()), config, mode);
+        Self { connection, window, unaccepted: VecDeque::new(), acceptor: None }
+    }
+
+    /// Yamux reads and writes only while it is asked for the peer's next stream.
+    fn run(&mut self, cx: &mut Context<'_>) -> Result<(), ConnectionError> {
+        while let Poll::Ready(next) = self.connection.poll_next_inbound(cx) {
+            let inner = next.unwrap_or(Err(ConnectionError::Closed))?;
+            self.window.opened_by_peer(inner.id().val());
+            self.unaccepted.push_back(Stream { inner, window: self.window.clone() });
+            if let Some(acceptor) = self.acceptor.take() {
+                acceptor.wake();
+            }
+        }
+        Ok(())
+    }
+}
+
+type Polled<T> = Poll<Result<T, ConnectionError>>;
+
+impl<S: AsyncRead + AsyncWrite + Unpin> StreamMuxer for Muxer<S> {
+    type Substream = Stream;
+    type Error = ConnectionError;
+
+    fn poll_inbound(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Polled<Stream> {
+        self.run(cx)?;
+        let next = self.unaccepted.pop_front();
+        self.acceptor = next.is_none().then(|| cx.waker().clone());
+        next.map_or(Poll::Pending, |stream| Poll::Ready(Ok(stream)))
+    }
+
+    fn poll_outbound(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Polled<Stream> {
+        let inner = ready!(self.connection.poll_new_outbound(cx))?;
+        self.window.opened_by_us(inner.id().val());
+        Poll::Ready(Ok(Stream { inner, window: self.window.clone() }))
+    }
+
+    fn poll_close(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Polled<()> {
+        self.connection.poll_close(cx)
+    }
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Polled<StreamMuxerEvent> {
+        self.run(cx)?;
+        Poll::Pending
+    }
+}
+
+pub(super) struct Stream {
+    inner: yamux::Stream,
+    window: Window,
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.window.closed(self.inner.id().val());
+    }
+}
+
+impl AsyncRead for Stream {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: &mut [u8],
+    ) -> Poll<io::Result<usize>> {
+        let count = ready!(Pin::new(&mut self.inner).poll_read(cx, buffer))?;
+        self.window.read(self.inner.id().val(), count);
+        Poll::Ready(Ok(count))
+    }
+}
+
+impl AsyncWrite for Stream {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.inner).poll_write(cx, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.inner).poll_flush(cx)
+    }
+
+    fn poll_close(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.inner).poll_close(cx)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::io::Cursor;
+    use futures::{AsyncReadExt, FutureExt};
+
+    use super::*;
+    use crate::p2p::transport::CONNECTION_WINDOW;
+
+    /// A socket on which all has arrived already, and which takes no writes.
+    struct Arrived(Cursor<Vec<u8>>);
+
+    type Io<T> = Poll<io::Result<T>>;
+
+    impl AsyncRead for Arrived {
+        fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut [u8]) -> Io<usize> {
+            Pin::new(&mut self.0).poll_read(cx, buffer)
+        }
+    }
+
+    impl AsyncWrite for Arrived {
+        fn poll_write(self: Pin<&mut Self>, _: &mut Context, _: &[u8]) -> Io<usize> {
+            Poll::Pending
+        }
+
+        fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Io<()> {
+            Poll::Pending
+        }
+
+        fn poll_close(self: Pin<&mut Self>, _: &mut Context) -> Io<()> {
+            Poll::Pending
+        }
+    }
+
+    #[test]
+    fn no_more_than_the_window_is_taken_in_until_a_stream_is_read_or_dropped() {
+        const FRAME: usize = 100_000;
+        let opening = |stream: u32| {
+            let header = [1, 2 * stream + 1, FRAME as u32].map(u32::to_be_bytes).concat();
+            [header, vec![7; FRAME]].concat()
+        };
+        let socket = Arrived(Cursor::new((0..20).flat_map(opening).collect()));
+        let mut muxer = Muxer::new(socket, Mode::Server);
+        let mut accept_all = || {
+            muxer.run(&mut Context::from_waker(Waker::noop())).unwrap();
+            Vec::from_iter(muxer.unaccepted.drain(..))
+        };
+        let mut streams = accept_all();
+        assert_eq!(streams.len(), CONNECTION_WINDOW / FRAME);
+        streams[0].read_exact(&mut vec![0; FRAME]).now_or_never().unwrap().unwrap();
+        let next = accept_all();
+        assert_eq!(next.len(), 1);
+        streams.truncate(3);
+        assert_eq!(accept_all().len(), 2);
+    }
+}
