@@ -32,7 +32,17 @@ pub(crate) fn append(bytes: &mut Vec<u8>, value: &impl Serialize) {
     ciborium::into_writer(value, bytes).expect("our own types encode, and a Vec takes any write");
 }
 
-/// Decodes the first item, and ignores whatever follows it.
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+/// Decodes the first item, and ignores whatever follows it: a later version may have added that.
+pub(crate) fn decode<T: DeserializeOwned>(mut bytes: &[u8]) -> Option<T> {
+    take(&mut bytes)
+}
+
+/// Decodes a game's value. A tuple that is read as a shorter one leaves its last items to be taken
+/// for the fields after it, and the only sign of that is that bytes are left over.
+pub(crate) fn decode_whole<T: DeserializeOwned>(mut bytes: &[u8]) -> Option<T> {
+    take(&mut bytes).filter(|_| bytes.is_empty())
+}
+
+fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
     ciborium::de::from_reader_with_recursion_limit(bytes, MAX_DEPTH).ok()
 }

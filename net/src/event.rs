@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use crate::{PlayerId, cbor};
+use crate::{PlayerId, Round, cbor};
 
 /// Something that happened, from [`Room::events`](crate::Room::events).
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -41,10 +41,38 @@ pub enum Event {
     Claimed(Arc<str>, PlayerId),
     /// A key's holder gave it up, lost it or left. Follows each `Claimed` once.
     Released(Arc<str>, PlayerId),
+    /// A claim or a fact that the game could see has lost to another. Undo what was built on it.
+    Overturned(Overturned),
     /// The room went on without us, and we have joined it afresh: our claims are gone.
     Rejoined,
     /// Something that the player should be told.
     Notice(Notice),
+}
+
+/// What has lost to an earlier claim or fact, or to those of a room that ours has merged into.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Overturned {
+    /// It follows the [`Event::Released`] and the [`Event::Claimed`] that hand the key over.
+    #[non_exhaustive]
+    Claim {
+        /// What was claimed.
+        key: Arc<str>,
+        /// Who seemed to hold it.
+        holder: PlayerId,
+    },
+    /// [`Room::facts`](crate::Room::facts) has another fact for the key now, or none.
+    #[non_exhaustive]
+    Fact {
+        /// Its book.
+        book: Arc<str>,
+        /// Its round.
+        round: Round,
+        /// What it was about.
+        key: Arc<str>,
+        /// Who stated it.
+        author: PlayerId,
+    },
 }
 
 /// Why a player was dropped.
@@ -95,6 +123,8 @@ pub enum Notice {
     OtherEdition,
     /// An address that we were given leads to another room, or another game.
     OtherRoom,
+    /// They record a state that is not of our type, so they can't be shown.
+    OtherState,
 }
 
 impl fmt::Display for Notice {
@@ -113,6 +143,10 @@ impl fmt::Display for Notice {
             Self::OtherRoom => {
                 f.write_str("the player at that address is in another room; check the room's name")
             }
+            Self::OtherState => f.write_str(
+                "someone in this room runs another version of the game, and can't be shown; \
+                use the same one to see each other",
+            ),
         }
     }
 }
@@ -133,7 +167,7 @@ impl Message {
 
     /// Its content, if it was sent as this `kind` and is a well-formed `T`.
     pub fn read<T: DeserializeOwned>(&self, kind: &str) -> Option<T> {
-        (self.kind == kind).then(|| cbor::decode(&self.body))?
+        (self.kind == kind).then(|| cbor::decode_whole(&self.body))?
     }
 }
 
@@ -141,7 +175,8 @@ impl Message {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refused {
-    /// A key or a value is over its limit.
+    /// A key or a value is over its limit. A `Vec<u8>` takes up to twice its length:
+    /// see [`Bytes`](crate::Bytes).
     #[error("{what} takes {size} bytes, and the limit is {limit}; make it smaller")]
     #[non_exhaustive]
     TooLarge {
@@ -173,4 +208,16 @@ pub enum Refused {
     /// The value's own `Serialize` failed.
     #[error("the value can't be encoded: {0}")]
     Unencodable(String),
+}
+
+/// Why [`Room::flush`](crate::Room::flush) could not confirm every message. Each recipient's copy
+/// counts as one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("{waiting} messages are still on their way, and {lost} were for players who have gone")]
+#[non_exhaustive]
+pub struct Undelivered {
+    /// Not acknowledged in time. They are still being sent.
+    pub waiting: usize,
+    /// Given up since the last flush, because their recipient was dropped or we rejoined.
+    pub lost: usize,
 }

@@ -21,6 +21,7 @@
 //! [values](Room::set_value), [facts](Room::state_fact) and [messages](Room::send). The [`sim`]
 //! module runs all of it in virtual time, for tests.
 
+mod bytes;
 mod cbor;
 mod config;
 mod event;
@@ -41,8 +42,9 @@ mod stats;
 mod text;
 mod time;
 
+pub use bytes::Bytes;
 pub use config::{Config, MAX_NAME_CHARS, MAX_ROOM_CHARS};
-pub use event::{Departure, Event, Message, Notice, Refused, Route};
+pub use event::{Departure, Event, Message, Notice, Overturned, Refused, Route, Undelivered};
 pub(crate) use frame::Channel;
 pub use frame::{CHANNELS, Frame, Player, Pose};
 pub use id::{BadPlayerId, PlayerId};
@@ -50,7 +52,7 @@ pub use identity::{Identity, KeyFileError};
 pub use invite::{BadInvite, Invite};
 pub use names::friendly_name;
 pub use p2p::{Check, JoinError, LanRoom, LanRooms, Node, NodeConfig, NodeLimits, Reach, Verdict};
-pub use room::{Claim, Fact, Room, Round};
+pub use room::{Claim, Fact, Leaving, Room, Round};
 pub use secret::Secret;
 pub use stats::{Member, Stats};
 pub use text::plain_text;

@@ -7,6 +7,7 @@ mod abuse;
 mod bad_input;
 mod contract;
 mod hostile;
+mod leaving;
 mod node;
 #[path = "../process/mod.rs"]
 mod process;

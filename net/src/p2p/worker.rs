@@ -53,6 +53,17 @@ impl Worker {
         Ok((worker, started.recv().map_err(died)??))
     }
 
+    /// Asks the thread to stop, and does not wait.
+    pub fn stopping(mut self) -> Self {
+        self.stop.take();
+        self
+    }
+
+    /// Lets the thread end in its own time.
+    pub fn detach(mut self) {
+        self.thread.take();
+    }
+
     pub fn is_running(&self) -> bool {
         self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
     }

@@ -18,7 +18,7 @@ use super::instant::{Budget, Cooldown};
 use super::limits::{MAX_MEMBERS, MAX_REMEMBERED, STRIKES};
 use super::recorder::SMALL_ROOM;
 use super::repair::Pinger;
-use super::wire::{Hello, Life, Packet};
+use super::wire::{Capabilities, Hello, Life, Packet};
 use super::{Instant, Output, Peer, VERSION};
 use crate::{Config, Departure, Event, Notice, PlayerId, Route, Secret};
 
@@ -49,6 +49,7 @@ pub(super) struct Door {
 
 pub(super) struct Link {
     stage: Stage,
+    capabilities: Capabilities,
     pub route: Route,
     pub opened: Instant,
     pub heard: Instant,
@@ -61,6 +62,7 @@ pub(super) struct Link {
     pub work: Budget,
     pub handed_on: Budget,
     pub errands: Budget,
+    pub letters: Budget,
     pub rumours: Budget,
     pub repairs: Budget,
     strikes: Budget,
@@ -76,6 +78,14 @@ enum Stage {
 impl Link {
     pub fn is_admitted(&self) -> bool {
         matches!(self.stage, Stage::Admitted)
+    }
+
+    pub fn keeps_history(&self) -> bool {
+        self.capabilities.contains(Capabilities::HISTORY)
+    }
+
+    pub fn may_be_pinged(&self, now: Instant) -> bool {
+        self.life.is_some() && !self.pinger.is_waiting(now)
     }
 }
 
@@ -143,10 +153,12 @@ impl Peer {
             room: ByteArray::new(self.door.room),
             edition: ByteBuf::from(self.door.edition),
             pake: message.map(ByteBuf::from),
+            capabilities: Some(Capabilities::OURS),
         };
         self.out.send(id, &Packet::Hello(hello));
         let link = Link {
             stage: Stage::Greeted(pake.map(Box::new)),
+            capabilities: Capabilities::default(),
             route,
             opened: now,
             heard: now,
@@ -157,6 +169,7 @@ impl Peer {
             work: Budget::default(),
             handed_on: Budget::default(),
             errands: Budget::default(),
+            letters: Budget::default(),
             rumours: Budget::default(),
             repairs: Budget::default(),
             strikes: Budget::default(),
@@ -187,6 +200,7 @@ impl Peer {
             // It has restarted, or has lost a connection that we still hold. Start afresh.
             Stage::AwaitingProof(_) | Stage::Admitted => return self.hang_up(now, from),
         };
+        link.capabilities = hello.capabilities.unwrap_or_default();
         if *hello.room != self.door.room {
             let notice = self.dialler.is_wanted_by_user(from).then_some(Notice::OtherRoom);
             return self.refuse(now, from, notice);
@@ -223,7 +237,7 @@ impl Peer {
         self.set_stage(id, Stage::Admitted);
         self.door.refused.remove(&id);
         self.out.push(Output::Admit(id));
-        self.ping(now, id);
+        self.ping(now, id, true);
     }
 
     fn refuse(&mut self, now: Instant, id: PlayerId, notice: Option<Notice>) {
@@ -265,6 +279,9 @@ impl Peer {
 
     pub(super) fn link_down(&mut self, now: Instant, id: PlayerId) {
         if self.links.remove(&id).is_some() {
+            if !self.roster.members.contains_key(&id) {
+                self.clock.forget(id);
+            }
             self.redial(now, id);
         }
     }

@@ -1,49 +1,93 @@
 //! Who holds each key. Nothing is granted or locked: the holder is computed, as the earliest claim
-//! in the records of the live players, with the ID breaking ties.
+//! in the records of the live players, with the ID breaking ties. A claim from another
+//! [history](super::history) comes after all of ours.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::sync::Arc;
 
 use serde_bytes::ByteBuf;
 
-use super::wire::Held;
+use super::history::is_foreign;
+use super::wire::{Held, History, Record};
 use super::{Instant, Out, Peer};
-use crate::{Claim, Event, PlayerId, Refused, RoomTime};
-
-type Claims = BTreeMap<String, Held>;
+use crate::{Claim, Event, Overturned, PlayerId, Refused, RoomTime};
 
 /// An index of every record's claims, by key.
 #[derive(Default)]
-pub(super) struct Holders(BTreeMap<Arc<str>, BTreeSet<(RoomTime, PlayerId)>>);
+pub(super) struct Holders {
+    history: Option<History>,
+    claimants: BTreeMap<Arc<str>, Vec<Claimant>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Claimant {
+    id: PlayerId,
+    since: RoomTime,
+    history: Option<History>,
+}
+
+fn first(claimants: &[Claimant], ours: Option<History>) -> Option<Claimant> {
+    let rank = |claim: &Claimant| (is_foreign(claim.history, ours), claim.since, claim.id);
+    claimants.iter().copied().min_by_key(rank)
+}
+
+/// `has_lost` says whether the earlier holder was beaten, and did not just let go.
+fn report(key: &Arc<str>, holders: [Option<Claimant>; 2], has_lost: bool, out: &mut Out) {
+    let [before, after] = holders.map(|holder| holder.map(|claimant| claimant.id));
+    if before == after {
+        return;
+    }
+    if let Some(holder) = before {
+        out.emit(Event::Released(key.clone(), holder));
+    }
+    if let Some(holder) = after {
+        out.emit(Event::Claimed(key.clone(), holder));
+    }
+    if let Some(holder) = before.filter(|_| has_lost && after.is_some()) {
+        out.emit(Event::Overturned(Overturned::Claim { key: key.clone(), holder }));
+    }
+}
 
 impl Holders {
     fn of(&self, key: &str) -> Option<PlayerId> {
-        Some(self.0.get(key)?.first()?.1)
+        Some(first(self.claimants.get(key)?, self.history)?.id)
     }
 
-    /// Follows a change in one player's claims, and reports each key that changes hands.
-    pub fn replace(&mut self, id: PlayerId, old: &Claims, new: &Claims, out: &mut Out) {
-        for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
-            let [was, is] = [old, new].map(|claims| claims.get(key).map(|held| (held.since, id)));
-            if was == is {
+    /// Follows a change in one player's record, and reports each key that changes hands.
+    pub fn replace(&mut self, id: PlayerId, [old, new]: [Option<&Record>; 2], out: &mut Out) {
+        let keys = old.into_iter().chain(new).flat_map(|record| record.claims.keys());
+        let has_given_way = old.zip(new).is_some_and(|(old, new)| old.history != new.history);
+        for key in keys {
+            let claim = new.and_then(|record| {
+                Some(Claimant { id, since: record.claims.get(key)?.since, history: record.history })
+            });
+            let known = self.claimants.get(key.as_str()).into_iter().flatten();
+            if known.copied().find(|claimant| claimant.id == id) == claim {
                 continue;
             }
-            let before = self.of(key);
             let key: Arc<str> = key.as_str().into();
-            let claimants = self.0.entry(key.clone()).or_default();
-            claimants.retain(|claimant| Some(*claimant) != was);
-            claimants.extend(is);
+            let claimants = self.claimants.entry(key.clone()).or_default();
+            let before = first(claimants, self.history);
+            claimants.retain(|claimant| claimant.id != id);
+            claimants.extend(claim);
+            let has_let_go = before.is_some_and(|holder| holder.id == id) && claim.is_none();
+            let holders = [before, first(claimants, self.history)];
+            report(&key, holders, has_given_way || !has_let_go, out);
             if claimants.is_empty() {
-                self.0.remove(&key);
-            }
-            let after = self.of(&key);
-            if before != after {
-                let released = before.map(|holder| Event::Released(key.clone(), holder));
-                let claimed = after.map(|holder| Event::Claimed(key, holder));
-                released.into_iter().chain(claimed).for_each(|event| out.emit(event));
+                self.claimants.remove(&key);
             }
         }
+    }
+
+    /// Follows a change of our own history, which our own claims go along with.
+    pub fn change_history(&mut self, me: PlayerId, history: Option<History>, out: &mut Out) {
+        for (key, claimants) in &mut self.claimants {
+            let before = first(claimants, self.history);
+            claimants.iter_mut().filter(|own| own.id == me).for_each(|own| own.history = history);
+            report(key, [before, first(claimants, history)], true, out);
+        }
+        self.history = history;
     }
 }
 
@@ -54,11 +98,11 @@ impl Peer {
 
     pub fn claims(&self, prefix: &str) -> Vec<Claim> {
         let from_prefix =
-            self.holders.0.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+            self.holders.claimants.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         from_prefix
             .take_while(|(key, _)| key.starts_with(prefix))
             .filter_map(|(key, claimants)| {
-                let &(since, holder) = claimants.first()?;
+                let Claimant { since, id: holder, .. } = first(claimants, self.holders.history)?;
                 let record = self
                     .roster
                     .members
@@ -114,10 +158,13 @@ impl Peer {
         kept.expect("a record that shrinks stays within its limits");
     }
 
-    fn edit_claims(&mut self, change: impl FnOnce(&mut Claims)) -> Result<(), Refused> {
-        let old = self.own.record.claims.clone();
+    fn edit_claims(
+        &mut self,
+        change: impl FnOnce(&mut BTreeMap<String, Held>),
+    ) -> Result<(), Refused> {
+        let old = self.own.record.clone();
         self.own.edit(|record| change(&mut record.claims))?;
-        self.holders.replace(self.id, &old, &self.own.record.claims, &mut self.out);
+        self.holders.replace(self.id, [Some(&old), Some(&self.own.record)], &mut self.out);
         Ok(())
     }
 }

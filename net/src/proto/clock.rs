@@ -1,23 +1,24 @@
 //! The room clock: our own monotonic time plus an offset, steered toward the median of the others.
-//! Nobody owns it, so it outlives any VIP, and a minority that lies does not move it.
+//! Nobody owns it, so it outlives any VIP. Every linked player has a vote, so a minority does not
+//! move it, whether it lies or has come from another room.
 //!
 //! It jumps forward and slows down, but does not step back. The one exception is a player that
 //! brings a much later clock into a settled majority: it can only join them as a new life.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use super::facts::Facts;
-use super::wire::Pong;
+use super::wire::{History, Pong};
 use super::{Instant, Peer};
 use crate::{PlayerId, RoomTime};
 
 /// Microseconds: a difference between two clocks.
 type Offset = i64;
 
-/// The latest readings of this many players vote, for this long.
-const VOTERS: usize = 9;
+/// After this long a reading says only whether its player agreed with us.
 const READING_LIFE: Duration = Duration::from_secs(6);
+/// More readings that agree with us would steer us no better.
+const MAX_AGREEING: usize = 32;
 /// A clock that has been shared for this long is settled, and outranks any that is not.
 const SETTLING: Duration = Duration::from_secs(5);
 /// Clocks this close are the same clock, a little out.
@@ -30,6 +31,10 @@ const OUTVOTED: Duration = Duration::from_secs(5);
 const SHOVE: Offset = 50_000;
 /// A small difference is mostly jitter in the readings, so a step makes up only this part of it.
 const SMOOTHING: Offset = 32;
+/// Readings that scatter by more than this would leave clocks over a tick apart. So more are taken,
+/// and each counts for less.
+const NOISY: Offset = 20_000;
+const NOISY_SMOOTHING: Offset = 64;
 /// No room is 35 years old. A clock can't be sent beyond that, so it never overflows.
 const MAX_JUMP: Offset = 1 << 50;
 
@@ -38,21 +43,32 @@ pub(super) struct Clock {
     offset: Offset,
     /// The time that was last read before the offset was lowered.
     floor: RoomTime,
-    readings: VecDeque<Reading>,
+    /// At most one for each player, oldest first.
+    readings: VecDeque<(PlayerId, Reading)>,
+    /// Players whose last reading agreed with us and has expired. They vote for the clock as it is.
+    supporters: BTreeMap<PlayerId, Option<History>>,
+    /// The running mean of how far one agreeing reading is from the next.
+    scatter: Offset,
     company_since: Option<Instant>,
     outvoted_since: Option<Instant>,
 }
 
 #[derive(Clone, Copy)]
 struct Reading {
-    from: Option<PlayerId>,
     at: Instant,
     offset: Offset,
     /// Half the round trip: the offset is surely within this.
     error: Offset,
+    history: Option<History>,
     is_settled: bool,
     /// The link is new, so a different clock is no surprise.
     is_new: bool,
+}
+
+impl Reading {
+    fn agrees_with(&self, offset: Offset) -> bool {
+        (self.offset - offset).abs() <= CLOSE + self.error
+    }
 }
 
 enum Verdict {
@@ -60,6 +76,25 @@ enum Verdict {
     /// Two halves that know each other disagree: one has been suspended, or is lying. They meet
     /// half way, with no jump.
     Compromise(Offset),
+}
+
+impl Verdict {
+    fn of(mut votes: Vec<Reading>) -> Self {
+        votes.sort_by_key(|vote| vote.offset);
+        // One settled clock alone is no majority: it may have been suspended while its room went on.
+        if votes.iter().filter(|vote| vote.is_settled).count() < 2 {
+            return Self::Follow(votes[votes.len() - 1]);
+        }
+        votes.retain(|vote| vote.is_settled);
+        let (low, high) = (votes[(votes.len() - 1) / 2], votes[votes.len() / 2]);
+        if votes.len() % 2 == 1 || (high.offset - low.offset > CLOSE && high.is_new) {
+            Self::Follow(high)
+        } else if high.offset - low.offset <= CLOSE {
+            Self::Follow(Reading { offset: low.offset.midpoint(high.offset), ..high })
+        } else {
+            Self::Compromise(low.offset.midpoint(high.offset))
+        }
+    }
 }
 
 impl Clock {
@@ -77,7 +112,30 @@ impl Clock {
     }
 
     pub fn forget(&mut self, id: PlayerId) {
-        self.readings.retain(|reading| reading.from != Some(id));
+        self.readings.retain(|(from, _)| *from != id);
+        self.supporters.remove(&id);
+    }
+
+    pub fn is_noisy(&self) -> bool {
+        self.scatter > NOISY
+    }
+
+    /// Whether a settled player has lately shown another clock than ours.
+    pub fn is_disputed(&self) -> bool {
+        let mut readings = self.readings.iter();
+        readings.any(|(_, reading)| reading.is_settled && !reading.agrees_with(self.offset))
+    }
+
+    /// When this player's clock was read, unless that reading has expired.
+    pub fn read_at(&self, id: PlayerId) -> Option<Instant> {
+        self.readings.iter().find(|(from, _)| *from == id).map(|(_, reading)| reading.at)
+    }
+
+    /// The players who keep our time, each with the history that it last showed.
+    pub fn sharers(&self) -> impl Iterator<Item = (PlayerId, Option<History>)> {
+        let agreeing = self.readings.iter().filter(|(_, reading)| reading.agrees_with(self.offset));
+        let supporters = self.supporters.iter().map(|(id, history)| (*id, *history));
+        agreeing.map(|(id, reading)| (*id, reading.history)).chain(supporters)
     }
 
     #[cfg(test)]
@@ -86,69 +144,100 @@ impl Clock {
         self.readings.clear();
     }
 
-    fn verdict(&self, now: Instant) -> Verdict {
-        let is_settled = self.is_settled(now);
-        let own = Reading {
-            from: None,
-            at: now,
-            offset: self.offset,
-            error: 0,
-            is_settled,
-            is_new: true,
-        };
-        let mut votes: Vec<_> = self.readings.iter().copied().chain([own]).collect();
-        votes.sort_by_key(|vote| vote.offset);
-        // One settled clock alone is no majority: it may have been suspended while its room went on.
-        if votes.iter().filter(|vote| vote.is_settled).count() < 2 {
-            return Verdict::Follow(votes[votes.len() - 1]);
+    fn add(&mut self, from: PlayerId, reading: Reading) {
+        if let Some((_, last)) = self.readings.back()
+            && [last, &reading].iter().all(|reading| reading.agrees_with(self.offset))
+        {
+            self.scatter += ((reading.offset - last.offset).abs().min(CLOSE) - self.scatter) / 8;
         }
-        votes.retain(|vote| vote.is_settled);
-        let (low, high) = (votes[(votes.len() - 1) / 2], votes[votes.len() / 2]);
-        if votes.len() % 2 == 1 || (high.offset - low.offset > CLOSE && high.is_new) {
-            Verdict::Follow(high)
-        } else if high.offset - low.offset <= CLOSE {
-            Verdict::Follow(Reading { offset: low.offset.midpoint(high.offset), ..high })
-        } else {
-            Verdict::Compromise(low.offset.midpoint(high.offset))
+        self.forget(from);
+        self.readings.push_back((from, reading));
+        let agrees = |(_, reading): &(_, Reading)| reading.agrees_with(self.offset);
+        if self.readings.iter().filter(|entry| agrees(entry)).count() > MAX_AGREEING
+            && let Some(oldest) = self.readings.iter().position(agrees)
+            && let Some((id, reading)) = self.readings.remove(oldest)
+        {
+            self.supporters.insert(id, reading.history);
         }
     }
 
-    /// Jumps to the room's time if that is well ahead, but never past it. Whether it did.
-    fn catch_up(&mut self, now: Instant) -> bool {
+    fn age_readings(&mut self, now: Instant) {
+        self.readings.retain_mut(|(id, reading)| {
+            let (age, agrees) = (now - reading.at, reading.agrees_with(self.offset));
+            // It has had our company since.
+            reading.is_settled |= agrees && age >= SETTLING;
+            if agrees && age >= READING_LIFE {
+                self.supporters.insert(*id, reading.history);
+            }
+            age < READING_LIFE
+        });
+    }
+
+    /// All players decide which clock is the room's. Recent readings alone say what it reads.
+    fn verdict(&self, now: Instant) -> Verdict {
+        let (offset, is_settled) = (self.offset, self.is_settled(now));
+        let own = Reading { at: now, offset, error: 0, history: None, is_settled, is_new: true };
+        let mut recent: Vec<_> = self.readings.iter().map(|(_, vote)| *vote).chain([own]).collect();
+        if recent.iter().any(|vote| !vote.agrees_with(offset)) {
+            let support = self.supporters.values().map(|_| Reading { is_settled: true, ..own });
+            match Verdict::of(recent.iter().copied().chain(support).collect()) {
+                Verdict::Follow(lead) if lead.agrees_with(offset) => {}
+                other => return other,
+            }
+            recent.retain(|vote| vote.agrees_with(offset));
+        }
+        Verdict::of(recent)
+    }
+
+    /// Jumps to the room's time if that is well ahead, but never past it. Returns whom it followed.
+    fn catch_up(&mut self, now: Instant) -> Option<Reading> {
         let Verdict::Follow(lead) = self.verdict(now) else {
-            return false;
+            return None;
         };
         let earliest = lead.offset - lead.error;
-        let jumps = earliest - self.offset > CLOSE && earliest < MAX_JUMP;
-        if jumps {
-            self.offset = earliest;
-            // Those who were behind with us are jumping too.
-            self.readings.retain(|reading| reading.offset >= earliest);
+        if earliest - self.offset <= CLOSE || earliest >= MAX_JUMP {
+            return None;
         }
-        jumps
+        self.offset = earliest;
+        // Those who were behind with us are jumping too.
+        self.readings.retain(|(_, reading)| reading.offset >= earliest);
+        self.supporters.clear();
+        Some(lead)
     }
 
-    /// One step toward the others. Returns their offset if we must give up ours for it.
-    fn steer(&mut self, now: Instant) -> Option<Offset> {
-        self.readings.retain(|reading| now - reading.at < READING_LIFE);
+    /// One step toward the others. Returns whom it followed, if it had to step back to do so.
+    fn steer(&mut self, now: Instant) -> Option<Reading> {
+        self.age_readings(now);
         let (target, limit) = match self.verdict(now) {
             Verdict::Follow(lead) if self.offset - lead.offset > FAR => {
-                let behind =
-                    self.readings.iter().filter(|reading| self.offset - reading.offset > FAR);
-                let since = *self.outvoted_since.get_or_insert(now);
-                return (now - since >= OUTVOTED && behind.count() >= 2).then_some(lead.offset);
+                return self.give_in(now, lead);
             }
             Verdict::Follow(lead) if (lead.offset - self.offset).abs() > CLOSE => {
                 (lead.offset, SHOVE)
             }
             Verdict::Follow(lead) if !self.is_settled(now) => (lead.offset, SHOVE),
-            Verdict::Follow(lead) => (lead.offset, (lead.offset - self.offset).abs() / SMOOTHING),
+            Verdict::Follow(lead) => {
+                let smoothing = if self.is_noisy() { NOISY_SMOOTHING } else { SMOOTHING };
+                (lead.offset, (lead.offset - self.offset).abs() / smoothing)
+            }
             Verdict::Compromise(middle) => (middle, SHOVE),
         };
         self.outvoted_since = None;
         self.floor = self.time(now);
         self.offset += (target - self.offset).clamp(-limit, limit);
         None
+    }
+
+    fn give_in(&mut self, now: Instant, lead: Reading) -> Option<Reading> {
+        let since = *self.outvoted_since.get_or_insert(now);
+        let behind = self.readings.iter().filter(|(_, reading)| self.offset - reading.offset > FAR);
+        if now - since < OUTVOTED || behind.count() < 2 {
+            return None;
+        }
+        // The readings are kept. Without them, the first of our old company to answer would win us back.
+        (self.offset, self.floor, self.outvoted_since) = (lead.offset, RoomTime::default(), None);
+        self.supporters.clear();
+        Some(lead)
     }
 }
 
@@ -176,30 +265,25 @@ impl Peer {
         if !is_new && (offset - self.clock.offset).abs() > FAR + error {
             self.count_dropped();
         }
-        self.clock.forget(from);
-        if self.clock.readings.len() == VOTERS {
-            self.clock.readings.pop_front();
-        }
-        let reading =
-            Reading { from: Some(from), at: now, offset, error, is_settled: pong.settled, is_new };
-        self.clock.readings.push_back(reading);
+        let (history, is_settled) = (pong.history, pong.settled);
+        self.clock.add(from, Reading { at: now, offset, error, history, is_settled, is_new });
         self.catch_up_with_clock(now);
     }
 
     fn catch_up_with_clock(&mut self, now: Instant) {
-        if self.clock.catch_up(now) && !self.clock.is_settled(now) {
-            self.restamp_claims(now);
+        match self.clock.catch_up(now) {
+            Some(lead) if lead.history != self.history() => self.join_history(now, lead.history),
+            Some(_) if !self.clock.is_settled(now) => self.restamp_claims(now),
+            _ => {}
         }
     }
 
     pub(super) fn steer_clock(&mut self, now: Instant) {
         self.catch_up_with_clock(now);
-        if let Some(offset) = self.clock.steer(now) {
-            // The votes are kept. Without them, the first of our old company to answer would win us back.
-            let clock = &mut self.clock;
-            (clock.offset, clock.floor, clock.outvoted_since) = (offset, RoomTime::default(), None);
-            self.facts = Facts::default();
+        if let Some(lead) = self.clock.steer(now) {
             self.roster.members.values_mut().for_each(|member| member.stamp = RoomTime::default());
+            self.discard_facts(lead.history != self.history());
+            self.set_history(lead.history);
             self.rejoin(now);
         }
     }

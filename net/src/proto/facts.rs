@@ -1,17 +1,16 @@
-//! Facts: a map that only grows, in which the earliest entry for a key wins, and from which whole
-//! rounds are dropped. Each fact is signed, so that anyone can hand it on after its author has gone.
+//! How facts are stated, checked and handed on. Each is signed, so that anyone can hand it on after
+//! its author has gone. [`FactTable`] decides which are kept.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rand::seq::SliceRandom;
 use serde_bytes::ByteBuf;
-use sha2::{Digest as _, Sha256};
 
-use super::limits::{MAX_BOOKS, MAX_FACTS, MAX_FACTS_BY_AUTHOR};
+use super::fact_table::{FactTable, bucket_of};
+use super::history::is_foreign;
 use super::wire::{BUCKETS, Closed, Digest, Packet, Signature, SignedFact};
 use super::{Instant, Peer, Topic};
-use crate::{Fact, PlayerId, Refused, Round};
+use crate::{Event, Overturned, PlayerId, Refused, Round};
 
 /// How far ahead of our clock a round may begin. Further, and it could never be closed.
 const CLOCK_TOLERANCE: Duration = Duration::from_secs(2);
@@ -20,128 +19,8 @@ const FACTS_PER_PACKET: usize = 48;
 /// In one repair. The next one brings others.
 const FACTS_PER_REPAIR: usize = 384;
 
-type Place = (String, Round, String);
-
-#[derive(Default)]
-pub(crate) struct Facts {
-    entries: BTreeMap<Place, SignedFact>,
-    /// For each book, the oldest round that is still open.
-    floors: BTreeMap<String, Round>,
-    by_author: BTreeMap<PlayerId, usize>,
-}
-
-fn place(fact: &SignedFact) -> Place {
-    (fact.book.clone(), fact.round, fact.key.clone())
-}
-
-fn bucket_of(fact: &SignedFact) -> usize {
-    usize::from(fact.signature[0]) % BUCKETS
-}
-
-fn word(bytes: &[u8]) -> u32 {
-    u32::from_le_bytes([bytes[1], bytes[2], bytes[3], bytes[4]])
-}
-
-impl Facts {
-    pub fn rounds(&self, book: &str) -> Vec<Round> {
-        let mut rounds: Vec<_> = self.from(book, Round::default()).map(|fact| fact.round).collect();
-        rounds.dedup();
-        rounds
-    }
-
-    pub fn of_round(&self, book: &str, round: Round) -> Vec<Fact> {
-        let facts = self.from(book, round).take_while(|fact| fact.round == round);
-        facts
-            .map(|fact| Fact {
-                key: fact.key.as_str().into(),
-                author: fact.author,
-                at: fact.time,
-                value: fact.value.to_vec(),
-            })
-            .collect()
-    }
-
-    fn from<'a>(&'a self, book: &'a str, round: Round) -> impl Iterator<Item = &'a SignedFact> {
-        let onward = self.entries.range((book.to_owned(), round, String::new())..);
-        onward.map(|(_, fact)| fact).take_while(move |fact| fact.book == book)
-    }
-
-    pub fn digest(&self) -> [u32; BUCKETS] {
-        let mut digest = Digest::default();
-        for fact in self.entries.values() {
-            digest[bucket_of(fact)] ^= word(&*fact.signature);
-        }
-        for (book, floor) in &self.floors {
-            let hash =
-                Sha256::new().chain_update(book).chain_update(floor.0.as_millis().to_be_bytes());
-            digest[0] ^= word(&hash.finalize());
-        }
-        digest
-    }
-
-    fn is_closed(&self, book: &str, round: Round) -> bool {
-        self.floors.get(book).is_some_and(|floor| round < *floor)
-    }
-
-    fn would_win(&self, fact: &SignedFact) -> bool {
-        let rank = |fact: &SignedFact| (fact.time, fact.author, *fact.signature);
-        !self.is_closed(&fact.book, fact.round)
-            && self.entries.get(&place(fact)).is_none_or(|held| rank(fact) < rank(held))
-    }
-
-    /// When the table is full, whoever has written most gives way to whoever has written less.
-    fn make_room(&mut self, author: PlayerId) -> bool {
-        let written = self.by_author.get(&author).copied().unwrap_or(0);
-        if written >= MAX_FACTS_BY_AUTHOR || self.entries.len() < MAX_FACTS {
-            return written < MAX_FACTS_BY_AUTHOR;
-        }
-        let heaviest = self.by_author.iter().max_by_key(|(_, count)| **count);
-        let heaviest = heaviest.filter(|(_, count)| **count > written + 1).map(|(id, _)| *id);
-        let victim = self.entries.values().find(|fact| Some(fact.author) == heaviest).map(place);
-        victim.map(|place| self.remove(&place)).is_some()
-    }
-
-    fn insert(&mut self, fact: SignedFact) -> bool {
-        let has_room = self.make_room(fact.author);
-        if has_room {
-            self.remove(&place(&fact));
-            *self.by_author.entry(fact.author).or_default() += 1;
-            self.entries.insert(place(&fact), fact);
-        }
-        has_room
-    }
-
-    fn remove(&mut self, place: &Place) {
-        let Some(fact) = self.entries.remove(place) else {
-            return;
-        };
-        match self.by_author.get_mut(&fact.author) {
-            Some(count) if *count > 1 => *count -= 1,
-            _ => drop(self.by_author.remove(&fact.author)),
-        }
-    }
-
-    /// Whether that closed anything that was open.
-    fn close(&mut self, book: &str, before: Round) -> bool {
-        if before <= self.floors.get(book).copied().unwrap_or_default() {
-            return false;
-        }
-        self.floors.insert(book.to_owned(), before);
-        if self.floors.len() > MAX_BOOKS {
-            let stalest =
-                self.floors.iter().min_by_key(|(_, floor)| **floor).map(|(book, _)| book.clone());
-            self.floors.retain(|book, _| Some(book) != stalest.as_ref());
-        }
-        let closed = self.from(book, Round::default()).take_while(|fact| fact.round < before);
-        for place in closed.map(place).collect::<Vec<_>>() {
-            self.remove(&place);
-        }
-        true
-    }
-}
-
 impl Peer {
-    pub fn facts(&self) -> &Facts {
+    pub fn facts(&self) -> &FactTable {
         &self.facts
     }
 
@@ -153,35 +32,88 @@ impl Peer {
         key: &str,
         value: Vec<u8>,
     ) -> Result<(), Refused> {
-        let mut fact = SignedFact {
-            book: book.to_owned(),
-            round,
-            key: key.to_owned(),
-            value: ByteBuf::from(value),
-            time: self.room_time(now),
-            author: self.id,
-            signature: Signature::new([0; 64]),
-        };
         if !self.is_caught_up() {
             return Err(Refused::CatchingUp);
         }
         if !self.has_begun(now, round) || self.facts.is_closed(book, round) {
             return Err(Refused::RoundNotOpen);
         }
-        if let Some(first) = self.facts.entries.get(&place(&fact)) {
-            return Err(Refused::Taken(first.author));
+        if let Some(author) = self.facts.author_of(book, round, key) {
+            return Err(Refused::Taken(author));
         }
-        fact.signature = self.sign(&fact.signed_bytes(self.door.room));
-        if !self.facts.insert(fact.clone()) {
+        if !self.facts.has_room_for(self.id) {
             return Err(Refused::TooMany("facts"));
         }
+        let fact = self.signed_fact(now, (book.to_owned(), round, key.to_owned()), value);
+        self.insert_fact(fact.clone());
         self.publish(now, Topic::Control, &Packet::Facts(vec![fact]));
         Ok(())
     }
 
+    fn signed_fact(
+        &self,
+        now: Instant,
+        (book, round, key): (String, Round, String),
+        value: Vec<u8>,
+    ) -> SignedFact {
+        let mut fact = SignedFact {
+            book,
+            round,
+            key,
+            value: ByteBuf::from(value),
+            time: self.room_time(now),
+            author: self.id,
+            signature: Signature::new([0; 64]),
+            history: self.history(),
+        };
+        fact.signature = self.sign(&fact.signed_bytes(self.door.room));
+        fact
+    }
+
+    /// Whether it was kept.
+    fn insert_fact(&mut self, fact: SignedFact) -> bool {
+        let displaced = self.facts.insert(fact);
+        let is_kept = displaced.is_some();
+        displaced.into_iter().flatten().for_each(|fact| self.report_overturned(&fact));
+        is_kept
+    }
+
+    fn report_overturned(&mut self, fact: &SignedFact) {
+        self.out.emit(Event::Overturned(Overturned::Fact {
+            book: fact.book.as_str().into(),
+            round: fact.round,
+            key: fact.key.as_str().into(),
+            author: fact.author,
+        }));
+    }
+
+    /// States our own facts again, as of now, and sets the others aside: their times are those of
+    /// the history that we have left.
+    pub(super) fn restate_facts(&mut self, now: Instant) {
+        for SignedFact { book, round, key, value, .. } in self.facts.set_aside(now, self.id) {
+            self.insert_fact(self.signed_fact(now, (book, round, key), value.into_vec()));
+        }
+    }
+
+    /// We have all the room's facts, so those set aside that none has overturned can join them.
+    pub(super) fn restore_facts(&mut self, now: Instant) {
+        for fact in self.facts.take_uncontested(now) {
+            if !self.insert_fact(fact.clone()) {
+                self.report_overturned(&fact);
+            }
+        }
+    }
+
+    /// Their rounds and times mean nothing on the clock that we have stepped back to. Within one
+    /// history they will come back from the others.
+    pub(super) fn discard_facts(&mut self, is_for_good: bool) {
+        let discarded = std::mem::take(&mut self.facts);
+        discarded.shown().filter(|_| is_for_good).for_each(|fact| self.report_overturned(fact));
+    }
+
     pub fn close_rounds_before(&mut self, now: Instant, book: &str, before: Round) {
         if self.has_begun(now, before) && self.facts.close(book, before) {
-            let closed = Closed { book: book.to_owned(), before };
+            let closed = Closed { book: book.to_owned(), before, history: self.history() };
             self.publish(now, Topic::Control, &Packet::Close(vec![closed]));
         }
     }
@@ -192,21 +124,24 @@ impl Peer {
 
     pub(super) fn on_facts(&mut self, now: Instant, from: PlayerId, facts: Vec<SignedFact>) {
         for fact in facts {
-            if !self.has_begun(now, fact.round) || !self.facts.would_win(&fact) {
+            if is_foreign(fact.history, self.history())
+                || !self.has_begun(now, fact.round)
+                || !self.facts.would_win(&fact)
+            {
                 continue;
             }
             if !fact.author.has_signed(&fact.signed_bytes(self.door.room), &*fact.signature) {
                 return self.strike(now, from);
             }
-            if !self.facts.insert(fact) {
+            if !self.insert_fact(fact) {
                 self.count_dropped();
             }
         }
     }
 
     pub(super) fn on_close(&mut self, now: Instant, books: Vec<Closed>) {
-        for Closed { book, before } in books {
-            if self.has_begun(now, before) {
+        for Closed { book, before, history } in books {
+            if !is_foreign(history, self.history()) && self.has_begun(now, before) {
                 self.facts.close(&book, before);
             }
         }
@@ -214,14 +149,21 @@ impl Peer {
 
     /// Sends the closed rounds, and the facts of each bucket in which the two digests differ.
     pub(super) fn send_facts(&mut self, to: PlayerId, ours: &Digest, theirs: &Digest) {
-        let floors = self.facts.floors.iter();
-        let closed: Vec<_> =
-            floors.map(|(book, &before)| Closed { book: book.clone(), before }).collect();
+        // A peer that keeps no history would take the times of ours for its own.
+        let keeps_history = self.links.get(&to).is_some_and(|link| link.keeps_history());
+        if !keeps_history && !self.clock.sharers().any(|(id, _)| id == to) {
+            return;
+        }
+        let history = self.history();
+        let floors = self.facts.floors();
+        let closed: Vec<_> = floors
+            .map(|(book, before)| Closed { book: book.to_owned(), before, history })
+            .collect();
         if ours[0] != theirs[0] && !closed.is_empty() {
             self.out.send(to, &Packet::Close(closed));
         }
         let differs = |fact: &&SignedFact| ours[bucket_of(fact)] != theirs[bucket_of(fact)];
-        let mut facts: Vec<_> = self.facts.entries.values().filter(differs).collect();
+        let mut facts: Vec<_> = self.facts.shared().filter(differs).collect();
         // Whole buckets, in a new order each time: each repair then settles some for good.
         let mut order: [usize; BUCKETS] = std::array::from_fn(|bucket| bucket);
         order.shuffle(&mut self.rng);
@@ -229,7 +171,8 @@ impl Peer {
         facts.sort_by_key(|fact| order[bucket_of(fact)]);
         facts.truncate(FACTS_PER_REPAIR);
         for page in facts.chunks(FACTS_PER_PACKET) {
-            self.out.send(to, &Packet::Facts(page.iter().copied().cloned().collect()));
+            let marked = page.iter().map(|&fact| SignedFact { history, ..fact.clone() });
+            self.out.send(to, &Packet::Facts(marked.collect()));
         }
     }
 }

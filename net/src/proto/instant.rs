@@ -59,6 +59,10 @@ impl Budget {
         affordable
     }
 
+    pub fn affords(mut self, now: Instant, rate: Rate, cost: u64) -> bool {
+        self.spend(now, rate, cost)
+    }
+
     pub fn refund(&mut self, rate: Rate, cost: u64) {
         self.0 = Instant(self.0.0.saturating_sub(rate.micros_for(cost)));
     }

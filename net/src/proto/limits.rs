@@ -32,6 +32,8 @@ pub(super) const MAX_BOOKS: usize = 64;
 
 /// Unacknowledged messages to one player: over 15 s of sending flat out.
 pub(super) const MAX_OUTBOX: usize = 1024;
+/// Bytes of those that are on their way at once: half of what a link queues.
+pub(super) const MAX_IN_FLIGHT: usize = 128 * 1024;
 /// Players that have left, and peers that are shut out, remembered at one time.
 pub(super) const MAX_REMEMBERED: usize = 4096;
 /// Peers that we mean to dial.
@@ -52,10 +54,13 @@ pub(super) const WORK: Rate = Rate { per_second: 4000, burst: 16_000 };
 pub(super) const SIGNATURE_COST: u64 = 3;
 /// What we pass on for one author, and what we ask one helper to pass on, in the same units.
 pub(super) const PASSING: Rate = Rate { per_second: 600, burst: 1200 };
+/// The part of that which messages may take. The rest is for positions and acknowledgements.
+pub(super) const LETTERS_CARRIED: Rate = Rate { per_second: 350, burst: 700 };
 /// Bad packets that a link may send before it is shut out.
 pub(super) const STRIKES: Rate = Rate { per_second: 1, burst: 32 };
-/// Messages that we send, and a little more for those that we accept from one player.
+/// Messages that we send. A backlog for one player leaves a little faster, and we accept faster still.
 pub(super) const LETTERS_OUT: Rate = Rate { per_second: 50, burst: 200 };
+pub(super) const LETTERS_DELIVERED: Rate = Rate { per_second: 55, burst: 200 };
 pub(super) const LETTERS_IN: Rate = Rate { per_second: 60, burst: 240 };
 /// Changes of one player's record: twice what it sends at most.
 pub(super) const RECORDS: Rate = Rate { per_second: 32, burst: 16 };
@@ -70,4 +75,9 @@ pub(super) const REPAIRS: Rate = Rate { per_second: 5, burst: 4 };
 
 pub(super) fn cost(packet: &[u8]) -> u64 {
     1 + packet.len() as u64 / 128
+}
+
+/// What a packet costs once it is signed to be passed on: its envelope takes under 256 bytes.
+pub(super) fn passing_cost(packet: &[u8]) -> u64 {
+    cost(packet) + 2 + SIGNATURE_COST
 }

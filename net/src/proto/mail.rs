@@ -1,34 +1,48 @@
 //! Reliable, ordered messages. Links lose whatever is queued when they drop, so each letter is kept
 //! until it is acknowledged, and names the one before it so that none is read out of turn.
+//!
+//! Letters leave no faster than the way to their recipient takes them. When too many wait, it is the
+//! sender that is told to wait.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_bytes::ByteBuf;
 
 use super::instant::Budget;
-use super::limits::{LETTERS_IN, LETTERS_OUT, MAX_OUTBOX};
+use super::limits::{
+    self, LETTERS_CARRIED, LETTERS_DELIVERED, LETTERS_IN, LETTERS_OUT, MAX_IN_FLIGHT, MAX_OUTBOX,
+};
 use super::wire::{Ack, Letter, Life, Packet};
 use super::{Instant, Peer};
 use crate::{Event, Message, PlayerId, Refused};
 
 /// Above most round trips. A needless repeat costs only its bytes.
 const RESEND_AFTER: Duration = Duration::from_millis(500);
-/// Letters repeated at a time: more than are sent in [`RESEND_AFTER`], so that a backlog shrinks.
-const RESEND_WINDOW: usize = 48;
+/// A player that is heard, but leaves a letter unanswered for this long, is not reading.
+const DEAF: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub(super) struct Post {
     /// One count for all recipients, which never starts again.
     last_number: u64,
     sending: Budget,
+    /// Copies of letters that were given up since the game last asked.
+    lost: usize,
     #[cfg(test)]
     pub is_deaf: bool,
 }
 
+impl Post {
+    pub fn give_up(&mut self, mailbox: &mut Mailbox) {
+        self.lost += std::mem::take(&mut mailbox.outbox).len();
+        mailbox.start_over();
+    }
+}
+
 /// A letter that one or more recipients have yet to acknowledge.
-struct Unsent {
+struct Unacknowledged {
     number: u64,
     kind: String,
     body: Vec<u8>,
@@ -36,7 +50,13 @@ struct Unsent {
 
 #[derive(Default)]
 pub(super) struct Mailbox {
-    outbox: VecDeque<Arc<Unsent>>,
+    /// Each with when it first left.
+    outbox: VecDeque<(Arc<Unacknowledged>, Option<Instant>)>,
+    /// How many at the front of the outbox are on their way, and their size.
+    in_flight: usize,
+    bytes_in_flight: usize,
+    /// Charged as letters are acknowledged, since a stall may deliver all in flight at once.
+    delivering: Budget,
     resend_at: Instant,
     last_read: u64,
     reading: Budget,
@@ -51,15 +71,57 @@ impl Mailbox {
         self.last_read
     }
 
-    fn letter(&self, life: Life, index: usize) -> Packet {
-        let unsent = &self.outbox[index];
+    fn is_full(&self) -> bool {
+        self.outbox.len() >= MAX_OUTBOX
+    }
+
+    fn is_deaf(&self, now: Instant) -> bool {
+        self.outbox.front().and_then(|(_, sent)| *sent).is_some_and(|sent| now - sent >= DEAF)
+    }
+
+    /// The number of the letter that may leave now.
+    fn next_due(&self, now: Instant) -> Option<u64> {
+        let (letter, _) = self.outbox.get(self.in_flight)?;
+        let has_room = self.bytes_in_flight < MAX_IN_FLIGHT
+            && self.delivering.affords(now, LETTERS_DELIVERED, self.in_flight as u64 + 1);
+        has_room.then_some(letter.number)
+    }
+
+    fn next_letter(&self, life: Life) -> Packet {
+        let (letter, _) = &self.outbox[self.in_flight];
         Packet::Letter(Letter {
             life,
-            number: unsent.number,
-            after: index.checked_sub(1).map_or(0, |before| self.outbox[before].number),
-            kind: unsent.kind.clone(),
-            body: ByteBuf::from(unsent.body.clone()),
+            number: letter.number,
+            after: self.in_flight.checked_sub(1).map_or(0, |before| self.outbox[before].0.number),
+            kind: letter.kind.clone(),
+            body: ByteBuf::from(letter.body.clone()),
         })
+    }
+
+    fn note_sent(&mut self, now: Instant) {
+        if self.in_flight == 0 {
+            self.resend_at = now + RESEND_AFTER;
+        }
+        let (letter, sent) = &mut self.outbox[self.in_flight];
+        sent.get_or_insert(now);
+        self.in_flight += 1;
+        self.bytes_in_flight += letter.body.len();
+    }
+
+    fn start_over(&mut self) {
+        (self.in_flight, self.bytes_in_flight) = (0, 0);
+    }
+
+    fn acknowledge(&mut self, now: Instant, number: u64) {
+        while let Some((letter, _)) = self.outbox.pop_front_if(|(first, _)| first.number <= number)
+        {
+            self.delivering.spend(now, LETTERS_DELIVERED, 1);
+            self.resend_at = now + RESEND_AFTER;
+            if self.in_flight > 0 {
+                self.in_flight -= 1;
+                self.bytes_in_flight -= letter.body.len();
+            }
+        }
     }
 }
 
@@ -77,45 +139,69 @@ impl Peer {
             Some(id) => vec![id],
             None => self.roster.visible().map(|(id, _)| id).collect(),
         };
-        if !self.post.sending.spend(now, LETTERS_OUT, 1) {
+        let mailbox = |id: &PlayerId| &self.roster.members[id].mailbox;
+        let (deaf, recipients): (Vec<_>, Vec<_>) = recipients
+            .into_iter()
+            .partition(|id| mailbox(id).is_full() && mailbox(id).is_deaf(now));
+        if recipients.iter().any(|id| mailbox(id).is_full())
+            || !self.post.sending.spend(now, LETTERS_OUT, 1)
+        {
             return Err(Refused::TooFast);
         }
         self.post.last_number += 1;
-        let unsent =
-            Arc::new(Unsent { number: self.post.last_number, kind: kind.to_owned(), body });
-        for id in recipients {
-            let Some(member) = self.roster.members.get_mut(&id) else {
-                continue;
-            };
-            let mailbox = &mut member.mailbox;
-            if mailbox.outbox.len() >= MAX_OUTBOX {
-                // It is heard, or it would have been dropped long ago, and yet it never reads.
-                self.ban(now, id);
-                continue;
-            }
-            if mailbox.outbox.is_empty() {
-                mailbox.resend_at = now + RESEND_AFTER;
-            }
-            mailbox.outbox.push_back(unsent.clone());
-            let letter = mailbox.letter(self.own.life(), mailbox.outbox.len() - 1);
-            self.send_to_member(now, id, &letter);
+        let number = self.post.last_number;
+        let letter = Arc::new(Unacknowledged { number, kind: kind.to_owned(), body });
+        for id in &recipients {
+            let member = self.roster.members.entry(*id);
+            member.and_modify(|member| member.mailbox.outbox.push_back((letter.clone(), None)));
         }
+        deaf.into_iter().for_each(|id| self.ban(now, id));
+        self.send_letters(now, recipients);
         Ok(())
     }
 
+    /// Sends what these players' outboxes allow, oldest first, so that those who share a helper
+    /// take turns.
+    fn send_letters(&mut self, now: Instant, recipients: impl IntoIterator<Item = PlayerId>) {
+        let due =
+            |peer: &Self, id| Some((peer.roster.members.get(&id)?.mailbox.next_due(now)?, id));
+        let mut turns: BTreeSet<_> =
+            recipients.into_iter().filter_map(|id| due(self, id)).collect();
+        let mut busy_helpers = BTreeSet::new();
+        while let Some((_, id)) = turns.pop_first()
+            && let Some(member) = self.roster.members.get_mut(&id)
+        {
+            let letter = member.mailbox.next_letter(self.own.life());
+            if let Some((helper, _)) = member.carrier
+                && let Some(link) = self.links.get_mut(&helper)
+                && (busy_helpers.contains(&helper)
+                    || !link.letters.spend(
+                        now,
+                        LETTERS_CARRIED,
+                        limits::passing_cost(&letter.encode()),
+                    ))
+            {
+                busy_helpers.insert(helper);
+                continue;
+            }
+            member.mailbox.note_sent(now);
+            self.send_to_member(now, id, &letter);
+            turns.extend(due(self, id));
+        }
+    }
+
     pub(super) fn resend_letters(&mut self, now: Instant) {
-        let mut due = Vec::new();
+        let mut waiting = Vec::new();
         for (&id, member) in &mut self.roster.members {
             let mailbox = &mut member.mailbox;
-            if !mailbox.outbox.is_empty() && now >= mailbox.resend_at {
-                mailbox.resend_at = now + RESEND_AFTER;
-                let window = 0..mailbox.outbox.len().min(RESEND_WINDOW);
-                due.extend(window.map(|index| (id, mailbox.letter(self.own.life(), index))));
+            if !mailbox.outbox.is_empty() {
+                waiting.push(id);
+                if now >= mailbox.resend_at {
+                    mailbox.start_over();
+                }
             }
         }
-        for (id, letter) in due {
-            self.send_to_member(now, id, &letter);
-        }
+        self.send_letters(now, waiting);
     }
 
     pub(super) fn on_letter(&mut self, now: Instant, from: PlayerId, letter: Letter) {
@@ -147,20 +233,36 @@ impl Peer {
 
     pub(super) fn on_ack(&mut self, now: Instant, from: PlayerId, ack: &Ack) {
         let member = self.roster.members.get_mut(&from).filter(|_| ack.life == self.own.life());
-        let Some(mailbox) = member.map(|member| &mut member.mailbox) else {
+        let Some(member) = member else {
             return;
         };
-        while mailbox.outbox.pop_front_if(|unsent| unsent.number <= ack.number).is_some() {
-            mailbox.resend_at = now + RESEND_AFTER;
+        member.mailbox.acknowledge(now, ack.number);
+        // Those behind a helper wait for their turn.
+        if member.carrier.is_none() {
+            self.send_letters(now, [from]);
         }
     }
 
     /// The others start a new life's letters afresh, so a repeat of an old one could be read twice.
     pub(super) fn forget_unsent_letters(&mut self) {
-        self.roster.members.values_mut().for_each(|member| member.mailbox.outbox.clear());
+        self.roster.members.values_mut().for_each(|member| self.post.give_up(&mut member.mailbox));
     }
 
-    pub(super) fn unacknowledged_count(&self) -> usize {
+    /// Counting each recipient's copy.
+    pub fn unacknowledged_count(&self) -> usize {
         self.roster.members.values().map(|member| member.mailbox.outbox.len()).sum()
+    }
+
+    /// Whether a player that we still hear has yet to acknowledge a letter.
+    pub(super) fn awaits_acknowledgement(&self) -> bool {
+        self.roster
+            .members
+            .values()
+            .any(|member| !member.is_faded && !member.mailbox.outbox.is_empty())
+    }
+
+    /// How many copies of letters were given up since the last call.
+    pub fn take_lost_count(&mut self) -> usize {
+        std::mem::take(&mut self.post.lost)
     }
 }

@@ -10,8 +10,10 @@ mod carrier;
 mod claims;
 mod clock;
 mod dialler;
+mod fact_table;
 mod facts;
 pub mod fuzz;
+mod history;
 mod instant;
 mod interest;
 mod io;
@@ -48,6 +50,9 @@ use crate::{Channel, Config, Event, Identity, PlayerId, Stats, names};
 /// How often the timers are looked at. Every timeout is several times longer.
 const HOUSEKEEPING: Duration = Duration::from_millis(100);
 
+/// The longest that we stay for our last messages: a full window of them, at a round trip of 300 ms.
+const LINGER: Duration = Duration::from_secs(2);
+
 pub(crate) struct Peer {
     id: PlayerId,
     identity: Identity,
@@ -65,11 +70,19 @@ pub(crate) struct Peer {
     repair: repair::Repair,
     clock: clock::Clock,
     holders: claims::Holders,
-    facts: facts::Facts,
+    facts: fact_table::FactTable,
     post: mail::Post,
     out: Out,
     next_wake: Instant,
-    has_left: bool,
+    presence: Presence,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Presence {
+    Playing,
+    /// The game has gone, and we stay for its last messages to arrive, but only until then.
+    Leaving(Instant),
+    Gone,
 }
 
 /// What waits for the driver and for the game.
@@ -131,17 +144,17 @@ impl Peer {
             repair: repair::Repair::default(),
             clock: clock::Clock::default(),
             holders: claims::Holders::default(),
-            facts: facts::Facts::default(),
+            facts: fact_table::FactTable::default(),
             post: mail::Post::default(),
             rng,
             out,
             next_wake: Instant::START,
-            has_left: false,
+            presence: Presence::Playing,
         }
     }
 
     pub fn handle(&mut self, now: Instant, input: Input<'_>) {
-        if self.has_left {
+        if self.has_left() {
             return;
         }
         self.notice_stall(now);
@@ -153,6 +166,7 @@ impl Peer {
             Input::Found(id, addresses, source) => self.found(now, id, addresses, source.into()),
             Input::Reachable(addresses) => self.set_addresses(addresses),
         }
+        self.finish_leaving(now);
     }
 
     pub fn next_wake(&self) -> Instant {
@@ -165,7 +179,7 @@ impl Peer {
         }
         self.feel_strain(now);
         self.next_wake = now + HOUSEKEEPING;
-        if self.has_left {
+        if self.has_left() {
             return;
         }
         self.notice_stall(now);
@@ -174,12 +188,14 @@ impl Peer {
         self.seek_carriers(now);
         self.repair(now);
         self.steer_clock(now);
+        self.settle_disputes(now);
         self.choose_channels(now);
         self.publish_record(now);
         self.keep_beating(now);
         self.resend_letters(now);
         self.forget(now);
         self.dial(now);
+        self.finish_leaving(now);
     }
 
     /// Drops whatever was only being remembered for a while, and has had its while.
@@ -192,22 +208,31 @@ impl Peer {
         self.dialler.forget(now, |id| members.contains_key(id) && !links.contains_key(id));
     }
 
-    /// Says goodbye. Nothing is received or sent after this.
+    /// Says goodbye, once our messages have arrived. Nothing is received or sent after that.
     pub fn leave(&mut self, now: Instant) {
-        if !self.has_left {
-            let stay = Stay { id: self.id, life: self.own.life() };
+        if self.presence == Presence::Playing {
+            self.presence = Presence::Leaving(now + LINGER);
             self.flush_frames(now);
+            self.finish_leaving(now);
+        }
+    }
+
+    fn finish_leaving(&mut self, now: Instant) {
+        if let Presence::Leaving(until) = self.presence
+            && (now >= until || !self.awaits_acknowledgement())
+        {
+            let stay = Stay { id: self.id, life: self.own.life() };
             self.publish(now, Topic::Control, &Packet::Quit(stay));
             self.fall_silent();
         }
     }
 
     pub fn fall_silent(&mut self) {
-        self.has_left = true;
+        self.presence = Presence::Gone;
     }
 
     pub fn has_left(&self) -> bool {
-        self.has_left
+        self.presence == Presence::Gone
     }
 
     pub fn id(&self) -> PlayerId {
@@ -241,7 +266,7 @@ impl Peer {
     }
 
     /// The size of each table that grows with the players who come and go.
-    pub fn table_sizes(&self) -> [(&'static str, usize); 9] {
+    pub fn table_sizes(&self) -> [(&'static str, usize); 10] {
         [
             ("links", self.links.len()),
             ("members", self.roster.members.len()),
@@ -252,6 +277,7 @@ impl Peer {
             ("rumours", self.repair.rumours.len()),
             ("leases", self.carrier.lease_count()),
             ("unacknowledged messages", self.unacknowledged_count()),
+            ("facts set aside", self.facts.aside_count()),
         ]
     }
 

@@ -9,7 +9,7 @@ use super::buffer::{Buffer, RawFrame};
 use super::interest::Sighting;
 use super::record::ASK_PERIOD;
 use super::{Instant, Peer};
-use crate::{PlayerId, Pose, Tick};
+use crate::{Notice, PlayerId, Pose, Tick};
 
 /// A count of ticks, or the difference between two players' counts.
 type Ticks = i64;
@@ -115,7 +115,7 @@ impl Playback {
     }
 
     /// Takes a buffer's frames, in whatever order buffers come. Returns whether the last one is
-    /// the newest so far.
+    /// as new as any so far, as the repeated frame of an idle game is.
     fn accept(&mut self, now: Instant, frames: Vec<RawFrame>) -> bool {
         let shown = self.shown.map(|(tick, _)| tick);
         let newest = self.queue.back().map(|frame| frame.tick).or(shown);
@@ -138,7 +138,7 @@ impl Playback {
             }
         }
         self.queue.drain(..self.queue.len().saturating_sub(MAX_QUEUE));
-        Some(tick) > newest
+        Some(tick) >= newest
     }
 
     /// Moves on by a tick, and adds the frames that are reached to `reached`.
@@ -206,7 +206,7 @@ impl Peer {
     pub fn play(&mut self, mut show: impl FnMut(Showing<'_>) -> u64) {
         let own = self.recorder.pose();
         let stats = &mut self.out.stats;
-        let mut frames = Vec::new();
+        let (mut frames, mut unreadable) = (Vec::new(), 0);
         for (&id, member) in &mut self.roster.members {
             let playback = &mut member.playback;
             let Some(slot) = member.slot else {
@@ -222,13 +222,17 @@ impl Peer {
                     poses.is_some_and(|(own, (_, pose))| self.interest.is_in_view(own, pose)),
                 );
             }
-            stats.dropped += show(Showing {
+            unreadable += show(Showing {
                 id,
                 slot,
                 name: &member.name,
                 faded: member.is_faded,
                 frames: &frames,
             });
+        }
+        if unreadable > 0 {
+            stats.dropped += unreadable;
+            self.notify(Notice::OtherState);
         }
     }
 }

@@ -55,8 +55,9 @@ impl Peer {
         self.reaper.vip
     }
 
-    /// Time during which we did not run is nobody's silence.
-    pub fn notice_stall(&mut self, now: Instant) {
+    /// Time during which we did not run is nobody's silence. Only the driver's calls count as
+    /// running: the game may go on ticking while nothing is being received.
+    pub(super) fn notice_stall(&mut self, now: Instant) {
         let gap = now - self.reaper.last_ran;
         self.reaper.last_ran = self.reaper.last_ran.max(now);
         if gap < STALL {

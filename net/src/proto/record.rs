@@ -35,6 +35,7 @@ impl Own {
             addresses: Vec::new(),
             claims: Default::default(),
             values: Default::default(),
+            history: None,
         };
         Self {
             name: shown_name(&record),
@@ -215,7 +216,7 @@ impl Peer {
         }
         let old = std::mem::replace(&mut member.record, record);
         if member.is_visible() {
-            self.holders.replace(id, &old.claims, &member.record.claims, &mut self.out);
+            self.holders.replace(id, [Some(&old), Some(&member.record)], &mut self.out);
             self.withdraw_lost_claims();
         }
     }

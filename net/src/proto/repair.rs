@@ -38,6 +38,7 @@ pub(super) struct Repair {
     pub rumours: BTreeMap<PlayerId, Rumour>,
     last_pinged: Option<PlayerId>,
     pinging: Cooldown,
+    is_comparison_due: bool,
     asking: Budget,
     joined: Instant,
     is_caught_up: bool,
@@ -67,7 +68,7 @@ impl Repair {
 }
 
 impl Pinger {
-    fn is_waiting(&self, now: Instant) -> bool {
+    pub fn is_waiting(&self, now: Instant) -> bool {
         self.awaited.is_some_and(|(_, sent)| now - sent < PING_TIMEOUT)
     }
 
@@ -100,24 +101,28 @@ impl Peer {
             .filter(|(_, link)| link.is_admitted() && !link.pinger.is_waiting(now));
         let unanswered = links.filter(|(_, link)| link.pinger.round_trip.is_none());
         for id in unanswered.map(|(id, _)| *id).collect::<Vec<_>>() {
-            self.ping(now, id);
+            self.ping(now, id, true);
         }
 
         let period = if self.is_caught_up() { PING_PERIOD } else { CATCH_UP_PING_PERIOD };
-        if self.repair.pinging.is_ready(now, period) {
+        if !self.repair.is_comparison_due {
+            self.repair.is_comparison_due = self.repair.pinging.is_ready(now, period);
+        }
+        if self.repair.is_comparison_due || self.clock.is_noisy() {
             let after = Bound::Excluded(self.repair.last_pinged.unwrap_or(self.id));
             let mut in_turn = self.links.range((after, Bound::Unbounded)).chain(&self.links);
-            let next =
-                in_turn.find(|(_, link)| link.life.is_some() && !link.pinger.is_waiting(now));
-            if let Some((&id, _)) = next {
+            if let Some((&id, _)) = in_turn.find(|(_, link)| link.may_be_pinged(now)) {
                 self.repair.last_pinged = Some(id);
-                self.ping(now, id);
+                let compares = std::mem::take(&mut self.repair.is_comparison_due);
+                self.ping(now, id, compares);
             }
         }
     }
 
-    pub(super) fn ping(&mut self, now: Instant, id: PlayerId) {
-        let digests = self.repair.asking.spend(now, REPAIRS, 1).then(|| self.digests());
+    /// Reads a peer's clock, and with `compares` asks for whatever differs too.
+    pub(super) fn ping(&mut self, now: Instant, id: PlayerId, compares: bool) {
+        let compares = compares && self.repair.asking.spend(now, REPAIRS, 1);
+        let digests = compares.then(|| self.digests());
         let Some(link) = self.links.get_mut(&id) else {
             return;
         };
@@ -138,6 +143,7 @@ impl Peer {
             settled: self.clock.is_settled(now),
             agrees: compared.is_some_and(|(ours, theirs)| ours == theirs),
             dropped: self.roster.dropped_life(from),
+            history: self.history(),
         };
         self.out.send(from, &Packet::Pong(pong));
         let Some(([our_roster, our_facts], [their_roster, their_facts])) = compared else {
@@ -171,6 +177,10 @@ impl Peer {
             self.read_clock(now, from, pong, now - sent);
         }
         self.repair.is_caught_up |= pong.agrees;
+        self.compare_histories(now, from, pong);
+        if pong.agrees && pong.history == self.history() {
+            self.restore_facts(now);
+        }
         self.learn_of_drop(now, pong.dropped);
         if is_first {
             self.out.send(from, &self.record_packet());

@@ -208,15 +208,16 @@ impl Peer {
         member.slot = Some(slot);
         self.out.emit(Event::Joined { id, name: member.name.clone() });
         self.out.emit(Event::Route(id, member.route));
-        self.holders.replace(id, &BTreeMap::new(), &member.record.claims, &mut self.out);
+        self.holders.replace(id, [None, Some(&member.record)], &mut self.out);
         self.withdraw_lost_claims();
         self.review_company(now);
     }
 
     pub(super) fn drop_member(&mut self, now: Instant, id: PlayerId, reason: Departure) {
-        let Some(member) = self.roster.members.remove(&id) else {
+        let Some(mut member) = self.roster.members.remove(&id) else {
             return;
         };
+        self.post.give_up(&mut member.mailbox);
         let stone = Tombstone {
             life: member.record.life,
             has_quit: reason == Departure::Quit,
@@ -230,7 +231,7 @@ impl Peer {
         }
         if let Some(slot) = member.slot {
             self.roster.free_slots.insert(slot);
-            self.holders.replace(id, &member.record.claims, &BTreeMap::new(), &mut self.out);
+            self.holders.replace(id, [Some(&member.record), None], &mut self.out);
             self.out.emit(Event::Left { id, name: member.name, reason });
             self.review_company(now);
         }

@@ -20,6 +20,26 @@ pub(crate) const VERSION: u32 = 1;
 #[serde(transparent)]
 pub(super) struct Life(pub u64);
 
+/// Names a room's past: the clock on which its claims and facts were timed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct History(pub u64);
+
+/// What a peer can do beyond the first release, one bit each. Bits that we don't know are ignored.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Capabilities(pub u64);
+
+impl Capabilities {
+    /// It marks its pongs, records and facts with their [`History`], and heeds those marks.
+    pub const HISTORY: Self = Self(1);
+    pub const OURS: Self = Self::HISTORY;
+
+    pub fn contains(self, wanted: Self) -> bool {
+        self.0 & wanted.0 == wanted.0
+    }
+}
+
 pub(super) type Signature = ByteArray<64>;
 
 /// State is compared in this many parts, so that a small difference costs a small repair.
@@ -98,6 +118,8 @@ pub(super) struct Hello {
     pub edition: ByteBuf,
     /// The SPAKE2 message, in a private room.
     pub pake: Option<ByteBuf>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capabilities: Option<Capabilities>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -117,6 +139,8 @@ pub(super) struct Pong {
     pub agrees: bool,
     /// The receiver's life that the sender dropped for silence.
     pub dropped: Option<Life>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<History>,
 }
 
 /// Asks for the receiver's record.
@@ -134,6 +158,8 @@ pub(super) struct Record {
     pub addresses: Vec<Address>,
     pub claims: BTreeMap<String, Held>,
     pub values: BTreeMap<String, ByteBuf>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<History>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -176,12 +202,17 @@ pub(super) struct SignedFact {
     pub time: RoomTime,
     pub author: PlayerId,
     pub signature: Signature,
+    /// That of whoever sends it, and so not signed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<History>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Closed {
     pub book: String,
     pub before: Round,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<History>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

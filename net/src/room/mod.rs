@@ -1,5 +1,6 @@
-//! A game's handle on a room. No call waits for the network.
+//! A game's handle on a room. Only joining, flushing and dropping it wait for the network.
 
+mod leaving;
 mod sharing;
 
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::leaving::Leaving;
 pub use self::sharing::{Claim, Fact, Round};
 use crate::p2p::{self, Driver};
 use crate::proto::{Instant, Peer, RawFrame, Showing, limits};
@@ -23,7 +25,8 @@ const MAX_TICKS_DUE: u32 = 8;
 /// Our place in a room. `S` is the game's own small state, recorded with the pose at each tick.
 ///
 /// The network runs on a thread of its own, so the others hear from us even while the game is
-/// busy. Dropping the room leaves it.
+/// busy. Dropping the room leaves it, which waits for a goodbye to go out, and for up to 2 s if
+/// messages are still on their way. [`Self::leave`] does the same without waiting.
 pub struct Room<S = ()> {
     shared: Arc<Shared>,
     me: PlayerId,
@@ -203,7 +206,6 @@ impl<S> Room<S> {
     fn change<T>(&self, change: impl FnOnce(&mut Peer, Instant) -> T) -> T {
         let mut peer = self.shared.peer();
         let now = self.shared.now();
-        peer.notice_stall(now);
         let result = change(&mut peer, now);
         if peer.has_output() || peer.has_left() {
             drop(peer);
@@ -250,7 +252,7 @@ impl<S: DeserializeOwned + Clone> Shown<S> {
         let is_new = unchanged.is_none();
         let state = match unchanged {
             Some(shown) => shown.player.frame.state.clone(),
-            None => cbor::decode(&raw.state)?,
+            None => cbor::decode_whole(&raw.state)?,
         };
         let frame = Frame { tick: raw.tick, pose: raw.pose, state };
         let shown = slot.get_or_insert_with(|| Self {

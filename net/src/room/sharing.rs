@@ -27,7 +27,7 @@ pub struct Claim {
 impl Claim {
     /// The holder's value, if it is a well-formed `T`.
     pub fn value<T: DeserializeOwned>(&self) -> Option<T> {
-        cbor::decode(&self.value)
+        cbor::decode_whole(&self.value)
     }
 }
 
@@ -54,7 +54,7 @@ pub struct Fact {
 impl Fact {
     /// What was said, if it is a well-formed `T`.
     pub fn value<T: DeserializeOwned>(&self) -> Option<T> {
-        cbor::decode(&self.value)
+        cbor::decode_whole(&self.value)
     }
 }
 
@@ -114,7 +114,8 @@ impl<S> Room<S> {
     /// not a well-formed `T` is left out.
     pub fn values<T: DeserializeOwned>(&self, key: &str) -> Vec<(PlayerId, T)> {
         let peer = self.shared.peer();
-        let decoded = peer.values(key).filter_map(|(id, value)| Some((id, cbor::decode(value)?)));
+        let decoded =
+            peer.values(key).filter_map(|(id, value)| Some((id, cbor::decode_whole(value)?)));
         let mut values: Vec<_> = decoded.collect();
         values.sort_by_key(|(id, _)| *id);
         values
@@ -160,7 +161,8 @@ impl<S> Room<S> {
     /// and in order, as [`Event::Message`](crate::Event::Message).
     ///
     /// # Errors
-    /// If that player is not in the room, or beyond 50 messages a second after a burst of 200.
+    /// If that player is not in the room. [`Refused::TooFast`] beyond 50 messages a second after a
+    /// burst of 200, or while 1,024 are waiting for that player.
     pub fn send(&mut self, to: PlayerId, kind: &str, body: &impl Serialize) -> Result<(), Refused> {
         let body = checked(kind, body, MAX_MESSAGE)?;
         self.change(|peer, now| peer.post(now, Some(to), kind, body))
@@ -169,7 +171,7 @@ impl<S> Room<S> {
     /// [Sends](Self::send) a message to everyone else who is in the room now.
     ///
     /// # Errors
-    /// Beyond 50 messages a second after a burst of 200.
+    /// [`Refused::TooFast`], as for [`Self::send`] to any one of them.
     pub fn broadcast(&mut self, kind: &str, body: &impl Serialize) -> Result<(), Refused> {
         let body = checked(kind, body, MAX_MESSAGE)?;
         self.change(|peer, now| peer.post(now, None, kind, body))

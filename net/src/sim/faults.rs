@@ -82,6 +82,9 @@ impl Plan {
 /// How much faster or slower than true time a clock runs: ten times a cheap crystal's error.
 pub(super) const DRIFT_PPM: Range<i64> = -500..500;
 
+/// Up to this share of packets lost, a room is known to form.
+pub(super) const MOST_CHAOTIC_LOSS: f64 = 0.3;
+
 pub(super) fn chaotic_conditions(rng: &mut StdRng) -> Conditions {
     let latency = rng.random_range(1_000..100_000);
     let mut sometimes = |most: f64| {
@@ -90,7 +93,7 @@ pub(super) fn chaotic_conditions(rng: &mut StdRng) -> Conditions {
     Conditions {
         latency,
         jitter: sometimes(latency.min(30_000) as f64) as Micros,
-        loss: sometimes(0.3),
+        loss: sometimes(MOST_CHAOTIC_LOSS),
         disorder: sometimes(0.1),
     }
 }

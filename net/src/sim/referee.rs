@@ -290,6 +290,7 @@ impl Referee {
         }
         let times = || views.iter().map(|view| view.time);
         let spread = times().max().unwrap_or_default() - times().min().unwrap_or_default();
+        tracing::info!(?spread, "how far apart the clocks ended");
         if micros(spread) > micros(TICK) {
             self.flag(Rule::Clock, format_args!("clocks differ by {spread:?}"));
         }

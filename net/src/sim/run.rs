@@ -105,9 +105,13 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
     pub fn play(&mut self, mut progress: impl FnMut(Duration)) {
         let scenario = self.scenario;
         // Half of all chaos strikes while the room is still forming.
-        if !(scenario.chaos && self.world.rng.random()) {
+        let is_too_lossy = self.world.conditions.loss > faults::MOST_CHAOTIC_LOSS;
+        if !(scenario.chaos && self.world.rng.random()) || is_too_lossy {
             while self.world.now < MAX_GATHERING && !self.has_gathered() {
                 self.pass(SECOND, &mut progress);
+            }
+            if !self.has_gathered() {
+                self.referee.flag(Rule::Roster, "the players have never all met");
             }
             self.pass(WARM_UP, &mut progress);
         }
@@ -243,6 +247,11 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
     }
 
     fn arrive(&mut self, identity: Option<Identity>) {
+        // A program starts again only once it has ended, even if it had messages left to see out.
+        let earlier = identity.as_ref().and_then(|kept| self.world.host_of(kept.id()));
+        if let Some(host) = earlier.filter(|&host| !self.world.hosts[host].is_gone()) {
+            self.world.crash(host);
+        }
         let rng = &mut self.world.rng;
         let identity = identity.unwrap_or_else(|| Identity::from_seed(rng.random()));
         let drift = if self.scenario.chaos { rng.random_range(faults::DRIFT_PPM) } else { 0 };
@@ -316,8 +325,9 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
 
     fn strike(&mut self, fault: Fault) {
         let world = &mut self.world;
-        let mut victims: Vec<_> =
-            (0..world.hosts.len()).filter(|&host| world.hosts[host].is_running()).collect();
+        let is_playing =
+            |host: &usize| world.hosts[*host].is_running() && self.seats[*host].is_some();
+        let mut victims: Vec<_> = (0..world.hosts.len()).filter(is_playing).collect();
         victims.shuffle(&mut world.rng);
         let Some(&victim) = victims.first() else {
             return;

@@ -1,5 +1,7 @@
 //! Stories about whole rooms, told on the simulator.
 
+mod merging;
+mod messages;
 mod presence;
 mod scenarios;
 mod sharing;

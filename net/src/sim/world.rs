@@ -237,14 +237,20 @@ impl World {
         }
     }
 
-    /// Names the room's oldest player to a host that has never seen it on a link. Discovery helps
-    /// no further, so players that have met must mend a split by themselves.
+    /// Names the room's oldest player to a host that has never seen it on a link, or if that one is
+    /// out of reach, the others. Discovery helps no further, so players that have met must mend a
+    /// split by themselves.
     fn discover(&mut self, host: usize) {
         let Host { room, acquaintances, .. } = &self.hosts[host];
-        let oldest = self.hosts.iter().position(|other| other.room == *room && !other.is_gone());
-        if let Some(other) =
-            oldest.filter(|other| *other != host && !acquaintances.contains_key(other))
-        {
+        let is_present =
+            |other: &usize| self.hosts[*other].room == *room && !self.hosts[*other].is_gone();
+        let mut present = (0..self.hosts.len()).filter(is_present).peekable();
+        let is_enough = present.peek().is_some_and(|&oldest| self.can_connect([host, oldest]));
+        let strangers: Vec<_> = present
+            .take(if is_enough { 1 } else { usize::MAX })
+            .filter(|other| *other != host && !acquaintances.contains_key(other))
+            .collect();
+        for other in strangers {
             let addresses = vec![address_of(other)];
             self.tell(host, Input::Found(self.hosts[other].id, addresses, Source::Discovery));
         }

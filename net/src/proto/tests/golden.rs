@@ -28,6 +28,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         addresses: vec![address.clone()],
         claims: [("c".into(), Held { since: time, value: value.clone() })].into(),
         values: [("v".into(), value.clone())].into(),
+        history: None,
     };
     let unsigned = Signature::new([0; 64]);
     let mut signed = Signed {
@@ -48,6 +49,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         time,
         author,
         signature: unsigned,
+        history: None,
     };
     fact.signature = peer.sign(&fact.signed_bytes(room));
     let hello = Hello {
@@ -55,24 +57,20 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         room: ByteArray::new(room),
         edition: ByteBuf::from([0; 8]),
         pake: None,
+        capabilities: None,
     };
+    let pong =
+        Pong { nonce: 5, time, settled: true, agrees: false, dropped: Some(life), history: None };
+    let closed = Closed { book: "b".into(), before: Round(time), history: None };
+    let (capabilities, history) = (Some(Capabilities::HISTORY), Some(History(9)));
     vec![
-        ("hello", Packet::Hello(hello)),
+        ("hello", Packet::Hello(hello.clone())),
         ("proof", Packet::Proof(ByteArray::new([2; 32]))),
         ("buffer", Packet::Buffer(Buffer { version: 2, listens: Channel::new(4), frames })),
         ("ping", Packet::Ping(Box::new(Ping { nonce: 5, digests: Some([[1; 16], [2; 16]]) }))),
-        (
-            "pong",
-            Packet::Pong(Pong {
-                nonce: 5,
-                time,
-                settled: true,
-                agrees: false,
-                dropped: Some(life),
-            }),
-        ),
+        ("pong", Packet::Pong(pong.clone())),
         ("ask", Packet::Ask(Ask { dropped: None })),
-        ("record", Packet::Record(Box::new(record))),
+        ("record", Packet::Record(Box::new(record.clone()))),
         ("roster", Packet::Roster(vec![other])),
         ("want", Packet::Want(vec![other])),
         ("contacts", Packet::Contacts(vec![Contact { id: other, addresses: vec![address] }])),
@@ -81,13 +79,18 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("carry", Packet::Carry(vec![other])),
         ("copy", Packet::Copy(())),
         ("signed", Packet::Signed(Box::new(signed))),
-        ("facts", Packet::Facts(vec![fact])),
-        ("close", Packet::Close(vec![Closed { book: "b".into(), before: Round(time) }])),
+        ("facts", Packet::Facts(vec![fact.clone()])),
+        ("close", Packet::Close(vec![closed.clone()])),
         (
             "letter",
             Packet::Letter(Letter { life, number: 4, after: 3, kind: "chat".into(), body: value }),
         ),
         ("ack", Packet::Ack(Ack { life, number: 4 })),
+        ("hello+capabilities", Packet::Hello(Hello { capabilities, ..hello })),
+        ("pong+history", Packet::Pong(Pong { history, ..pong })),
+        ("record+history", Packet::Record(Box::new(Record { history, ..record }))),
+        ("facts+history", Packet::Facts(vec![SignedFact { history, ..fact }])),
+        ("close+history", Packet::Close(vec![Closed { history, ..closed }])),
     ]
 }
 

@@ -173,11 +173,13 @@ fn a_false_snapshot_adds_no_player_and_no_fact_and_closes_no_future_round() {
         time: RoomTime::default(),
         author: stage.honest[1].id(),
         signature: stage.villain.shared.peer().sign(b"anything"),
+        history: None,
     };
     stage.attack(&Packet::Contacts(invented.collect()));
     stage.attack(&Packet::Close(vec![Closed {
         book: "kills".into(),
         before: Round(RoomTime::from_millis(u64::MAX)),
+        history: None,
     }]));
     stage.attack(&Packet::Facts(vec![fact]));
     stage.until("the forged fact is counted", |stage| stage.all_dropped(1));

@@ -274,3 +274,43 @@ fn a_far_player_that_stops_and_starts_never_fades() {
         rooms.iter().all(|room| room.players().count() == 29 && !room.hears_all_at_full_rate())
     );
 }
+
+#[test]
+fn a_newcomer_that_is_cut_from_the_oldest_player_alone_meets_everyone() {
+    let mut party = Party::of(3);
+    let newcomer = party.add_stranger(Config::new("test"));
+    party.split(&[newcomer], &[0]);
+    party.until("all see all", |party| party.all_count(4));
+}
+
+#[test]
+fn an_idle_game_that_narrows_its_channels_still_hears_everyone() {
+    let mut sim = super::Sim::new(3);
+    let config = Config::new("test").view(560, 350);
+    let mut idle = sim.join::<()>(config.clone());
+    let mut others: Vec<_> = (0..10).map(|_| sim.join::<()>(config.clone())).collect();
+    for tick in 0..30 * 20 {
+        match tick {
+            ..60 => drop(idle.record(Pose::at(0, 0), &())),
+            90 => others.extend((0..15).map(|_| sim.join(config.clone()))),
+            _ => {}
+        }
+        // Together, so that none of them narrows, and far from the idle one.
+        others.iter_mut().for_each(|room| drop(room.record(Pose::at(9000, 0), &())));
+        sim.step();
+        assert!(idle.roster().iter().all(|member| !member.is_faded), "at tick {tick}");
+    }
+    assert!(!idle.hears_all_at_full_rate());
+}
+
+#[test]
+fn a_stall_of_the_network_is_noticed_although_the_game_ticks_on() {
+    let mut party = Party::of(2);
+    let vip = &party.sim.0.hosts[0];
+    for tick in 1..=120 {
+        vip.set_clock(party.sim.0.now + tick * super::super::micros(crate::TICK));
+        party.players[0].room.record(Pose::at(0, 0), &()).unwrap();
+    }
+    vip.shared.peer().wake(vip.shared.now());
+    assert_eq!(party.room(0).events(), []);
+}

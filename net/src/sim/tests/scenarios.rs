@@ -81,3 +81,21 @@ fn standing_still_costs_a_third_of_the_simulated_bytes_or_less() {
         assert!(still.upload_mean * 3.0 <= moving.upload_mean, "{peers}: {still:?} {moving:?}");
     }
 }
+
+#[test]
+fn a_network_that_loses_everything_fails_the_checks() {
+    let dead = |seed| Scenario::new(seed).peers(3).seconds(1).loss(1.0);
+    for scenario in [dead(1), dead(1).chaos(), dead(2).chaos(), dead(3).chaos()] {
+        assert!(scenario.run(|_| {}).violations[0].ends_with("never all met"));
+    }
+}
+
+#[test]
+fn clocks_agree_to_a_tick_across_a_slow_and_jittery_network() {
+    let [latency, jitter] = [300, 100].map(Duration::from_millis);
+    for seed in 700_600..700_610 {
+        passing(
+            Scenario::new(seed).latency(latency).jitter(jitter).loss(0.05).churn(1.0).partition(),
+        );
+    }
+}
