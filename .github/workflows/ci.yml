@@ -14,4 +14,7 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The released version is built from the history.
+          fetch-depth: 0
       - run: .ci/run

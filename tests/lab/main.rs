@@ -13,3 +13,5 @@ mod network;
 mod play;
 #[path = "../process/mod.rs"]
 mod process;
+mod released;
+mod wall_clock;
