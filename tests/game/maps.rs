@@ -88,6 +88,28 @@ fn a_text_editors_encoding_changes_nothing() {
 }
 
 #[test]
+fn a_map_in_latin_1_keeps_its_accents() {
+    let text = clean().replace("tiles.png", "été.png");
+    let latin: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
+    assert_like_clean(&World::from_files("m", &[("m", &latin), ("été.png", &sheet())]).unwrap());
+}
+
+#[test]
+fn the_fields_of_json_may_come_in_any_order() {
+    let cells = data_encoding::BASE64.encode(CELLS.map(u32::to_le_bytes).as_flattened());
+    let chunks = format!(r#""chunks":[{{"data":"{cells}", "width":2, "height":2}}]"#);
+    let mut fields = [&chunks, r#""encoding":"base64""#, r#""opacity":0.5"#, r#""data":[]"#];
+    let xml = map(2, &layer(r#"opacity="0.5""#, CSV)).replace("<map", r#"<map infinite="1""#);
+    let solid = r#""tileproperties":{"1":{"solid":true}}"#;
+    for _ in 0..fields.len() {
+        fields.rotate_left(1);
+        let json = json_map(&fields.join(","), &[solid, JSON_TILES].join(","));
+        let json = json.replacen('{', r#"{"infinite":true,"#, 1);
+        assert_eq!(load(&json).fingerprint(), load(&xml).fingerprint(), "{json}");
+    }
+}
+
+#[test]
 fn an_external_tileset_is_found_through_backslashes_spaces_and_accents() {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, bytes: &[u8]| {

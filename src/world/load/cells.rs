@@ -19,18 +19,27 @@ pub struct Cells {
     pub ids: Vec<u32>,
 }
 
+/// How a layer's cells are written, in all its chunks.
+#[derive(Clone, Copy)]
+struct Format<'a> {
+    encoding: Option<&'a str>,
+    compression: Option<&'a str>,
+}
+
 impl Cells {
-    pub fn read(layer: &Node, infinite: bool, room: &mut Allowance) -> Result<Self, String> {
+    pub fn read(layer: Node, infinite: bool, room: &mut Allowance) -> Result<Self, String> {
         let data = layer.child("data").ok_or("it has no data; save the map again from Tiled")?;
+        let format =
+            Format { encoding: data.get("encoding"), compression: data.get("compression") };
         if !infinite {
-            return Self::read_block(layer, data, &data.text, room);
+            return Self::read_block(layer, format, data.text(), room);
         }
         let mut blocks = Vec::new();
-        if !data.text.trim().is_empty() {
-            blocks.push(Self::read_block(layer, data, &data.text, room)?);
+        if !data.text().trim().is_empty() {
+            blocks.push(Self::read_block(layer, format, data.text(), room)?);
         }
         for chunk in data.all("chunk") {
-            blocks.push(Self::read_block(chunk, data, &chunk.text, room).within("a chunk")?);
+            blocks.push(Self::read_block(chunk, format, chunk.text(), room).within("a chunk")?);
         }
         let filled = || blocks.iter().flat_map(Self::filled);
         let square = |x: i32, y: i32| {
@@ -53,8 +62,8 @@ impl Cells {
     }
 
     fn read_block(
-        block: &Node,
-        data: &Node,
+        block: Node,
+        format: Format,
         text: &str,
         room: &mut Allowance,
     ) -> Result<Self, String> {
@@ -63,7 +72,7 @@ impl Cells {
         let area = Rect::new(x, y, width, height);
         room.spend(area.area())?;
         let wanted = area.area() as usize;
-        let ids: Vec<u32> = match data.get("encoding").unwrap_or("csv") {
+        let ids: Vec<u32> = match format.encoding.unwrap_or("csv") {
             "csv" => text
                 .split(|letter: char| letter == ',' || letter.is_whitespace())
                 .filter(|id| !id.is_empty())
@@ -71,7 +80,7 @@ impl Cells {
                 .map(tile_id)
                 .collect::<Result<_, _>>()?,
             "base64" => {
-                let bytes = unpack(base64(text)?, data.get("compression"), (wanted + 1) * 4)?;
+                let bytes = unpack(base64(text)?, format.compression, (wanted + 1) * 4)?;
                 bytes.as_chunks().0.iter().map(|&id| u32::from_le_bytes(id)).collect()
             }
             other => {

@@ -27,13 +27,14 @@ impl Draft {
     }
 
     fn build(loader: &mut Loader, path: &Path, zone: u16) -> Result<Self, String> {
-        let root = loader.files.document(path, "map")?;
-        let mut frame = Frame::declared(&root)?;
+        let document = loader.files.document(path, "map")?;
+        let root = document.root();
+        let mut frame = Frame::declared(root)?;
         loader.first_size.get_or_insert(frame.size_in_tiles());
         if root.flag("infinite") != Some(true) {
             frame.pixels()?;
         }
-        let leaves = layers::flatten(loader, path, &root)?;
+        let leaves = layers::flatten(loader, path, root)?;
         if root.flag("infinite") == Some(true) {
             let filled =
                 leaves.iter().fold(Rect::default(), |all, leaf| all.union(leaf.cells.area));
@@ -52,7 +53,7 @@ impl Draft {
 
         let mut stock = Stock::default();
         let mut reader = Reader { loader, stock: &mut stock, path, depth: 0 };
-        let numbering = reader.tilesets(&root)?;
+        let numbering = reader.tilesets(root)?;
         let solids = Solids::new(bounds.width, bounds.height);
         let (markers, strolls) = (Vec::new(), Vec::new());
         let mut builder = Builder { reader, numbering, frame, canvas, solids, markers, strolls };
@@ -98,7 +99,7 @@ struct Frame {
 }
 
 impl Frame {
-    fn declared(root: &Node) -> Result<Self, String> {
+    fn declared(root: Node) -> Result<Self, String> {
         if let Some(other) = root.get("orientation").filter(|&own| own != "orthogonal") {
             return Err(format!(
                 "it is {}, and only orthogonal maps can be played",
@@ -163,7 +164,7 @@ impl Builder<'_, '_> {
         let mut layers: Vec<Layer> = Vec::new();
         for leaf in leaves {
             let Leaf { node, style, .. } = leaf;
-            let content = match node.tag.as_str() {
+            let content = match node.tag() {
                 "layer" => self.tile_layer(leaf).map(Some),
                 "imagelayer" => self.image_layer(node, style),
                 _ => self.object_layer(node, style).map(Some),
@@ -221,7 +222,7 @@ impl Builder<'_, '_> {
     }
 
     /// An image layer is a grid of one large tile.
-    fn image_layer(&mut self, node: &Node, style: Style) -> Result<Option<Content>, String> {
+    fn image_layer(&mut self, node: Node, style: Style) -> Result<Option<Content>, String> {
         let Some(sprite) = self.reader.image_of(node)? else {
             return Ok(None);
         };
@@ -251,7 +252,7 @@ impl Builder<'_, '_> {
         })))
     }
 
-    fn object_layer(&mut self, node: &Node, style: Style) -> Result<Content, String> {
+    fn object_layer(&mut self, node: Node, style: Style) -> Result<Content, String> {
         let objects = node.all("object").map(|object| self.reader.object(object, &self.numbering));
         let mut objects = objects.collect::<Result<Vec<_>, _>>()?;
         if node.get("draworder") != Some("index") {

@@ -1,5 +1,6 @@
 //! Finds and reads the files that a map names, from disk or from memory, within the limits.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read};
 use std::path::{Component, Path, PathBuf};
@@ -8,6 +9,7 @@ use image::{ImageDecoder, ImageReader, RgbaImage};
 use sha2::{Digest, Sha256};
 
 use super::node::{Node, quoted};
+use super::tree::Tree;
 use super::{Within, cells, json, xml};
 use crate::world::Rect;
 use crate::world::limits::{self, Allowance};
@@ -89,28 +91,30 @@ impl<'a> Files<'a> {
     }
 
     /// Reads a map, tileset or template, in whichever syntax its content turns out to be.
-    pub fn document(&mut self, path: &Path, tag: &str) -> Result<Node, String> {
-        let text = decode_text(self.read(path)?);
+    pub fn document(&mut self, path: &Path, tag: &str) -> Result<Tree, String> {
+        let bytes = self.read(path)?;
+        let text = decode_text(&bytes);
         let text = text.trim_start_matches('\u{feff}').trim_matches(['\0', '\x1a']).trim();
-        let root = match text.chars().next() {
+        let tree = match text.chars().next() {
             Some('<') => xml::parse(text)?,
             Some('{') => json::parse(text, tag)?,
             _ => {
                 return Err(format!("this is not a Tiled {tag}: it is neither XML nor JSON"));
             }
         };
-        if root.tag != tag {
-            return Err(format!("this is not a Tiled {tag}: it holds a {}", quoted(&root.tag)));
+        let found = tree.root().tag();
+        if found != tag {
+            return Err(format!("this is not a Tiled {tag}: it holds a {}", quoted(found)));
         }
-        Ok(root)
+        Ok(tree)
     }
 
     /// The whole of the image that an `image` node names or holds, if it does either.
-    pub fn image(&mut self, node: &Node, beside: &Path) -> Result<Option<Sprite>, String> {
+    pub fn image(&mut self, node: Node, beside: &Path) -> Result<Option<Sprite>, String> {
         let colour_key = node.colour("trans")?;
         if let Some(data) = node.child("data") {
             return self
-                .decode(&cells::base64(&data.text)?, colour_key)
+                .decode(&cells::base64(data.text())?, colour_key)
                 .within("its image")
                 .map(Some);
         }
@@ -130,6 +134,10 @@ impl<'a> Files<'a> {
         let unreadable = |error| format!("can't decode it ({error}); save it as a PNG");
         let mut reader = ImageReader::new(Cursor::new(bytes));
         reader.set_format(image::guess_format(bytes).map_err(unreadable)?);
+        // A small image can hold a colour profile, or a frame, that unpacks to any size.
+        let mut memory = image::Limits::default();
+        memory.max_alloc = Some(4 * limits::IMAGE_PIXELS);
+        reader.limits(memory);
         let decoder = reader.into_decoder().map_err(unreadable)?;
         let ((width, height), most) = (decoder.dimensions(), limits::IMAGE_SIDE);
         if width.min(height) == 0 || width.max(height) > most {
@@ -154,7 +162,9 @@ impl<'a> Files<'a> {
 fn read_from_disk(path: &Path) -> std::io::Result<Vec<u8>> {
     // Opening a pipe would wait for ever.
     if !path.metadata()?.is_file() {
-        return Err(std::io::Error::other("it is not an ordinary file"));
+        return Err(std::io::Error::other(
+            "it is a folder, a pipe or a device; name an ordinary file",
+        ));
     }
     let mut bytes = Vec::new();
     std::fs::File::open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
@@ -162,15 +172,11 @@ fn read_from_disk(path: &Path) -> std::io::Result<Vec<u8>> {
 }
 
 /// Tiled writes UTF-8, but a text editor may have saved the file as UTF-16 or Latin-1 since.
-fn decode_text(bytes: Vec<u8>) -> String {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        String::from_utf16_lossy(&units)
-    };
-    match bytes[..] {
-        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes)
-            .unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect()),
+fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (_, read_as, true) if read_as == encoding_rs::UTF_8 => {
+            encoding_rs::mem::decode_latin1(bytes)
+        }
+        (text, ..) => text,
     }
 }

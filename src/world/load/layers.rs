@@ -23,10 +23,10 @@ impl Style {
     const PLAIN: Self =
         Self { offset: [0.0; 2], tint: [u8::MAX; 4], visible: true, solid: None, above: None };
 
-    fn inside(self, node: &Node) -> Result<Self, String> {
+    fn inside(self, node: Node) -> Result<Self, String> {
         // Before Tiled 0.15, an image layer's offset was its `x` and `y`.
         let old = |name| {
-            if node.tag == "imagelayer" { node.number(name) } else { Ok(None) }
+            if node.tag() == "imagelayer" { node.number(name) } else { Ok(None) }
         };
         let x = node.number("offsetx")?.or(old("x")?).unwrap_or(0.0);
         let y = node.number("offsety")?.or(old("y")?).unwrap_or(0.0);
@@ -48,13 +48,13 @@ impl Style {
 
 /// A layer that is not a group.
 pub struct Leaf<'a> {
-    pub node: &'a Node,
+    pub node: Node<'a>,
     pub style: Style,
     /// Empty unless it is a tile layer.
     pub cells: Cells,
 }
 
-pub fn label(layer: &Node) -> String {
+pub fn label(layer: Node) -> String {
     format!("layer {}", quoted(layer.get("name").unwrap_or_default()))
 }
 
@@ -62,15 +62,17 @@ pub fn label(layer: &Node) -> String {
 pub fn flatten<'a>(
     loader: &mut Loader,
     path: &Path,
-    map: &'a Node,
+    map: Node<'a>,
 ) -> Result<Vec<Leaf<'a>>, String> {
     let infinite = map.flag("infinite").unwrap_or(false);
-    let inside =
-        |group: &'a Node, style| group.children.iter().rev().map(move |node| (node, style));
-    let mut waiting: Vec<_> = inside(map, Style::PLAIN).collect();
+    let mut groups = vec![(map.children(), Style::PLAIN)];
     let mut leaves = Vec::new();
-    while let Some((node, outer)) = waiting.pop() {
-        if !["layer", "objectgroup", "imagelayer", "group"].contains(&node.tag.as_str()) {
+    while let Some((siblings, outer)) = groups.last_mut() {
+        let Some(node) = siblings.next() else {
+            groups.pop();
+            continue;
+        };
+        if !["layer", "objectgroup", "imagelayer", "group"].contains(&node.tag()) {
             continue;
         }
         loader.layers.spend(1)?;
@@ -82,8 +84,8 @@ pub fn flatten<'a>(
         if drifts("parallaxx") || drifts("parallaxy") {
             loader.warn(path, format_args!("{}: its parallax is ignored", label(node)));
         }
-        match node.tag.as_str() {
-            "group" => waiting.extend(inside(node, style)),
+        match node.tag() {
+            "group" => groups.push((node.children(), style)),
             "layer" => {
                 let cells = Cells::read(node, infinite, &mut loader.cells).within(label(node))?;
                 leaves.push(Leaf { node, style, cells });

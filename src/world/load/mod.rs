@@ -15,6 +15,7 @@ mod link;
 mod node;
 mod object;
 mod tileset;
+mod tree;
 mod xml;
 
 use std::path::Path;

@@ -1,49 +1,33 @@
-//! The one form that both of Tiled's syntaxes are read into. It follows the XML's names.
+//! Reads typed values from the one form that both of Tiled's syntaxes become. It follows the
+//! XML's names.
 
+pub use super::tree::Node;
 use crate::world::limits::{COORDINATE, TEXT_CHARS};
 
-#[derive(Default)]
-pub struct Node {
-    pub tag: String,
-    pub attributes: Vec<(String, String)>,
-    pub children: Vec<Node>,
-    pub text: String,
-}
-
-impl Node {
-    pub fn new(tag: &str) -> Self {
-        Self { tag: tag.into(), ..Self::default() }
+impl<'a> Node<'a> {
+    pub fn child(self, tag: &'a str) -> Option<Self> {
+        self.all(tag).next()
     }
 
-    pub fn with(mut self, name: &str, value: impl Into<String>) -> Self {
-        self.attributes.push((name.into(), value.into()));
-        self
-    }
-
-    pub fn child(&self, tag: &str) -> Option<&Self> {
-        self.children.iter().find(|child| child.tag == tag)
-    }
-
-    pub fn all<'a>(&'a self, tag: &'a str) -> impl Iterator<Item = &'a Self> {
-        self.children.iter().filter(move |child| child.tag == tag)
+    pub fn all(self, tag: &'a str) -> impl Iterator<Item = Self> {
+        self.children().filter(move |child| child.tag() == tag)
     }
 
     /// An attribute, unless it is missing or empty.
-    pub fn get(&self, name: &str) -> Option<&str> {
-        let (_, value) = self.attributes.iter().find(|(own, _)| own == name)?;
-        Some(value.trim()).filter(|value| !value.is_empty())
+    pub fn get(self, name: &str) -> Option<&'a str> {
+        Some(self.attribute(name)?.trim()).filter(|value| !value.is_empty())
     }
 
     /// A number that is small enough to be a coordinate.
-    pub fn number(&self, name: &str) -> Result<Option<f64>, String> {
+    pub fn number(self, name: &str) -> Result<Option<f64>, String> {
         self.get(name).map(|text| number(text).map_err(|why| format!("{name} {why}"))).transpose()
     }
 
-    pub fn whole(&self, name: &str) -> Result<Option<i32>, String> {
+    pub fn whole(self, name: &str) -> Result<Option<i32>, String> {
         Ok(self.number(name)?.map(|number| number as i32))
     }
 
-    pub fn positive(&self, name: &str) -> Result<i32, String> {
+    pub fn positive(self, name: &str) -> Result<i32, String> {
         match self.whole(name)? {
             Some(value) if value > 0 => Ok(value),
             Some(value) => Err(format!("{name} is {value}, but must be at least 1")),
@@ -52,16 +36,16 @@ impl Node {
     }
 
     /// A tile's number, with its flip flags.
-    pub fn id(&self, name: &str) -> Result<Option<u32>, String> {
+    pub fn id(self, name: &str) -> Result<Option<u32>, String> {
         self.get(name).map(tile_id).transpose()
     }
 
-    pub fn flag(&self, name: &str) -> Option<bool> {
+    pub fn flag(self, name: &str) -> Option<bool> {
         self.get(name).map(is_true)
     }
 
     /// A colour written `#AARRGGBB` or `#RRGGBB`, with or without the `#`, as RGBA.
-    pub fn colour(&self, name: &str) -> Result<Option<[u8; 4]>, String> {
+    pub fn colour(self, name: &str) -> Result<Option<[u8; 4]>, String> {
         let parse = |text: &str| {
             let digits = text.trim_start_matches('#');
             match (digits.len(), u32::from_str_radix(digits, 16)) {
@@ -74,26 +58,26 @@ impl Node {
     }
 
     /// What Tiled calls the class, and until 1.9 called the type.
-    pub fn class(&self) -> Option<String> {
+    pub fn class(self) -> Option<String> {
         self.get("class").or(self.get("type")).map(str::to_lowercase)
     }
 
     /// The custom properties, with their names in lower case.
-    pub fn properties(&self) -> impl Iterator<Item = (String, &str)> {
+    pub fn properties(self) -> impl Iterator<Item = (String, &'a str)> {
         self.all("properties").flat_map(|list| list.all("property")).filter_map(|property| {
-            let value = property.get("value").unwrap_or(property.text.trim());
+            let value = property.get("value").unwrap_or(property.text().trim());
             Some((property.get("name")?.to_lowercase(), value))
         })
     }
 
-    pub fn property(&self, name: &str) -> Option<&str> {
+    pub fn property(self, name: &str) -> Option<&'a str> {
         self.properties()
             .find(|(own, value)| own == name && !value.is_empty())
             .map(|(_, value)| value)
     }
 
     /// What its properties, or else its class, say about being solid.
-    pub fn solid(&self) -> Option<bool> {
+    pub fn solid(self) -> Option<bool> {
         let property = self.properties().find(|(name, _)| means_solid(name));
         let by_class = || self.class().filter(|class| means_solid(class)).map(|_| true);
         property.map(|(_, value)| is_true(value)).or_else(by_class)

@@ -53,7 +53,7 @@ impl Object {
     }
 
     /// Takes the class and properties that `node` sets.
-    pub fn take_traits(&mut self, node: &Node, file: &Path) {
+    pub fn take_traits(&mut self, node: Node, file: &Path) {
         self.class = node.class().as_deref().map(caption).or(self.class.take());
         self.solid = node.solid().or(self.solid);
         self.map = node.property("map").map(|name| files::resolve(file, name)).or(self.map.take());
@@ -121,14 +121,14 @@ fn rounded_box([width, height]: Point, radius: Point) -> Vec<Point> {
 }
 
 impl Reader<'_, '_> {
-    pub fn object(&mut self, node: &Node, numbering: &Numbering) -> Result<Object, String> {
+    pub fn object(&mut self, node: Node, numbering: &Numbering) -> Result<Object, String> {
         self.read_object(node, numbering).map_err(|problem| {
             let (id, name) = (node.id("id").unwrap_or(None), node.get("name").unwrap_or_default());
             format!("{}: {problem}", label(node.class().as_deref(), id, name))
         })
     }
 
-    fn read_object(&mut self, node: &Node, numbering: &Numbering) -> Result<Object, String> {
+    fn read_object(&mut self, node: Node, numbering: &Numbering) -> Result<Object, String> {
         self.loader.objects.spend(1)?;
         let mut object = match node.get("template") {
             Some(name) => self.template(name).within(format!("template {}", quoted(name)))?,
@@ -153,8 +153,8 @@ impl Reader<'_, '_> {
         object.rotation = node.number("rotation")?.unwrap_or(object.rotation);
         object.opacity = node.number("opacity")?.or(object.opacity);
         object.hidden = node.flag("visible").map_or(object.hidden, |visible| !visible);
-        for child in &node.children {
-            object.form = match child.tag.as_str() {
+        for child in node.children() {
+            object.form = match child.tag() {
                 "ellipse" => Form::Ellipse,
                 "capsule" => Form::Capsule,
                 "polygon" | "polyline" => Form::Path(path(child)?),
@@ -180,10 +180,11 @@ impl Reader<'_, '_> {
         if path == self.path || self.depth >= TEMPLATE_DEPTH {
             return Err("it includes itself; detach its object from the template".into());
         }
-        let root = self.loader.files.document(&path, "template")?;
+        let document = self.loader.files.document(&path, "template")?;
+        let root = document.root();
         let (loader, stock) = (&mut *self.loader, &mut *self.stock);
         let mut reader = Reader { loader, stock, path: &path, depth: self.depth + 1 };
-        let numbering = reader.tilesets(&root)?;
+        let numbering = reader.tilesets(root)?;
         let object =
             reader.read_object(root.child("object").ok_or("it holds no object")?, &numbering)?;
         self.stock.templates.insert(path, object.clone());
@@ -191,11 +192,14 @@ impl Reader<'_, '_> {
     }
 }
 
-fn path(node: &Node) -> Result<Shape, String> {
+fn path(node: Node) -> Result<Shape, String> {
     let point = |pair: &str| {
         let (x, y) = pair.split_once(',').unwrap_or((pair, ""));
         number(x).and_then(|x| Ok([x, number(y)?])).map_err(|why| format!("a point {why}"))
     };
     let pairs = node.get("points").unwrap_or("0,0").split_whitespace();
-    Ok(Shape { points: pairs.map(point).collect::<Result<_, _>>()?, closed: node.tag == "polygon" })
+    Ok(Shape {
+        points: pairs.map(point).collect::<Result<_, _>>()?,
+        closed: node.tag() == "polygon",
+    })
 }

@@ -48,7 +48,7 @@ pub struct Reader<'a, 'files> {
 }
 
 impl Reader<'_, '_> {
-    pub fn tilesets(&mut self, owner: &Node) -> Result<Numbering, String> {
+    pub fn tilesets(&mut self, owner: Node) -> Result<Numbering, String> {
         let mut numbering = Numbering::default();
         for node in owner.all("tileset") {
             let name = node.get("source").or(node.get("name")).unwrap_or_default();
@@ -66,14 +66,15 @@ impl Reader<'_, '_> {
         if let Some(known) = self.stock.tilesets.get(&path) {
             return Ok(known.clone());
         }
-        let node = self.loader.files.document(&path, "tileset")?;
+        let document = self.loader.files.document(&path, "tileset")?;
         let (loader, stock) = (&mut *self.loader, &mut *self.stock);
-        let indices = Reader { loader, stock, path: &path, depth: self.depth }.tileset(&node)?;
+        let indices =
+            Reader { loader, stock, path: &path, depth: self.depth }.tileset(document.root())?;
         self.stock.tilesets.insert(path, indices.clone());
         Ok(indices)
     }
 
-    fn tileset(&mut self, node: &Node) -> Result<Indices, String> {
+    fn tileset(&mut self, node: Node) -> Result<Indices, String> {
         let mut sprites = self.cut_sheet(node)?;
         for tile in node.all("tile") {
             let id = tile.id("id")?.unwrap_or(0);
@@ -101,7 +102,7 @@ impl Reader<'_, '_> {
     }
 
     /// Like Tiled, this goes by the image's real size and not by the declared count.
-    fn cut_sheet(&mut self, node: &Node) -> Result<BTreeMap<u32, Sprite>, String> {
+    fn cut_sheet(&mut self, node: Node) -> Result<BTreeMap<u32, Sprite>, String> {
         let Some((image, sheet)) = node.child("image").zip(self.image_of(node)?) else {
             return Ok(BTreeMap::new());
         };
@@ -125,11 +126,11 @@ impl Reader<'_, '_> {
         Ok((0..count).map(sprite).collect())
     }
 
-    pub fn image_of(&mut self, owner: &Node) -> Result<Option<Sprite>, String> {
+    pub fn image_of(&mut self, owner: Node) -> Result<Option<Sprite>, String> {
         owner.child("image").map_or(Ok(None), |image| self.loader.files.image(image, self.path))
     }
 
-    fn own_image(&mut self, tile: &Node) -> Result<Option<Sprite>, String> {
+    fn own_image(&mut self, tile: Node) -> Result<Option<Sprite>, String> {
         let Some(whole) = self.image_of(tile)? else {
             return Ok(None);
         };
@@ -150,7 +151,7 @@ impl Reader<'_, '_> {
     fn describe(
         &mut self,
         index: usize,
-        node: &Node,
+        node: Node,
         sprites: &BTreeMap<u32, Sprite>,
     ) -> Result<(), String> {
         let mut shapes = Vec::new();
@@ -171,7 +172,11 @@ impl Reader<'_, '_> {
                 .get(&id)
                 .ok_or(format!("its animation shows tile {id}, which is missing"))?;
             let start = tile.frames.last().map_or(0, |&(_, end)| end);
-            tile.frames.push((*sprite, start + u64::from(frame.id("duration")?.unwrap_or(0))));
+            let end = start + u64::from(frame.id("duration")?.unwrap_or(0));
+            // A later frame that takes no time is never shown, and a file can hold millions.
+            if end > start || tile.frames.is_empty() {
+                tile.frames.push((*sprite, end));
+            }
         }
         self.stock.traits.entry(index as u32 + 1).or_default().take_traits(node, self.path);
         Ok(())

@@ -1,27 +1,51 @@
-//! Reads `.tmx`, `.tsx` and `.tx` into nodes.
+//! Reads `.tmx`, `.tsx` and `.tx` into a tree.
 
-use super::node::Node;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use super::tree::Tree;
 use crate::world::limits::{NESTING, XML_NODES};
 
 /// Attributes on one element. Tiled writes about twenty, and the parser compares every pair.
 const ATTRIBUTES: usize = 128;
+/// Namespace prefixes in one file. Tiled writes one at most, and the parser copies them all for
+/// each element that declares one.
+const PREFIXES: usize = 16;
 
-pub fn parse(text: &str) -> Result<Node, String> {
+pub fn parse(text: &str) -> Result<Tree, String> {
     // Tiled once wrote a DOCTYPE. Dropping it also leaves a file no way to define entities.
-    let text = match text.split_once("<!DOCTYPE") {
-        Some((before, after)) => [before, after.split_once('>').unwrap_or_default().1].concat(),
+    let text: Cow<'_, str> = match text.split_once("<!DOCTYPE") {
+        Some((before, after)) => {
+            [before, after.split_once('>').unwrap_or_default().1].concat().into()
+        }
         None => text.into(),
     };
     check_shape(&text)?;
     let options = roxmltree::ParsingOptions { nodes_limit: XML_NODES, ..Default::default() };
-    let document = roxmltree::Document::parse_with_options(&text, options)
-        .map_err(|error| format!("the XML is damaged ({error}); save it again from Tiled"))?;
-    Ok(convert(document.root_element()))
+    let document = roxmltree::Document::parse_with_options(&text, options).map_err(explain)?;
+    let mut tree = Tree::default();
+    convert(document.root_element(), &mut tree);
+    Ok(tree)
 }
 
-/// Refuses what would overflow the parser's stack, or stall it.
+fn explain(error: roxmltree::Error) -> String {
+    match error {
+        roxmltree::Error::NodesLimitReached => format!(
+            "the XML is past the limit of {XML_NODES} nodes; in the map's properties in Tiled, \
+             set the tile layer format to CSV"
+        ),
+        roxmltree::Error::NamespacesLimitReached => too_many_namespaces(),
+        _ => format!("the XML is damaged ({error}); save it again from Tiled"),
+    }
+}
+
+fn too_many_namespaces() -> String {
+    format!("the XML is past the limit of {PREFIXES} namespaces; save it again from Tiled")
+}
+
+/// Refuses what would overflow the parser's stack, stall it or fill the memory.
 fn check_shape(mut rest: &str) -> Result<(), String> {
-    let mut depth = 0_usize;
+    let (mut depth, mut prefixes) = (0_usize, BTreeSet::new());
     while let Some((_, tag)) = rest.split_once('<') {
         let skipped = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")]
             .into_iter()
@@ -53,25 +77,33 @@ fn check_shape(mut rest: &str) -> Result<(), String> {
         if attributes > ATTRIBUTES {
             return Err(format!("an element is past the limit of {ATTRIBUTES} attributes"));
         }
+        for declaration in inside.split("xmlns:").skip(1) {
+            prefixes.extend(declaration.split_once('=').map(|(prefix, _)| prefix.trim_end()));
+            if prefixes.len() > PREFIXES {
+                return Err(too_many_namespaces());
+            }
+        }
         rest = after;
     }
     Ok(())
 }
 
-fn convert(element: roxmltree::Node) -> Node {
-    let mut node = Node::new(element.tag_name().name());
-    node.attributes =
-        element.attributes().map(|own| (own.name().into(), own.value().into())).collect();
-    let holds_cells = node.tag == "data" || node.tag == "chunk";
+fn convert(element: roxmltree::Node, tree: &mut Tree) {
+    let tag = element.tag_name().name();
+    let mark = tree.open(tag);
+    element.attributes().for_each(|own| tree.attribute(own.name(), own.value()));
+    let holds_cells = tag == "data" || tag == "chunk";
+    let mut text = String::new();
     for child in element.children() {
         if child.is_text() {
-            node.text.push_str(child.text().unwrap_or_default());
+            text.push_str(child.text().unwrap_or_default());
         } else if holds_cells && child.has_tag_name("tile") {
-            // As CSV, a cell takes a few bytes instead of a node.
-            node.text.extend([child.attribute("gid").unwrap_or("0"), ","]);
+            // As CSV, cells are read by the same code in every format.
+            text.extend([child.attribute("gid").unwrap_or("0"), ","]);
         } else if child.is_element() {
-            node.children.push(convert(child));
+            convert(child, tree);
         }
     }
-    node
+    tree.content(&text);
+    tree.close(mark);
 }
