@@ -1,9 +1,10 @@
 //! A player's key, and the file that keeps it. An existing file is never overwritten.
 
-use std::fs::{self, File};
+use std::fmt;
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::{fmt, str};
+use std::sync::Arc;
 
 use data_encoding::{HEXLOWER, HEXLOWER_PERMISSIVE};
 use libp2p::identity::{Keypair, ed25519};
@@ -15,12 +16,16 @@ const LABEL: &str = "hobnob-key";
 const FORMAT: u32 = 1;
 const CHECKSUM_BYTES: usize = 4;
 
-/// Many times a key file's size: a wrong path, even to an endless device, is read no further.
+/// Many times a key file's size: a wrong path to a large file is read no further.
 const MAX_FILE_BYTES: u64 = 4096;
 
 /// The key that a [`PlayerId`] stands for.
 #[derive(Clone)]
-pub struct Identity(ed25519::Keypair);
+pub struct Identity {
+    key: ed25519::Keypair,
+    /// The key's file, if it is locked. The lock ends when the last clone closes it.
+    _lock: Option<Arc<File>>,
+}
 
 impl Identity {
     /// A new player.
@@ -48,29 +53,40 @@ impl Identity {
         result.map_err(|fault| KeyFileError { path: path.to_owned(), fault })
     }
 
+    /// Like [`Self::load_or_create`], and locks the file for as long as the key or a clone of it
+    /// lives, so that two programs can't be one player. A crash ends the lock too. On a file system
+    /// that has no locks, the key is loaded without one.
+    ///
+    /// # Errors
+    /// As for [`Self::load_or_create`], or if the file is locked already.
+    pub fn load_and_lock(path: impl AsRef<Path>) -> Result<Self, KeyFileError> {
+        let path = path.as_ref();
+        let identity = Self::load_or_create(path)?;
+        let file = lock(path).map_err(|fault| KeyFileError { path: path.to_owned(), fault })?;
+        Ok(Self { _lock: Some(Arc::new(file)), ..identity })
+    }
+
     /// The player that this key makes.
     pub fn id(&self) -> PlayerId {
-        PlayerId::from_bytes(self.0.public().to_bytes())
+        PlayerId::from_bytes(self.key.public().to_bytes())
     }
 
     pub(crate) fn from_seed(mut seed: [u8; 32]) -> Self {
         let secret = ed25519::SecretKey::try_from_bytes(&mut seed).expect("any 32 bytes are a key");
-        Self(secret.into())
+        Self { key: secret.into(), _lock: None }
     }
 
     pub(crate) fn sign(&self, message: &[u8]) -> Vec<u8> {
-        self.0.sign(message)
+        self.key.sign(message)
     }
 
     pub(crate) fn keypair(&self) -> Keypair {
-        self.0.clone().into()
+        self.key.clone().into()
     }
 
     fn load(path: &Path) -> Result<Self, Fault> {
         let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes))
-            .map_err(Fault::Read)?;
+        open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(Fault::Read)?;
         Self::decode(&bytes)
     }
 
@@ -88,15 +104,14 @@ impl Identity {
     }
 
     fn encode(&self) -> String {
-        let mut bytes = self.0.secret().as_ref().to_vec();
+        let mut bytes = self.key.secret().as_ref().to_vec();
         bytes.extend_from_slice(&Sha256::digest(&bytes)[..CHECKSUM_BYTES]);
         format!("{LABEL} {FORMAT} {}\n", HEXLOWER.encode(&bytes))
     }
 
     fn decode(file: &[u8]) -> Result<Self, Fault> {
-        // A key is ASCII, so this undoes a byte order mark and UTF-16 alike.
-        let ascii: Vec<u8> = file.iter().copied().filter(|&b| b != 0 && b.is_ascii()).collect();
-        let mut words = str::from_utf8(&ascii).unwrap_or_default().split_whitespace();
+        let (text, ..) = encoding_rs::UTF_8.decode(file);
+        let mut words = text.split_whitespace();
         if words.next() != Some(LABEL) {
             return Err(Fault::NotAKey);
         }
@@ -114,6 +129,29 @@ impl Identity {
             _ => Err(Fault::Damaged),
         }
     }
+}
+
+fn open(path: &Path) -> Result<File, Fault> {
+    // Opening a pipe would wait for ever.
+    if !path.metadata().map_err(Fault::Read)?.is_file() {
+        return Err(Fault::NotAFile);
+    }
+    File::open(path).map_err(Fault::Read)
+}
+
+fn lock(path: &Path) -> Result<File, Fault> {
+    let file = open(path)?;
+    let mut locked = file.try_lock();
+    // On Windows an exclusive lock stops others from reading. A shared one only stops this call.
+    if cfg!(windows) && locked.is_ok() && file.unlock().is_ok() {
+        locked = file.try_lock_shared();
+    }
+    match locked {
+        Err(TryLockError::WouldBlock) => return Err(Fault::InUse),
+        Err(TryLockError::Error(error)) => tracing::debug!("the key file is not locked: {error}"),
+        Ok(()) => {}
+    }
+    Ok(file)
 }
 
 impl fmt::Debug for Identity {
@@ -136,6 +174,10 @@ enum Fault {
     Read(io::Error),
     #[error("{0}; name a file in a folder that you can write to")]
     Write(io::Error),
+    #[error("it is a folder, a pipe or a device; name an ordinary file")]
+    NotAFile,
+    #[error("another running program is using it; stop that one, or name another file")]
+    InUse,
     #[error("it holds no hobnob key; name a file that doesn't exist yet, and a key is made there")]
     NotAKey,
     #[error("it is damaged; restore it from a backup, or move it away to get a new key")]
@@ -165,7 +207,8 @@ mod tests {
     fn a_key_survives_an_editor_on_windows() {
         let text = format!("\u{FEFF}{}", GOLDEN.replace('\n', "\r\n"));
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for file in [text.as_bytes(), &utf16] {
+        let big_endian: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for file in [text.as_bytes(), &utf16, &big_endian] {
             assert_eq!(Identity::decode(file).unwrap().encode(), GOLDEN);
         }
     }
@@ -195,6 +238,23 @@ mod tests {
         assert_eq!(Identity::load_or_create(&path).unwrap().id(), id);
         #[cfg(unix)]
         assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777, 0o600);
+    }
+
+    #[test]
+    fn a_locked_file_can_be_read_but_not_locked_until_its_last_key_is_dropped() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("me.key");
+        let id = Identity::load_or_create(&path).unwrap().id();
+        #[cfg(unix)]
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o400)).unwrap();
+
+        let first = Identity::load_and_lock(&path).unwrap();
+        let clone = first.clone();
+        drop(first);
+        assert!(matches!(Identity::load_and_lock(&path).unwrap_err().fault, Fault::InUse));
+        assert_eq!(Identity::load_or_create(&path).unwrap().id(), id);
+        drop(clone);
+        assert_eq!(Identity::load_and_lock(&path).unwrap().id(), id);
     }
 
     #[test]

@@ -1,9 +1,9 @@
 //! The flags that say which room to join and how, shared by `play`, `bot` and `doctor`.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use hobnob_net::{Config, Identity, Invite, MAX_ROOM_CHARS, Secret, plain_text};
+use hobnob_net::{Config, Identity, Invite, MAX_NAME_CHARS, MAX_ROOM_CHARS, Secret, plain_text};
 
 use super::Failure;
 use crate::world::{Activity, World};
@@ -33,7 +33,7 @@ pub struct JoinArgs {
     /// The room [default: lobby]
     #[arg(long, value_name = "NAME", value_parser = room_name)]
     pub room: Option<String>,
-    /// The player's name
+    /// The player's name, up to 24 characters
     #[arg(long, value_name = "NAME")]
     pub name: Option<String>,
     /// Make the room private. Other users of this machine can see a flag, but not the variable
@@ -67,6 +67,9 @@ pub struct JoinArgs {
     /// Pin the size of a buffer, from 1 to 4 frames
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=4))]
     pub frames_per_buffer: Option<u8>,
+    /// The key from `--identity`. It keeps its file locked from the first room to the last.
+    #[arg(skip)]
+    key: OnceLock<Identity>,
 }
 
 impl JoinArgs {
@@ -79,6 +82,7 @@ impl JoinArgs {
             .room(self.room.as_deref().unwrap_or_default())
             .name(self.name.as_deref().unwrap_or_default())
             .local_discovery(!self.no_mdns);
+        self.warn_if_name_is_cut();
         match self.secret.as_deref() {
             Some("") => {
                 return Err(Failure::usage(
@@ -101,7 +105,7 @@ impl JoinArgs {
             config = config.frames_per_buffer(frames);
         }
         if let Some(path) = &self.identity {
-            config = config.identity(Identity::load_or_create(path)?);
+            config = config.identity(self.key_in(path)?);
         }
         Ok(config)
     }
@@ -131,6 +135,24 @@ impl JoinArgs {
             ));
         }
         Ok((Arc::new(world), start))
+    }
+
+    fn key_in(&self, path: &Path) -> Result<Identity, Failure> {
+        if let Some(key) = self.key.get() {
+            return Ok(key.clone());
+        }
+        let key = Identity::load_and_lock(path)?;
+        Ok(self.key.get_or_init(|| key).clone())
+    }
+
+    fn warn_if_name_is_cut(&self) {
+        let name = self.name.as_deref().unwrap_or_default();
+        let shown = plain_text(name, MAX_NAME_CHARS);
+        if shown != plain_text(name, usize::MAX) {
+            tracing::warn!(
+                "--name is past the limit of {MAX_NAME_CHARS} characters, so it is cut to \"{shown}\""
+            );
+        }
     }
 
     fn warn_if_overruled(&self, invite: &Invite) {
