@@ -1,6 +1,8 @@
 //! What the window remembers between runs. A file that can't be understood is never overwritten:
 //! a damaged one is moved aside, and one from a newer version is left as it is.
 
+mod visit;
+
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -9,10 +11,12 @@ use hobnob_net::{MAX_NAME_CHARS, MAX_ROOM_CHARS, plain_text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use self::visit::Visit;
+
 const FILE: &str = "settings.json";
 const VERSION: u64 = 1;
 
-/// Many times what the limits below allow.
+/// Many times what real use needs. Only a few very long invites can fill it.
 const MAX_FILE_BYTES: usize = 64 * 1024;
 const MAX_RECENT_ROOMS: usize = 8;
 const MAX_NODES: usize = 16;
@@ -26,16 +30,19 @@ pub fn folder() -> Option<PathBuf> {
     Some(dirs::config_dir()?.join("hobnob"))
 }
 
-/// A player's choices. Secrets are not among them.
+/// A player's choices.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
     /// The player's name.
     pub name: Option<String>,
-    /// The latest first.
+    /// The names of public rooms, the latest first.
     pub recent_rooms: Vec<String>,
     /// Addresses of rendezvous nodes.
     pub rendezvous: Vec<String>,
+    /// The latest first. Versions that know only `recent_rooms` keep this without reading it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    visits: Vec<Visit>,
     /// Whatever a later version added, so that saving does not lose it.
     #[serde(flatten)]
     unknown: Map<String, Value>,
@@ -82,7 +89,11 @@ pub enum Unreadable {
 impl Settings {
     /// The saved settings; or the defaults, and why, if there was a file that could not be used.
     pub fn load() -> (Self, Option<SettingsError>) {
-        match folder().map(|folder| Self::load_from(&folder.join(FILE))) {
+        Self::load_in(folder().as_deref())
+    }
+
+    pub(crate) fn load_in(folder: Option<&Path>) -> (Self, Option<SettingsError>) {
+        match folder.map(|folder| Self::load_from(&folder.join(FILE))) {
             Some(Err(error)) => (Self::default(), Some(error)),
             loaded => (loaded.and_then(Result::ok).unwrap_or_default(), None),
         }
@@ -103,6 +114,25 @@ impl Settings {
         self.recent_rooms.truncate(MAX_RECENT_ROOMS);
     }
 
+    /// Puts a room first among the recent ones, with what leads back to it.
+    pub fn remember_visit(&mut self, mut visit: Visit) {
+        if !visit.is_private() {
+            self.remember_room(&visit.room);
+        }
+        if let Some(at) = self.visits.iter().position(|known| known.is_same_room(&visit)) {
+            visit.fill_from(self.visits.remove(at));
+        }
+        self.visits.insert(0, visit);
+        self.visits.truncate(MAX_RECENT_ROOMS);
+    }
+
+    /// The latest first, and then the recent rooms of which only the name is known.
+    pub fn visits(&self) -> Vec<Visit> {
+        let named = self.recent_rooms.iter().map(|room| Visit::to(room));
+        let named = named.filter(|room| !self.visits.iter().any(|known| known.is_same_room(room)));
+        self.visits.iter().cloned().chain(named).take(MAX_RECENT_ROOMS).collect()
+    }
+
     /// Reads a file's bytes, in UTF-8 or in UTF-16 with its byte order mark.
     ///
     /// # Errors
@@ -112,7 +142,10 @@ impl Settings {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(damaged("it is too large"));
         }
-        let text = decode(bytes).ok_or_else(|| damaged("it is not UTF-8 text"))?;
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        if is_malformed {
+            return Err(damaged("it is not UTF-8 text"));
+        }
         let mut fields: Map<String, Value> =
             serde_json::from_str(&text).map_err(|e| damaged(&e.to_string()))?;
         match fields.remove("version").as_ref().and_then(Value::as_u64) {
@@ -128,25 +161,36 @@ impl Settings {
             let texts = texts.into_iter().map(|text| plain_text(&text, chars));
             texts.filter(|text| !text.is_empty()).take(count).collect::<Vec<_>>()
         };
+        let visits = self.visits.into_iter().map(|mut visit| {
+            visit.room = plain_text(&visit.room, MAX_ROOM_CHARS);
+            visit.rendezvous = plain(visit.rendezvous, MAX_NODES, MAX_ADDRESS_CHARS);
+            visit
+        });
         Self {
             name: plain(self.name.into_iter().collect(), 1, MAX_NAME_CHARS).pop(),
             recent_rooms: plain(self.recent_rooms, MAX_RECENT_ROOMS, MAX_ROOM_CHARS),
             rendezvous: plain(self.rendezvous, MAX_NODES, MAX_ADDRESS_CHARS),
+            visits: visits.filter(|visit| !visit.room.is_empty()).take(MAX_RECENT_ROOMS).collect(),
             unknown: self.unknown,
         }
     }
 
+    /// Leaves out the oldest visits if the file would be too large to load.
     fn encode(&self) -> String {
-        let versioned = Versioned { version: VERSION, settings: &self.clone().bounded() };
-        serde_json::to_string_pretty(&versioned).expect("its keys are all text") + "\n"
+        let mut settings = self.clone().bounded();
+        loop {
+            let versioned = Versioned { version: VERSION, settings: &settings };
+            let text =
+                serde_json::to_string_pretty(&versioned).expect("its keys are all text") + "\n";
+            if text.len() <= MAX_FILE_BYTES || settings.visits.pop().is_none() {
+                return text;
+            }
+        }
     }
 
     fn load_from(path: &Path) -> Result<Self, SettingsError> {
         let io_error = |error| SettingsError::Io(path.to_owned(), error);
-        let mut bytes = Vec::new();
-        match File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        {
+        let bytes = match read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             read => read.map_err(io_error)?,
         };
@@ -157,11 +201,12 @@ impl Settings {
         })
     }
 
-    fn save_in(&self, folder: &Path) -> Result<(), SettingsError> {
+    pub(crate) fn save_in(&self, folder: &Path) -> Result<(), SettingsError> {
         let path = folder.join(FILE);
         Self::load_from(&path)?;
         let write = || {
             fs::create_dir_all(folder)?;
+            // It holds secrets, and a temporary file starts out private to its owner.
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(self.encode().as_bytes())?;
             file.as_file().sync_all()?;
@@ -172,15 +217,15 @@ impl Settings {
     }
 }
 
-fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
+/// Reads up to one byte past the limit.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    // Opening a pipe would wait for ever.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is a folder, a pipe or a device, and not a file"));
     }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn keep_aside(path: &Path) -> io::Result<PathBuf> {
@@ -236,6 +281,57 @@ mod tests {
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(Settings::parse(text.as_bytes()), Ok(golden()));
         assert_eq!(Settings::parse(&utf16), Ok(golden()));
+    }
+
+    fn invited(room: &str, invite: &str) -> Visit {
+        Visit { invite: Some(invite.into()), ..Visit::to(room) }
+    }
+
+    fn hosted(room: &str, secret: &str) -> Visit {
+        Visit { secret: Some(secret.into()), ..Visit::to(room) }
+    }
+
+    #[test]
+    fn a_private_room_is_saved_for_its_owner_alone_and_never_as_a_public_one() {
+        let (folder, mut settings) = (tempfile::tempdir().unwrap(), golden());
+        let path = folder.path().join(FILE);
+        settings.remember_visit(hosted("den", "hush"));
+        settings.save_in(folder.path()).unwrap();
+
+        let visits = r#"  ],
+  "visits": [
+    {
+      "room": "den",
+      "secret": "hush"
+    }
+  ]
+}"#;
+        assert_eq!(fs::read_to_string(&path).unwrap(), GOLDEN.replace("  ]\n}", visits));
+        let expected = [hosted("den", "hush"), Visit::to("Den"), Visit::to("attic")];
+        assert_eq!(Settings::load_from(&path).unwrap().visits(), expected);
+        assert!(!format!("{settings:?}").contains("hush"));
+        #[cfg(unix)]
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777, 0o600);
+    }
+
+    #[test]
+    fn a_visit_by_name_alone_keeps_the_ways_in_that_were_known() {
+        let mut settings = Settings::default();
+        let first = Visit { rendezvous: vec!["node".into()], ..invited("den", "ticket") };
+        settings.remember_visit(first.clone());
+        settings.remember_visit(Visit::to("attic"));
+        settings.remember_visit(Visit::to("den"));
+        assert_eq!(settings.visits(), [first, Visit::to("attic")]);
+    }
+
+    #[test]
+    fn the_oldest_visits_make_way_before_the_file_grows_too_large_to_load() {
+        let mut settings = golden();
+        for room in 0..MAX_RECENT_ROOMS {
+            settings.remember_visit(invited(&room.to_string(), &"a".repeat(15_000)));
+        }
+        let loaded = Settings::parse(settings.encode().as_bytes()).unwrap();
+        assert_eq!(loaded.visits, settings.visits[..4]);
     }
 
     #[test]

@@ -10,6 +10,8 @@ mod columns;
 #[cfg(feature = "gui")]
 mod desk;
 mod duel;
+#[cfg(target_os = "linux")]
+mod files;
 mod map_command;
 mod maps;
 #[cfg(all(feature = "gui", target_os = "linux"))]
