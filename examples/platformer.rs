@@ -1,9 +1,10 @@
-//! A small platformer with gravity and a state of its own. Arrows or WASD run and jump, and there
-//! is a coin to race for. Run it twice: `cargo run --example platformer`.
+//! A small platformer with gravity and a state of its own. The arrows, or the keys in the place of
+//! WASD, run and jump, and there is a coin to race for. Run it twice:
+//! `cargo run --example platformer`.
 
-use egui::{Align2, FontId, Pos2, Rect, Vec2, pos2, vec2};
+use egui::{Align2, FontId, Key, Pos2, Rect, Vec2, pos2, vec2};
 use hobnob_net::{Config, PlayerId, Pose, Room};
-use hobnob_ui::{Camera, Canvas, NameTag, player_color, steering, theme};
+use hobnob_ui::{Camera, Canvas, NameTag, key_name, player_color, steering, theme};
 use serde::{Deserialize, Serialize};
 
 const LEVEL: Vec2 = vec2(320.0, 180.0);
@@ -100,7 +101,8 @@ fn draw(ui: &mut egui::Ui, room: &Room<Look>, own: Look, own_feet: Pos2) {
     }
     jumper(room.me(), &room.name(), own_feet, own);
 
-    let help = "Left and right run, up jumps";
+    let [left, right, up] = [Key::A, Key::D, Key::W].map(|key| key_name(ui, key));
+    let help = format!("{left} and {right} run, {up} jumps, and so do the arrows");
     let corner = camera.to_screen(pos2(4.0, 4.0));
     painter.text(corner, Align2::LEFT_TOP, help, FontId::default(), theme::MUTED);
 }

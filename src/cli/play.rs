@@ -1,14 +1,18 @@
 //! `hobnob` and `hobnob play`: the window, on the real network, with its settings remembered.
 
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use hobnob_net::{LanRoom, LanRooms, Room};
-use hobnob_ui::Lobby;
+use hobnob_net::{LanRoom, LanRooms, MAX_NAME_CHARS, Room, plain_text};
+use hobnob_ui::{Lobby, RecentRoom};
 
 use super::join::{GAME, JoinArgs};
 use super::{Failure, Stop};
 use crate::session::{Runner, Session};
-use crate::settings::Settings;
+use crate::settings::{self, Settings, SettingsError, Visit};
 use crate::window::{self, App, Host, Joined};
 use crate::world::{Activity, World};
 
@@ -38,28 +42,37 @@ pub fn lobby() -> Result<(), Failure> {
     open(JoinArgs::default(), false)
 }
 
-fn open(mut join: JoinArgs, skips_lobby: bool) -> Result<(), Failure> {
+fn open(join: JoinArgs, skips_lobby: bool) -> Result<(), Failure> {
     let stop = Stop::on_signal()?;
     let (world, start) = join.world()?;
     // A wrong flag is reported as such, before the lobby takes it over.
     join.config()?.check()?;
-    let app = move || {
-        let (settings, trouble) = Settings::load();
-        let lobby = fill_lobby(&mut join, &settings);
-        let network = Network { join, world: world.clone(), start, lan: None, skips_lobby };
-        let mut app = App::new(world, network, lobby);
-        if skips_lobby {
-            app.play()?;
-        }
-        trouble.into_iter().for_each(|trouble| app.notify(&trouble.to_string()));
-        Ok(app)
-    };
+    let app = move || app(join, world, start, settings::folder(), skips_lobby);
     window::run(app, move || stop.is_requested())
+}
+
+fn app(
+    mut join: JoinArgs,
+    world: Arc<World>,
+    start: Option<Activity>,
+    folder: Option<PathBuf>,
+    skips_lobby: bool,
+) -> Result<App<Network>, Failure> {
+    let (settings, trouble) = Settings::load_in(folder.as_deref());
+    let lobby = fill_lobby(&mut join, &settings);
+    let network = Network { join, world: world.clone(), start, folder, lan: None, skips_lobby };
+    let mut app = App::new(world, network, lobby);
+    if skips_lobby {
+        app.play()?;
+    }
+    trouble.into_iter().for_each(|trouble| app.notify(&trouble.to_string()));
+    Ok(app)
 }
 
 /// Moves the flags that have a field in the lobby there, over what was remembered.
 fn fill_lobby(join: &mut JoinArgs, settings: &Settings) -> Lobby {
     let mut lobby = Lobby::default();
+    join.name = join.name.take().map(|name| plain_text(&name, MAX_NAME_CHARS));
     if let Some(name) = join.name.clone().or_else(|| settings.name.clone()) {
         lobby.name = name;
     }
@@ -71,8 +84,27 @@ fn fill_lobby(join: &mut JoinArgs, settings: &Settings) -> Lobby {
     lobby.invite = join.invite.take().unwrap_or_default();
     let given = std::mem::take(&mut join.rendezvous);
     lobby.rendezvous = if given.is_empty() { &settings.rendezvous } else { &given }.join(" ");
-    lobby.recent_rooms.clone_from(&settings.recent_rooms);
+    lobby.recent = recent_rooms(settings);
     lobby
+}
+
+fn recent_rooms(settings: &Settings) -> Vec<RecentRoom> {
+    let offer = |visit: Visit| {
+        let mut room = RecentRoom::named(&visit.room);
+        room.secret = visit.secret.map(Into::into);
+        room.invite = visit.invite.map(|ticket| ticket.parse()).transpose().ok()?;
+        room.rendezvous = visit.rendezvous;
+        Some(room)
+    };
+    settings.visits().into_iter().filter_map(offer).collect()
+}
+
+fn visit_to(room: RecentRoom) -> Visit {
+    let mut visit = Visit::to(&room.name);
+    visit.secret = room.secret.map(|secret| secret.expose().to_owned());
+    visit.invite = room.invite.map(|invite| invite.to_string());
+    visit.rendezvous = room.rendezvous;
+    visit
 }
 
 struct Network {
@@ -80,10 +112,33 @@ struct Network {
     join: JoinArgs,
     world: Arc<World>,
     start: Option<Activity>,
+    /// Where the settings are kept.
+    folder: Option<PathBuf>,
     /// Runs only while the lobby shows.
     lan: Option<LanRooms>,
     /// Whether the next room is joined without the player having seen the lobby.
     skips_lobby: bool,
+}
+
+impl Network {
+    /// Saves what the lobby says, and adds its room to its recent ones.
+    fn remember(&mut self, lobby: &mut Lobby) -> Result<(), SettingsError> {
+        // Read afresh, since another window may have saved. What can't be read is left alone.
+        let (mut settings, trouble) = Settings::load_in(self.folder.as_deref());
+        // A name that was made up unseen is not kept, or two windows would both go by it.
+        if !std::mem::take(&mut self.skips_lobby) || self.join.name.is_some() {
+            settings.name = Some(lobby.name.clone()).filter(|name| !name.trim().is_empty());
+        }
+        if let Some(room) = lobby.way_back() {
+            settings.remember_visit(visit_to(room));
+        }
+        settings.rendezvous = lobby.rendezvous.split_whitespace().map(str::to_owned).collect();
+        lobby.recent = recent_rooms(&settings);
+        match trouble {
+            Some(trouble) => Err(trouble),
+            None => settings.save_in(self.folder.as_deref().ok_or(SettingsError::NoFolder)?),
+        }
+    }
 }
 
 impl Host for Network {
@@ -93,25 +148,11 @@ impl Host for Network {
         let config = lobby.apply(self.join.config()?)?;
         let room_name = config.room_name().to_owned();
         let room = Room::join(Session::configure(config, &self.world))?;
-        let is_private = room.invite().is_some_and(|invite| invite.secret().is_some());
         let handle = Runner::spawn(Session::new(room, self.world.clone(), self.start))
             .map_err(|error| Failure::new(format!("can't start the game's thread: {error}")))?;
         self.lan = None;
-
-        // Read afresh, since another window may have saved. What can't be read is left alone.
-        let (mut settings, trouble) = Settings::load();
-        // A name that was made up unseen is not kept, or two windows would both go by it.
-        if !std::mem::take(&mut self.skips_lobby) || self.join.name.is_some() {
-            settings.name = Some(lobby.name.clone()).filter(|name| !name.trim().is_empty());
-        }
-        // Secrets aren't saved, so a private room's name alone would lead to a public one.
-        if !is_private {
-            settings.remember_room(&room_name);
-        }
-        settings.rendezvous = lobby.rendezvous.split_whitespace().map(str::to_owned).collect();
-        lobby.recent_rooms.clone_from(&settings.recent_rooms);
-        let trouble = trouble.or_else(|| settings.save().err());
-        Ok(Joined { handle, room_name, notice: trouble.map(|trouble| trouble.to_string()) })
+        let notice = self.remember(lobby).err().map(|trouble| trouble.to_string());
+        Ok(Joined { handle, room_name, notice })
     }
 
     fn lan_rooms(&mut self) -> Vec<LanRoom> {

@@ -5,6 +5,7 @@ mod art;
 mod cards;
 #[cfg(test)]
 mod frame_cost;
+mod leaving;
 mod native;
 mod room;
 mod scene;

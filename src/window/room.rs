@@ -7,10 +7,11 @@ use egui::{CentralPanel, Frame, Id, Key, Label, LayerId, Order, Panel, Rect, Ric
 use egui::{Ui, Vec2, Window, vec2};
 use hobnob_net::TICK;
 use hobnob_ui::{Canvas, ChatBox, ChatLine, NetworkPanel, Roster};
-use hobnob_ui::{is_struck, key_help, steering, theme};
+use hobnob_ui::{is_struck, key_help, key_name, steering, theme};
 
 use super::art::{Art, area};
 use super::cards::{Cards, finding};
+use super::leaving::Leaving;
 use super::scene::Scene;
 use crate::games::{self, Intent};
 use crate::session::{Command, Handle, MAX_CHAT_CHARS, Snapshot, Steer};
@@ -40,7 +41,7 @@ pub struct RoomScreen {
     pub cards: Cards,
     /// Where on the map the pointer is held, at this frame.
     held: Option<egui::Pos2>,
-    wants_out: bool,
+    leaving: Leaving,
 }
 
 impl RoomScreen {
@@ -54,7 +55,7 @@ impl RoomScreen {
             is_network_open: false,
             cards: Cards::default(),
             held: None,
-            wants_out: false,
+            leaving: Leaving::default(),
         }
     }
 
@@ -65,6 +66,9 @@ impl RoomScreen {
         let Some(map) = world.map(snapshot.me.pose.zone) else {
             return false;
         };
+        if self.leaving.is_confirmed(ui, &self.room_name) {
+            return false;
+        }
         let millis = (snapshot.now + TICK.mul_f32(fraction)).as_millis();
         let scene = Scene { map, millis, players: Some((&snapshot, fraction)) };
         self.network.observe(ui.time(), snapshot.stats, &snapshot.roster);
@@ -83,7 +87,7 @@ impl RoomScreen {
         let main = CentralPanel::no_frame().show(ui, |ui| match &snapshot.game {
             Some(game) => {
                 ui.painter().rect_filled(ui.max_rect(), 0, theme::INK);
-                for intent in games::show(ui, game, !self.chat.has_keyboard(), fraction) {
+                for intent in games::show(ui, game, self.has_keyboard(), fraction) {
                     self.handle.command(Command::Game(intent));
                 }
             }
@@ -99,7 +103,12 @@ impl RoomScreen {
             curtain.rect_filled(ui.content_rect(), 0, theme::INK.gamma_multiply(darkness));
         }
         self.read_keys(ui, &snapshot);
-        !self.wants_out
+        true
+    }
+
+    /// Whether keys are for walking and playing.
+    fn has_keyboard(&self) -> bool {
+        !self.chat.has_keyboard() && !self.leaving.is_asking()
     }
 
     /// Takes the latest snapshot, unless a door is still fading the last one out. Returns how far
@@ -147,7 +156,9 @@ impl RoomScreen {
             self.cards.copy_invite(ui, &self.handle);
             let network = egui::Button::new("Network").selected(self.is_network_open);
             self.is_network_open ^= ui.add(network).clicked();
-            self.wants_out |= ui.button("Leave").on_hover_text("Back to the lobby").clicked();
+            if ui.button("Leave").on_hover_text("Back to the lobby").clicked() {
+                self.leaving.ask(ui);
+            }
         });
 
         ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| {
@@ -182,7 +193,7 @@ impl RoomScreen {
 
     fn read_keys(&mut self, ui: &Ui, snapshot: &Snapshot) {
         let held = self.held.take().map_or(Steer::Rest, |at| Steer::Toward(at.into()));
-        if self.chat.has_keyboard() {
+        if !self.has_keyboard() {
             self.handle.steer(held);
             return;
         }
@@ -198,7 +209,7 @@ impl RoomScreen {
         self.is_network_open &= !is_struck(ui, Key::Escape);
         match is_struck(ui, Key::Q) {
             true if snapshot.can_leave_game => self.handle.command(Command::Game(Intent::Leave)),
-            true => self.wants_out = true,
+            true => self.leaving.ask(ui),
             false => {}
         }
     }
@@ -206,12 +217,10 @@ impl RoomScreen {
 
 fn help(ui: &mut Ui, snapshot: &Snapshot) {
     let leave = if snapshot.can_leave_game { "back out of the door" } else { "leave the room" };
-    let keys = [
-        ("Arrows, WASD or mouse", "walk"),
-        ("E", "dance"),
-        ("Enter", "chat"),
-        ("N", "network"),
-        ("Q", leave),
-    ];
+    let steering = [Key::W, Key::A, Key::S, Key::D].map(|key| key_name(ui, key)).concat();
+    let walk = format!("Arrows, {steering} or mouse");
+    let [e, n, q] = [Key::E, Key::N, Key::Q].map(|key| key_name(ui, key));
+    let keys =
+        [(walk.as_str(), "walk"), (&e, "dance"), ("Enter", "chat"), (&n, "network"), (&q, leave)];
     key_help(ui, &keys);
 }

@@ -12,6 +12,8 @@ mod desk;
 mod duel;
 #[cfg(target_os = "linux")]
 mod files;
+#[cfg(feature = "gui")]
+mod keys;
 mod map_command;
 mod maps;
 #[cfg(all(feature = "gui", target_os = "linux"))]

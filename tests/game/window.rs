@@ -39,6 +39,25 @@ fn the_lobby_offers_a_name_and_joins_the_room_that_is_typed() {
 }
 
 #[test]
+fn the_lobby_says_when_it_has_cut_a_name() {
+    let mut desk = Desk::at_lobby(Lobby::default(), None);
+    assert!(!desk.shows("Only the first"));
+    fill(&mut desk, "Name", "Maximiliane Featherstonehaugh");
+    assert!(desk.shows("Only the first 24 characters"));
+}
+
+#[test]
+fn a_blank_secret_leads_back_to_the_same_private_room() {
+    let mut lobby = Lobby::default();
+    lobby.is_private = true;
+    let first_time = lobby.apply(Config::new("hobnob")).unwrap();
+    let mut desk = Desk::at_lobby(lobby, None);
+    desk.click("Play");
+    desk.add_friend(first_time, None);
+    desk.wait_for("Owl is here");
+}
+
+#[test]
 fn a_recent_room_is_one_click_away() {
     let mut lobby = Lobby::default();
     lobby.recent_rooms = vec!["cellar".into()];
@@ -153,6 +172,9 @@ fn q_backs_out_of_a_game_and_then_leaves_the_room() {
     desk.press(Key::Q);
     desk.wait_for("Minimap");
     desk.press(Key::Q);
+    desk.wait_for("Leave “lobby”?");
+    desk.press(Key::Tab);
+    desk.press(Key::Enter);
     assert!(desk.shows("Private room"));
     desk.steps(6);
     assert_eq!(desk.friend.unwrap().room().roster().len(), 1);

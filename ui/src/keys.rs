@@ -2,37 +2,62 @@
 
 use egui::{Context, Event, Frame, Key, Margin, RichText, Ui, Vec2, vec2};
 
+use crate::keyboard::{self, STEERING};
 use crate::theme;
 
-/// The way that the arrows or WASD point, each axis being -1, 0 or 1. It is zero while a text
-/// field has the keyboard.
+/// The way that the arrows point, or the keys where a US keyboard has W, A, S and D. Each axis is
+/// -1, 0 or 1. It is zero while a text field has the keyboard.
 pub fn steering(ctx: &Context) -> Vec2 {
+    let held = keyboard::watch(ctx).lock().steer();
     if ctx.text_edit_focused() {
         return Vec2::ZERO;
     }
     ctx.input(|input| {
         // A tap may begin and end within one frame. A shortcut such as Ctrl+S is no step.
-        let is_on = |&key: &Key| input.key_down(key) || input.key_pressed(key);
-        let any = |keys: [Key; 2]| f32::from(!input.modifiers.command && keys.iter().any(is_on));
+        let is_tapped = |place| {
+            input.events.iter().any(|event| {
+                matches!(event, Event::Key { key, physical_key, pressed: true, .. }
+                    if physical_key.unwrap_or(*key) == place)
+            })
+        };
+        let any = |arrow, place| {
+            let is_on = input.key_down(arrow) || input.key_pressed(arrow);
+            f32::from(
+                !input.modifiers.command && (is_on || held.contains(&place) || is_tapped(place)),
+            )
+        };
+        let [up, left, down, right] = STEERING;
         vec2(
-            any([Key::ArrowRight, Key::D]) - any([Key::ArrowLeft, Key::A]),
-            any([Key::ArrowDown, Key::S]) - any([Key::ArrowUp, Key::W]),
+            any(Key::ArrowRight, right) - any(Key::ArrowLeft, left),
+            any(Key::ArrowDown, down) - any(Key::ArrowUp, up),
         )
     })
 }
 
 /// Whether the key went down in this frame. A shortcut such as Ctrl+Q doesn't count, and nor does
 /// a repeat, so a key that is held too long acts only once.
+///
+/// A letter is the key that types it. But in a game that calls [`steering`], a key that steers
+/// does nothing else, and its letter moves to where a US keyboard has it: on AZERTY, `Key::Q` is
+/// the key that types A. [`key_name`] says which key to press.
 pub fn is_struck(ctx: &Context, wanted: Key) -> bool {
-    // Some layouts have their digits on Shift, so those go by their place as well.
-    let is_digit = (Key::Num0..=Key::Num9).contains(&wanted);
-    let is_strike = |event: &Event| match event {
+    let keyboard = keyboard::watch(ctx);
+    let keyboard = keyboard.lock();
+    let is_strike = |event: &Event| match *event {
         Event::Key { key, physical_key, pressed: true, repeat: false, modifiers } => {
-            (*key == wanted || is_digit && *physical_key == Some(wanted)) && !modifiers.command
+            !modifiers.command && keyboard.counts_as(wanted, key, physical_key.unwrap_or(key))
         }
         _ => false,
     };
     ctx.input(|input| input.events.iter().any(is_strike))
+}
+
+/// What this player's keyboard calls the key that [`is_struck`] or [`steering`] takes for `key`.
+///
+/// egui tells of a layout only by the keys that are pressed, so the names are those of a US
+/// keyboard until a key types something else. Ask at each frame.
+pub fn key_name(ctx: &Context, key: Key) -> String {
+    keyboard::watch(ctx).lock().name(key)
 }
 
 /// A row of keys, each with what it does: `&[("Space", "jump")]`. It wraps between pairs.

@@ -3,24 +3,28 @@
 //!
 //! - To draw a world: [`Canvas`], [`Camera`] and [`SpriteBatch`].
 //! - To tell players apart: [`player_color`], [`NameTag`], [`paint_crown`] and [`paint_bubbles`].
-//! - To read keys: [`steering`] and [`is_struck`].
+//! - To read keys: [`steering`] and [`is_struck`], and to name them, [`key_name`].
 //! - Around the game: [`Lobby`], [`Roster`], [`ChatBox`], [`NetworkPanel`] and [`key_help`].
 
 mod camera;
 mod canvas;
 mod chat;
+mod keyboard;
 mod keys;
+mod layout;
 mod lobby;
 mod marks;
 mod network;
+mod recent;
 mod roster;
 pub mod theme;
 
 pub use camera::Camera;
 pub use canvas::{Canvas, SpriteBatch};
 pub use chat::{ChatBox, ChatLine};
-pub use keys::{is_struck, key_help, steering};
+pub use keys::{is_struck, key_help, key_name, steering};
 pub use lobby::Lobby;
 pub use marks::{NameTag, paint_bubbles, paint_crown, player_color};
 pub use network::NetworkPanel;
+pub use recent::RecentRoom;
 pub use roster::Roster;

@@ -2,7 +2,7 @@
 
 use egui::{Align, Button, Id, Key, Label, Layout, Rect, RichText, Ui, vec2};
 use hobnob_net::TICK;
-use hobnob_ui::{Canvas, theme};
+use hobnob_ui::{Canvas, key_name, theme};
 
 use super::{Controls, FIELD, Intent, Screen, Ship, Snapshot, Status, field};
 use crate::games::stage::{self, Keys, Stage};
@@ -32,7 +32,9 @@ pub(in crate::games) fn show(
         standing(ui, arcade);
         frame_rate(ui, keys);
     });
-    let help = [("P", "play"), ("Left / Right", "move"), ("Space", "fire"), ("F", "frame rate")];
+    let [p, f] = [Key::P, Key::F].map(|key| key_name(ui, key));
+    let help =
+        [(p.as_str(), "play"), ("Left / Right", "move"), ("Space", "fire"), (&f, "frame rate")];
     stage::footer(ui, &help, |ui| scores(ui, arcade));
 
     let canvas = Canvas::new(ui, "Arcade field");

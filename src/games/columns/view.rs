@@ -2,7 +2,7 @@
 
 use egui::{Align, Color32, Id, Key, Label, Layout, Rect, RichText, Role, ScrollArea, Sense, Ui};
 use egui::{WidgetInfo, vec2};
-use hobnob_ui::{paint_crown, theme};
+use hobnob_ui::{key_name, paint_crown, theme};
 
 use super::{COLORS, Column, Intent, MAX_HELD, Reap, Snapshot};
 use crate::games::stage::{self, Keys, Sprite, Stage, dark, light};
@@ -57,8 +57,9 @@ pub(in crate::games) fn show(ui: &mut Ui, hall: &Snapshot, keys: Keys) -> Vec<In
     let mut intents: Vec<_> = pressed.map(|(_, intent)| intent).collect();
 
     stage::header(ui, |ui| head_count(ui, hall));
+    let [c, x] = [Key::C, Key::X].map(|key| key_name(ui, key));
     let help =
-        [("Space", "light"), ("1-9", "colour"), ("C", "claim another"), ("X", "next of yours")];
+        [("Space", "light"), ("1-9", "colour"), (&c, "claim another"), (&x, "next of yours")];
     stage::footer(ui, &help, |ui| {
         reaps(ui, &hall.reaps);
         ui.horizontal_wrapped(|ui| intents.extend(swatches(ui, hall)));

@@ -3,7 +3,7 @@
 use egui::{
     Align, Color32, Id, Key, Label, Layout, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2,
 };
-use hobnob_ui::{Canvas, theme};
+use hobnob_ui::{Canvas, key_name, theme};
 
 use super::art::{self, SCENE, TABLE};
 use super::{Decision, Ending, Hand, Intent, Outcome, Parting, Snapshot, Table, Tally};
@@ -36,7 +36,8 @@ pub(in crate::games) fn show(ui: &mut Ui, house: &Snapshot, keys: Keys) -> Vec<g
     let mut intents: Vec<_> = pressed.map(|(_, intent)| games::Intent::Duel(intent)).collect();
 
     stage::header(ui, |ui| intents.extend(menu(ui, house)));
-    let help = [("1", "rock"), ("2", "paper"), ("3", "scissors"), ("O", "new opponent")];
+    let o = key_name(ui, Key::O);
+    let help = [("1", "rock"), ("2", "paper"), ("3", "scissors"), (&o, "new opponent")];
     stage::footer(ui, &help, |ui| {
         match &house.parting {
             Some(parting) => {

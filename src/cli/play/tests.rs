@@ -1,0 +1,174 @@
+//! The window on loopback, with a settings folder of its own: every way back to a room leads to
+//! the friend who is still there.
+
+use std::time::{Duration, Instant};
+
+use egui::{Event, Key, Role};
+use egui_kittest::Harness;
+use egui_kittest::kittest::{NodeT, Queryable};
+use hobnob_net::{Config, Identity, Node, NodeConfig, Pose};
+use tempfile::TempDir;
+
+use super::*;
+use crate::window::SIZE;
+
+const LOOPBACK: &str = "/ip4/127.0.0.1/udp/0/quic-v1";
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+type Window = Harness<'static, App<Network>>;
+
+/// A node, and one player's settings.
+struct Evening {
+    node: Node,
+    folder: TempDir,
+    world: Arc<World>,
+}
+
+impl Evening {
+    fn new() -> Self {
+        let node = Node::start(NodeConfig::new(Identity::generate()).listen(LOOPBACK)).unwrap();
+        Self { node, folder: tempfile::tempdir().unwrap(), world: Arc::new(World::town()) }
+    }
+
+    /// Starts the game afresh, at the lobby.
+    fn start(&self) -> Window {
+        let mut join = JoinArgs::default();
+        (join.no_mdns, join.listen) = (true, vec![LOOPBACK.into()]);
+        let app = app(join, self.world.clone(), None, Some(self.folder.path().into()), false);
+        let window =
+            Harness::builder().with_size(SIZE).with_context_setup(hobnob_ui::theme::install);
+        window.build_ui_state(|ui, app| app.show(ui), app.unwrap())
+    }
+
+    /// The same, and opens a private room on the node, with a blank secret.
+    fn host(&self) -> Window {
+        let mut window = self.start();
+        click(&mut window, "Private room");
+        click(&mut window, "Play over the internet");
+        fill(&mut window, "Rendezvous", &self.node.addresses()[0]);
+        click(&mut window, "Play");
+        window
+    }
+
+    fn friend(&self, config: Config) -> Room {
+        let config = config.name("Owl").local_discovery(false).listen(LOOPBACK);
+        let config = config.rendezvous(&self.node.addresses()[0]);
+        Room::join(Session::configure(config, &self.world)).unwrap()
+    }
+
+    fn saved(&self) -> String {
+        std::fs::read_to_string(self.folder.path().join("settings.json")).unwrap()
+    }
+}
+
+fn click(window: &mut Window, label: &str) {
+    window.run_steps(4);
+    window.get_by_label(label).click();
+    window.step();
+}
+
+fn fill(window: &mut Window, label: &str, text: &str) {
+    window.run_steps(4);
+    let is_field = |node: &egui_kittest::Node<'_>| node.accesskit_node().role() != Role::Label;
+    window.get_all_by_label(label).find(is_field).unwrap().focus();
+    window.step();
+    window.key_press_modifiers(egui::Modifiers::COMMAND, Key::A);
+    window.event(Event::Text(text.into()));
+    window.step();
+}
+
+fn leave(window: &mut Window) {
+    click(window, "Leave");
+    click(window, "Leave the room");
+}
+
+/// The invite that the room's button copies, once it has one.
+fn copy_invite(window: &mut Window) -> hobnob_net::Invite {
+    let began = Instant::now();
+    loop {
+        window.run_steps(2);
+        window.get_all_by_label("Copy invite").next().unwrap().click_accesskit();
+        window.step();
+        if let [egui::OutputCommand::CopyText(text)] = &window.output().platform_output.commands[..]
+        {
+            return text.parse().unwrap();
+        }
+        assert!(began.elapsed() < PATIENCE, "nothing was copied");
+    }
+}
+
+#[track_caller]
+fn assert_meets(window: &mut Window, friend: &mut Room) {
+    let began = Instant::now();
+    window.run_steps(2);
+    while window.query_by_label("Mute Owl").is_none() {
+        assert!(began.elapsed() < PATIENCE, "Owl is not in {:#?}", window.root());
+        friend.wait_for_tick();
+        friend.record(Pose::default(), &()).unwrap();
+        window.step();
+    }
+}
+
+#[test]
+fn the_host_of_a_private_room_gets_back_in_by_play_and_after_a_restart() {
+    let evening = Evening::new();
+    let mut window = evening.host();
+    let mut owl = evening.friend(Config::new(GAME).invite(&copy_invite(&mut window)));
+    leave(&mut window);
+    click(&mut window, "Play");
+    assert_meets(&mut window, &mut owl);
+
+    for way_back in ["lobby (private)", "Private room"] {
+        window = evening.start();
+        click(&mut window, way_back);
+        click(&mut window, "Play");
+        assert_meets(&mut window, &mut owl);
+    }
+}
+
+#[test]
+fn a_host_gets_another_secret_by_asking_or_for_another_room() {
+    let evening = Evening::new();
+    let mut window = evening.host();
+    let first = copy_invite(&mut window);
+    leave(&mut window);
+    click(&mut window, "New secret");
+    click(&mut window, "Play");
+    let second = copy_invite(&mut window);
+    leave(&mut window);
+    fill(&mut window, "Room", "attic");
+    click(&mut window, "Play");
+    let third = copy_invite(&mut window);
+
+    let [first, second, third] = [&first, &second, &third].map(|invite| invite.secret().unwrap());
+    assert!(first != second && second != third && first != third);
+    assert!(evening.saved().contains(first.expose()), "the first room is still under Recent");
+}
+
+#[test]
+fn a_room_that_was_joined_by_invite_is_found_again_after_its_sender_has_gone() {
+    let den = Config::new(GAME).room("den");
+    for (config, offer) in [(den.clone(), "den"), (den.secret("hush"), "den (private)")] {
+        let evening = Evening::new();
+        let invite = evening.friend(config.clone()).invite().unwrap();
+        let mut window = evening.start();
+        window.event(Event::Paste(invite.to_string()));
+        click(&mut window, "Play");
+
+        window = evening.start();
+        click(&mut window, offer);
+        click(&mut window, "Play");
+        assert_meets(&mut window, &mut evening.friend(config));
+    }
+}
+
+#[test]
+fn a_typed_secret_is_not_saved_and_its_room_is_not_offered() {
+    let evening = Evening::new();
+    let mut window = evening.start();
+    click(&mut window, "Private room");
+    fill(&mut window, "Secret", "hush");
+    click(&mut window, "Play");
+    assert!(!evening.saved().contains("hush") && !evening.saved().contains("lobby"));
+}
