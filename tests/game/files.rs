@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The largest file that is read, less room for what surrounds the filling.
 const FILLING_BYTES: usize = (16 << 20) - 1000;
-/// Address space for a whole process. A map of the largest size takes more than half of it.
+/// Address space for a whole process. The largest legal image alone takes half of it.
 const MEMORY_KIB: usize = 512 << 10;
 
 /// Killed when dropped.
