@@ -9,15 +9,15 @@ use hobnob_ui::{Lobby, is_struck, key_name, steering};
 
 use crate::desk::Desk;
 
-// What the keys type that have the letters on QWERTY, and then the one right of L.
-const QWERTY: &str = "qwertyuiopasdfghjklzxcvbnm;";
-const AZERTY: &str = "azertyuiopqsdfghjklwxcvbn,m";
-const DVORAK: &str = "',.pyfgcrlaoeuidhtn;qjkxbms";
-const COLEMAK: &str = "qwfpgjluy;arstdhneizxcvbkmo";
-const RUSSIAN: &str = "йцукенгшщзфывапролдячсмитьж";
-const GREEK: &str = ";ςερτυθιοπασδφγηξκλζχψωβνμ΄";
-const HEBREW: &str = "/'קראטוןםפשדגכעיחלךזסבהנמצף";
-const TURKISH_F: &str = "fgğıodrnhpuieaütkmljövcçzsy";
+// What each layout types on the same keys: the letters of QWERTY, and three of its signs.
+const QWERTY: &str = r"qwertyuiopasdfghjklzxcvbnm;[\";
+const AZERTY: &str = r"azertyuiopqsdfghjklwxcvbn,m^*";
+const DVORAK: &str = r"',.pyfgcrlaoeuidhtn;qjkxbms/\";
+const COLEMAK: &str = r"qwfpgjluy;arstdhneizxcvbkmo[\";
+const RUSSIAN: &str = r"йцукенгшщзфывапролдячсмитьжх\";
+const GREEK: &str = r";ςερτυθιοπασδφγηξκλζχψωβνμ΄[\";
+const HEBREW: &str = r"/'קראטוןםפשדגכעיחלךזסבהנמצף]\";
+const TURKISH_F: &str = r"fgğıodrnhpuieaütkmljövcçzsyqx";
 const LAYOUTS: [&str; 8] = [QWERTY, AZERTY, DVORAK, COLEMAK, RUSSIAN, GREEK, HEBREW, TURKISH_F];
 
 const SHORTCUTS: [Key; 8] = [Key::E, Key::N, Key::Q, Key::C, Key::X, Key::O, Key::P, Key::F];

@@ -32,9 +32,14 @@ impl Layout {
         let (Some(place), Ok(typed)) = (letter(place), text.to_uppercase().parse::<char>()) else {
             return;
         };
-        // An accent may come from a dead key before it. Keyboards for scripts that the built-in
-        // fonts lack have the US letters printed on them too.
-        if !matches!(typed, '!'..='~' | 'Α'..='Ω' | 'Ѐ'..='Я') {
+        let is_its_name = match typed {
+            '!'..='~' | 'Α'..='Ω' | 'Ѐ'..='Я' => true,
+            // An accent may come from a dead key before it, so it only fills a gap.
+            'À'..='Ž' => self.common().is_none() && !self.seen.contains_key(&place),
+            // The built-in fonts lack it, and such a keyboard shows the US letters as well.
+            _ => false,
+        };
+        if !is_its_name {
             return;
         }
         // A key that has changed, or that fits only some other layout, shows a switch of layouts.
