@@ -4,20 +4,19 @@
 use std::time::Duration;
 
 use libp2p::core::transport::ListenerId;
-use libp2p::core::{PeerRecord, SignedEnvelope};
 use libp2p::identity::Keypair;
 use libp2p::swarm::dial_opts::{DialOpts, PeerCondition};
 use libp2p::swarm::{ConnectionId, DialError};
 use libp2p::{Multiaddr, Swarm};
 use tokio::time::Instant;
 
+use super::record::{Format, open_record, sign_record};
 use super::wire::{self, Discover, Discovered, Kind, Message, Registration, Status};
 use crate::PlayerId;
 use crate::p2p::address::{self, Carrier, Socket, Way};
 use crate::p2p::behaviour::Behaviour;
 use crate::p2p::contact::{Contact, Trouble};
 use crate::p2p::dialler::TCP_AFTER;
-use crate::proto::limits::MAX_ADDRESSES;
 
 const ASK_EVERY: Duration = Duration::from_secs(1);
 
@@ -287,12 +286,9 @@ impl Session {
             // Unless the node says yes, which puts this off.
             self.next_register = now + RETRY_REFUSED;
             self.registered_ways = Some(us.ways.clone());
-            let addresses = us.ways.iter().map(|way| way.multiaddr()).collect();
-            let record =
-                PeerRecord::new(&us.key, addresses).expect("an Ed25519 key signs anything");
             let register = Some(Registration {
                 namespace: us.namespace.clone(),
-                record: record.into_signed_envelope().into_protobuf_encoding(),
+                record: sign_record(&us.key, &us.ways, Format::Legacy),
                 ttl: wire::TTL_SECONDS,
             });
             rendezvous.send_request(
@@ -316,15 +312,4 @@ impl Session {
             );
         }
     }
-}
-
-/// Checks a record's size and signature.
-pub(super) fn open_record(bytes: &[u8]) -> Option<(PlayerId, Vec<Way>)> {
-    if bytes.len() > wire::MAX_RECORD_BYTES {
-        return None;
-    }
-    let envelope = SignedEnvelope::from_protobuf_encoding(bytes).ok()?;
-    let record = PeerRecord::from_signed_envelope(envelope).ok()?;
-    let ways = record.addresses().iter().filter_map(Way::parse).take(MAX_ADDRESSES).collect();
-    Some((PlayerId::from_peer_id(&record.peer_id())?, ways))
 }

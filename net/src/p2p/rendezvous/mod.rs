@@ -4,6 +4,7 @@ mod client;
 mod clients;
 mod metrics;
 mod node;
+mod record;
 mod registry;
 mod server;
 pub(super) mod wire;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use libp2p::PeerId;
 
-use super::client::open_record;
+use super::record::open_record;
 use super::wire::{self, Discover, Discovered, Registration, Status};
 
 pub(super) struct Registry {
