@@ -102,13 +102,14 @@ impl Config {
     }
 
     /// Dials a player at one of its [addresses](crate::Room::addresses). One is enough to meet the
-    /// whole room. May be repeated.
+    /// whole room. Quotes, line breaks and text around it don't matter. May be repeated.
     pub fn peer(mut self, address: &str) -> Self {
         self.peers.push(address.to_owned());
         self
     }
 
-    /// Meets players through a rendezvous node, whose address ends in `/p2p/ID`. May be repeated.
+    /// Meets players through a rendezvous node, whose address ends in `/p2p/ID` and may be pasted
+    /// as for [`Self::peer`]. May be repeated.
     pub fn rendezvous(mut self, address: &str) -> Self {
         self.rendezvous.push(address.to_owned());
         self

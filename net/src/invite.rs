@@ -28,8 +28,9 @@ const GROUP_LETTERS: usize = 8;
 /// The longest secret, in bytes: far more than anyone types, and it keeps a ticket pasteable.
 pub(crate) const MAX_SECRET_BYTES: usize = 1024;
 
-/// Of players, and of rendezvous nodes: a ticket can't make us dial without end.
-const MAX_ADDRESSES: usize = 8;
+/// A ticket can't make us dial without end. A player needs one address for each of its networks.
+const MAX_PEER_ADDRESSES: usize = 16;
+const MAX_NODE_ADDRESSES: usize = 8;
 
 /// Room for the longest secret and the longest host names.
 const MAX_BODY_BYTES: usize = 8192;
@@ -71,8 +72,8 @@ impl Invite {
         mut peers: Vec<Multiaddr>,
         mut rendezvous: Vec<Multiaddr>,
     ) -> Self {
-        peers.truncate(MAX_ADDRESSES);
-        rendezvous.truncate(MAX_ADDRESSES);
+        peers.truncate(MAX_PEER_ADDRESSES);
+        rendezvous.truncate(MAX_NODE_ADDRESSES);
         Self { room: plain_text(room, MAX_ROOM_CHARS), secret, peers, rendezvous }
     }
 

@@ -17,6 +17,10 @@ const KEY_FILE: &str = "rendezvous.key";
 /// How soon a signal is acted on.
 const STOP_POLL: Duration = Duration::from_millis(50);
 
+const BEHIND_A_ROUTER: &str = "the node has no public IPv4 address, so players in other homes may \
+    not reach it; forward its port, UDP and TCP, on the router, and give the router's address with \
+    --external /ip4/ADDRESS/udp/PORT/quic-v1";
+
 /// Run the public node through which players in different homes meet
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -122,8 +126,10 @@ pub fn run(args: RendezvousArgs) -> Result<(), Failure> {
 
     let mut notes = vec![args.limits.describe()];
     notes.extend(node.metrics_address().map(|at| format!("metrics: http://{at}/metrics")));
-    if !args.events {
-        notes.push("players join with --rendezvous and any one of these:".to_owned());
+    let public: Vec<&String> = node.public_addresses().collect();
+    // Many homes have no IPv6, so a public address of that kind alone is not enough.
+    if public.iter().all(|address| address.starts_with("/ip6/")) {
+        notes.push(BEHIND_A_ROUTER.to_owned());
     }
     let _unheard = writeln!(io::stderr(), "{}", notes.join("\n"));
     // The node is of use even if nobody reads what it prints.
@@ -131,7 +137,13 @@ pub fn run(args: RendezvousArgs) -> Result<(), Failure> {
         let fields = json!({ "addrs": node.addresses(), "metrics": node.metrics_address() });
         write!(io::stdout(), "{}", events::line("ready", events::now(), &me.to_string(), fields))
     } else {
-        writeln!(io::stdout(), "{}", node.addresses().join("\n"))
+        let private = node.addresses().iter().filter(|address| !public.contains(address));
+        print_addresses("players join with --rendezvous and any one of these:", &public).and(
+            print_addresses(
+                "these work only on this machine's own networks:",
+                &Vec::from_iter(private),
+            ),
+        )
     };
 
     while !stop.is_requested() {
@@ -141,4 +153,12 @@ pub fn run(args: RendezvousArgs) -> Result<(), Failure> {
         std::thread::sleep(STOP_POLL);
     }
     Ok(())
+}
+
+/// The heading goes to standard error, so that a script reads addresses alone.
+fn print_addresses(heading: &str, addresses: &[&String]) -> io::Result<()> {
+    if !addresses.is_empty() {
+        let _unheard = writeln!(io::stderr(), "{heading}");
+    }
+    addresses.iter().try_for_each(|address| writeln!(io::stdout(), "{address}"))
 }

@@ -6,6 +6,7 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic, as the test may")]
 
+mod addresses;
 mod faults;
 mod internet;
 mod lan;

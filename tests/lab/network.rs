@@ -105,13 +105,14 @@ impl Lab {
         computer
     }
 
-    fn plug(&self, host: &Host, device: &str, Switch(switch): &Switch, ip: &str) {
+    /// Gives the host an interface on the switch.
+    pub fn plug(&self, host: &Host, device: &str, Switch(switch): &Switch, ip: &str) {
         let port = format!("port{}", self.made.fetch_add(1, Ordering::Relaxed));
         let other_end = format!("{device} netns {}", host.namespace);
         switch
             .run(&format!("ip link add {port} up master bridge0 type veth peer name {other_end}"));
-        let subnet = if ip.contains(':') { "64 nodad" } else { "24" };
-        host.run(&format!("ip address add {ip}/{subnet} dev {device} && ip link set {device} up"));
+        let address = with_subnet(ip);
+        host.run(&format!("ip address add {address} dev {device} && ip link set {device} up"));
         // The kernel takes up to a second to call a new link up, and drops its packets until then.
         let is_up =
             |host: &Host, device| host.run(&format!("ip link show {device}")).contains("state UP");
@@ -138,6 +139,26 @@ impl Host {
     #[track_caller]
     pub fn run(&self, script: &str) -> String {
         succeed(self.command("sh").args(["-ec", script]))
+    }
+
+    /// Interfaces that are up and lead to nobody, one for each address.
+    pub fn add_networks(&self, ips: &[impl AsRef<str>]) {
+        let add = |ip: &str| {
+            let name = ip.replace(':', "_");
+            format!(
+                "ip link add a{name} up type veth peer name b{name}; ip link set b{name} up
+                ip address add {} dev a{name}\n",
+                with_subnet(ip)
+            )
+        };
+        self.run(&ips.iter().map(|ip| add(ip.as_ref())).collect::<String>());
+        let is_up = || !self.run("ip link show type veth").contains("NO-CARRIER");
+        crate::process::eventually(|| is_up().then_some(())).unwrap();
+    }
+
+    /// Networks such as containers get, with the same addresses on every host.
+    pub fn add_bridges(&self, count: u8) {
+        self.add_networks(&Vec::from_iter((0..count).map(|number| format!("172.17.{number}.1"))));
     }
 
     pub fn hobnob(&self, args: &[&str]) -> Process {
@@ -177,6 +198,10 @@ impl Host {
         self.filter("input", &format!("ip saddr {} drop", other.ip));
         other.filter("input", &format!("ip saddr {} drop", self.ip));
     }
+}
+
+fn with_subnet(ip: &str) -> String {
+    format!("{ip}/{}", if ip.contains(':') { "64 nodad" } else { "24" })
 }
 
 #[track_caller]

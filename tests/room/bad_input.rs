@@ -21,6 +21,8 @@ fn wrong_usage_is_one_line_and_status_2() {
         (&["--secret", ""], "secret is empty"),
         (&["--secret", &"x".repeat(2000)], "1024 bytes"),
         (&["--peer", "127.0.0.1:4001\x1b[2J"], "/ip4/192.0.2.1/udp/4001/quic-v1/p2p/ID"),
+        (&["--rendezvous", "node.example:4001"], "the ID of the player or node is missing"),
+        (&["--peer", "hobnob1abcdefgh"], "it is an invite"),
         (&["--rendezvous", "/ip4/127.0.0.1/tcp/4001"], "must end in /p2p/ID"),
         (&["--listen", "/ip4/127.0.0.1/udp/0"], "quic-v1"),
         (&["--invite", "hobnob1abcdefgh"], "damaged"),

@@ -98,6 +98,18 @@ fn a_mangled_invite_opens_a_private_room_and_the_secret_stays_out_of_logs() {
 }
 
 #[test]
+fn addresses_work_as_people_paste_them() {
+    let listen = format!("'{QUIC_ON_LOOPBACK}'");
+    let node = Process::start(&["rendezvous", "--events", "--listen", &listen]);
+    let first = Process::bot(&["--rendezvous", &format!("\"{}\".", node.address())]);
+    let second = Process::bot(&["--rendezvous", &format!("it is at {}.", node.address())]);
+    let address = first.address();
+    let third = Process::bot(&["--peer", &format!("> {}\n> {}", &address[..50], &address[50..])]);
+    first.sees(&second);
+    first.sees(&third);
+}
+
+#[test]
 fn a_player_without_the_secret_is_told_so_and_sees_nobody() {
     let host = Process::bot(&["--secret", "right"]);
     for secret in [&["--secret", "wrong"][..], &[]] {

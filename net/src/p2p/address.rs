@@ -6,15 +6,11 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use libp2p::multiaddr::Protocol;
 use libp2p::{Multiaddr, PeerId};
 
-use super::JoinError;
+use crate::PlayerId;
 use crate::proto::Address;
-use crate::{PlayerId, plain_text};
 
 /// The longest name that DNS allows.
 const MAX_HOST_NAME: usize = 253;
-
-/// How much of a bad address an error repeats.
-const MAX_QUOTED_CHARS: usize = 200;
 
 /// Where cloud machines serve their credentials: no player lives there.
 const METADATA_SERVICE: Ipv4Addr = Ipv4Addr::new(169, 254, 169, 254);
@@ -42,11 +38,25 @@ impl Socket {
         }
     }
 
+    /// Whether it is a link-local IPv6 address, which is no use without an interface to go with it.
+    pub fn needs_zone(self) -> bool {
+        matches!(self.at.ip(), IpAddr::V6(ip) if ip.is_unicast_link_local())
+    }
+
+    /// Players and nodes listen for TCP under their QUIC port's number, in case UDP is blocked on
+    /// the way. Nothing blocks it on loopback.
+    pub fn fallback(self) -> Option<Self> {
+        (self.carrier == Carrier::Quic && !self.at.ip().is_loopback())
+            .then_some(Self { carrier: Carrier::Tcp, ..self })
+    }
+
     /// Whether this is one host's port, and not a group or a wildcard.
     pub fn is_dialable(self) -> bool {
         let is_one_host = match self.at.ip().to_canonical() {
             IpAddr::V4(ip) => !ip.is_broadcast() && ip.octets()[0] != 0 && ip != METADATA_SERVICE,
-            IpAddr::V6(ip) => !ip.is_unspecified() && !ip.is_unicast_link_local(),
+            // The proxy that supplies a zone carries only TCP.
+            IpAddr::V6(_) if self.needs_zone() => self.carrier == Carrier::Tcp,
+            IpAddr::V6(ip) => !ip.is_unspecified(),
         };
         is_one_host && !self.at.ip().to_canonical().is_multicast() && self.at.port() != 0
     }
@@ -79,6 +89,11 @@ impl Way {
         let mut parts = address.iter();
         let ip = ip_of(&parts.next()?)?;
         Self::at(ip, parts)
+    }
+
+    /// Reads an address as the swarm reports it, with or without the final `/p2p/ID`.
+    pub fn dialled(address: &Multiaddr) -> Option<Self> {
+        Self::parse(&without_id(address))
     }
 
     /// Reads all that follows the host.
@@ -140,7 +155,7 @@ pub(crate) fn split_id(address: &Multiaddr) -> Option<(PlayerId, Multiaddr)> {
     }
 }
 
-pub(crate) fn without_id(address: &Multiaddr) -> Multiaddr {
+fn without_id(address: &Multiaddr) -> Multiaddr {
     split_id(address).map_or_else(|| address.clone(), |(_, rest)| rest)
 }
 
@@ -158,52 +173,25 @@ pub(crate) fn may_be_given(address: &Multiaddr) -> bool {
     ip.and_then(|ip| Way::at(ip, parts)).is_some_and(|way| way.socket.is_dialable())
 }
 
-/// Reads the address of a player or a node.
-pub(crate) fn parse_contact(text: &str) -> Result<(PlayerId, Multiaddr), JoinError> {
-    const SHAPE: &str = "it should look like /ip4/192.0.2.1/udp/4001/quic-v1/p2p/ID or \
-        /dns/example.org/tcp/4001/p2p/ID; copy it whole from where it was printed";
-    let address: Multiaddr = text.trim().parse().map_err(|_| bad(text, SHAPE))?;
-    let (id, address) = split_id(&address).ok_or_else(|| {
-        bad(text, "it must end in /p2p/ID; copy it whole from where it was printed")
-    })?;
-    if !may_be_given(&address) {
-        return Err(bad(text, SHAPE));
-    }
-    Ok((id, address))
-}
-
-/// Reads an address to listen on.
-pub(crate) fn parse_listen(text: &str) -> Result<Socket, JoinError> {
-    const SHAPE: &str =
-        "one to listen on looks like /ip4/0.0.0.0/udp/4001/quic-v1 or /ip6/::/tcp/4001";
-    let way = text.trim().parse().ok().as_ref().and_then(Way::parse);
-    way.filter(|way| way.relay.is_none()).map(|way| way.socket).ok_or_else(|| bad(text, SHAPE))
-}
-
-/// Reads the address at which the world reaches the node `me`, with or without its ID.
-pub(crate) fn parse_external(text: &str, me: PlayerId) -> Result<Multiaddr, JoinError> {
-    const SHAPE: &str = "a public one looks like /ip4/192.0.2.1/udp/4001/quic-v1 or \
-        /dns/example.org/tcp/4001";
-    let address: Multiaddr = text.trim().parse().map_err(|_| bad(text, SHAPE))?;
-    let address = match split_id(&address) {
-        Some((id, _)) if id != me => {
-            return Err(bad(text, "it names another ID; leave /p2p/ID out"));
+/// Whether the internet routes to this address, unlike those of a home, a provider's NAT or a link.
+pub(crate) fn is_public(ip: IpAddr) -> bool {
+    let is_private = match ip.to_canonical() {
+        IpAddr::V4(ip) => {
+            let is_behind_provider = matches!(ip.octets(), [100, 64..128, ..]);
+            ip.is_private() || ip.is_link_local() || is_behind_provider
         }
-        Some((_, address)) => address,
-        None => address,
+        IpAddr::V6(ip) => ip.is_unique_local() || ip.is_unicast_link_local(),
     };
-    if !may_be_given(&address) || is_relayed(&address) {
-        return Err(bad(text, SHAPE));
-    }
-    Ok(address)
+    !is_private && !ip.to_canonical().is_loopback()
+}
+
+/// A DNS name is taken to be public.
+pub(crate) fn is_public_address(address: &Multiaddr) -> bool {
+    address.iter().next().as_ref().and_then(ip_of).is_none_or(is_public)
 }
 
 pub(crate) fn is_relayed(address: &Multiaddr) -> bool {
     address.iter().any(|part| part == Protocol::P2pCircuit)
-}
-
-pub(crate) fn bad(text: &str, problem: &'static str) -> JoinError {
-    JoinError::BadAddress { address: plain_text(text, MAX_QUOTED_CHARS), problem }
 }
 
 #[cfg(test)]
@@ -239,11 +227,12 @@ mod tests {
     }
 
     #[test]
-    fn a_contact_needs_an_id_and_may_have_a_name() {
-        let id = Identity::from_seed([1; 32]).id();
-        assert_eq!(parse_contact(&format!(" /dns/a.example/tcp/80/p2p/{id}\n")).unwrap().0, id);
-        let error = parse_contact("/ip4/192.0.2.1/tcp/4001").unwrap_err();
-        assert!(error.to_string().contains("/p2p/ID"));
-        assert!(parse_contact(&format!("/ip4/0.0.0.0/tcp/4001/p2p/{id}")).is_err());
+    fn addresses_of_homes_providers_and_links_are_not_public() {
+        for ip in ["192.168.1.2", "100.64.0.1", "169.254.1.1", "127.0.0.1", "fd00::1", "fe80::1"] {
+            assert!(!is_public(ip.parse().unwrap()), "{ip}");
+        }
+        for ip in ["203.0.113.1", "100.128.0.1", "2001:db8::1"] {
+            assert!(is_public(ip.parse().unwrap()), "{ip}");
+        }
     }
 }

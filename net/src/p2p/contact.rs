@@ -13,9 +13,8 @@ use libp2p::swarm::DialError;
 use libp2p::{Multiaddr, PeerId};
 use tokio::time::Instant;
 
-use super::JoinError;
-use super::address::{self, Carrier, Socket, Way};
-use super::dialler::MAX_WAYS;
+use super::address::{Carrier, Way};
+use super::{JoinError, paste};
 use crate::PlayerId;
 
 /// How long a contact may be silent before the player is told.
@@ -24,12 +23,17 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// How often the name of a contact that we have lost is looked up again.
 const LOOKUP_EVERY: Duration = Duration::from_secs(10);
 
+/// Both transports at each address that an invite can hold.
+const MAX_WAYS: usize = 32;
+
 /// Of one name's IPv4 addresses, and of its IPv6 ones, how many are tried.
 const IPS_PER_FAMILY: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trouble {
     NoAnswer,
+    /// We reached it before, and have lost it.
+    Gone,
     NoSuchName,
     /// This other peer answered.
     WrongId(PeerId),
@@ -42,6 +46,9 @@ pub(super) struct Contact {
     /// Without the final `/p2p/ID`.
     pub given: Vec<Multiaddr>,
     pub ways: Vec<Way>,
+    /// The one of them on which it answered.
+    answered_at: Option<Way>,
+    was_reached: bool,
     trouble: Option<Trouble>,
     lost_since: Option<Instant>,
     lookup: Option<BoxFuture<'static, Vec<Way>>>,
@@ -53,8 +60,8 @@ impl Contact {
     pub fn parse_all(texts: &[String]) -> Result<Vec<Self>, JoinError> {
         let mut contacts: Vec<Self> = Vec::new();
         let now = Instant::now();
-        for text in texts {
-            let (id, address) = address::parse_contact(text)?;
+        let pasted: Result<Vec<_>, _> = texts.iter().map(|text| paste::contacts(text)).collect();
+        for (id, address) in pasted?.concat() {
             match contacts.iter_mut().find(|contact| contact.id == id) {
                 Some(contact) if contact.given.contains(&address) => {}
                 Some(contact) => contact.given.push(address),
@@ -62,6 +69,8 @@ impl Contact {
                     id,
                     given: vec![address],
                     ways: Vec::new(),
+                    answered_at: None,
+                    was_reached: false,
                     trouble: None,
                     lost_since: Some(now),
                     lookup: None,
@@ -91,12 +100,26 @@ impl Contact {
         Poll::Ready(())
     }
 
+    /// A dial to this address got through.
+    pub fn answered_at(&mut self, way: Way) {
+        if self.ways.contains(&way) {
+            self.answered_at = Some(way);
+        }
+    }
+
+    /// Where we reached it, or its ID if that was by some other way than those given.
+    pub fn place(&self) -> String {
+        self.answered_at.map_or_else(|| self.id.to_string(), |way| way.multiaddr().to_string())
+    }
+
     pub fn reached(&mut self) {
-        (self.lost_since, self.trouble) = (None, None);
+        (self.lost_since, self.trouble, self.was_reached) = (None, None, true);
     }
 
     pub fn lost(&mut self, now: Instant) {
-        self.lost_since.get_or_insert(now);
+        if self.is_reached() {
+            (self.lost_since, self.answered_at) = (Some(now), None);
+        }
     }
 
     pub fn is_reached(&self) -> bool {
@@ -117,18 +140,16 @@ impl Contact {
     /// `None` while it is reached, or may yet be.
     pub fn trouble(&self, now: Instant) -> Option<Trouble> {
         let is_overdue = now >= self.lost_since? + PATIENCE;
-        self.trouble.or(is_overdue.then_some(Trouble::NoAnswer))
+        let silence = if self.was_reached { Trouble::Gone } else { Trouble::NoAnswer };
+        self.trouble.or(is_overdue.then_some(silence))
     }
 }
 
 async fn resolve_all(given: Vec<Multiaddr>) -> Vec<Way> {
     let mut ways: Vec<Way> = join_all(given.iter().map(resolve)).await.concat();
-    // Players and nodes listen for TCP under the same number, in case UDP is blocked on the way.
     let has_tcp = ways.iter().any(|way| way.socket.carrier == Carrier::Tcp);
-    for way in ways.clone() {
-        if !has_tcp && !way.socket.at.ip().is_loopback() {
-            ways.push(Way { socket: Socket { carrier: Carrier::Tcp, ..way.socket }, ..way });
-        }
+    for way in ways.clone().into_iter().filter(|_| !has_tcp) {
+        ways.extend(way.socket.fallback().map(|socket| Way { socket, ..way }));
     }
     ways.retain(|way| way.socket.is_dialable());
     ways.truncate(MAX_WAYS);

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 
 use super::address::{Carrier, Way};
 use super::nap::LONGEST_NAP;
+use super::transport::ADDRESSES_PER_DIAL;
 use crate::proto::limits::MAX_DIALS;
 use crate::{PlayerId, Route};
 
@@ -36,9 +37,6 @@ const MOST_AT_ONCE: usize = 32;
 /// long, but no longer than the most.
 const DEFER: Duration = Duration::from_millis(500);
 const DEFER_AT_MOST: Duration = Duration::from_secs(8);
-
-/// How many of one player's addresses are tried.
-pub(super) const MAX_WAYS: usize = 12;
 
 /// How long a program that turned out to be no player is left alone, and how many are remembered.
 const FOREIGN_PAUSE: Duration = Duration::from_secs(60);
@@ -68,6 +66,13 @@ pub(super) struct Dial {
     ways: Vec<Way>,
 }
 
+impl Dial {
+    /// Puts another way in the place of each, or leaves it out.
+    pub fn map_ways(self, change: impl FnMut(Way) -> Option<Way>) -> Self {
+        Self { ways: self.ways.into_iter().filter_map(change).collect(), ..self }
+    }
+}
+
 impl From<Dial> for DialOpts {
     fn from(Dial { player, stage, ways }: Dial) -> Self {
         let dial = Self::peer_id(player.to_peer_id())
@@ -91,7 +96,9 @@ struct Attempt {
 
 impl Attempt {
     fn take(&mut self, stage: Stage) -> Option<Dial> {
-        let ways: Vec<Way> = self.untried.extract_if(.., |way| Stage::of(way) == stage).collect();
+        let mut ways: Vec<Way> =
+            self.untried.extract_if(.., |way| Stage::of(way) == stage).collect();
+        ways.truncate(ADDRESSES_PER_DIAL.get().into());
         (!ways.is_empty()).then_some(Dial { player: self.player, stage, ways })
     }
 
@@ -134,8 +141,7 @@ impl Dialler {
         }
     }
 
-    pub fn dial(&mut self, player: PlayerId, mut ways: Vec<Way>, now: Instant) {
-        ways.truncate(MAX_WAYS);
+    pub fn dial(&mut self, player: PlayerId, ways: Vec<Way>, now: Instant) {
         if ways.is_empty() || self.foreign.get(&player).is_some_and(|&until| now < until) {
             return;
         }

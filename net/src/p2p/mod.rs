@@ -7,11 +7,13 @@ mod contact;
 mod dialler;
 mod error;
 mod guard;
+mod interfaces;
 mod lan;
 mod links;
 mod listen;
 mod nap;
 mod pace;
+mod paste;
 mod pump;
 mod reach;
 mod rendezvous;
@@ -19,6 +21,7 @@ mod split;
 pub(crate) mod transport;
 mod whereabouts;
 mod worker;
+mod zone;
 
 use std::sync::Arc;
 
@@ -37,9 +40,6 @@ use crate::invite::MAX_SECRET_BYTES;
 use crate::shared::Shared;
 use crate::{Config, Identity, Invite, PlayerId};
 
-/// How many of our own addresses an invite carries: each makes it about 20 letters longer.
-const ADDRESSES_IN_INVITE: usize = 4;
-
 /// What the network's thread tells the game's.
 #[derive(Default)]
 struct Status {
@@ -47,6 +47,8 @@ struct Status {
     listening: Vec<Way>,
     /// The few of those that are worth telling others.
     advertised: Vec<Way>,
+    /// Those that an invite holds.
+    inviting: Vec<Way>,
     reach: Reach,
 }
 
@@ -70,8 +72,8 @@ impl Config {
             return Err(JoinError::BadSecret);
         }
         let mut contacts = self.rendezvous.iter().chain(&self.peers);
-        contacts.try_for_each(|text| address::parse_contact(text).map(drop))?;
-        self.listen.iter().try_for_each(|text| address::parse_listen(text).map(drop))
+        contacts.try_for_each(|text| paste::contacts(text).map(drop))?;
+        self.listen.iter().try_for_each(|text| paste::listen(text).map(drop))
     }
 }
 
@@ -118,8 +120,7 @@ impl Driver {
 
     pub fn invite(&self) -> Invite {
         let status = self.status.borrow();
-        let direct = status.advertised.iter().filter(|way| way.relay.is_none());
-        let peers = direct.take(ADDRESSES_IN_INVITE).map(|way| with_id(way.multiaddr(), self.me));
+        let peers = status.inviting.iter().map(|way| with_id(way.multiaddr(), self.me));
         let Config { room, secret, .. } = &self.config;
         Invite::new(room, secret.clone(), peers.collect(), self.rendezvous.clone())
     }

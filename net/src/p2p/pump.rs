@@ -15,17 +15,18 @@ use libp2p::{PeerId, Swarm};
 use tokio::sync::watch;
 use tokio::time::{Instant, Sleep, sleep};
 
-use super::address::{self, Socket, Way};
+use super::address::{Socket, Way};
 use super::behaviour::{Behaviour, BehaviourEvent, WithPlayersEvent};
 use super::contact::Contact;
 use super::dialler::Dialler;
 use super::lan::Beacons;
 use super::links::{Kind, LinkEvent};
-use super::listen::{self, Listeners};
+use super::listen::Listeners;
 use super::rendezvous::Clients;
 use super::worker::StopSignal;
-use super::{Check, JoinError, Reach, Status, transport, whereabouts};
-use crate::proto::{Input, Output, Source};
+use super::zone::Zones;
+use super::{Check, JoinError, Reach, Status, interfaces, paste, transport, whereabouts};
+use crate::proto::{Address, Input, Output, Source};
 use crate::shared::Shared;
 use crate::{Config, Identity, PlayerId, Route};
 
@@ -46,6 +47,7 @@ pub(super) struct Pump {
     swarm: Swarm<Behaviour>,
     listeners: Listeners,
     sockets: Vec<Socket>,
+    zones: Zones,
     dialler: Dialler,
     players: Vec<Contact>,
     nodes: Clients,
@@ -64,8 +66,7 @@ impl Pump {
     ) -> Result<(Self, watch::Receiver<Status>), JoinError> {
         let mut players = Contact::parse_all(&config.peers)?;
         players.retain(|player| player.id != identity.id());
-        let given: Result<Vec<_>, _> =
-            config.listen.iter().map(|at| address::parse_listen(at)).collect();
+        let given: Result<Vec<_>, _> = config.listen.iter().map(|at| paste::listen(at)).collect();
         let mut swarm = Behaviour::swarm(identity)?;
         let listeners = Listeners::open(&mut swarm, &given?, 0)?;
         let (status, watcher) = watch::channel(Status::default());
@@ -77,6 +78,7 @@ impl Pump {
             swarm,
             listeners,
             sockets: Vec::new(),
+            zones: Zones::new(),
             dialler: Dialler::new(identity.id(), now),
             players,
             status,
@@ -130,7 +132,7 @@ impl Pump {
             let links = self.swarm.behaviour_mut().links();
             links.do_chores(now);
             for dial in self.dialler.do_chores(|player| links.route(player), now) {
-                if let Err(error) = self.swarm.dial(dial) {
+                if let Err(error) = self.swarm.dial(dial.map_ways(|way| self.zones.dialable(way))) {
                     tracing::debug!(%error, "can't dial");
                 }
             }
@@ -198,12 +200,7 @@ impl Pump {
             let links = self.swarm.behaviour_mut().links();
             match output {
                 Output::Dial(player, addresses) => {
-                    let given = self.players.iter().find(|given| given.id == player);
-                    let is_given = |way: &Way| given.is_some_and(|given| given.ways.contains(way));
-                    let mut ways: Vec<Way> = addresses.iter().filter_map(Way::decode).collect();
-                    ways.retain(|way| {
-                        (way.may_be_told() || is_given(way)) && self.nodes.may_dial(way)
-                    });
+                    let ways = self.ways_to(player, &addresses);
                     self.dialler.dial(player, ways, now);
                 }
                 Output::Admit(player) => links.admit(player),
@@ -214,6 +211,22 @@ impl Pump {
                 Output::Unsubscribe(topic) => links.unsubscribe(topic),
             }
         }
+    }
+
+    /// What the user gave comes first, and whole: the protocol keeps only a few addresses of a
+    /// player, and those may be from before its name was last looked up.
+    fn ways_to(&self, player: PlayerId, told: &[Address]) -> Vec<Way> {
+        let given = self.players.iter().find(|given| given.id == player);
+        let mut ways = given.map(|given| given.ways.clone()).unwrap_or_default();
+        for way in told.iter().filter_map(Way::decode) {
+            if way.may_be_told() && !ways.contains(&way) {
+                ways.push(way);
+            }
+        }
+        // Two machines may have one address for their containers, and we would answer first.
+        let is_ours = |way: &Way| way.relay.is_none() && self.sockets.contains(&way.socket);
+        ways.retain(|way| !is_ours(way) && self.nodes.may_dial(way));
+        ways
     }
 
     fn on_swarm_event(&mut self, event: SwarmEvent<BehaviourEvent>, now: Instant) {
@@ -236,17 +249,23 @@ impl Pump {
                     player.dial_failed(error);
                 }
             }
-            SwarmEvent::ConnectionEstablished { endpoint, established_in, .. }
-                if endpoint.is_dialer()
-                    && Kind::of(endpoint.get_remote_address()) == Kind::Quic =>
+            SwarmEvent::ConnectionEstablished { peer_id, endpoint, established_in, .. }
+                if endpoint.is_dialer() =>
             {
-                self.dialler.measure(*established_in);
+                let address = endpoint.get_remote_address();
+                if Kind::of(address) == Kind::Quic {
+                    self.dialler.measure(*established_in);
+                }
+                if let Some((player, way)) = self.given_player(peer_id).zip(Way::dialled(address)) {
+                    player.answered_at(way);
+                }
             }
             SwarmEvent::NewListenAddr { .. } | SwarmEvent::ExpiredListenAddr { .. } => {
                 (self.next_survey, self.next_interfaces) = (now, now);
             }
             _ => {}
         }
+        self.listeners.on_event(&event, &mut self.swarm);
         self.nodes.on_swarm_event(&event, &mut self.swarm, now);
     }
 
@@ -261,7 +280,9 @@ impl Pump {
             self.dialler.succeeded(player, now);
         }
         match event {
-            LinkEvent::Up(route) => self.shared.input(Input::LinkUp(player, route)),
+            LinkEvent::Up(route) => {
+                self.shared.input(Input::LinkUp(player, route));
+            }
             LinkEvent::Rerouted(route) => self.shared.input(Input::Rerouted(player, route)),
             LinkEvent::Down => self.shared.input(Input::LinkDown(player)),
             LinkEvent::Packet(packet) => {
@@ -278,6 +299,7 @@ impl Pump {
 
     fn survey(&mut self, now: Instant) {
         self.next_survey = now + SURVEY_EVERY;
+        self.listeners.reopen(&mut self.swarm, now);
         if now >= self.next_interfaces {
             self.next_interfaces = now + INTERFACES_EVERY;
             self.survey_interfaces(now);
@@ -291,20 +313,33 @@ impl Pump {
         self.nodes.tend(&advertised, &mut self.swarm, now);
 
         let behaviour = self.swarm.behaviour_mut();
+        for player in &mut self.players {
+            if behaviour.links().route(player.id).is_none() {
+                player.lost(now);
+            }
+        }
         let dropped = behaviour.links().take_dropped() + behaviour.guard.take_refused();
         let mut peer = self.shared.peer();
         (0..dropped).for_each(|_| peer.count_dropped());
         drop(peer);
 
-        let mut checks = vec![Check::of_interfaces(&self.sockets), self.beacons.check(now)];
+        let interfaces = Check::of_interfaces(&self.sockets, self.listeners.closed());
+        let mut checks = vec![interfaces, self.beacons.check(now)];
         checks.extend(self.players.iter().map(|player| Check::of_player(player, now)));
         checks.extend(self.nodes.checks(&self.sockets, now));
         let listening = self.sockets.iter().copied().map(Way::direct).chain(circuits).collect();
-        self.status.send_replace(Status { listening, advertised, reach: Reach { checks } });
+        let inviting = whereabouts::in_an_invite(&self.sockets);
+        self.status.send_replace(Status {
+            listening,
+            advertised,
+            inviting,
+            reach: Reach { checks },
+        });
     }
 
     fn survey_interfaces(&mut self, now: Instant) {
-        let interfaces = listen::interfaces();
+        let interfaces = interfaces::list();
+        self.zones.follow(&interfaces);
         let sockets = self.listeners.sockets(&interfaces);
         self.beacons.follow(&interfaces, &sockets, now);
         if sockets == self.sockets {
@@ -313,8 +348,7 @@ impl Pump {
         if self.sockets.iter().any(|old| !sockets.contains(old)) {
             self.nodes.doubt_connections(now);
         }
-        // Two players behind one NAT can't punch through it, but can reach each other inside.
-        for way in whereabouts::on_the_lan(&sockets).into_iter().filter(|way| way.may_be_told()) {
+        for way in whereabouts::for_a_punch(&sockets) {
             let candidate = NewExternalAddrCandidate { addr: &way.multiaddr() };
             let dcutr = &mut self.swarm.behaviour_mut().split.players.dcutr;
             dcutr.on_swarm_event(FromSwarm::NewExternalAddrCandidate(candidate));

@@ -69,13 +69,17 @@ impl Check {
         Self { advice: Some(advice.to_owned()), ..self }
     }
 
-    pub(super) fn of_interfaces(sockets: &[Socket]) -> Self {
+    /// `closed` is a socket that we have lost.
+    pub(super) fn of_interfaces(sockets: &[Socket], closed: Option<Socket>) -> Self {
         const SUBJECT: &str = "Network interfaces";
         let outward = sockets.iter().map(|socket| socket.at.ip()).filter(|ip| !ip.is_loopback());
         let mut ips: Vec<String> = outward.map(|ip| ip.to_string()).collect();
         ips.dedup();
         ips.truncate(MAX_NAMED_IPS);
-        if sockets.is_empty() {
+        if let Some(socket) = closed {
+            Self::new(SUBJECT, Verdict::Fails, format!("the system closed {socket}"))
+                .advise("if it does not open again in a moment, leave the room and join it again")
+        } else if sockets.is_empty() {
             Self::new(SUBJECT, Verdict::Fails, "none is up").advise("connect to a network")
         } else if ips.is_empty() {
             Self::new(SUBJECT, Verdict::Off, "only players on this machine can reach us")
@@ -89,6 +93,13 @@ impl Check {
         let no_answer = "check that they are still playing and ask for a new invite; \
             between homes, you both need a rendezvous node";
         let wrong_kind = "if it is a rendezvous node, give it as one";
+        if contact.trouble(now) == Some(Trouble::Gone) {
+            return Self::new(
+                "Player",
+                Verdict::Off,
+                format!("{} was reached, and no longer answers", contact.id),
+            );
+        }
         Self::of_contact("Player", contact, now, no_answer, wrong_kind)
     }
 
@@ -110,10 +121,12 @@ impl Check {
         let fails = |finding: String| Self::new(kind, Verdict::Fails, finding);
         match contact.trouble(now) {
             None if contact.is_reached() => {
-                Self::new(kind, Verdict::Works, format!("reached {at}"))
+                Self::new(kind, Verdict::Works, format!("reached {}", contact.place()))
             }
             None => Self::new(kind, Verdict::Trying, format!("calling {at}")),
-            Some(Trouble::NoAnswer) => fails(format!("no answer from {at}")).advise(no_answer),
+            Some(Trouble::NoAnswer | Trouble::Gone) => {
+                fails(format!("no answer from {at}")).advise(no_answer)
+            }
             Some(Trouble::NoSuchName) => fails(format!("can't look up the name in {at}"))
                 .advise("check its spelling, and that you are online"),
             Some(Trouble::WrongId(found)) => {

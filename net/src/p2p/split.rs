@@ -16,7 +16,7 @@ use libp2p::swarm::{
 };
 use libp2p::{Multiaddr, PeerId};
 
-use super::address::{Way, without_id};
+use super::address::Way;
 
 pub(super) struct Split<N, P> {
     pub nodes: N,
@@ -87,7 +87,7 @@ impl<N: NetworkBehaviour, P: NetworkBehaviour> NetworkBehaviour for Split<N, P> 
         addresses: &[Multiaddr],
         _: Endpoint,
     ) -> Result<Vec<Multiaddr>, ConnectionDenied> {
-        let may_be_told = |address| Way::parse(&without_id(address)).is_some_and(Way::may_be_told);
+        let may_be_told = |address| Way::dialled(address).is_some_and(Way::may_be_told);
         if self.punch == Some(id) && !addresses.iter().all(may_be_told) {
             return Err(ConnectionDenied::new("a hole punch names a place where no player can be"));
         }

@@ -1,19 +1,27 @@
 //! Picks, from all the addresses that we listen at, the few to tell others.
+//!
+//! We can't know which network a friend shares with us, so each gets a place before any gets two.
+
+use if_addrs::Interface;
 
 use super::address::{Carrier, Socket, Way};
 use crate::proto::limits::MAX_ADDRESSES;
 
-/// The first few cover the most cases: QUIC on the main network, a relay, and TCP. Loopback means
-/// something else to each listener, so it is told only when there is nothing better.
+/// For the room and for nodes. The first three cover the most cases: QUIC on the main network, a
+/// relay, and TCP.
 pub(super) fn advertised(sockets: &[Socket], circuits: &[Way]) -> Vec<Way> {
-    let has_outward = sockets.iter().any(|socket| !socket.at.ip().is_loopback());
-    let worth_telling = sockets.iter().filter(|socket| socket.at.ip().is_loopback() != has_outward);
-    let (quic, tcp): (Vec<Way>, Vec<Way>) = worth_telling
-        .copied()
+    let (quic, tcp): (Vec<Way>, Vec<Way>) = worth_telling(sockets)
         .map(Way::direct)
         .partition(|way| way.socket.carrier == Carrier::Quic);
-    let in_turn = |rank| [quic.get(rank), circuits.get(rank), tcp.get(rank)];
-    (0..MAX_ADDRESSES).flat_map(in_turn).flatten().take(MAX_ADDRESSES).copied().collect()
+    let in_turn = |rank| [quic.get(rank), circuits.get(rank), tcp.first().filter(|_| rank == 0)];
+    let leading = (0..MAX_ADDRESSES).flat_map(in_turn).flatten();
+    leading.chain(tcp.iter().skip(1)).take(MAX_ADDRESSES).copied().collect()
+}
+
+/// For an invite, whose reader tries TCP wherever it is told of QUIC.
+pub(super) fn in_an_invite(sockets: &[Socket]) -> Vec<Way> {
+    let is_implied = |socket: &Socket| sockets.iter().any(|quic| quic.fallback() == Some(*socket));
+    worth_telling(sockets).filter(|socket| !is_implied(socket)).map(Way::direct).collect()
 }
 
 /// For players on this machine: loopback, which outlasts any change of network, if we listen there.
@@ -23,11 +31,29 @@ pub(super) fn on_this_machine(sockets: &[Socket]) -> Vec<Way> {
     sockets.iter().filter(at_first).copied().map(Way::direct).take(MAX_ADDRESSES).collect()
 }
 
-/// For players on the LAN: nothing, if we listen on loopback alone.
-pub(super) fn on_the_lan(sockets: &[Socket]) -> Vec<Way> {
+/// For players on the link of this interface: the addresses that we have there.
+pub(super) fn on_link(link: &Interface, all: &[Interface], sockets: &[Socket]) -> Vec<Way> {
+    let is_there = |socket: &&Socket| {
+        all.iter().any(|other| other.index == link.index && other.ip() == socket.at.ip())
+    };
+    sockets.iter().filter(is_there).copied().map(Way::direct).take(MAX_ADDRESSES).collect()
+}
+
+/// For a hole punch between two players behind one NAT, who can reach each other inside.
+pub(super) fn for_a_punch(sockets: &[Socket]) -> Vec<Way> {
     let mut ways = advertised(sockets, &[]);
-    ways.retain(|way| !way.socket.at.ip().is_loopback());
+    ways.retain(|way| {
+        way.may_be_told() && !way.socket.at.ip().is_loopback() && !way.socket.needs_zone()
+    });
     ways
+}
+
+/// Loopback means something else to each listener, and a machine has a link-local IPv6 address for
+/// each container, so these are told only when there is nothing better.
+fn worth_telling(sockets: &[Socket]) -> impl Iterator<Item = Socket> {
+    let class = |socket: &Socket| (socket.at.ip().is_loopback(), socket.needs_zone());
+    let best = sockets.iter().map(class).min();
+    sockets.iter().copied().filter(move |socket| Some(class(socket)) == best)
 }
 
 #[cfg(test)]
@@ -47,13 +73,22 @@ mod tests {
         let sockets = [main, other, home].concat();
         let [quic, tcp, quic6, tcp6] = [main[0], main[1], other[0], other[1]].map(Way::direct);
         assert_eq!(advertised(&sockets, &[circuit]), [quic, circuit, tcp, quic6, tcp6]);
+        assert_eq!(in_an_invite(&sockets), [quic, quic6]);
         assert_eq!(on_this_machine(&sockets), home.map(Way::direct));
     }
 
     #[test]
-    fn a_player_on_loopback_alone_tells_members_but_not_the_lan() {
-        let home = both("127.0.0.1:9");
+    fn the_room_hears_of_seven_networks() {
+        let networks = Vec::from_iter((0..7).map(|number| both(&format!("10.{number}.0.2:9"))));
+        let told = advertised(networks.as_flattened(), &[]);
+        assert!(networks.iter().all(|&[quic, _]| told.contains(&Way::direct(quic))), "{told:?}");
+    }
+
+    #[test]
+    fn a_player_on_loopback_alone_tells_members_and_guests_but_punches_no_hole() {
+        let home = both("127.0.0.1:4001");
         assert_eq!(advertised(&home, &[]), home.map(Way::direct));
-        assert_eq!(on_the_lan(&home), []);
+        assert_eq!(in_an_invite(&home), home.map(Way::direct));
+        assert_eq!(for_a_punch(&home), []);
     }
 }

@@ -1,6 +1,10 @@
 //! When a player asks for its room and when it answers. Members speak for each other, so a room of
 //! any size sends one question every two seconds, and about one answer to each that it hears.
+//!
+//! That is more often than RFC 6762 allows, and `docs/formats.md` says why.
 
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::task::Context;
 use std::time::Duration;
@@ -10,8 +14,9 @@ use tokio::time::Instant;
 
 use super::multicast::{Multicast, Scope};
 use super::record::{Listing, Packet, Question, Record};
+use super::socket::Arrival;
 use crate::p2p::address::{Socket, Way};
-use crate::p2p::whereabouts;
+use crate::p2p::{interfaces, whereabouts};
 use crate::proto::{Input, Source, VERSION};
 use crate::shared::Shared;
 use crate::{Check, Config, Notice, PlayerId, Verdict};
@@ -38,11 +43,13 @@ const DEAF_AGAIN_AFTER: Duration = Duration::from_secs(10);
 
 struct Beacon {
     multicast: Multicast,
-    ways: Vec<Way>,
+    /// What we announce from each address of ours. From any other we only listen.
+    ways: BTreeMap<IpAddr, Vec<Way>>,
     eager_questions: u32,
     next_question: Instant,
     answer_at: Option<Instant>,
     earliest_answer: Instant,
+    /// On the main interface: what a container's bridge lets through says nothing of the LAN.
     has_heard: bool,
     deaf_at: Instant,
 }
@@ -73,21 +80,28 @@ impl Beacons {
         }
     }
 
-    /// Takes note of where we listen. We announce only on interfaces that we listen on.
+    /// Takes note of where we listen. Each link that we listen on is told our addresses there.
     pub fn follow(&mut self, interfaces: &[Interface], sockets: &[Socket], now: Instant) {
         let Some([lan, machine]) = &mut self.beacons else {
             return;
         };
-        let is_ours =
-            |interface: &&Interface| sockets.iter().any(|own| own.at.ip() == interface.ip());
-        lan.follow(interfaces.iter().filter(is_ours), whereabouts::on_the_lan(sockets), now);
-        machine.follow(interfaces.iter(), whereabouts::on_this_machine(sockets), now);
+        let on_link = |link: &Interface| whereabouts::on_link(link, interfaces, sockets);
+        let links = interfaces.iter().filter(|link| !on_link(link).is_empty());
+        let is_ours = |link: &&Interface| sockets.iter().any(|own| own.at.ip() == link.ip());
+        let ways = links.clone().filter(is_ours).map(|link| (link.ip(), on_link(link)));
+        lan.follow(links, ways.collect(), now);
+        let loopback = interfaces.iter().filter(|link| link.is_loopback());
+        let ways = loopback.clone().map(|link| (link.ip(), whereabouts::on_this_machine(sockets)));
+        machine.follow(loopback, ways.collect(), now);
     }
 
     pub fn poll(&mut self, cx: &mut Context<'_>, now: Instant) {
         for beacon in self.beacons.iter_mut().flatten() {
-            for packet in beacon.multicast.receive(cx) {
-                beacon.hear(&mut self.us, packet, now);
+            for Arrival { source, packet } in beacon.multicast.receive(cx) {
+                match packet {
+                    Some(packet) => beacon.hear(&mut self.us, packet, source, now),
+                    None => self.us.shared.peer().count_dropped(),
+                }
             }
             beacon.speak(&self.us, now);
         }
@@ -109,16 +123,23 @@ impl Beacons {
     pub fn check(&self, now: Instant) -> Check {
         let check = |verdict, finding: &str| Check::new("Multicast on the LAN", verdict, finding);
         let advice = "allow UDP port 5353 in the firewall, or join by an invite";
-        match &self.beacons {
-            None => check(Verdict::Off, "turned off"),
-            Some([lan, _]) if !lan.multicast.has_interfaces() => check(Verdict::Off, "not on a network"),
-            Some([Beacon { multicast: Multicast { error: Some(error), .. }, .. }, _]) => {
-                check(Verdict::Fails, &format!("can't listen for it: {error}")).advise(advice)
-            }
-            Some([lan, _]) if now >= lan.deaf_at => check(Verdict::Fails, "it is blocked here").advise(advice),
-            Some([lan, _]) if lan.has_heard => check(Verdict::Works, "this machine sends and hears it")
-                .advise("if a friend on this network doesn't appear, the router may block it: send an invite"),
-            Some(_) => check(Verdict::Trying, "listening"),
+        let Some([lan, _]) = &self.beacons else {
+            return check(Verdict::Off, "turned off");
+        };
+        if let Some(error) = lan.multicast.error() {
+            return check(Verdict::Fails, &format!("can't listen for it: {error}")).advise(advice);
+        }
+        let Some(ip) = lan.main_interface().map(Interface::ip) else {
+            return check(Verdict::Off, "not on a network");
+        };
+        if now >= lan.deaf_at {
+            check(Verdict::Fails, &format!("it is blocked here, on {ip}")).advise(advice)
+        } else if lan.has_heard {
+            check(Verdict::Works, &format!("this machine sends and hears it on {ip}")).advise(
+                "if a friend on this network doesn't appear, the router may block it: send an invite",
+            )
+        } else {
+            check(Verdict::Trying, "listening")
         }
     }
 }
@@ -159,7 +180,7 @@ impl Beacon {
         let now = Instant::now();
         Self {
             multicast: Multicast::new(scope),
-            ways: Vec::new(),
+            ways: BTreeMap::new(),
             eager_questions: EAGER_QUESTIONS,
             next_question: now,
             answer_at: None,
@@ -172,7 +193,7 @@ impl Beacon {
     fn follow<'a>(
         &mut self,
         interfaces: impl Iterator<Item = &'a Interface>,
-        ways: Vec<Way>,
+        ways: BTreeMap<IpAddr, Vec<Way>>,
         now: Instant,
     ) {
         if self.multicast.follow(interfaces) | (ways != self.ways) {
@@ -182,14 +203,27 @@ impl Beacon {
         }
     }
 
-    fn hear(&mut self, us: &mut Announcer, packet: Packet, now: Instant) {
-        (self.has_heard, self.deaf_at) = (true, now + DEAF_AGAIN_AFTER);
+    /// The best interface that we announce on. A VPN's is the last choice, since few carry multicast.
+    fn main_interface(&self) -> Option<&Interface> {
+        let announcing = self.multicast.interfaces().filter(|it| self.ways.contains_key(&it.ip()));
+        announcing.min_by_key(|interface| interface.is_p2p())
+    }
+
+    fn hear(&mut self, us: &mut Announcer, packet: Packet, source: SocketAddr, now: Instant) {
+        if self.has_heard
+            || self.main_interface().is_some_and(|it| interfaces::is_on_link(it, source))
+        {
+            (self.has_heard, self.deaf_at) = (true, now + DEAF_AGAIN_AFTER);
+        }
         let (mut is_from_our_like, mut is_from_member) = (false, false);
-        for record in packet.records {
+        for mut record in packet.records {
             if record.id == us.record.id {
                 return;
             }
             if record.room == us.record.room && !record.is_goodbye {
+                if !source.ip().is_loopback() {
+                    record.add_source(source.ip());
+                }
                 is_from_our_like |= us.is_like(&record);
                 is_from_member |= us.meet(record);
             }
@@ -234,10 +268,13 @@ impl Beacon {
     }
 
     fn send(&self, us: &Announcer, question: Option<Question>) {
-        let mut record = Record { ways: self.ways.clone(), ..us.record.clone() };
+        let mut record = us.record.clone();
         if let Some(listing) = &mut record.listing {
             listing.players = u16::try_from(us.head_count()).unwrap_or(u16::MAX);
         }
-        self.multicast.send(&Packet { question, records: vec![record] });
+        self.multicast.send(|interface| {
+            let ways = self.ways.get(&interface.ip())?.clone();
+            Some(Packet { question, records: vec![Record { ways, ..record.clone() }] })
+        });
     }
 }

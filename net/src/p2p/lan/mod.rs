@@ -7,6 +7,7 @@ mod beacon;
 mod multicast;
 mod record;
 mod rooms;
+mod socket;
 
 pub(super) use self::beacon::Beacons;
 pub use self::rooms::{LanRoom, LanRooms};

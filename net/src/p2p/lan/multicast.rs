@@ -1,15 +1,14 @@
-//! The multicast sockets, which follow interfaces as they come and go.
+//! Membership of the multicast group, which follows interfaces as they come and go.
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::task::{Context, Poll};
+use std::task::Context;
 
 use if_addrs::Interface;
-use socket2::{Domain, SockRef, Socket, Type};
-use tokio::io::ReadBuf;
-use tokio::net::UdpSocket;
+use socket2::{Domain, Socket, Type};
 
 use super::record::Packet;
+use super::socket::{Arrival, GroupSocket};
 
 const GROUP_V4: Ipv4Addr = Ipv4Addr::new(224, 0, 0, 251);
 const GROUP_V6: Ipv6Addr = Ipv6Addr::new(0xff02, 0, 0, 0, 0, 0, 0, 0xfb);
@@ -18,14 +17,8 @@ const MDNS_PORT: u16 = 5353;
 /// Not mDNS's port, so that it works where that is blocked, and below those that systems hand out.
 const MACHINE_PORT: u16 = 25353;
 
-/// As mDNS asks. Routers don't pass these groups on, whatever the hop limit.
-const HOP_LIMIT: u32 = 255;
-
-/// One Ethernet frame; ours are smaller.
-const MAX_PACKET_BYTES: usize = 1500;
-
-/// After this many packets in a row from one socket, the game's own get a turn.
-const PACKETS_PER_TURN: usize = 32;
+/// Interfaces that we speak on, counting IPv4 and IPv6 apart: room for many containers.
+const MAX_PORTS: usize = 128;
 
 /// How far a packet goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,78 +37,77 @@ enum Port {
 
 pub(super) struct Multicast {
     scope: Scope,
-    ports: Vec<Port>,
-    v4: Option<UdpSocket>,
-    v6: Option<UdpSocket>,
-    /// Why a socket could not be opened.
-    pub error: Option<io::Error>,
+    wanted: Vec<(Port, Interface)>,
+    joined: Vec<(Port, Interface)>,
+    v4: Option<GroupSocket>,
+    v6: Option<GroupSocket>,
+    /// Sockets that only hold a membership, for which the others had no room.
+    memberships: Vec<Socket>,
+    error: Option<io::Error>,
 }
 
 impl Multicast {
     pub fn new(scope: Scope) -> Self {
-        Self { scope, ports: Vec::new(), v4: None, v6: None, error: None }
+        let (wanted, joined, memberships) = Default::default();
+        Self { scope, wanted, joined, v4: None, v6: None, memberships, error: None }
     }
 
     /// Joins the group on those of the interfaces that are in scope. Returns whether they changed.
     pub fn follow<'a>(&mut self, interfaces: impl IntoIterator<Item = &'a Interface>) -> bool {
-        let mut ports = Vec::new();
+        let mut wanted: Vec<(Port, Interface)> = Vec::new();
         for interface in interfaces {
             let port = match (self.scope, interface.ip(), interface.index) {
                 (Scope::Machine, IpAddr::V4(ip @ Ipv4Addr::LOCALHOST), _) => Port::V4(ip),
-                (Scope::Lan, IpAddr::V4(ip), _) if !ip.is_loopback() => Port::V4(ip),
-                (Scope::Lan, IpAddr::V6(ip), Some(index)) if !ip.is_loopback() => Port::V6(index),
+                (Scope::Lan, _, _) if interface.is_loopback() => continue,
+                (Scope::Lan, IpAddr::V4(ip), _) => Port::V4(ip),
+                (Scope::Lan, IpAddr::V6(_), Some(index)) => Port::V6(index),
                 _ => continue,
             };
-            if !ports.contains(&port) {
-                ports.push(port);
+            if wanted.len() < MAX_PORTS && wanted.iter().all(|(known, _)| *known != port) {
+                wanted.push((port, interface.clone()));
             }
         }
-        let has_changed = ports != self.ports;
+        let has_changed = wanted != self.wanted;
         if has_changed || self.error.is_some() {
-            *self = Self { ports, ..Self::new(self.scope) };
-            for port in self.ports.clone() {
-                if let Err(error) = self.join(port) {
-                    self.error = Some(error);
+            *self = Self { wanted, ..Self::new(self.scope) };
+            for (port, interface) in self.wanted.clone() {
+                match self.join(port) {
+                    Ok(()) => self.joined.push((port, interface)),
+                    Err(error) => self.error = Some(error),
                 }
             }
             // One interface that can't do multicast, such as a VPN's, is no fault.
-            self.error.take_if(|_| self.v4.is_some() || self.v6.is_some());
+            self.error.take_if(|_| !self.joined.is_empty());
         }
         has_changed
     }
 
-    pub fn has_interfaces(&self) -> bool {
-        !self.ports.is_empty()
+    /// Where we are in the group, in the order that was given.
+    pub fn interfaces(&self) -> impl Iterator<Item = &Interface> {
+        self.joined.iter().map(|(_, interface)| interface)
     }
 
-    pub fn send(&self, packet: &Packet) {
-        let Some(bytes) = packet.encode() else { return };
-        for &port in &self.ports {
-            if let Err(error) = self.send_on(port, &bytes) {
+    /// Why the group could be joined nowhere.
+    pub fn error(&self) -> Option<&io::Error> {
+        self.error.as_ref()
+    }
+
+    /// Sends on each interface the packet that is meant for it, if any.
+    pub fn send(&self, packet_for: impl Fn(&Interface) -> Option<Packet>) {
+        for (port, interface) in &self.joined {
+            if let Some(bytes) = packet_for(interface).and_then(|packet| packet.encode())
+                && let Err(error) = self.send_on(*port, &bytes)
+            {
                 tracing::trace!(?port, %error, "can't send multicast");
             }
         }
     }
 
     /// Takes what has arrived, and has the task woken when there is more.
-    pub fn receive(&self, cx: &mut Context<'_>) -> Vec<Packet> {
-        let mut packets = Vec::new();
-        'sockets: for socket in [&self.v4, &self.v6].into_iter().flatten() {
-            for _ in 0..PACKETS_PER_TURN {
-                if socket.poll_recv_ready(cx).is_pending() {
-                    continue 'sockets;
-                }
-                let mut bytes = [0; MAX_PACKET_BYTES];
-                let mut buffer = ReadBuf::new(&mut bytes);
-                if let Poll::Ready(Ok(from)) = socket.poll_recv_from(cx, &mut buffer)
-                    && (self.scope == Scope::Lan || from.ip().is_loopback())
-                {
-                    packets.extend(Packet::decode(buffer.filled()));
-                }
-            }
-            cx.waker().wake_by_ref();
-        }
-        packets
+    pub fn receive(&self, cx: &mut Context<'_>) -> Vec<Arrival> {
+        let sockets = [&self.v4, &self.v6].into_iter().flatten();
+        let is_in_scope = |it: &Arrival| self.scope == Scope::Lan || it.source.ip().is_loopback();
+        sockets.flat_map(|socket| socket.receive(cx)).filter(is_in_scope).collect()
     }
 
     fn udp_port(&self) -> u16 {
@@ -133,10 +125,20 @@ impl Multicast {
         };
         let socket = match slot {
             Some(socket) => socket,
-            None => slot.insert(open(SocketAddr::new(any, udp_port))?),
+            None => slot.insert(GroupSocket::open(SocketAddr::new(any, udp_port))?),
         };
+        let socket = socket.sock_ref();
         match port {
-            Port::V4(ip) => socket.join_multicast_v4(GROUP_V4, ip),
+            Port::V4(ip) => match socket.join_multicast_v4(&GROUP_V4, &ip) {
+                // Linux allows a socket 20 memberships, but lets it hear what any other has joined.
+                Err(_) if cfg!(target_os = "linux") => {
+                    let holder = Socket::new(Domain::IPV4, Type::DGRAM, None)?;
+                    holder.join_multicast_v4(&GROUP_V4, &ip)?;
+                    self.memberships.push(holder);
+                    Ok(())
+                }
+                joined => joined,
+            },
             Port::V6(index) => socket.join_multicast_v6(&GROUP_V6, index),
         }
     }
@@ -146,28 +148,11 @@ impl Multicast {
             Port::V4(_) => (&self.v4, IpAddr::from(GROUP_V4)),
             Port::V6(_) => (&self.v6, IpAddr::from(GROUP_V6)),
         };
-        let socket = SockRef::from(socket.as_ref().ok_or(io::ErrorKind::NotConnected)?);
+        let socket = socket.as_ref().ok_or(io::ErrorKind::NotConnected)?.sock_ref();
         match port {
             Port::V4(ip) => socket.set_multicast_if_v4(&ip)?,
             Port::V6(index) => socket.set_multicast_if_v6(index)?,
         }
         socket.send_to(bytes, &SocketAddr::new(group, self.udp_port()).into())
     }
-}
-
-/// Shares the port with other players on this machine, and with the system's own mDNS.
-fn open(at: SocketAddr) -> io::Result<UdpSocket> {
-    let socket = Socket::new(Domain::for_address(at), Type::DGRAM, None)?;
-    socket.set_reuse_address(true)?;
-    #[cfg(unix)]
-    socket.set_reuse_port(true)?;
-    if at.is_ipv4() {
-        socket.set_multicast_ttl_v4(HOP_LIMIT)?;
-    } else {
-        socket.set_only_v6(true)?;
-        socket.set_multicast_hops_v6(HOP_LIMIT)?;
-    }
-    socket.set_nonblocking(true)?;
-    socket.bind(&at.into())?;
-    UdpSocket::from_std(socket.into())
 }

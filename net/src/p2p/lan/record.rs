@@ -1,11 +1,13 @@
 //! The mDNS packets: a question for one room or for all, and the record that describes a player.
 
+use std::net::{IpAddr, SocketAddr};
+
 use data_encoding::HEXLOWER;
 use hickory_proto::op::{Message, MessageType, Query};
 use hickory_proto::rr::rdata::{PTR, TXT};
 use hickory_proto::rr::{self, Name, RData, RecordType};
 
-use crate::p2p::address::Way;
+use crate::p2p::address::{Carrier, Socket, Way};
 use crate::proto::limits::MAX_ADDRESSES;
 use crate::{MAX_ROOM_CHARS, PlayerId, plain_text};
 
@@ -103,6 +105,21 @@ impl Packet {
 }
 
 impl Record {
+    /// Puts first the address that the packet came from, at the ports that the record names. A
+    /// sender with many addresses may not have listed the one that leads to it from here.
+    pub fn add_source(&mut self, source: IpAddr) {
+        if self.ways.iter().any(|way| way.socket.at.ip() == source) {
+            return;
+        }
+        let at_source = |carrier| {
+            let listed = self.ways.iter().find(|way| way.socket.carrier == carrier)?.socket;
+            let socket = Socket { at: SocketAddr::new(source, listed.at.port()), carrier };
+            socket.is_dialable().then_some(Way::direct(socket))
+        };
+        let ways = [Carrier::Quic, Carrier::Tcp].map(at_source);
+        self.ways.splice(..0, ways.into_iter().flatten());
+    }
+
     fn pairs(&self) -> Vec<String> {
         let mut pairs = vec![
             format!("v={}", self.version),
@@ -194,6 +211,16 @@ mod tests {
         let bytes = packet.encode().unwrap();
         assert!(bytes.len() <= 1232, "{}", bytes.len());
         assert_eq!(Packet::decode(&bytes), Some(packet));
+    }
+
+    #[test]
+    fn the_address_that_a_packet_came_from_is_tried_first() {
+        let mut record = packet().records.remove(0);
+        for _ in 0..2 {
+            record.add_source([10, 0, 0, 7].into());
+        }
+        let ways = Vec::from_iter(record.ways.iter().map(|way| way.multiaddr().to_string()));
+        assert_eq!(ways, ["/ip4/10.0.0.7/udp/9/quic-v1", "/ip4/192.0.2.1/udp/9/quic-v1"]);
     }
 
     #[test]

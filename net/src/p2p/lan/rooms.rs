@@ -11,7 +11,7 @@ use tokio::time::{Instant, interval};
 use super::multicast::{Multicast, Scope};
 use super::record::{Packet, Question, Record, RoomTag};
 use crate::Config;
-use crate::p2p::listen;
+use crate::p2p::interfaces;
 use crate::p2p::worker::{StopSignal, Worker};
 use crate::proto::VERSION;
 
@@ -70,7 +70,11 @@ async fn run(mut list: RoomList, rooms: watch::Sender<Vec<LanRoom>>, mut stop: S
     ask.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
         let heard = poll_fn(|cx| {
-            let packets: Vec<Packet> = scopes.iter().flat_map(|scope| scope.receive(cx)).collect();
+            let packets: Vec<Packet> = scopes
+                .iter()
+                .flat_map(|scope| scope.receive(cx))
+                .filter_map(|it| it.packet)
+                .collect();
             if packets.is_empty() { Poll::Pending } else { Poll::Ready(packets) }
         });
         tokio::select! {
@@ -81,10 +85,14 @@ async fn run(mut list: RoomList, rooms: watch::Sender<Vec<LanRoom>>, mut stop: S
                 }
             }
             _ = ask.tick() => {
-                let interfaces = listen::interfaces();
+                let interfaces = interfaces::list();
+                let question = Some(Question::AllRooms);
                 for scope in &mut scopes {
                     scope.follow(&interfaces);
-                    scope.send(&Packet { question: Some(Question::AllRooms), records: Vec::new() });
+                    scope.send(|interface| {
+                        let packet = Packet { question, records: Vec::new() };
+                        interfaces::is_needed(interface, &interfaces).then_some(packet)
+                    });
                 }
             }
         }

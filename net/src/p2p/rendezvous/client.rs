@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use super::record::{Format, open_record, sign_record};
 use super::wire::{self, Discover, Discovered, Kind, Message, Registration, Status};
 use crate::PlayerId;
-use crate::p2p::address::{self, Carrier, Socket, Way};
+use crate::p2p::address::{Carrier, Socket, Way};
 use crate::p2p::behaviour::Behaviour;
 use crate::p2p::contact::{Contact, Trouble};
 use crate::p2p::dialler::TCP_AFTER;
@@ -185,11 +185,11 @@ impl Client {
             swarm.close_connection(connection);
             return;
         }
-        let address = address::without_id(address);
-        let socket = Way::parse(&address).expect("we dial only ways, and this was dialled").socket;
+        let way = Way::dialled(address).expect("we dial only ways, and this was dialled");
+        self.contact.answered_at(way);
         self.state = State::Connected(Box::new(Session {
             connection,
-            socket,
+            socket: way.socket,
             give_up: now + SILENCE,
             next_ask: now,
             next_full_ask: now,

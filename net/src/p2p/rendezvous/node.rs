@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::server::Server;
+use crate::p2p::address;
 use crate::p2p::worker::Worker;
 use crate::{Identity, JoinError};
 
@@ -116,6 +117,14 @@ impl Node {
     /// first. One is enough.
     pub fn addresses(&self) -> &[String] {
         &self.addresses
+    }
+
+    /// Those of [`Self::addresses`] that are not private, and so may work from other networks. A
+    /// node behind a router has none until it is given an [external](NodeConfig::external) one.
+    pub fn public_addresses(&self) -> impl Iterator<Item = &String> {
+        let is_public =
+            |text: &&String| text.parse().is_ok_and(|at| address::is_public_address(&at));
+        self.addresses.iter().filter(is_public)
     }
 
     /// Where metrics are served, if they are.

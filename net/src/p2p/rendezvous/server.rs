@@ -19,8 +19,8 @@ use crate::p2p::address::{self, with_id};
 use crate::p2p::guard::Guard;
 use crate::p2p::listen::{self, Listeners};
 use crate::p2p::pace::Pacer;
-use crate::p2p::transport;
 use crate::p2p::worker::StopSignal;
+use crate::p2p::{interfaces, paste, transport};
 use crate::proto::Rate;
 use crate::{JoinError, PlayerId};
 
@@ -67,6 +67,7 @@ struct Visitor {
 pub(super) struct Server {
     me: PlayerId,
     swarm: Swarm<Behaviour>,
+    listeners: Listeners,
     addresses: Vec<Multiaddr>,
     visitors: BTreeMap<PeerId, BTreeMap<ConnectionId, Visitor>>,
     registry: Registry,
@@ -77,9 +78,8 @@ pub(super) struct Server {
 impl Server {
     pub fn start(config: &NodeConfig) -> Result<Self, JoinError> {
         let (key, me, limits) = (config.identity.keypair(), config.identity.id(), config.limits);
-        let given: Result<Vec<_>, _> =
-            config.listen.iter().map(|at| address::parse_listen(at)).collect();
-        let external = config.external.iter().map(|at| address::parse_external(at, me));
+        let given: Result<Vec<_>, _> = config.listen.iter().map(|at| paste::listen(at)).collect();
+        let external = config.external.iter().map(|at| paste::external(at, me));
         let mut addresses = external.collect::<Result<Vec<_>, _>>()?;
         let connections = limits.registrations.saturating_mul(2).saturating_add(SPARE_CONNECTIONS);
         let behaviour = Behaviour {
@@ -91,14 +91,17 @@ impl Server {
         let mut swarm = transport::swarm(&key, None, behaviour.guard.refusals(), behaviour)?;
         let listeners = Listeners::open(&mut swarm, &given?, DEFAULT_PORT)?;
         if addresses.is_empty() {
-            addresses
-                .extend(listeners.sockets(&listen::interfaces()).iter().map(|at| at.multiaddr()));
+            let sockets = listeners.sockets(&interfaces::list());
+            let usable = sockets.into_iter().filter(|socket| !socket.needs_zone());
+            addresses.extend(usable.map(|socket| socket.multiaddr()));
+            addresses.sort_by_key(|address| !address::is_public_address(address));
         }
         // A reservation that names no address is no good to a client.
         addresses.iter().for_each(|address| swarm.add_external_address(address.clone()));
         Ok(Self {
             me,
             swarm,
+            listeners,
             addresses,
             visitors: BTreeMap::new(),
             registry: Registry::new(limits.registrations),
@@ -117,11 +120,13 @@ impl Server {
 
     pub async fn run(mut self, mut stop: StopSignal) {
         let mut sweep = interval(SWEEP_EVERY);
+        let mut reopen = interval(listen::REOPEN_EVERY);
         loop {
             tokio::select! {
                 _ = &mut stop => break,
                 event = self.swarm.select_next_some() => self.on_event(event),
                 _ = sweep.tick() => self.drop_the_silent(),
+                _ = reopen.tick() => self.listeners.reopen(&mut self.swarm, Instant::now()),
                 scrape = metrics::next_scrape(self.exporter.as_ref()) => scrape.answer(self.measure()),
             }
         }
@@ -137,6 +142,7 @@ impl Server {
     }
 
     fn on_event(&mut self, event: SwarmEvent<BehaviourEvent>) {
+        self.listeners.on_event(&event, &mut self.swarm);
         match event {
             SwarmEvent::ConnectionEstablished { peer_id, connection_id, .. } => {
                 let visitor = Visitor {
