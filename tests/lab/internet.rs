@@ -19,17 +19,22 @@ struct World {
 
 impl World {
     fn new(nat: Nat) -> Self {
+        Self::with_node_flags(nat, &[])
+    }
+
+    fn with_node_flags(nat: Nat, flags: &[&str]) -> Self {
         let (lab, keys) = (Lab::new(), tempfile::tempdir().unwrap());
         let internet = lab.switch();
         let server = lab.host(&internet, "203.0.113.100");
         let homes = [1, 2].map(|number| lab.home(&internet, number, nat));
-        let node = Self::start_node(&server, &keys);
+        let node = Self::start_node(&server, &keys, flags);
         Self { address: node.address(), node, server, homes, internet, keys, lab }
     }
 
-    fn start_node(server: &Host, keys: &TempDir) -> Process {
+    fn start_node(server: &Host, keys: &TempDir, flags: &[&str]) -> Process {
         let key = keys.path().join("node.key");
-        server.hobnob(&["rendezvous", "--events", "--identity", key.to_str().unwrap()])
+        let node = ["rendezvous", "--events", "--identity", key.to_str().unwrap()];
+        server.hobnob(&[&node, flags].concat())
     }
 
     fn bot(&self, home: usize, args: &[&str]) -> Process {
@@ -120,7 +125,7 @@ fn everyone_registers_again_when_the_node_returns() {
     let crashed = world.node.crash();
     a.ms_until("left", &b, crashed);
     a.says("Rendezvous node: no answer from");
-    world.node = World::start_node(&world.server, &world.keys);
+    world.node = World::start_node(&world.server, &world.keys, &[]);
     assert_eq!(world.node.address(), world.address);
     measured(
         "relayed play resumes, from the node's return",
@@ -186,6 +191,43 @@ fn doctor_sees_the_relay_and_what_the_router_does() {
             assert!(doctor.stdout().contains(words), "{}", doctor.story());
         }
     }
+}
+
+#[test]
+#[ignore = "needs root and network namespaces"]
+fn homes_that_a_node_will_not_relay_for_are_told_why_they_cant_meet() {
+    let world = World::with_node_flags(Nat::Ordinary, &["--max-circuits", "0"]);
+    let players = [0, 1].map(|home| world.bot(home, &[]));
+    let mut doctor = world.homes[0].computer.hobnob(&["doctor", "--rendezvous", &world.address]);
+    assert_eq!(doctor.exit_code(), Some(1), "{}", doctor.story());
+    for words in ["Relay: a test link through the node failed", "Players at the node: someone"] {
+        assert!(doctor.stdout().contains(&format!("FAIL {words}")), "{}", doctor.story());
+        players.iter().for_each(|player| player.says(words));
+    }
+}
+
+#[test]
+#[ignore = "needs root and network namespaces"]
+fn doctor_names_the_address_that_answered() {
+    let world = World::new(Nat::Ordinary);
+    world.homes[0].router.filter("forward", "meta l4proto udp drop");
+    let mut doctor = world.homes[0].computer.hobnob(&["doctor", "--rendezvous", &world.address]);
+    assert_eq!(doctor.exit_code(), Some(0), "{}", doctor.story());
+    assert!(doctor.stdout().contains("reached /ip4/203.0.113.100/tcp/4001"), "{}", doctor.story());
+}
+
+#[test]
+#[ignore = "needs root and network namespaces"]
+fn a_node_behind_a_nat_says_that_its_addresses_work_only_at_home() {
+    let lab = Lab::new();
+    let computer = lab.home(&lab.switch(), 1, Nat::Ordinary).computer;
+    let node = computer.hobnob(&["rendezvous"]);
+    node.says("only on this machine's own networks");
+    assert!(node.stderr().contains("--external") && !node.stderr().contains("players join"));
+    drop(node);
+    let node = computer.hobnob(&["rendezvous", "--external", "/ip4/203.0.113.1/udp/4001/quic-v1"]);
+    node.says("players join");
+    assert!(!node.stderr().contains("--external"), "{}", node.story());
 }
 
 #[test]

@@ -1,5 +1,11 @@
 //! The rendezvous node, with our own players and with libp2p's stock client and server.
 
+mod conformance;
+mod mock;
+#[allow(clippy::duplicate_mod, dead_code, reason = "the ways to abuse keep it to themselves")]
+#[path = "../abuse/raw.rs"]
+mod raw;
+
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
@@ -65,9 +71,9 @@ async fn next<B: NetworkBehaviour, T>(
 }
 
 /// Connected to the node, and ready to register as being `at` that address.
-async fn stock_client(node: &Node, at: &str) -> (Swarm<client::Behaviour>, PeerId) {
+async fn stock_client(node: &str, at: &str) -> (Swarm<client::Behaviour>, PeerId) {
     let mut swarm = stock(|key| client::Behaviour::new(key.clone()));
-    let address: Multiaddr = node.addresses()[0].parse().unwrap();
+    let address: Multiaddr = node.parse().unwrap();
     let Some(Protocol::P2p(id)) = address.iter().last() else { panic!("{address}") };
     swarm.add_external_address(at.parse().unwrap());
     swarm.dial(address).unwrap();
@@ -87,6 +93,13 @@ fn players_meet_by_a_dns_name_and_are_forgotten_when_they_leave() {
     for line in ["hobnob_registrations 2", "hobnob_rooms 1", "hobnob_reservations 2"] {
         shows(&node, line);
     }
+    let relay =
+        |room: &Room| room.reach().unwrap().checks.into_iter().find(|it| it.subject == "Relay");
+    for room in [&a, &b] {
+        assert!(eventually(|| relay(room).filter(|it| it.verdict == Verdict::Works)).is_some());
+    }
+    // The links that tested the relay don't stay open.
+    shows(&node, "hobnob_circuits 0");
     drop((a, b));
     for line in
         ["hobnob_registrations 0", "hobnob_rooms 0", "hobnob_connections 0", "hobnob_circuits 0"]
@@ -117,9 +130,9 @@ fn a_full_node_says_so_and_takes_the_player_once_there_is_room() {
 #[tokio::test]
 async fn the_stock_client_can_register_and_discover() {
     let node = node(|_| {});
-    let (mut swarm, id) = stock_client(&node, QUIC_ON_LOOPBACK).await;
+    let (mut swarm, id) = stock_client(&node.addresses()[0], QUIC_ON_LOOPBACK).await;
     let room = Namespace::from_static("room");
-    swarm.behaviour_mut().register(room.clone(), id, Some(u64::MAX)).unwrap();
+    swarm.behaviour_mut().register(room.clone(), id, None).unwrap();
     let ttl = next(&mut swarm, |event| match event {
         SwarmEvent::Behaviour(client::Event::Registered { ttl, .. }) => Some(ttl),
         _ => None,
@@ -157,7 +170,7 @@ async fn players_meet_through_the_stock_server() {
 #[tokio::test]
 async fn a_client_that_floods_is_dropped_and_players_still_meet() {
     let node = node(|_| {});
-    let (mut flooder, id) = stock_client(&node, QUIC_ON_LOOPBACK).await;
+    let (mut flooder, id) = stock_client(&node.addresses()[0], QUIC_ON_LOOPBACK).await;
     while flooder.is_connected(&id) {
         flooder.behaviour_mut().discover(Some(Namespace::from_static("room")), None, None, id);
         next(&mut flooder, Some).await;
@@ -179,7 +192,7 @@ async fn one_address_gets_only_its_share_of_connections() {
     let node = node(|limits| limits.connections_per_ip = 2);
     let mut held = Vec::new();
     for _ in 0..3 {
-        held.push(stock_client(&node, QUIC_ON_LOOPBACK).await);
+        held.push(stock_client(&node.addresses()[0], QUIC_ON_LOOPBACK).await);
     }
     tokio::task::spawn_blocking(move || {
         shows(&node, "hobnob_refused_connections_total 1");
@@ -197,7 +210,7 @@ async fn hundreds_of_dead_players_still_listed_do_not_block_a_join() {
     let grave = format!("/ip4/127.0.0.1/udp/{}/quic-v1", graveyard.local_addr().unwrap().port());
     let mut ghosts = Vec::new();
     for _ in 0..200 {
-        let (mut ghost, id) = stock_client(&node, &grave).await;
+        let (mut ghost, id) = stock_client(&node.addresses()[0], &grave).await;
         ghost.behaviour_mut().register(Namespace::from_static(LOBBY_OF_TEST), id, None).unwrap();
         next(&mut ghost, |event| matches!(event, SwarmEvent::Behaviour(_)).then_some(())).await;
         ghosts.push(ghost);

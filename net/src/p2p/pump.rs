@@ -108,10 +108,11 @@ impl Pump {
         })
         .await;
         self.beacons.say_goodbye();
+        self.nodes.leave(&mut self.swarm);
         let mut flushed = pin!(sleep(GOODBYE_FLUSH));
         poll_fn(|cx| {
             turn(&mut self, cx);
-            let is_alone = self.swarm.behaviour_mut().links().is_empty();
+            let is_alone = self.swarm.behaviour_mut().links().is_empty() && self.nodes.has_left();
             if is_alone { Poll::Ready(()) } else { flushed.as_mut().poll(cx) }
         })
         .await;
@@ -281,6 +282,7 @@ impl Pump {
         }
         match event {
             LinkEvent::Up(route) => {
+                self.nodes.on_linked(player, now);
                 self.shared.input(Input::LinkUp(player, route));
             }
             LinkEvent::Rerouted(route) => self.shared.input(Input::Rerouted(player, route)),

@@ -1,27 +1,34 @@
-//! All of a player's rendezvous nodes: hands each its events, and says how they stand.
+//! All of a player's rendezvous nodes: hands each its events, and passes on whom they list.
 
 use std::sync::Arc;
 use std::task::Context;
 
 use data_encoding::HEXLOWER;
-use libp2p::request_response::{Message, OutboundFailure};
+use libp2p::request_response::{Message, OutboundFailure, OutboundRequestId};
 use libp2p::swarm::{ConnectionId, SwarmEvent};
 use libp2p::{Swarm, identify};
 use tokio::time::Instant;
 
-use super::client::{Client, Grant, Registrant, Session};
-use super::wire;
+use super::client::Client;
+use super::lease::Registrant;
+use super::listed::Listed;
+use super::record::open_record;
+use super::session::Session;
+use super::{checks, wire};
 use crate::p2p::address::{Socket, Way};
 use crate::p2p::behaviour::{Behaviour, BehaviourEvent, WithNodesEvent};
 use crate::p2p::contact::Contact;
 use crate::proto::{Input, Source};
 use crate::shared::Shared;
-use crate::{Check, Config, Identity, PlayerId, Verdict};
+use crate::{Check, Config, Identity, PlayerId};
 
 pub(in crate::p2p) struct Clients {
     me: PlayerId,
     us: Registrant,
     clients: Vec<Client>,
+    listed: Listed,
+    /// Once we are leaving: the requests to unregister that the nodes have yet to take.
+    farewells: Option<Vec<OutboundRequestId>>,
     shared: Arc<Shared>,
     has_acted: bool,
 }
@@ -38,13 +45,15 @@ impl Clients {
             me: identity.id(),
             us: Registrant { key: identity.keypair(), namespace, ways: Vec::new() },
             clients: nodes.into_iter().map(Client::new).collect(),
+            listed: Listed::default(),
+            farewells: None,
             shared,
             has_acted: false,
         }
     }
 
     pub fn circuits(&self) -> Vec<Way> {
-        self.clients.iter().filter_map(Client::circuit).collect()
+        self.clients.iter().filter_map(|client| client.session()?.relay.circuit()).collect()
     }
 
     /// A circuit through one of our own nodes waits for our connection to it, and makes no second.
@@ -59,20 +68,51 @@ impl Clients {
     }
 
     pub fn poll(&mut self, cx: &mut Context<'_>, swarm: &mut Swarm<Behaviour>, now: Instant) {
+        let mut has_new_ways = false;
         for client in &mut self.clients {
-            if client.contact.poll_ways(cx, now).is_ready() {
-                client.tend(&self.us, swarm, now);
-                self.has_acted = true;
-            }
+            has_new_ways |= client.contact.poll_ways(cx, now).is_ready();
+        }
+        if has_new_ways {
+            self.tend_clients(swarm, now);
         }
     }
 
     /// Call this a few times a second, with the addresses to register.
     pub fn tend(&mut self, ways: &[Way], swarm: &mut Swarm<Behaviour>, now: Instant) {
         ways.clone_into(&mut self.us.ways);
-        for client in &mut self.clients {
-            client.tend(&self.us, swarm, now);
-            self.has_acted = true;
+        let peer = self.shared.peer();
+        let is_in_doubt = self.listed.tend(|player| peer.has_member(player), now);
+        drop(peer);
+        if is_in_doubt {
+            self.sessions().for_each(|session| session.ask_in_full(now));
+        }
+        self.tend_clients(swarm, now);
+    }
+
+    fn tend_clients(&mut self, swarm: &mut Swarm<Behaviour>, now: Instant) {
+        if self.farewells.is_none() {
+            for client in &mut self.clients {
+                client.tend(&self.us, swarm, now);
+                self.has_acted = true;
+            }
+        }
+    }
+
+    /// Takes us off every node's list, and asks nothing more.
+    pub fn leave(&mut self, swarm: &mut Swarm<Behaviour>) {
+        let sessions = self.clients.iter().filter_map(Client::session);
+        self.farewells =
+            Some(sessions.map(|session| session.unregister(&self.us, swarm)).collect());
+    }
+
+    pub fn has_left(&self) -> bool {
+        self.farewells.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    /// There is a link to this player, so it is within reach.
+    pub fn on_linked(&mut self, player: PlayerId, now: Instant) {
+        if !self.clients.is_empty() {
+            self.listed.on_met(player, now);
         }
     }
 
@@ -91,25 +131,29 @@ impl Clients {
             SwarmEvent::ConnectionEstablished { connection_id, ref endpoint, .. } => {
                 if let Some(client) = owner(&mut self.clients, connection_id) {
                     client.on_connected(connection_id, endpoint.get_remote_address(), swarm, now);
-                    client.tend(&self.us, swarm, now);
+                    self.tend_clients(swarm, now);
                 }
             }
             SwarmEvent::OutgoingConnectionError { connection_id, ref error, .. } => {
                 if let Some(client) = owner(&mut self.clients, connection_id) {
                     client.on_dial_failed(connection_id, error, now);
                 }
+                for session in self.sessions() {
+                    session.relay.on_dial_failed(connection_id, error, now);
+                }
             }
             SwarmEvent::ConnectionClosed { connection_id, .. } => {
                 if let Some(client) = owner(&mut self.clients, connection_id) {
                     client.on_closed(swarm, now);
-                    client.tend(&self.us, swarm, now);
+                    self.tend_clients(swarm, now);
                 }
             }
             SwarmEvent::NewListenAddr { listener_id, .. } => {
-                self.sessions().for_each(|session| session.on_listener(listener_id, true, now));
+                self.sessions().for_each(|session| session.relay.on_listening(listener_id, now));
             }
             SwarmEvent::ListenerClosed { listener_id, .. } => {
-                self.sessions().for_each(|session| session.on_listener(listener_id, false, now));
+                self.sessions()
+                    .for_each(|session| session.relay.on_listener_closed(listener_id, now));
             }
             _ => {}
         }
@@ -126,23 +170,19 @@ impl Clients {
                 connection_id,
                 message: Message::Response { response, .. },
                 ..
-            }) => {
-                let Some(client) = owner(&mut self.clients, connection_id) else {
-                    return;
-                };
-                for (player, ways) in client.on_answer(response, now) {
-                    if player != self.me && !ways.is_empty() {
-                        let addresses = ways.into_iter().map(Way::encode).collect();
-                        self.shared.input(Input::Found(player, addresses, Source::Discovery));
-                    }
-                }
-            }
+            }) => self.on_answer(connection_id, response, now),
             WithNodesEvent::Rendezvous(wire::Event::OutboundFailure {
                 connection_id,
-                error: OutboundFailure::UnsupportedProtocols,
+                request_id,
+                error,
                 ..
             }) => {
-                if let Some(client) = owner(&mut self.clients, connection_id) {
+                // A request to unregister has no answer, so it always ends here.
+                if let Some(farewells) = &mut self.farewells {
+                    farewells.retain(|&farewell| farewell != request_id);
+                } else if matches!(error, OutboundFailure::UnsupportedProtocols)
+                    && let Some(client) = owner(&mut self.clients, connection_id)
+                {
                     client.on_not_a_node(swarm, now);
                 }
             }
@@ -157,78 +197,36 @@ impl Clients {
         }
     }
 
+    fn on_answer(&mut self, connection: ConnectionId, answer: wire::Message, now: Instant) {
+        let Some(client) = owner(&mut self.clients, connection) else { return };
+        let Some(session) = client.session_mut() else { return };
+        let registrations = session.on_answer(answer, now);
+        client.contact.reached();
+        for registration in registrations {
+            match open_record(&registration.record) {
+                Some((player, ways)) if player != self.me && !ways.is_empty() => {
+                    self.listed.on_listed(player, now);
+                    let addresses = ways.into_iter().map(Way::encode).collect();
+                    self.shared.input(Input::Found(player, addresses, Source::Discovery));
+                }
+                Some(_) => {}
+                None => self.shared.peer().count_dropped(),
+            }
+        }
+    }
+
     fn sessions(&mut self) -> impl Iterator<Item = &mut Session> {
         self.clients.iter_mut().filter_map(Client::session_mut)
     }
 
     /// `sockets` are our own, to tell whether a NAT is in the way.
     pub fn checks(&self, sockets: &[Socket], now: Instant) -> Vec<Check> {
-        if self.clients.is_empty() {
-            let none = Check::new("Rendezvous node", Verdict::Off, "none is set");
-            return vec![
-                none.advise("to meet friends in other homes, name one or use their invite"),
-            ];
-        }
-        let mut checks: Vec<Check> =
-            self.clients.iter().map(|client| check_node(client, now)).collect();
-        let reached = self.clients.iter().filter(|client| client.contact.is_reached());
-        let sessions: Vec<&Session> = reached.filter_map(Client::session).collect();
-        if !sessions.is_empty() {
-            checks.push(check_relay(&sessions));
-            checks
-                .push(check_outside(sessions.iter().find_map(|session| session.seen_as), sockets));
-        }
+        let mut checks = checks::of_nodes(&self.clients, sockets, now);
+        checks.extend(self.listed.check());
         checks
     }
 }
 
 fn owner(clients: &mut [Client], connection: ConnectionId) -> Option<&mut Client> {
     clients.iter_mut().find(|client| client.owns(connection))
-}
-
-fn check_node(client: &Client, now: Instant) -> Check {
-    let check = Check::of_node(&client.contact, now);
-    match client.session().map(|session| session.registration) {
-        Some(Grant::Refused { .. }) => {
-            let finding = format!("{}, but it is full and won't list us", check.finding);
-            Check::new(&check.subject, Verdict::Fails, finding)
-                .advise("try later, or use another node")
-        }
-        Some(Grant::Asked) if check.verdict == Verdict::Works => {
-            Check { verdict: Verdict::Trying, ..check }
-        }
-        _ => check,
-    }
-}
-
-fn check_relay(sessions: &[&Session]) -> Check {
-    const SUBJECT: &str = "Relay";
-    let any = |grant| sessions.iter().any(|session| session.relay == grant);
-    if any(Grant::Granted) {
-        Check::new(
-            SUBJECT,
-            Verdict::Works,
-            "friends who can't reach us directly can come through the node",
-        )
-    } else if any(Grant::Asked) {
-        Check::new(SUBJECT, Verdict::Trying, "asking the node")
-    } else {
-        Check::new(SUBJECT, Verdict::Fails, "the node won't relay for us")
-            .advise("it may be full, so try later or use another node")
-    }
-}
-
-fn check_outside(seen_as: Option<Socket>, sockets: &[Socket]) -> Check {
-    const SUBJECT: &str = "Address seen from outside";
-    let Some(seen) = seen_as else {
-        return Check::new(SUBJECT, Verdict::Trying, "asking the node");
-    };
-    let meaning = if sockets.iter().any(|own| own.at.ip() == seen.at.ip()) {
-        "this machine's own, so friends can connect directly"
-    } else if sockets.iter().any(|own| own.at.port() == seen.at.port()) {
-        "a router that keeps our port, so direct links are likely"
-    } else {
-        "a router that changes our port, so play may go through the relay"
-    };
-    Check::new(SUBJECT, Verdict::Works, format!("{seen}: {meaning}"))
 }

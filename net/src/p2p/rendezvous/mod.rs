@@ -1,12 +1,19 @@
 //! Meeting through a public node: the node itself, and a player's side of it.
 
+mod checks;
 mod client;
 mod clients;
+mod cursor;
+mod lease;
+mod listed;
 mod metrics;
 mod node;
 mod record;
+mod refusal;
 mod registry;
+mod relay;
 mod server;
+mod session;
 pub(super) mod wire;
 
 use libp2p::identify;

@@ -1,23 +1,45 @@
 //! Who is in which room, as a node knows it. A player is listed once, and only while connected.
 
 use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
 
 use libp2p::PeerId;
+use tokio::time::Instant;
 
+use super::cursor::Cursor;
 use super::record::open_record;
 use super::wire::{self, Discover, Discovered, Registration, Status};
 
+/// The longest lifetime that the specification recommends.
+const MAX_TTL: Duration = Duration::from_secs(72 * 60 * 60);
+
+struct Entry {
+    record: Vec<u8>,
+    expires: Instant,
+}
+
+struct Place {
+    namespace: String,
+    serial: u64,
+}
+
 pub(super) struct Registry {
     capacity: usize,
-    /// Records by their serial number, which is what a cookie holds.
-    rooms: HashMap<String, BTreeMap<u64, Vec<u8>>>,
-    players: HashMap<PeerId, (String, u64)>,
+    /// Entries by their serial number.
+    rooms: HashMap<String, BTreeMap<u64, Entry>>,
+    players: HashMap<PeerId, Place>,
+    /// Who expires when, the soonest first.
+    expiries: BTreeMap<(Instant, u64), PeerId>,
     serial: u64,
+    /// Ties a cookie to its room, and to this run of the node.
+    scopes: RandomState,
 }
 
 impl Registry {
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, rooms: HashMap::new(), players: HashMap::new(), serial: 0 }
+        let (rooms, players, expiries, scopes) = Default::default();
+        Self { capacity, rooms, players, expiries, serial: 0, scopes }
     }
 
     pub fn players(&self) -> usize {
@@ -28,66 +50,93 @@ impl Registry {
         self.rooms.len()
     }
 
+    /// Returns the lifetime that it grants.
     pub fn register(
         &mut self,
         peer: PeerId,
-        Registration { namespace, record, .. }: Registration,
-    ) -> Status {
-        if !(1..=wire::MAX_NAMESPACE_BYTES).contains(&namespace.len()) {
-            return Status::InvalidNamespace;
-        }
+        Registration { namespace, record, ttl }: Registration,
+        now: Instant,
+    ) -> Result<Duration, Status> {
+        check_namespace(&namespace)?;
         if open_record(&record).is_none_or(|(signer, _)| signer.to_peer_id() != peer) {
-            return Status::InvalidRecord;
+            return Err(Status::InvalidRecord);
         }
         self.remove(peer);
+        self.expire(now);
         if self.players.len() >= self.capacity {
-            return Status::Unavailable;
+            return Err(Status::Unavailable);
         }
         self.serial += 1;
-        self.rooms.entry(namespace.clone()).or_default().insert(self.serial, record);
-        self.players.insert(peer, (namespace, self.serial));
-        Status::Ok
+        let (serial, lifetime) = (self.serial, wire::lifetime(ttl).min(MAX_TTL));
+        let expires = now + lifetime;
+        self.rooms.entry(namespace.clone()).or_default().insert(serial, Entry { record, expires });
+        self.players.insert(peer, Place { namespace, serial });
+        self.expiries.insert((expires, serial), peer);
+        Ok(lifetime)
+    }
+
+    pub fn unregister(&mut self, peer: PeerId, namespace: &str) {
+        if self.players.get(&peer).is_some_and(|place| place.namespace == namespace) {
+            self.remove(peer);
+        }
     }
 
     pub fn remove(&mut self, peer: PeerId) {
-        if let Some((namespace, serial)) = self.players.remove(&peer)
+        if let Some(Place { namespace, serial }) = self.players.remove(&peer)
             && let Some(room) = self.rooms.get_mut(&namespace)
+            && let Some(entry) = room.remove(&serial)
         {
-            room.remove(&serial);
+            self.expiries.remove(&(entry.expires, serial));
             if room.is_empty() {
                 self.rooms.remove(&namespace);
             }
         }
     }
 
-    /// Lists one room; there is no way to list them all. A crowded room is sampled from both ends,
-    /// so that neither squatters nor a flood of newcomers can hide everyone else.
-    pub fn discover(&self, Discover { namespace, limit, cookie }: Discover) -> Discovered {
-        if !(1..=wire::MAX_NAMESPACE_BYTES).contains(&namespace.len()) {
-            return Discovered { status: Status::InvalidNamespace.into(), ..Discovered::default() };
+    pub fn expire(&mut self, now: Instant) {
+        while let Some(soonest) = self.expiries.first_entry().filter(|first| first.key().0 <= now) {
+            let peer = soonest.remove();
+            self.remove(peer);
         }
-        let seen =
-            cookie.and_then(|cookie| cookie.first_chunk().copied()).map_or(0, u64::from_be_bytes);
-        let limit = limit.unwrap_or(u64::MAX).min(wire::MAX_RECORDS_IN_ANSWER as u64);
-        let room = self.rooms.get(&namespace);
-        let mut unseen = room.map(|room| room.range(seen.saturating_add(1)..)).unwrap_or_default();
-        let registrations = (0..limit)
-            .map_while(|turn| if turn % 2 == 0 { unseen.next_back() } else { unseen.next() })
-            .map(|(_, record)| Registration {
-                namespace: namespace.clone(),
-                record: record.clone(),
-                ttl: wire::TTL_SECONDS,
-            })
-            .collect();
-        let cookie = [&self.serial.to_be_bytes(), namespace.as_bytes()].concat();
-        Discovered { registrations, cookie: Some(cookie), status: Status::Ok.into() }
     }
+
+    /// Lists one room; there is no way to list them all.
+    pub fn discover(
+        &mut self,
+        Discover { namespace, limit, cookie }: Discover,
+        now: Instant,
+    ) -> Result<Discovered, Status> {
+        check_namespace(&namespace)?;
+        self.expire(now);
+        let scope = self.scopes.hash_one(&namespace);
+        let mut cursor = match cookie.filter(|cookie| !cookie.is_empty()) {
+            Some(cookie) => Cursor::from_cookie(&cookie, scope).ok_or(Status::InvalidCookie)?,
+            None => Cursor::default(),
+        };
+        let limit = limit.unwrap_or(u64::MAX).min(wire::MAX_RECORDS_IN_ANSWER as u64) as usize;
+        let page = self.rooms.get(&namespace).map(|room| cursor.page(room, limit));
+        let listed = |entry: &Entry| Registration {
+            namespace: namespace.clone(),
+            record: entry.record.clone(),
+            ttl: Some((entry.expires - now).as_secs().max(1)),
+        };
+        let registrations = page.into_iter().flatten().map(listed).collect();
+        Ok(Discovered {
+            registrations,
+            cookie: Some(cursor.to_cookie(scope)),
+            ..Default::default()
+        })
+    }
+}
+
+fn check_namespace(namespace: &str) -> Result<(), Status> {
+    let fits = (1..=wire::MAX_NAMESPACE_BYTES).contains(&namespace.len());
+    fits.then_some(()).ok_or(Status::InvalidNamespace)
 }
 
 #[cfg(test)]
 mod tests {
-    use libp2p::core::PeerRecord;
-
+    use super::super::record::{Format, sign_record};
     use super::*;
     use crate::Identity;
 
@@ -96,56 +145,72 @@ mod tests {
     }
 
     fn registration(seed: u8, room: &str) -> Registration {
-        let record =
-            PeerRecord::new(&Identity::from_seed([seed; 32]).keypair(), Vec::new()).unwrap();
-        let record = record.into_signed_envelope().into_protobuf_encoding();
-        Registration { namespace: room.into(), record, ttl: u64::MAX }
+        let record = sign_record(&Identity::from_seed([seed; 32]).keypair(), &[], Format::Legacy);
+        Registration { namespace: room.into(), record, ttl: None }
+    }
+
+    fn register(registry: &mut Registry, seed: u8, room: &str) -> Result<Duration, Status> {
+        registry.register(peer(seed), registration(seed, room), Instant::now())
     }
 
     fn list(
-        registry: &Registry,
+        registry: &mut Registry,
         room: &str,
         cookie: Option<Vec<u8>>,
-    ) -> (Vec<PeerId>, Option<Vec<u8>>) {
-        let answer = registry.discover(Discover { namespace: room.into(), limit: None, cookie });
+    ) -> Result<(Vec<PeerId>, Option<Vec<u8>>), Status> {
+        let question = Discover { namespace: room.into(), limit: None, cookie };
+        let answer = registry.discover(question, Instant::now())?;
         let signer = |listed: &Registration| open_record(&listed.record).unwrap().0.to_peer_id();
-        (answer.registrations.iter().map(signer).collect(), answer.cookie)
+        Ok((answer.registrations.iter().map(signer).collect(), answer.cookie))
     }
 
     #[test]
     fn a_cookie_brings_only_who_is_new_in_that_room() {
         let mut registry = Registry::new(10);
-        registry.register(peer(1), registration(1, "a"));
-        let (listed, cookie) = list(&registry, "a", None);
+        register(&mut registry, 1, "a").unwrap();
+        let (listed, cookie) = list(&mut registry, "a", None).unwrap();
         assert_eq!(listed, [peer(1)]);
-        registry.register(peer(2), registration(2, "a"));
-        registry.register(peer(3), registration(3, "b"));
-        assert_eq!(list(&registry, "a", cookie).0, [peer(2)]);
-        assert_eq!(list(&registry, "a", Some(vec![0xff; 8])).0, []);
-        assert_eq!(list(&registry, "", None).0, []);
+        register(&mut registry, 2, "a").unwrap();
+        register(&mut registry, 3, "b").unwrap();
+        assert_eq!(list(&mut registry, "a", cookie.clone()).unwrap().0, [peer(2)]);
+        assert_eq!(list(&mut registry, "b", cookie), Err(Status::InvalidCookie));
+        assert_eq!(list(&mut registry, "", None), Err(Status::InvalidNamespace));
     }
 
     #[test]
     fn nobody_registers_another_or_takes_two_places() {
         let mut registry = Registry::new(2);
-        assert_eq!(registry.register(peer(1), registration(2, "a")), Status::InvalidRecord);
-        for room in ["a", "b", "c"] {
-            assert_eq!(registry.register(peer(1), registration(1, room)), Status::Ok);
+        let forged = registry.register(peer(1), registration(2, "a"), Instant::now());
+        assert_eq!(forged, Err(Status::InvalidRecord));
+        for (seed, room) in [(1, "a"), (1, "b"), (1, "c"), (2, "c")] {
+            assert_eq!(register(&mut registry, seed, room), Ok(wire::DEFAULT_TTL));
         }
-        assert_eq!(registry.register(peer(2), registration(2, "c")), Status::Ok);
-        assert_eq!(registry.register(peer(3), registration(3, "c")), Status::Unavailable);
+        assert_eq!(register(&mut registry, 3, "c"), Err(Status::Unavailable));
         assert_eq!((registry.players(), registry.rooms()), (2, 1));
         [1, 2].into_iter().for_each(|seed| registry.remove(peer(seed)));
-        assert_eq!((registry.players(), registry.rooms()), (0, 0));
+        assert_eq!((registry.players(), registry.rooms(), registry.expiries.len()), (0, 0, 0));
+    }
+
+    #[test]
+    fn a_registration_lasts_as_long_as_the_latest_request_asked() {
+        let (mut registry, now) = (Registry::new(1), Instant::now());
+        for seconds in [5, 60] {
+            let request = Registration { ttl: Some(seconds), ..registration(1, "a") };
+            assert_eq!(registry.register(peer(1), request, now), Ok(Duration::from_secs(seconds)));
+        }
+        for (seconds, listed) in [(59, 1), (60, 0)] {
+            registry.expire(now + Duration::from_secs(seconds));
+            assert_eq!(registry.players(), listed);
+        }
     }
 
     #[test]
     fn a_crowd_hides_neither_the_first_player_nor_the_last() {
         let mut registry = Registry::new(1000);
         for seed in 0..=255 {
-            registry.register(peer(seed), registration(seed, "a"));
+            register(&mut registry, seed, "a").unwrap();
         }
-        let (listed, _) = list(&registry, "a", None);
+        let (listed, _) = list(&mut registry, "a", None).unwrap();
         assert_eq!(listed.len(), wire::MAX_RECORDS_IN_ANSWER);
         assert_eq!(listed[..2], [peer(255), peer(0)]);
     }

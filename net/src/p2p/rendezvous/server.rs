@@ -14,7 +14,7 @@ use tokio::time::{Instant, interval};
 use super::metrics::{self, Exporter, Metrics};
 use super::node::{NodeConfig, NodeLimits};
 use super::registry::Registry;
-use super::wire::{self, Kind, Message, Registered, Status};
+use super::wire::{self, Discovered, Kind, Message, Registered};
 use crate::p2p::address::{self, with_id};
 use crate::p2p::guard::Guard;
 use crate::p2p::listen::{self, Listeners};
@@ -136,6 +136,7 @@ impl Server {
     fn measure(&mut self) -> String {
         self.metrics.refused_connections += self.swarm.behaviour_mut().guard.take_refused();
         self.metrics.connections = self.visitors.values().map(BTreeMap::len).sum::<usize>() as u64;
+        self.registry.expire(Instant::now());
         self.metrics.registrations = self.registry.players() as u64;
         self.metrics.rooms = self.registry.rooms() as u64;
         self.metrics.to_string()
@@ -208,17 +209,24 @@ impl Server {
         match Kind::try_from(request.kind?).ok()? {
             Kind::Register => {
                 self.keep_only(peer, connection);
-                let status = self.registry.register(peer, request.register?);
-                self.metrics.refused_registrations += u64::from(status != Status::Ok);
-                let registered = Some(Registered { status: status.into(), ttl: wire::TTL_SECONDS });
+                let granted = self.registry.register(peer, request.register?, Instant::now());
+                self.metrics.refused_registrations += u64::from(granted.is_err());
+                let registered = Some(match granted {
+                    Ok(ttl) => Registered { ttl: Some(ttl.as_secs()), ..Default::default() },
+                    Err(status) => Registered { status: status.into(), ..Default::default() },
+                });
                 Some(Message { registered, ..Message::of(Kind::Registered) })
             }
             Kind::Discover => {
-                let discovered = Some(self.registry.discover(request.discover?));
+                let listed = self.registry.discover(request.discover?, Instant::now());
+                let discovered = Some(listed.unwrap_or_else(|status| Discovered {
+                    status: status.into(),
+                    ..Default::default()
+                }));
                 Some(Message { discovered, ..Message::of(Kind::Discovered) })
             }
             Kind::Unregister => {
-                self.registry.remove(peer);
+                self.registry.unregister(peer, &request.unregister?.namespace);
                 None
             }
             Kind::Registered | Kind::Discovered => None,

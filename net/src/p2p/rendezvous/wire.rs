@@ -30,8 +30,8 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 /// A player asks once a second, without waiting for the last answer.
 const MAX_REQUESTS_AT_ONCE: usize = 12;
 
-/// The protocol's usual lifetime. On our node a registration lasts as long as its connection.
-pub(super) const TTL_SECONDS: u64 = 2 * 60 * 60;
+/// The lifetime of a registration that names none.
+pub(super) const DEFAULT_TTL: Duration = Duration::from_secs(2 * 60 * 60);
 
 pub(in crate::p2p) type Behaviour = request_response::Behaviour<Codec>;
 pub(super) type Event = request_response::Event<Message, Message>;
@@ -42,6 +42,11 @@ pub(in crate::p2p) fn client() -> Behaviour {
 
 pub(super) fn server() -> Behaviour {
     behaviour(ProtocolSupport::Inbound)
+}
+
+/// What a `ttl` field means. Some implementations write 0 for none.
+pub(super) fn lifetime(ttl: Option<u64>) -> Duration {
+    ttl.filter(|&seconds| seconds > 0).map_or(DEFAULT_TTL, Duration::from_secs)
 }
 
 fn behaviour(support: ProtocolSupport) -> Behaviour {
@@ -67,6 +72,10 @@ pub(in crate::p2p) enum Status {
     Ok = 0,
     InvalidNamespace = 100,
     InvalidRecord = 101,
+    InvalidTtl = 102,
+    InvalidCookie = 103,
+    NotAuthorized = 200,
+    InternalError = 300,
     Unavailable = 400,
 }
 
@@ -78,6 +87,8 @@ pub(in crate::p2p) struct Message {
     pub register: Option<Registration>,
     #[prost(message, optional, tag = "3")]
     pub registered: Option<Registered>,
+    #[prost(message, optional, tag = "4")]
+    pub unregister: Option<Unregister>,
     #[prost(message, optional, tag = "5")]
     pub discover: Option<Discover>,
     #[prost(message, optional, tag = "6")]
@@ -96,16 +107,24 @@ pub(in crate::p2p) struct Registration {
     pub namespace: String,
     #[prost(bytes = "vec", required, tag = "2")]
     pub record: Vec<u8>,
-    #[prost(uint64, required, tag = "3")]
-    pub ttl: u64,
+    #[prost(uint64, optional, tag = "3")]
+    pub ttl: Option<u64>,
 }
 
 #[derive(Clone, prost::Message)]
 pub(in crate::p2p) struct Registered {
     #[prost(int32, required, tag = "1")]
     pub status: i32,
-    #[prost(uint64, required, tag = "3")]
-    pub ttl: u64,
+    #[prost(string, optional, tag = "2")]
+    pub status_text: Option<String>,
+    #[prost(uint64, optional, tag = "3")]
+    pub ttl: Option<u64>,
+}
+
+#[derive(Clone, prost::Message)]
+pub(in crate::p2p) struct Unregister {
+    #[prost(string, required, tag = "1")]
+    pub namespace: String,
 }
 
 #[derive(Clone, prost::Message)]
@@ -126,6 +145,8 @@ pub(in crate::p2p) struct Discovered {
     pub cookie: Option<Vec<u8>>,
     #[prost(int32, required, tag = "3")]
     pub status: i32,
+    #[prost(string, optional, tag = "4")]
+    pub status_text: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -213,10 +234,11 @@ mod tests {
         let registration = Registration {
             namespace: "n".repeat(MAX_NAMESPACE_BYTES),
             record: vec![0; MAX_RECORD_BYTES],
-            ttl: u64::MAX,
+            ttl: Some(u64::MAX),
         };
         let registrations = vec![registration; MAX_RECORDS_IN_ANSWER];
-        let discovered = Some(Discovered { registrations, cookie: Some(vec![0; 263]), status: 0 });
+        let discovered =
+            Some(Discovered { registrations, cookie: Some(vec![0; 263]), ..Default::default() });
         let bytes = Message { discovered, ..Message::of(Kind::Discovered) }
             .encode_length_delimited_to_vec();
         let answer = block_on(read(&mut bytes.as_slice(), MAX_ANSWER_BYTES)).unwrap();
