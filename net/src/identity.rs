@@ -5,6 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use data_encoding::{HEXLOWER, HEXLOWER_PERMISSIVE};
 use libp2p::identity::{Keypair, ed25519};
@@ -18,6 +19,10 @@ const CHECKSUM_BYTES: usize = 4;
 
 /// Many times a key file's size: a wrong path to a large file is read no further.
 const MAX_FILE_BYTES: u64 = 4096;
+
+/// A script may start a player again while the last run is still leaving, which takes up to 2.4 s.
+const LOCK_WAIT: Duration = Duration::from_secs(3);
+const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// The key that a [`PlayerId`] stands for.
 #[derive(Clone)]
@@ -58,7 +63,7 @@ impl Identity {
     /// that has no locks, the key is loaded without one.
     ///
     /// # Errors
-    /// As for [`Self::load_or_create`], or if the file is locked already.
+    /// As for [`Self::load_or_create`], or if the file stays locked by another for 3 s.
     pub fn load_and_lock(path: impl AsRef<Path>) -> Result<Self, KeyFileError> {
         let path = path.as_ref();
         let identity = Self::load_or_create(path)?;
@@ -111,6 +116,8 @@ impl Identity {
 
     fn decode(file: &[u8]) -> Result<Self, Fault> {
         let (text, ..) = encoding_rs::UTF_8.decode(file);
+        // A key is all visible ASCII, and the format has always let anything else pass.
+        let text = text.replace(|c: char| !c.is_ascii() || c == '\0', "");
         let mut words = text.split_whitespace();
         if words.next() != Some(LABEL) {
             return Err(Fault::NotAKey);
@@ -141,7 +148,11 @@ fn open(path: &Path) -> Result<File, Fault> {
 
 fn lock(path: &Path) -> Result<File, Fault> {
     let file = open(path)?;
-    let mut locked = file.try_lock();
+    let (began, mut locked) = (Instant::now(), file.try_lock());
+    while matches!(locked, Err(TryLockError::WouldBlock)) && began.elapsed() < LOCK_WAIT {
+        std::thread::sleep(LOCK_POLL);
+        locked = file.try_lock();
+    }
     // On Windows an exclusive lock stops others from reading. A shared one only stops this call.
     if cfg!(windows) && locked.is_ok() && file.unlock().is_ok() {
         locked = file.try_lock_shared();
@@ -208,7 +219,7 @@ mod tests {
         let text = format!("\u{FEFF}{}", GOLDEN.replace('\n', "\r\n"));
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big_endian: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-        for file in [text.as_bytes(), &utf16, &big_endian] {
+        for file in [text.as_bytes(), &utf16, &big_endian, &utf16[2..]] {
             assert_eq!(Identity::decode(file).unwrap().encode(), GOLDEN);
         }
     }

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
 
-use hobnob_net::Room;
+use hobnob_net::{MAX_NAME_CHARS, Room, plain_text};
 
 use super::join::JoinArgs;
 use super::{Failure, Stop};
@@ -115,7 +115,9 @@ fn let_the_crowd_link_up(bots: &mut [Bot], is_complete: bool) -> io::Result<()> 
 fn companion(first: &JoinArgs, number: u16) -> JoinArgs {
     let mut join = first.clone();
     join.identity = None;
-    join.name = first.name.as_ref().map(|name| format!("{name} {number}"));
+    let suffix = format!(" {number}");
+    let stem = |name: &str| plain_text(name, MAX_NAME_CHARS - suffix.len());
+    join.name = first.name.as_deref().map(|name| stem(name) + &suffix);
     join.listen = first.listen.iter().map(|address| on_any_port(address)).collect();
     join
 }

@@ -44,6 +44,8 @@ pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
         }
     }
     // A key of its own, so as not to unseat a game that is running under --identity.
+    // Checked but not locked, since the game may be running under this key.
+    join.identity.take().map(Identity::load_or_create).transpose()?;
     let config = join.config()?.identity(Identity::generate()).name("Doctor");
     let mut room = Room::<()>::join(Session::configure(config, &join.world()?.0))?;
     let notices = examine(&mut room, &stop);

@@ -2,9 +2,6 @@
 
 mod conformance;
 mod mock;
-#[allow(clippy::duplicate_mod, dead_code, reason = "the ways to abuse keep it to themselves")]
-#[path = "../abuse/raw.rs"]
-mod raw;
 
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};

@@ -11,8 +11,8 @@ use libp2p::rendezvous::{Cookie, Namespace, client};
 use libp2p::swarm::{Swarm, SwarmEvent};
 
 use super::mock::{self, MockNode, REGISTER, UNREGISTER, field, framed, number, varint};
-use super::raw::Raw;
 use super::{DEADLINE, next, stock_client};
+use crate::abuse::raw::Raw;
 use crate::process::{Process, QUIC_ON_LOOPBACK};
 
 fn start_node() -> Process {
