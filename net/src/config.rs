@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Identity, Invite, Secret, plain_text};
+use crate::{Conditioner, Identity, Invite, Secret, plain_text};
 
 /// The longest name of a player, in characters.
 pub const MAX_NAME_CHARS: usize = 24;
@@ -31,6 +31,7 @@ pub struct Config {
     pub(crate) local_discovery: bool,
     pub(crate) frames_per_buffer: Option<u8>,
     pub(crate) view: Option<[u32; 2]>,
+    pub(crate) conditioner: Option<Conditioner>,
 }
 
 impl Config {
@@ -49,6 +50,7 @@ impl Config {
             local_discovery: true,
             frames_per_buffer: None,
             view: None,
+            conditioner: None,
         }
     }
 
@@ -132,6 +134,12 @@ impl Config {
     /// second. By default, everyone in the same zone is in view.
     pub fn view(mut self, width: u32, height: u32) -> Self {
         self.view = Some([width, height]);
+        self
+    }
+
+    /// Passes all of this player's packets through a conditioner. The simulator ignores it.
+    pub fn conditioner(mut self, conditioner: Conditioner) -> Self {
+        self.conditioner = Some(conditioner);
         self
     }
 

@@ -23,6 +23,7 @@
 
 mod bytes;
 mod cbor;
+mod conditions;
 mod config;
 mod event;
 mod frame;
@@ -43,6 +44,7 @@ mod text;
 mod time;
 
 pub use bytes::Bytes;
+pub use conditions::{Conditioner, LinkConditions};
 pub use config::{Config, MAX_NAME_CHARS, MAX_ROOM_CHARS};
 pub use event::{Departure, Event, Message, Notice, Overturned, Refused, Route, Undelivered};
 pub(crate) use frame::Channel;
@@ -54,6 +56,6 @@ pub use names::friendly_name;
 pub use p2p::{Check, JoinError, LanRoom, LanRooms, Node, NodeConfig, NodeLimits, Reach, Verdict};
 pub use room::{Claim, Fact, Leaving, Room, Round};
 pub use secret::Secret;
-pub use stats::{Member, Stats};
+pub use stats::{DropReason, Member, Stats};
 pub use text::plain_text;
 pub use time::{RoomTime, TICK, TICKS_PER_SECOND, Tick};

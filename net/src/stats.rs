@@ -1,5 +1,6 @@
 //! What a roster and a network panel show.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,6 +37,7 @@ pub struct Stats {
     /// Position buffers received from other players.
     pub buffers_received: u64,
     /// Packets dropped for being malformed, forged or too many, and entries lost to a full queue.
+    /// [`Self::drops`] tells them apart.
     pub dropped: u64,
     /// Peers shut out for misbehaving.
     pub banned: u64,
@@ -47,4 +49,78 @@ pub struct Stats {
     pub frames_shown: u64,
     /// Ticks at which a moving player in view had no frame to show.
     pub dry_ticks: u64,
+    by_reason: [u64; DropReason::ALL.len()],
+}
+
+impl Stats {
+    /// Each reason for which something has been dropped, and how often.
+    pub fn drops(&self) -> impl Iterator<Item = (DropReason, u64)> + use<> {
+        DropReason::ALL.into_iter().zip(self.by_reason).filter(|(_, count)| *count > 0)
+    }
+
+    pub(crate) fn count_drops(&mut self, reason: DropReason, count: u64) {
+        self.dropped += count;
+        self.by_reason[reason as usize] += count;
+    }
+}
+
+/// Why something was dropped. Its `Display` is a few words for a network panel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum DropReason {
+    /// It could not be decoded, or was over a limit on size.
+    Malformed,
+    /// Its signature was wrong, or it spoke for another player.
+    Forged,
+    /// Its sender was over a limit on rate.
+    TooFast,
+    /// It was too old, or from a player that has left.
+    Stale,
+    /// Its sender had no business sending it then.
+    Unexpected,
+    /// It told of a clock or a silence that we know to be otherwise.
+    Contradicted,
+    /// It held a state that is not of the game's type.
+    Unreadable,
+    /// A table had no room for it.
+    TableFull,
+    /// A queue had no room for it, or it waited there too long.
+    QueueFull,
+    /// It was a connection or a stream that we would not take.
+    Refused,
+}
+
+impl DropReason {
+    const ALL: [Self; 10] = {
+        use DropReason::*;
+        [
+            Malformed,
+            Forged,
+            TooFast,
+            Stale,
+            Unexpected,
+            Contradicted,
+            Unreadable,
+            TableFull,
+            QueueFull,
+            Refused,
+        ]
+    };
+}
+
+impl fmt::Display for DropReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Malformed => "malformed",
+            Self::Forged => "forged",
+            Self::TooFast => "sent too fast",
+            Self::Stale => "out of date",
+            Self::Unexpected => "unexpected",
+            Self::Contradicted => "contradicted",
+            Self::Unreadable => "unreadable state",
+            Self::TableFull => "table full",
+            Self::QueueFull => "queue full",
+            Self::Refused => "connection refused",
+        })
+    }
 }
