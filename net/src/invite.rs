@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use sha2::{Digest, Sha256};
 
-use crate::p2p::address;
+use crate::address;
 use crate::{MAX_ROOM_CHARS, PlayerId, Secret, cbor, plain_text};
 
 const LABEL: &str = "hobnob";

@@ -21,10 +21,12 @@
 //! [values](Room::set_value), [facts](Room::state_fact) and [messages](Room::send). The [`sim`]
 //! module runs all of it in virtual time, for tests.
 
+mod address;
 mod bytes;
 mod cbor;
 mod conditions;
 mod config;
+mod driver;
 mod event;
 mod frame;
 #[doc(hidden)]
@@ -35,9 +37,9 @@ mod invite;
 mod names;
 mod p2p;
 mod proto;
+mod reach;
 mod room;
 mod secret;
-mod shared;
 pub mod sim;
 mod stats;
 mod text;
@@ -53,7 +55,8 @@ pub use id::{BadPlayerId, PlayerId};
 pub use identity::{Identity, KeyFileError};
 pub use invite::{BadInvite, Invite};
 pub use names::friendly_name;
-pub use p2p::{Check, JoinError, LanRoom, LanRooms, Node, NodeConfig, NodeLimits, Reach, Verdict};
+pub use p2p::{JoinError, LanRoom, LanRooms, Node, NodeConfig, NodeLimits};
+pub use reach::{Check, Reach, Verdict};
 pub use room::{Claim, Fact, Leaving, Room, Round};
 pub use secret::Secret;
 pub use stats::{DropReason, Member, Stats};

@@ -5,7 +5,7 @@ use libp2p::{Swarm, dcutr, identify, relay};
 
 use super::guard::Guard;
 use super::links::Links;
-use super::rendezvous::{self, wire};
+use super::rendezvous::wire;
 use super::split::Split;
 use super::{JoinError, transport};
 use crate::Identity;
@@ -39,8 +39,7 @@ impl Behaviour {
     pub fn swarm(identity: &Identity) -> Result<Swarm<Self>, JoinError> {
         let (key, me) = (identity.keypair(), identity.id());
         let (circuits, relay) = relay::client::new(me.to_peer_id());
-        let nodes =
-            WithNodes { relay, identify: rendezvous::identify(&key), rendezvous: wire::client() };
+        let nodes = WithNodes { relay, identify: wire::identify(&key), rendezvous: wire::client() };
         let players =
             WithPlayers { links: Links::new(me), dcutr: dcutr::Behaviour::new(me.to_peer_id()) };
         let guard = Guard::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_IP);

@@ -13,9 +13,9 @@ use libp2p::swarm::DialError;
 use libp2p::{Multiaddr, PeerId};
 use tokio::time::Instant;
 
-use super::address::{Carrier, Way};
 use super::{JoinError, paste};
 use crate::PlayerId;
+use crate::address::{Transport, Way};
 
 /// How long a contact may be silent before the player is told.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -147,7 +147,7 @@ impl Contact {
 
 async fn resolve_all(given: Vec<Multiaddr>) -> Vec<Way> {
     let mut ways: Vec<Way> = join_all(given.iter().map(resolve)).await.concat();
-    let has_tcp = ways.iter().any(|way| way.socket.carrier == Carrier::Tcp);
+    let has_tcp = ways.iter().any(|way| way.socket.transport == Transport::Tcp);
     for way in ways.clone().into_iter().filter(|_| !has_tcp) {
         ways.extend(way.socket.fallback().map(|socket| Way { socket, ..way }));
     }

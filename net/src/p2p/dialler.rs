@@ -10,9 +10,9 @@ use std::time::Duration;
 use libp2p::swarm::dial_opts::{DialOpts, PeerCondition};
 use tokio::time::Instant;
 
-use super::address::{Carrier, Way};
 use super::nap::LONGEST_NAP;
 use super::transport::ADDRESSES_PER_DIAL;
+use crate::address::{Transport, Way};
 use crate::proto::limits::MAX_DIALS;
 use crate::{PlayerId, Route};
 
@@ -51,10 +51,10 @@ enum Stage {
 
 impl Stage {
     fn of(way: &Way) -> Self {
-        match (way.relay, way.socket.carrier) {
+        match (way.relay, way.socket.transport) {
             (Some(_), _) => Self::Relay,
-            (None, Carrier::Quic) => Self::Quic,
-            (None, Carrier::Tcp) => Self::Tcp,
+            (None, Transport::Quic) => Self::Quic,
+            (None, Transport::Tcp) => Self::Tcp,
         }
     }
 }
@@ -243,12 +243,12 @@ impl Dialler {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::p2p::address::Socket;
+    use crate::address::Socket;
 
     fn crowd(size: u8, now: Instant) -> Dialler {
         let at = "192.0.2.1:4001".parse().unwrap();
-        let [quic, tcp] =
-            [Carrier::Quic, Carrier::Tcp].map(|carrier| Way::direct(Socket { at, carrier }));
+        let [quic, tcp] = [Transport::Quic, Transport::Tcp]
+            .map(|transport| Way::direct(Socket { at, transport }));
         let circuit = Way { relay: Some(player(255).to_peer_id()), ..quic };
         let mut dialler = Dialler::new(player(254), now);
         (0..size).for_each(|number| dialler.dial(player(number), vec![tcp, circuit, quic], now));

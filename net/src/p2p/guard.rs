@@ -13,8 +13,8 @@ use libp2p::core::transport::PortUse;
 use libp2p::swarm::{ConnectionDenied, ConnectionId, FromSwarm, NetworkBehaviour, ToSwarm, dummy};
 use libp2p::{Multiaddr, PeerId};
 
-use super::address::ip_of;
 use super::transport::ADDRESSES_PER_DIAL;
+use crate::address::ip_of;
 
 /// Both ends may dial by QUIC, by TCP and through a relay, and then punch a hole.
 const CONNECTIONS_PER_PEER: usize = 8;

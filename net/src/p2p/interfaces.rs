@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use if_addrs::{IfAddr, Interface};
 
-use super::address::is_public;
+use crate::address::is_public;
 
 /// Documentation addresses, which no network has, so only a default route covers them.
 const ELSEWHERE: [IpAddr; 2] = [

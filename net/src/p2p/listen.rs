@@ -11,8 +11,8 @@ use libp2p::swarm::{NetworkBehaviour, SwarmEvent};
 use socket2::{Domain, Type};
 use tokio::time::Instant;
 
-use super::address::{Carrier, Socket};
 use super::{JoinError, interfaces};
+use crate::address::{Socket, Transport};
 
 /// Another program can take a free port between our finding it and our listening on it.
 const FREE_PORT_TRIES: usize = 4;
@@ -49,8 +49,8 @@ impl Listeners {
         }
         let mut listeners: Vec<Listener> = Vec::new();
         for ip in [IpAddr::from(Ipv4Addr::UNSPECIFIED), Ipv6Addr::UNSPECIFIED.into()] {
-            for carrier in [Carrier::Quic, Carrier::Tcp] {
-                let on = |port| Socket { at: SocketAddr::new(ip, port), carrier };
+            for transport in [Transport::Quic, Transport::Tcp] {
+                let on = |port| Socket { at: SocketAddr::new(ip, port), transport };
                 // One number for all, so that whoever knows the QUIC address can fall back to TCP.
                 let port = listeners.first().map_or(default_port, |first| first.socket.at.port());
                 let opened = open(on(port))
@@ -81,7 +81,7 @@ impl Listeners {
             // One for TCP reports errors for ever instead. It is dead if its port is free.
             SwarmEvent::ListenerError { listener_id, .. } => {
                 let socket = self.with_id(listener_id).map(|listener| listener.socket);
-                if socket.is_some_and(|it| it.carrier == Carrier::Tcp && probe(it).is_ok()) {
+                if socket.is_some_and(|it| it.transport == Transport::Tcp && probe(it).is_ok()) {
                     swarm.remove_listener(listener_id);
                 }
             }
@@ -127,7 +127,7 @@ impl Listeners {
             };
             bound().filter(move |socket| covers(socket.at.ip())).map(move |socket| Socket {
                 at: SocketAddr::new(ip, socket.at.port()),
-                carrier: socket.carrier,
+                transport: socket.transport,
             })
         };
         ips.into_iter().flat_map(at).filter(|socket| socket.is_dialable()).collect()
@@ -149,16 +149,16 @@ fn listen<B: NetworkBehaviour>(swarm: &mut Swarm<B>, wanted: Socket) -> io::Resu
 
 /// Binds the port for a moment. libp2p would share a TCP port that is in use, and say nothing.
 fn probe(wanted: Socket) -> io::Result<SocketAddr> {
-    let kind = match wanted.carrier {
-        Carrier::Quic => Type::DGRAM,
-        Carrier::Tcp => Type::STREAM,
+    let kind = match wanted.transport {
+        Transport::Quic => Type::DGRAM,
+        Transport::Tcp => Type::STREAM,
     };
     let socket = socket2::Socket::new(Domain::for_address(wanted.at), kind, None)?;
     if wanted.at.is_ipv6() {
         socket.set_only_v6(true)?;
     }
     // Lets a restart through while old connections linger. On Windows it would hide a listener too.
-    socket.set_reuse_address(cfg!(unix) && wanted.carrier == Carrier::Tcp)?;
+    socket.set_reuse_address(cfg!(unix) && wanted.transport == Transport::Tcp)?;
     socket.bind(&wanted.at.into())?;
     socket.local_addr()?.as_socket().ok_or_else(|| io::ErrorKind::Unsupported.into())
 }

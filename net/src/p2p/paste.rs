@@ -3,7 +3,7 @@
 use libp2p::Multiaddr;
 
 use super::JoinError;
-use super::address::{Socket, Way, is_relayed, may_be_given, split_id};
+use crate::address::{Socket, Way, is_relayed, may_be_given, split_id};
 use crate::{PlayerId, plain_text};
 
 /// How much of a bad address an error repeats.

@@ -8,14 +8,12 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use either::Either::{Left, Right};
-use futures::future::FusedFuture;
-use futures::{FutureExt, StreamExt};
+use futures::StreamExt;
 use libp2p::swarm::{FromSwarm, NetworkBehaviour, NewExternalAddrCandidate, SwarmEvent};
 use libp2p::{PeerId, Swarm};
 use tokio::sync::watch;
 use tokio::time::{Instant, Sleep, sleep};
 
-use super::address::{Socket, Way};
 use super::behaviour::{Behaviour, BehaviourEvent, WithPlayersEvent};
 use super::contact::Contact;
 use super::dialler::Dialler;
@@ -23,12 +21,12 @@ use super::lan::Beacons;
 use super::links::{Kind, LinkEvent};
 use super::listen::Listeners;
 use super::rendezvous::Clients;
-use super::worker::StopSignal;
+use super::shared::Shared;
 use super::zone::Zones;
-use super::{Check, JoinError, Reach, Status, interfaces, paste, transport, whereabouts};
+use super::{JoinError, interfaces, paste, transport, whereabouts};
+use crate::address::{Socket, Way};
 use crate::proto::{Address, Input, Output, Source};
-use crate::shared::Shared;
-use crate::{Config, Identity, PlayerId, Route};
+use crate::{Check, Config, DropReason, Identity, PlayerId, Reach, Route};
 
 /// How often nodes are tended and the status is brought up to date.
 const SURVEY_EVERY: Duration = Duration::from_millis(250);
@@ -41,6 +39,18 @@ const EVENTS_PER_TURN: usize = 128;
 
 /// How long the goodbye gets to leave before connections close.
 const GOODBYE_FLUSH: Duration = Duration::from_millis(100);
+
+/// What the network's thread tells the game's.
+#[derive(Default)]
+pub(super) struct Status {
+    /// Every socket that we listen on, and every relay that listens for us.
+    pub listening: Vec<Way>,
+    /// The few of those that are worth telling others.
+    pub advertised: Vec<Way>,
+    /// Those that an invite holds.
+    pub inviting: Vec<Way>,
+    pub reach: Reach,
+}
 
 pub(super) struct Pump {
     shared: Arc<Shared>,
@@ -89,22 +99,19 @@ impl Pump {
         Ok((pump, watcher))
     }
 
-    pub async fn run(mut self, stop: StopSignal) {
+    pub async fn run(mut self) {
         let shared = self.shared.clone();
         let mut alarm = pin!(sleep(Duration::ZERO));
-        let mut rung = pin!(shared.bell.rung());
+        let mut notified = pin!(shared.notified());
         let mut turn = |pump: &mut Self, cx: &mut Context<'_>| {
-            while rung.as_mut().poll(cx).is_ready() {
-                rung.set(shared.bell.rung());
+            while notified.as_mut().poll(cx).is_ready() {
+                notified.set(shared.notified());
             }
             pump.turn(cx, alarm.as_mut());
         };
-        let mut stop = stop.fuse();
-        // The protocol may stay a moment longer, for its last messages to arrive.
         poll_fn(|cx| {
             turn(&mut self, cx);
-            let is_stopped = stop.is_terminated() || stop.poll_unpin(cx).is_ready();
-            if is_stopped && shared.peer().has_left() { Poll::Ready(()) } else { Poll::Pending }
+            if shared.peer().has_left() { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;
         self.beacons.say_goodbye();
@@ -206,8 +213,8 @@ impl Pump {
                 }
                 Output::Admit(player) => links.admit(player),
                 Output::Hangup(player) => links.hang_up(player),
-                Output::Send(player, packet) => links.send(player, packet, now),
-                Output::Publish(topic, packet) => links.publish(topic, &packet),
+                Output::Send(player, _, packet) => links.send(player, packet, now),
+                Output::Publish(topic, _, packet) => links.publish(topic, &packet),
                 Output::Subscribe(topic) => links.subscribe(topic),
                 Output::Unsubscribe(topic) => links.unsubscribe(topic),
             }
@@ -320,9 +327,9 @@ impl Pump {
                 player.lost(now);
             }
         }
-        let dropped = behaviour.links().take_dropped() + behaviour.guard.take_refused();
         let mut peer = self.shared.peer();
-        (0..dropped).for_each(|_| peer.count_dropped());
+        peer.count_drops(DropReason::Refused, behaviour.guard.take_refused());
+        behaviour.links().take_drops().for_each(|(reason, count)| peer.count_drops(reason, count));
         drop(peer);
 
         let interfaces = Check::of_interfaces(&self.sockets, self.listeners.closed());
@@ -356,12 +363,5 @@ impl Pump {
             dcutr.on_swarm_event(FromSwarm::NewExternalAddrCandidate(candidate));
         }
         self.sockets = sockets;
-    }
-}
-
-impl Shared {
-    pub(in crate::p2p) fn input(&self, input: Input<'_>) {
-        let mut peer = self.peer();
-        peer.handle(self.now(), input);
     }
 }

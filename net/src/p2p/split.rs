@@ -16,7 +16,7 @@ use libp2p::swarm::{
 };
 use libp2p::{Multiaddr, PeerId};
 
-use super::address::Way;
+use crate::address::Way;
 
 pub(super) struct Split<N, P> {
     pub nodes: N,

@@ -4,7 +4,7 @@
 
 use if_addrs::Interface;
 
-use super::address::{Carrier, Socket, Way};
+use crate::address::{Socket, Transport, Way};
 use crate::proto::limits::MAX_ADDRESSES;
 
 /// For the room and for nodes. The first three cover the most cases: QUIC on the main network, a
@@ -12,7 +12,7 @@ use crate::proto::limits::MAX_ADDRESSES;
 pub(super) fn advertised(sockets: &[Socket], circuits: &[Way]) -> Vec<Way> {
     let (quic, tcp): (Vec<Way>, Vec<Way>) = worth_telling(sockets)
         .map(Way::direct)
-        .partition(|way| way.socket.carrier == Carrier::Quic);
+        .partition(|way| way.socket.transport == Transport::Quic);
     let in_turn = |rank| [quic.get(rank), circuits.get(rank), tcp.first().filter(|_| rank == 0)];
     let leading = (0..MAX_ADDRESSES).flat_map(in_turn).flatten();
     leading.chain(tcp.iter().skip(1)).take(MAX_ADDRESSES).copied().collect()
@@ -62,7 +62,8 @@ mod tests {
     use crate::Identity;
 
     fn both(at: &str) -> [Socket; 2] {
-        [Carrier::Quic, Carrier::Tcp].map(|carrier| Socket { at: at.parse().unwrap(), carrier })
+        [Transport::Quic, Transport::Tcp]
+            .map(|transport| Socket { at: at.parse().unwrap(), transport })
     }
 
     #[test]

@@ -14,7 +14,7 @@ pub(super) type StopSignal = oneshot::Receiver<()>;
 
 /// Dropping it asks the thread to stop, and waits until it has.
 #[derive(Debug)]
-pub(crate) struct Worker {
+pub(super) struct Worker {
     stop: Option<oneshot::Sender<()>>,
     thread: Option<JoinHandle<()>>,
 }
@@ -22,7 +22,7 @@ pub(crate) struct Worker {
 impl Worker {
     /// Calls `start` on a new thread, hands back the first half of its result, and leaves the
     /// thread running the second. It calls `on_idle` each time that it runs out of work.
-    pub(super) fn spawn<T: Send + 'static, F: Future<Output = ()>>(
+    pub fn spawn<T: Send + 'static, F: Future<Output = ()>>(
         name: &str,
         on_idle: impl Fn() + Send + Sync + 'static,
         start: impl FnOnce(StopSignal) -> Result<(T, F), JoinError> + Send + 'static,
@@ -53,14 +53,8 @@ impl Worker {
         Ok((worker, started.recv().map_err(died)??))
     }
 
-    /// Asks the thread to stop, and does not wait.
-    pub fn stopping(mut self) -> Self {
-        self.stop.take();
-        self
-    }
-
     /// Lets the thread end in its own time.
-    pub fn detach(mut self) {
+    pub fn detach(&mut self) {
         self.thread.take();
     }
 

@@ -15,7 +15,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use super::address::{Socket, Way};
+use crate::address::{Socket, Way};
 
 /// More players than share a switch with no router. Each proxy holds 16 KiB.
 const MAX_PROXIES: usize = 128;

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use super::instant::Instant;
+use super::io::{Input, Output};
+use super::peer::Peer;
 use super::wire::Packet;
-use super::{Input, Instant, Output, Peer};
 use crate::{Config, Identity, Pose, Route};
 
 /// Panics if `packets` can make a peer panic, or send something malformed. Not for games.
@@ -34,7 +36,7 @@ fn exchange(peers: &mut [Peer; 2], now: &mut Instant) {
         peer.record(*now, Pose::at(now.micros() as i32, 0), &[0xF6]);
         peer.play(|_| 0);
         while let Some(output) = peers[side].poll_output() {
-            if let Output::Send(_, bytes) | Output::Publish(_, bytes) = output {
+            if let Output::Send(_, _, bytes) | Output::Publish(_, _, bytes) = output {
                 assert!(Packet::decode(&bytes).is_some(), "we send only what we would accept");
                 peers[1 - side].handle(*now, Input::Packet(from, &bytes));
             }

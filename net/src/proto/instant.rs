@@ -13,6 +13,15 @@ impl Instant {
     pub fn micros(self) -> u64 {
         self.0
     }
+
+    pub fn earlier_by(self, span: Duration) -> Self {
+        Self(self.0.saturating_sub(span.as_micros() as u64))
+    }
+
+    /// The next after this one, even if this is one.
+    pub fn next_multiple_of(self, span: Duration) -> Self {
+        Self((self.0 + 1).next_multiple_of(span.as_micros() as u64))
+    }
 }
 
 impl Add<Duration> for Instant {
@@ -73,6 +82,10 @@ impl Budget {
 pub(super) struct Cooldown(Instant);
 
 impl Cooldown {
+    pub fn ends(self) -> Instant {
+        self.0
+    }
+
     pub fn is_ready(&mut self, now: Instant, period: Duration) -> bool {
         let ready = now >= self.0;
         if ready {

@@ -39,6 +39,15 @@ pub(crate) enum Source {
     Discovery,
 }
 
+/// What a packet needs. The driver picks the means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Delivery {
+    /// It should arrive, and in order. If a link loses it all the same, the protocol repairs that.
+    Reliable,
+    /// A later one takes its place, so it is better dropped than late.
+    Latest,
+}
+
 #[derive(Debug)]
 pub(crate) enum Input<'a> {
     /// The first connection to a peer is open.
@@ -64,10 +73,10 @@ pub(crate) enum Output {
     /// Close every connection to the peer. The protocol counts the link as down from now on, so
     /// the next connection is reported as [`Input::LinkUp`].
     Hangup(PlayerId),
-    /// Send on the direct stream, which works before admission too. May be dropped.
-    Send(PlayerId, Arc<[u8]>),
-    /// Send to each admitted peer that subscribes to the topic. May be dropped.
-    Publish(Topic, Arc<[u8]>),
+    /// Send to one linked peer, who need not be admitted.
+    Send(PlayerId, Delivery, Arc<[u8]>),
+    /// Send to each admitted peer that subscribes to the topic.
+    Publish(Topic, Delivery, Arc<[u8]>),
     Subscribe(Topic),
     Unsubscribe(Topic),
 }

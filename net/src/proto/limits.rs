@@ -2,7 +2,7 @@
 
 use super::instant::Rate;
 
-/// Room for the largest record, signed and passed on.
+/// Room for the largest profile, signed and forwarded.
 pub(crate) const MAX_PACKET: usize = 32 * 1024;
 /// Players in a room, ourselves aside. Upload runs out long before this does.
 pub(crate) const MAX_MEMBERS: usize = 4096;
@@ -40,8 +40,8 @@ pub(super) const MAX_REMEMBERED: usize = 4096;
 pub(crate) const MAX_DIALS: usize = 1024;
 /// IDs or contacts in one packet.
 pub(super) const MAX_LISTED: usize = 256;
-/// Pairs of players for whom we pass packets on, and helpers to whom we send signed copies.
-pub(super) const MAX_CARRIED: usize = 4096;
+/// Pairs of players for whom we forward packets, and helpers to whom we send signed copies.
+pub(super) const MAX_FORWARDED: usize = 4096;
 pub(super) const MAX_HELPERS: usize = 64;
 /// Players that we know only through one helper, who could have made them all up.
 pub(super) const MAX_VOUCHED: usize = 64;
@@ -52,18 +52,18 @@ pub(super) const MAX_VOUCHED: usize = 64;
 /// third player could get an honest one shut out.
 pub(super) const WORK: Rate = Rate { per_second: 4000, burst: 16_000 };
 pub(super) const SIGNATURE_COST: u64 = 3;
-/// What we pass on for one author, and what we ask one helper to pass on, in the same units.
-pub(super) const PASSING: Rate = Rate { per_second: 600, burst: 1200 };
+/// What we forward for one author, and what we ask one helper to forward, in the same units.
+pub(super) const FORWARDING: Rate = Rate { per_second: 600, burst: 1200 };
 /// The part of that which messages may take. The rest is for positions and acknowledgements.
-pub(super) const LETTERS_CARRIED: Rate = Rate { per_second: 350, burst: 700 };
+pub(super) const MESSAGES_FORWARDED: Rate = Rate { per_second: 350, burst: 700 };
 /// Bad packets that a link may send before it is shut out.
 pub(super) const STRIKES: Rate = Rate { per_second: 1, burst: 32 };
 /// Messages that we send. A backlog for one player leaves a little faster, and we accept faster still.
-pub(super) const LETTERS_OUT: Rate = Rate { per_second: 50, burst: 200 };
-pub(super) const LETTERS_DELIVERED: Rate = Rate { per_second: 55, burst: 200 };
-pub(super) const LETTERS_IN: Rate = Rate { per_second: 60, burst: 240 };
-/// Changes of one player's record: twice what it sends at most.
-pub(super) const RECORDS: Rate = Rate { per_second: 32, burst: 16 };
+pub(super) const MESSAGES_OUT: Rate = Rate { per_second: 50, burst: 200 };
+pub(super) const MESSAGES_DELIVERED: Rate = Rate { per_second: 55, burst: 200 };
+pub(super) const MESSAGES_IN: Rate = Rate { per_second: 60, burst: 240 };
+/// Changes of one player's profile: twice what it sends at most.
+pub(super) const PROFILE_CHANGES: Rate = Rate { per_second: 32, burst: 16 };
 /// Strangers that one link may tell us of. Each that turns out to be real is refunded.
 pub(super) const RUMOURS: Rate = Rate { per_second: 1, burst: 64 };
 /// First tries at a peer, from all sources.
@@ -77,7 +77,7 @@ pub(super) fn cost(packet: &[u8]) -> u64 {
     1 + packet.len() as u64 / 128
 }
 
-/// What a packet costs once it is signed to be passed on: its envelope takes under 256 bytes.
-pub(super) fn passing_cost(packet: &[u8]) -> u64 {
+/// What a packet costs once it is signed to be forwarded: its envelope takes under 256 bytes.
+pub(super) fn forwarding_cost(packet: &[u8]) -> u64 {
     cost(packet) + 2 + SIGNATURE_COST
 }

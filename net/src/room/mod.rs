@@ -11,12 +11,11 @@ use serde::de::DeserializeOwned;
 
 pub use self::leaving::Leaving;
 pub use self::sharing::{Claim, Fact, Round};
-use crate::p2p::{self, Driver};
+use crate::driver::Driver;
 use crate::proto::{Instant, Peer, RawFrame, Showing, limits};
-use crate::shared::{Shared, TimeSource};
 use crate::{
-    Config, Event, Frame, Identity, Invite, JoinError, Member, Player, PlayerId, Pose, Reach,
-    Refused, RoomTime, Stats, TICK, Tick, cbor,
+    Event, Frame, Invite, Member, Player, PlayerId, Pose, Reach, Refused, RoomTime, Stats, TICK,
+    Tick, cbor,
 };
 
 /// A game that has fallen further behind than this skips ticks, and does not rush through them.
@@ -28,13 +27,11 @@ const MAX_TICKS_DUE: u32 = 8;
 /// busy. Dropping the room leaves it, which waits for a goodbye to go out, and for up to 2 s if
 /// messages are still on their way. [`Self::leave`] does the same without waiting.
 pub struct Room<S = ()> {
-    shared: Arc<Shared>,
+    driver: Arc<dyn Driver>,
     me: PlayerId,
     /// By slot.
     players: Vec<Option<Shown<S>>>,
     next_tick_at: Instant,
-    /// `None` in the simulator.
-    driver: Option<Driver>,
 }
 
 struct Shown<S> {
@@ -45,23 +42,9 @@ struct Shown<S> {
 }
 
 impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
-    /// Starts listening and looking for the others, who then arrive as [`Event::Joined`].
-    ///
-    /// # Errors
-    /// If an address in `config` is malformed, or can't be listened on.
-    pub fn join(config: Config) -> Result<Self, JoinError> {
-        let identity = config.identity.clone().unwrap_or_else(Identity::generate);
-        // The wall clock only numbers this life, and no harm comes of its being wrong.
-        let life = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-        let peer = Peer::new(&config, identity.clone(), life, rand::random());
-        let shared = Shared::new(peer, TimeSource::Since(std::time::Instant::now()));
-        let driver = p2p::start(&config, &identity, shared.clone())?;
-        Ok(Self::over(shared, Some(driver)))
-    }
-
-    pub(crate) fn over(shared: Arc<Shared>, driver: Option<Driver>) -> Self {
-        let me = shared.peer().id();
-        Self { me, players: Vec::new(), next_tick_at: shared.now(), shared, driver }
+    pub(crate) fn over(driver: Arc<dyn Driver>) -> Self {
+        let me = driver.peer().id();
+        Self { me, players: Vec::new(), next_tick_at: driver.now(), driver }
     }
 
     /// Records one tick of our own, and moves everyone else on by one. Call it 30 times a second,
@@ -103,7 +86,7 @@ impl<S> Room<S> {
 
     /// Our own name.
     pub fn name(&self) -> Arc<str> {
-        self.shared.peer().name()
+        self.driver.peer().name()
     }
 
     /// The others, as of the last [`Self::record`], in the order of their slots.
@@ -113,44 +96,44 @@ impl<S> Room<S> {
 
     /// Everyone in the room, ourselves included, in the order of their IDs.
     pub fn roster(&self) -> Vec<Member> {
-        self.shared.peer().roster()
+        self.driver.peer().roster()
     }
 
     /// Whether this player, who may be us, is in the room.
     pub fn contains(&self, id: PlayerId) -> bool {
-        id == self.me || self.shared.peer().has_member(id)
+        id == self.me || self.driver.peer().has_member(id)
     }
 
     /// The lowest live ID. The VIP announces who has gone, and has no other power.
     pub fn vip(&self) -> PlayerId {
-        self.shared.peer().vip()
+        self.driver.peer().vip()
     }
 
     /// Takes what has happened since the last call.
     pub fn events(&mut self) -> Vec<Event> {
-        self.shared.peer().take_events()
+        self.driver.peer().take_events()
     }
 
     /// The room's clock, which all players share to within a tick. It never runs backwards, except
     /// at an [`Event::Rejoined`] that takes us into a room with a different history.
     pub fn now(&self) -> RoomTime {
-        self.shared.peer().room_time(self.shared.now())
+        self.driver.peer().room_time(self.driver.now())
     }
 
     /// Whether every player arrives at full rate. In a large room that is spread out, only those
-    /// in [view](Config::view) do: keep the camera centred on the player then.
+    /// in [view](crate::Config::view) do: keep the camera centred on the player then.
     pub fn hears_all_at_full_rate(&self) -> bool {
-        self.shared.peer().hears_all_at_full_rate()
+        self.driver.peer().hears_all_at_full_rate()
     }
 
     /// Counts of traffic and of trouble.
     pub fn stats(&self) -> Stats {
-        self.shared.peer().stats()
+        self.driver.peer().stats()
     }
 
     /// How many ticks to run now, for a game loop that has its own pace. They count as taken.
     pub fn ticks_due(&mut self) -> u32 {
-        let now = self.shared.now();
+        let now = self.driver.now();
         self.skip_lost_ticks(now);
         let mut due = 0;
         while self.next_tick_at <= now {
@@ -162,38 +145,36 @@ impl<S> Room<S> {
 
     /// Sleeps until the next tick is due, and takes it. In the simulator it returns at once.
     pub fn wait_for_tick(&mut self) {
-        let now = self.shared.now();
+        let now = self.driver.now();
         self.skip_lost_ticks(now);
-        if self.driver.is_some() {
-            std::thread::sleep(self.next_tick_at - now);
-        }
+        self.driver.sleep(self.next_tick_at - now);
         self.next_tick_at = self.next_tick_at + TICK;
     }
 
     /// How far we are from the last tick to the next, from 0 to 1, for [`Player::position`].
     pub fn tick_fraction(&self) -> f32 {
-        let left: Duration = self.next_tick_at - self.shared.now();
+        let left: Duration = self.next_tick_at - self.driver.now();
         (1.0 - left.div_duration_f32(TICK)).max(0.0)
     }
 
-    /// Where we listen, each address ready for a friend's [`Config::peer`].
+    /// Where we listen, each address ready for a friend's [`Config::peer`](crate::Config::peer).
     pub fn addresses(&self) -> Vec<String> {
-        self.driver.as_ref().map(Driver::addresses).unwrap_or_default()
+        self.driver.addresses()
     }
 
     /// A ticket to this room, with its secret and the ways in. `None` in the simulator.
     pub fn invite(&self) -> Option<Invite> {
-        self.driver.as_ref().map(Driver::invite)
+        self.driver.invite()
     }
 
     /// Which ways of meeting others work, and what to try for the rest. `None` in the simulator.
     pub fn reach(&self) -> Option<Reach> {
-        self.driver.as_ref().map(Driver::reach)
+        self.driver.reach()
     }
 
     /// Goes without a goodbye, as a crash would. For testing what the others make of that.
     pub fn crash(self) {
-        self.shared.peer().fall_silent();
+        self.driver.peer().fall_silent();
     }
 
     fn skip_lost_ticks(&mut self, now: Instant) {
@@ -204,12 +185,12 @@ impl<S> Room<S> {
 
     /// Changes the protocol, and has the driver send what that calls for.
     fn change<T>(&self, change: impl FnOnce(&mut Peer, Instant) -> T) -> T {
-        let mut peer = self.shared.peer();
-        let now = self.shared.now();
-        let result = change(&mut peer, now);
-        if peer.has_output() || peer.has_left() {
+        let mut peer = self.driver.peer();
+        let next_wake = peer.next_wake();
+        let result = change(&mut peer, self.driver.now());
+        if peer.has_output() || peer.has_left() || peer.next_wake() < next_wake {
             drop(peer);
-            self.shared.bell.ring();
+            self.driver.notify();
         }
         result
     }

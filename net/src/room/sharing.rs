@@ -66,7 +66,7 @@ fn checked(key: &str, value: &impl Serialize, limit: usize) -> Result<Vec<u8>, R
 impl<S> Room<S> {
     /// Whether we have learnt the room's state, or waited long enough to think that we are alone.
     pub fn is_caught_up(&self) -> bool {
-        self.shared.peer().is_caught_up()
+        self.driver.peer().is_caught_up()
     }
 
     /// Holds `key` until we release it or leave; if we hold it already, changes its value. Of
@@ -82,17 +82,17 @@ impl<S> Room<S> {
 
     /// Gives `key` up, if we hold it.
     pub fn release(&mut self, key: &str) {
-        self.change(|peer, _| peer.release(key));
+        self.change(|peer, now| peer.release(now, key));
     }
 
     /// Who holds `key`.
     pub fn holder(&self, key: &str) -> Option<PlayerId> {
-        self.shared.peer().holder(key)
+        self.driver.peer().holder(key)
     }
 
     /// Every held key that starts with `prefix`, in order.
     pub fn claims(&self, prefix: &str) -> Vec<Claim> {
-        self.shared.peer().claims(prefix)
+        self.driver.peer().claims(prefix)
     }
 
     /// Sets one of our own values, which everyone can read for as long as we stay. Others see the
@@ -102,18 +102,18 @@ impl<S> Room<S> {
     /// At 256 claims and values, or 16 KiB of them.
     pub fn set_value(&mut self, key: &str, value: &impl Serialize) -> Result<(), Refused> {
         let value = checked(key, value, MAX_VALUE)?;
-        self.change(|peer, _| peer.set_value(key, value))
+        self.change(|peer, now| peer.set_value(now, key, Some(value)))
     }
 
     /// Removes one of our own values.
     pub fn clear_value(&mut self, key: &str) {
-        self.change(|peer, _| peer.clear_value(key));
+        let _cannot_be_refused = self.change(|peer, now| peer.set_value(now, key, None));
     }
 
     /// Each player's value for `key`, ours included, in the order of their IDs. A value that is
     /// not a well-formed `T` is left out.
     pub fn values<T: DeserializeOwned>(&self, key: &str) -> Vec<(PlayerId, T)> {
-        let peer = self.shared.peer();
+        let peer = self.driver.peer();
         let decoded =
             peer.values(key).filter_map(|(id, value)| Some((id, cbor::decode_whole(value)?)));
         let mut values: Vec<_> = decoded.collect();
@@ -141,12 +141,12 @@ impl<S> Room<S> {
 
     /// The rounds of `book` that have facts and are not closed, oldest first.
     pub fn rounds(&self, book: &str) -> Vec<Round> {
-        self.shared.peer().facts().rounds(book)
+        self.driver.peer().facts().rounds(book)
     }
 
     /// The facts of one round, in the order of their keys.
     pub fn facts(&self, book: &str, round: Round) -> Vec<Fact> {
-        self.shared.peer().facts().of_round(book, round)
+        self.driver.peer().facts().of_round(book, round)
     }
 
     /// Closes every round of `book` that is older than `round`, for everyone, and drops its facts.
@@ -165,7 +165,7 @@ impl<S> Room<S> {
     /// burst of 200, or while 1,024 are waiting for that player.
     pub fn send(&mut self, to: PlayerId, kind: &str, body: &impl Serialize) -> Result<(), Refused> {
         let body = checked(kind, body, MAX_MESSAGE)?;
-        self.change(|peer, now| peer.post(now, Some(to), kind, body))
+        self.change(|peer, now| peer.send(now, Some(to), kind, body))
     }
 
     /// [Sends](Self::send) a message to everyone else who is in the room now.
@@ -174,6 +174,6 @@ impl<S> Room<S> {
     /// [`Refused::TooFast`], as for [`Self::send`] to any one of them.
     pub fn broadcast(&mut self, kind: &str, body: &impl Serialize) -> Result<(), Refused> {
         let body = checked(kind, body, MAX_MESSAGE)?;
-        self.change(|peer, now| peer.post(now, None, kind, body))
+        self.change(|peer, now| peer.send(now, None, kind, body))
     }
 }

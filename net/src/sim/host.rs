@@ -1,14 +1,32 @@
 //! One run of one player's program, with a clock of its own.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use super::Micros;
 use super::link::{Cargo, Topics};
 use crate::PlayerId;
-use crate::proto::{Address, Peer};
-use crate::shared::{Shared, TimeSource};
+use crate::driver::Driver;
+use crate::proto::{Address, Instant, Peer};
+
+/// What a host shares with its room.
+pub(super) struct Shared {
+    peer: Mutex<Peer>,
+    /// Microseconds by the host's own clock.
+    clock: AtomicU64,
+}
+
+impl Driver for Shared {
+    fn peer(&self) -> MutexGuard<'_, Peer> {
+        self.peer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn now(&self) -> Instant {
+        Instant::START + Duration::from_micros(self.clock.load(Ordering::Relaxed))
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Freeze {
@@ -29,7 +47,6 @@ pub(super) struct Host {
     pub id: PlayerId,
     pub room: [u8; 16],
     pub shared: Arc<Shared>,
-    clock: Arc<AtomicU64>,
     /// When its clock read zero. Later than its start, if it has been suspended.
     pub epoch: Micros,
     drift_ppm: i64,
@@ -49,12 +66,10 @@ pub(super) struct Host {
 
 impl Host {
     pub fn new(peer: Peer, room: [u8; 16], now: Micros, drift_ppm: i64) -> Self {
-        let clock = Arc::new(AtomicU64::new(0));
         Self {
             id: peer.id(),
             room,
-            shared: Shared::new(peer, TimeSource::Virtual(clock.clone())),
-            clock,
+            shared: Arc::new(Shared { peer: Mutex::new(peer), clock: AtomicU64::new(0) }),
             epoch: now,
             drift_ppm,
             status: Status::Running,
@@ -80,7 +95,7 @@ impl Host {
         if self.is_running() {
             let elapsed = now - self.epoch;
             let drift = elapsed as i64 * self.drift_ppm / 1_000_000;
-            self.clock.store(elapsed.saturating_add_signed(drift), Ordering::Relaxed);
+            self.shared.clock.store(elapsed.saturating_add_signed(drift), Ordering::Relaxed);
         }
     }
 

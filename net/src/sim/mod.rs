@@ -62,7 +62,7 @@ impl Sim {
     /// Adds a player. Addresses in `config` are ignored, and dropping the room quits.
     pub fn join<S: Serialize + DeserializeOwned + Clone>(&mut self, config: Config) -> Room<S> {
         let host = self.0.add_host(&config, 0);
-        Room::over(self.0.hosts[host].shared.clone(), None)
+        Room::over(self.0.hosts[host].shared.clone())
     }
 
     /// Lets one tick pass. Call [`Room::record`] for each running player between steps.

@@ -12,6 +12,7 @@ use super::referee::{Referee, Rule, View};
 use super::report::Delays;
 use super::world::World;
 use super::{Bot, Micros, Outcome, Phase, Report, Scenario, micros};
+use crate::driver::Driver;
 use crate::{Config, Event, Identity, PlayerId, Room, TICK};
 
 const SECOND: Micros = 1_000_000;
@@ -261,7 +262,7 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
             config = config.frames_per_buffer(frames);
         }
         let host = self.world.add_host(&config, drift);
-        let room = Room::over(self.world.hosts[host].shared.clone(), None);
+        let room = Room::over(self.world.hosts[host].shared.clone());
         self.referee.add_host(identity.id());
         self.seats.push(Some(Seat { bot, room, identity }));
         self.agenda.add(self.world.now, Step::Tick(host));

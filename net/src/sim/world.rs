@@ -10,6 +10,7 @@ use super::host::{Freeze, Host, Status, address_of, host_at};
 use super::link::{Cargo, Conditions, End, FAILED_DIAL_BYTES, HANDSHAKE_BYTES};
 use super::report::Digest;
 use super::{Micros, micros};
+use crate::driver::Driver;
 use crate::proto::{self, Input, Output, Peer, Source};
 use crate::{Config, Identity, PlayerId, Route};
 
@@ -190,7 +191,7 @@ impl World {
     fn carry_out(&mut self, host: usize, output: Output) {
         let end_to = |world: &Self, id| world.hosts[host].ends.get(&id).copied();
         match output {
-            Output::Send(to, bytes) => end_to(self, to)
+            Output::Send(to, _, bytes) => end_to(self, to)
                 .into_iter()
                 .for_each(|end| self.send(end, Cargo::Direct(bytes.clone()))),
             Output::Hangup(id) => end_to(self, id).into_iter().for_each(|end| self.close(end)),
@@ -198,7 +199,7 @@ impl World {
             Output::Dial(id, addresses) => {
                 addresses.iter().filter_map(host_at).for_each(|to| self.dial(host, id, to))
             }
-            Output::Publish(topic, bytes) => {
+            Output::Publish(topic, _, bytes) => {
                 let mut ends = self.ends_of(host);
                 ends.retain(|&end| self.ends[end].audience.has(topic));
                 let dies = self.hosts[host].dies_in_mid_reap && proto::is_reap(&bytes);

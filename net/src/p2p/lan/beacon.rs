@@ -15,10 +15,10 @@ use tokio::time::Instant;
 use super::multicast::{Multicast, Scope};
 use super::record::{Listing, Packet, Question, Record};
 use super::socket::Arrival;
-use crate::p2p::address::{Socket, Way};
+use crate::address::{Socket, Way};
+use crate::p2p::shared::Shared;
 use crate::p2p::{interfaces, whereabouts};
 use crate::proto::{Input, Source, VERSION};
-use crate::shared::Shared;
 use crate::{Check, Config, Notice, PlayerId, Verdict};
 
 /// The first questions come quickly, so that a lost one costs no time that a player would notice.
@@ -100,7 +100,7 @@ impl Beacons {
             for Arrival { source, packet } in beacon.multicast.receive(cx) {
                 match packet {
                     Some(packet) => beacon.hear(&mut self.us, packet, source, now),
-                    None => self.us.shared.peer().count_dropped(),
+                    None => self.us.shared.peer().count_drops(crate::DropReason::Malformed, 1),
                 }
             }
             beacon.speak(&self.us, now);

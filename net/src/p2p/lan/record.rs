@@ -7,7 +7,7 @@ use hickory_proto::op::{Message, MessageType, Query};
 use hickory_proto::rr::rdata::{PTR, TXT};
 use hickory_proto::rr::{self, Name, RData, RecordType};
 
-use crate::p2p::address::{Carrier, Socket, Way};
+use crate::address::{Socket, Transport, Way};
 use crate::proto::limits::MAX_ADDRESSES;
 use crate::{MAX_ROOM_CHARS, PlayerId, plain_text};
 
@@ -111,12 +111,12 @@ impl Record {
         if self.ways.iter().any(|way| way.socket.at.ip() == source) {
             return;
         }
-        let at_source = |carrier| {
-            let listed = self.ways.iter().find(|way| way.socket.carrier == carrier)?.socket;
-            let socket = Socket { at: SocketAddr::new(source, listed.at.port()), carrier };
+        let at_source = |transport| {
+            let listed = self.ways.iter().find(|way| way.socket.transport == transport)?.socket;
+            let socket = Socket { at: SocketAddr::new(source, listed.at.port()), transport };
             socket.is_dialable().then_some(Way::direct(socket))
         };
-        let ways = [Carrier::Quic, Carrier::Tcp].map(at_source);
+        let ways = [Transport::Quic, Transport::Tcp].map(at_source);
         self.ways.splice(..0, ways.into_iter().flatten());
     }
 

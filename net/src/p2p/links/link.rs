@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::gossip::Alias;
 use crate::Route;
-use crate::p2p::address::is_relayed;
+use crate::address::is_relayed;
 use crate::p2p::pace::Pacer;
 
 /// The direct stream moves to a better connection this long after it opened: by then the hellos

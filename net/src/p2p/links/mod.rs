@@ -31,7 +31,7 @@ pub(super) use self::link::Kind;
 use self::link::{Connection, Link};
 use super::pace::Pacer;
 use crate::proto::{MAX_PACKET, Topic};
-use crate::{BadPlayerId, PlayerId, Route};
+use crate::{BadPlayerId, DropReason, PlayerId, Route};
 
 /// How long spare connections last. The lower ID chooses; the higher only if that one has not.
 const SPARES_CLOSED_BY_LOWER: Duration = Duration::from_secs(1);
@@ -58,13 +58,13 @@ pub(super) struct Links {
     /// When to look for a player's spare connections.
     chores: BTreeSet<(Instant, PlayerId)>,
     actions: VecDeque<ToSwarm<(PlayerId, LinkEvent), Command>>,
-    dropped: u64,
+    drops: BTreeMap<DropReason, u64>,
 }
 
 impl Links {
     pub fn new(me: PlayerId) -> Self {
-        let (links, chores, actions) = Default::default();
-        Self { me, gossip: Gossip::new(), links, chores, actions, dropped: 0 }
+        let (links, chores, actions, drops) = Default::default();
+        Self { me, gossip: Gossip::new(), links, chores, actions, drops }
     }
 
     pub fn route(&self, player: PlayerId) -> Option<Route> {
@@ -94,7 +94,8 @@ impl Links {
     }
 
     pub fn publish(&mut self, topic: Topic, packet: &[u8]) {
-        self.dropped += u64::from(!self.gossip.publish(topic, packet));
+        let is_lost = !self.gossip.publish(topic, packet);
+        self.count(DropReason::QueueFull, is_lost.into());
     }
 
     pub fn subscribe(&mut self, topic: Topic) {
@@ -109,9 +110,15 @@ impl Links {
         self.links.is_empty()
     }
 
-    /// How many packets were malformed or lost to a full queue since the last call.
-    pub fn take_dropped(&mut self) -> u64 {
-        std::mem::take(&mut self.dropped)
+    /// How many packets were dropped since the last call, and why.
+    pub fn take_drops(&mut self) -> impl Iterator<Item = (DropReason, u64)> {
+        std::mem::take(&mut self.drops).into_iter()
+    }
+
+    fn count(&mut self, reason: DropReason, packets: usize) {
+        if packets > 0 {
+            *self.drops.entry(reason).or_default() += packets as u64;
+        }
     }
 
     pub fn next_chore(&self) -> Option<Instant> {
@@ -208,11 +215,13 @@ impl Links {
 
     fn on_report(&mut self, player: PlayerId, id: ConnectionId, report: Report) {
         match report {
-            Report::Packet(packet) if packet.len() > MAX_PACKET => self.dropped += 1,
+            Report::Packet(packet) if packet.len() > MAX_PACKET => {
+                self.count(DropReason::Malformed, 1)
+            }
             Report::Packet(packet) => self.report(player, LinkEvent::Packet(packet)),
-            Report::Overflow => self.dropped += 1,
+            Report::Overflow => self.count(DropReason::QueueFull, 1),
             Report::Oversized => {
-                self.dropped += 1;
+                self.count(DropReason::Malformed, 1);
                 self.close(player, id);
             }
             Report::Unsupported => {
@@ -294,7 +303,9 @@ impl NetworkBehaviour for Links {
                 if is_flood || connection.expired >= gossip::MAX_EXPIRED {
                     self.close(player, id);
                 }
-                self.dropped += (heard.malformed + heard.expired + usize::from(is_flood)) as u64;
+                self.count(DropReason::Malformed, heard.malformed);
+                self.count(DropReason::QueueFull, heard.expired);
+                self.count(DropReason::TooFast, is_flood.into());
                 for packet in heard.packets {
                     self.on_report(player, id, Report::Packet(packet));
                 }

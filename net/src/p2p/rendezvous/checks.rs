@@ -6,7 +6,7 @@ use super::client::Client;
 use super::refusal::Refusal;
 use super::relay::Finding;
 use super::session::Session;
-use crate::p2p::address::{Socket, is_public};
+use crate::address::{Socket, is_public};
 use crate::{Check, Verdict};
 
 /// `sockets` are our own, to tell whether a NAT is in the way.

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::lease::Registrant;
 use super::session::Session;
-use crate::p2p::address::{Carrier, Way};
+use crate::address::{Transport, Way};
 use crate::p2p::behaviour::Behaviour;
 use crate::p2p::contact::{Contact, Trouble};
 use crate::p2p::dialler::TCP_AFTER;
@@ -73,12 +73,12 @@ impl Client {
             State::Waiting if now >= self.next_dial && !self.contact.ways.is_empty() => {
                 self.next_dial = now + REDIAL;
                 self.state = State::Dialling { tcp_at: Some(now + TCP_AFTER) };
-                self.dial(Carrier::Quic, swarm);
+                self.dial(Transport::Quic, swarm);
                 self.tend(us, swarm, now);
             }
             State::Dialling { tcp_at } => {
                 if tcp_at.take_if(|at| now >= *at || self.dials.is_empty()).is_some() {
-                    self.dial(Carrier::Tcp, swarm);
+                    self.dial(Transport::Tcp, swarm);
                 }
                 // TCP is slow to give up, and the next try by QUIC need not wait for that.
                 if self.dials.is_empty() || now >= self.next_dial {
@@ -91,12 +91,12 @@ impl Client {
         }
     }
 
-    fn dial(&mut self, carrier: Carrier, swarm: &mut Swarm<Behaviour>) {
+    fn dial(&mut self, transport: Transport, swarm: &mut Swarm<Behaviour>) {
         let ways = self
             .contact
             .ways
             .iter()
-            .filter(|way| way.relay.is_none() && way.socket.carrier == carrier);
+            .filter(|way| way.relay.is_none() && way.socket.transport == transport);
         let dial = DialOpts::peer_id(self.contact.id.to_peer_id())
             .condition(PeerCondition::Always)
             .addresses(ways.map(|way| way.multiaddr()).collect())

@@ -15,11 +15,11 @@ use super::listed::Listed;
 use super::record::open_record;
 use super::session::Session;
 use super::{checks, wire};
-use crate::p2p::address::{Socket, Way};
+use crate::address::{Socket, Way};
 use crate::p2p::behaviour::{Behaviour, BehaviourEvent, WithNodesEvent};
 use crate::p2p::contact::Contact;
+use crate::p2p::shared::Shared;
 use crate::proto::{Input, Source};
-use crate::shared::Shared;
 use crate::{Check, Config, Identity, PlayerId};
 
 pub(in crate::p2p) struct Clients {
@@ -210,7 +210,7 @@ impl Clients {
                     self.shared.input(Input::Found(player, addresses, Source::Discovery));
                 }
                 Some(_) => {}
-                None => self.shared.peer().count_dropped(),
+                None => self.shared.peer().count_drops(crate::DropReason::Malformed, 1),
             }
         }
     }

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::record::{Format, sign_record};
 use super::refusal::Refusal;
 use super::wire::{self, Registered, Registration, Status};
-use crate::p2p::address::Way;
+use crate::address::Way;
 
 /// A lease is renewed when half of it has gone. The least wait keeps a node from making us flood it.
 const RENEW_SOONEST: Duration = Duration::from_secs(1);

@@ -3,6 +3,7 @@
 mod checks;
 mod client;
 mod clients;
+mod config;
 mod cursor;
 mod lease;
 mod listed;
@@ -16,17 +17,6 @@ mod server;
 mod session;
 pub(super) mod wire;
 
-use libp2p::identify;
-use libp2p::identity::Keypair;
-
 pub(super) use self::clients::Clients;
-pub use self::node::{Node, NodeConfig, NodeLimits};
-
-/// Runs only between a player and a node, so that the player learns how it is seen from outside.
-pub(super) fn identify(key: &Keypair) -> identify::Behaviour {
-    let config = identify::Config::new("/hobnob".into(), key.public())
-        .with_agent_version(concat!("hobnob/", env!("CARGO_PKG_VERSION")).into())
-        .with_hide_listen_addrs(true)
-        .with_cache_size(0);
-    identify::Behaviour::new(config)
-}
+pub use self::config::{NodeConfig, NodeLimits};
+pub use self::node::Node;

@@ -11,7 +11,7 @@ use prost::Message;
 
 use super::wire::MAX_RECORD_BYTES;
 use crate::PlayerId;
-use crate::p2p::address::Way;
+use crate::address::Way;
 use crate::proto::limits::MAX_ADDRESSES;
 
 /// The two sets of labels under which the same record is signed.

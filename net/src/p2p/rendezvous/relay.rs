@@ -11,7 +11,7 @@ use libp2p::swarm::dial_opts::{DialOpts, PeerCondition};
 use libp2p::swarm::{ConnectionId, DialError, NetworkBehaviour};
 use tokio::time::Instant;
 
-use crate::p2p::address::Way;
+use crate::address::Way;
 
 /// How soon we try again after a refusal.
 const RETRY: Duration = Duration::from_secs(5);

@@ -11,11 +11,11 @@ use libp2p::swarm::{ConnectionId, NetworkBehaviour, SwarmEvent};
 use libp2p::{Multiaddr, PeerId, Swarm, identify, relay};
 use tokio::time::{Instant, interval};
 
+use super::config::{NodeConfig, NodeLimits};
 use super::metrics::{self, Exporter, Metrics};
-use super::node::{NodeConfig, NodeLimits};
 use super::registry::Registry;
 use super::wire::{self, Discovered, Kind, Message, Registered};
-use crate::p2p::address::{self, with_id};
+use crate::address::{self, with_id};
 use crate::p2p::guard::Guard;
 use crate::p2p::listen::{self, Listeners};
 use crate::p2p::pace::Pacer;
@@ -85,7 +85,7 @@ impl Server {
         let behaviour = Behaviour {
             guard: Guard::new(connections, limits.connections_per_ip),
             relay: relay::Behaviour::new(me.to_peer_id(), relay_config(limits)),
-            identify: super::identify(&key),
+            identify: wire::identify(&key),
             rendezvous: wire::server(),
         };
         let mut swarm = transport::swarm(&key, None, behaviour.guard.refusals(), behaviour)?;

@@ -12,7 +12,7 @@ use super::lease::{Lease, Registrant};
 use super::refusal::Refusal;
 use super::relay::Relay;
 use super::wire::{self, Discover, Kind, Message, Registration, Status, Unregister};
-use crate::p2p::address::{Socket, Way};
+use crate::address::{Socket, Way};
 use crate::p2p::behaviour::Behaviour;
 
 const ASK_EVERY: Duration = Duration::from_secs(1);

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use libp2p::StreamProtocol;
+use libp2p::identity::Keypair;
 use libp2p::request_response::{self, ProtocolSupport};
+use libp2p::{StreamProtocol, identify};
 use prost::Message as _;
 
 const PROTOCOL: StreamProtocol = StreamProtocol::new("/rendezvous/1.0.0");
@@ -35,6 +36,15 @@ pub(super) const DEFAULT_TTL: Duration = Duration::from_secs(2 * 60 * 60);
 
 pub(in crate::p2p) type Behaviour = request_response::Behaviour<Codec>;
 pub(super) type Event = request_response::Event<Message, Message>;
+
+/// Runs only between a player and a node, so that the player learns how it is seen from outside.
+pub(in crate::p2p) fn identify(key: &Keypair) -> identify::Behaviour {
+    let config = identify::Config::new("/hobnob".into(), key.public())
+        .with_agent_version(concat!("hobnob/", env!("CARGO_PKG_VERSION")).into())
+        .with_hide_listen_addrs(true)
+        .with_cache_size(0);
+    identify::Behaviour::new(config)
+}
 
 pub(in crate::p2p) fn client() -> Behaviour {
     behaviour(ProtocolSupport::Outbound)

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Party;
+use crate::driver::Driver;
 use crate::{Config, Departure, Event, Notice, Pose, Room, Route};
 
 #[test]

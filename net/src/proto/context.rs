@@ -1,0 +1,172 @@
+//! What every component is handed, and the effects that it hands back.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+
+use super::instant::Instant;
+use super::io::Output;
+use super::limits::MAX_REMEMBERED;
+use super::timers::{Timer, Timers};
+use super::timings::Timings;
+use super::wire::{Buffer, History, Packet, Profile, Signature};
+use crate::{Channel, Departure, DropReason, Event, Identity, Notice, PlayerId};
+
+/// Deadlines are rounded up to this, so that timers which are due at nearly the same time share a wake.
+const TIMER_GRAIN: Duration = Duration::from_millis(10);
+/// Work that can't be done yet, or that would scan a table for each entry, waits this long.
+pub(super) const RETRY: Duration = Duration::from_millis(100);
+
+/// What a component asks for or reports. `Peer` takes each to the components that it concerns.
+#[derive(Debug, PartialEq)]
+pub(super) enum Effect {
+    Output(Output),
+    Emit(Event),
+    /// Tells the game, unless it has had this kind of notice.
+    Notify(Notice),
+    /// Something from this peer was dropped.
+    Discard(PlayerId, DropReason),
+    /// The same, of something that no honest peer sends. A link that sends many is banned.
+    Strike(PlayerId, DropReason),
+    Ban(PlayerId),
+
+    /// On the member's link if that works, and otherwise back the way that its packets come.
+    SendToMember(PlayerId, Packet),
+    /// Sends an answer on a link, if the peer can pay for the work.
+    Answer(PlayerId, Packet),
+    Publish(Packet),
+    /// On a channel and to our neighbours, or with `None` to everyone.
+    PublishBuffer(Option<Channel>, Buffer),
+    /// Reads a peer's clock, and if `compares`, asks for whatever differs too.
+    Ping {
+        id: PlayerId,
+        compares: bool,
+    },
+
+    Admitted(PlayerId),
+    /// The peer's profile has come on its link.
+    Introduced(PlayerId),
+    LinkClosed(PlayerId),
+    /// We want a link to this member.
+    Dial(PlayerId),
+
+    MemberAdded(PlayerId),
+    MemberShown(PlayerId),
+    /// With the profile that it had before.
+    ProfileChanged(PlayerId, Box<Profile>),
+    /// This member has been silent for too long.
+    Expel(PlayerId, Departure),
+    /// With its profile, and its name if it was shown.
+    MemberRemoved(PlayerId, Departure, Box<Profile>, Option<Arc<str>>),
+    /// The room has dropped us, so we begin a new incarnation that holds nothing.
+    Rejoin,
+
+    /// Our clock has jumped forward, while it was too young for its claims to count.
+    RestampClaims,
+    /// We join another history, and what we did in ours must lose to all that it has.
+    GiveWay(Option<History>),
+    /// We take a history, having none.
+    TakeHistory(History),
+    /// Our clock has gone back to that of a room with this history.
+    SteppedBack(Option<History>),
+}
+
+pub(super) struct Context {
+    pub now: Instant,
+    pub me: PlayerId,
+    /// The tag that signatures are bound to.
+    pub room: [u8; 16],
+    pub rng: StdRng,
+    pub timings: Timings,
+    pub timers: Timers,
+    identity: Identity,
+    effects: Vec<Effect>,
+}
+
+impl Context {
+    pub fn new(identity: Identity, room: [u8; 16], seed: [u8; 32]) -> Self {
+        Self {
+            now: Instant::START,
+            me: identity.id(),
+            room,
+            rng: StdRng::from_seed(seed),
+            timings: Timings::new(1, 0, 0),
+            timers: Timers::new(),
+            identity,
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn output(&mut self, output: Output) {
+        self.push(Effect::Output(output));
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        self.push(Effect::Emit(event));
+    }
+
+    pub fn discard(&mut self, from: PlayerId, reason: DropReason) {
+        self.push(Effect::Discard(from, reason));
+    }
+
+    pub fn strike(&mut self, from: PlayerId, reason: DropReason) {
+        self.push(Effect::Strike(from, reason));
+    }
+
+    /// Sends on a peer's link.
+    pub fn send(&mut self, to: PlayerId, packet: &Packet) {
+        let bytes = packet.encode();
+        self.output(Output::Send(to, Packet::delivery_of(&bytes), bytes));
+    }
+
+    pub fn sign(&self, message: &[u8]) -> Signature {
+        let signature = self.identity.sign(message).try_into();
+        Signature::new(signature.expect("an Ed25519 signature has 64 bytes"))
+    }
+
+    /// Has a timer fire no later than this, and never before the present call has returned.
+    pub fn set_timer(&mut self, timer: Timer, at: Instant) {
+        self.timers.set(timer, at.max(self.now).next_multiple_of(TIMER_GRAIN));
+    }
+
+    /// Whether something that lasts until then is to be kept. If so, [`Timer::Expiry`] will ask again.
+    pub fn keeps(&mut self, until: Instant) -> bool {
+        if until > self.now {
+            self.set_timer(Timer::Expiry, until.max(self.now + RETRY));
+        }
+        until > self.now
+    }
+
+    /// The end of a span that begins now, at which [`Timer::Expiry`] fires.
+    pub fn expiry_after(&mut self, span: Duration) -> Instant {
+        self.keeps(self.now + span);
+        self.now + span
+    }
+}
+
+/// Adds to a table of the past, making room if it is full. IDs are random, so any entry will do.
+pub(super) fn remember<T>(table: &mut BTreeMap<PlayerId, T>, id: PlayerId, value: T) {
+    if table.len() >= MAX_REMEMBERED {
+        table.pop_last();
+    }
+    table.insert(id, value);
+}
+
+#[cfg(test)]
+impl Context {
+    /// For testing one component alone.
+    pub fn of_player(seed: u8) -> Self {
+        Self::new(Identity::from_seed([seed; 32]), [0; 16], [seed; 32])
+    }
+}

@@ -1,0 +1,406 @@
+//! The open links, what each may cost us, and the peers that we want no link to.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::time::Duration;
+
+use rand::RngExt;
+
+use super::admission::{Admission, Pake, Verdict};
+use super::round_trip::{RoundTrip, Sample};
+use crate::proto::context::{Context, Effect, remember};
+use crate::proto::instant::{Budget, Cooldown, Instant, Rate};
+use crate::proto::io::Output;
+use crate::proto::limits::{self, MAX_MEMBERS, SIGNATURE_COST};
+use crate::proto::timers::Timer;
+use crate::proto::wire::{Capabilities, Digest, Hello, Incarnation, Packet, Ping};
+use crate::{Config, DropReason, Notice, PlayerId, Route};
+
+/// A link that is this quiet before it has brought a player is dead.
+const HANDSHAKE_SILENCE: Duration = Duration::from_secs(3);
+/// A link whose other end has not become a player by now only takes up room.
+const INTRODUCTION: Duration = Duration::from_secs(10);
+/// A peer that talks this long after the link opened, with no hello, sent that on an earlier link.
+const LOST_HELLO: Duration = Duration::from_secs(1);
+/// Time for our own hello to arrive, so that a refused peer can tell its player why.
+const PARTING: Duration = Duration::from_millis(500);
+/// How long a peer of another room, edition or secret is not dialled.
+const REFUSAL: Duration = Duration::from_secs(30);
+const BAN: Duration = Duration::from_secs(60);
+/// How often we ask a peer for its profile: long enough for an answer, on most links.
+pub(in crate::proto) const ASK_PERIOD: Duration = Duration::from_millis(300);
+
+/// The things that a link has a budget for.
+#[derive(Clone, Copy)]
+pub(in crate::proto) enum Allowance {
+    Work,
+    /// Work that it hands on for others.
+    HandedOn,
+    Strikes,
+    /// What we ask it to forward, and the part of that which is reliable messages.
+    Forwarding,
+    ForwardedMessages,
+    Rumours,
+    Repairs,
+}
+
+impl Allowance {
+    /// In the order of the variants.
+    const RATES: [Rate; 7] = {
+        use limits::*;
+        [WORK, WORK, STRIKES, FORWARDING, MESSAGES_FORWARDED, RUMOURS, REPAIRS]
+    };
+}
+
+pub(in crate::proto) struct Link {
+    stage: Stage,
+    capabilities: Capabilities,
+    route: Route,
+    opened: Instant,
+    heard: Instant,
+    round_trip: RoundTrip,
+    asking: Cooldown,
+    budgets: [Budget; Allowance::RATES.len()],
+}
+
+enum Stage {
+    Greeted(Pake),
+    AwaitingProof([u8; 32]),
+    Refused(Instant),
+    Admitted,
+    /// Its profile has come, and named the incarnation that speaks on this link.
+    Introduced(Incarnation),
+}
+
+impl Link {
+    pub fn is_admitted(&self) -> bool {
+        matches!(self.stage, Stage::Admitted | Stage::Introduced(_))
+    }
+
+    pub fn incarnation(&self) -> Option<Incarnation> {
+        if let Stage::Introduced(incarnation) = self.stage { Some(incarnation) } else { None }
+    }
+
+    pub fn has(&self, capabilities: Capabilities) -> bool {
+        self.capabilities.contains(capabilities)
+    }
+
+    pub fn route(&self) -> Route {
+        self.route
+    }
+
+    pub fn opened(&self) -> Instant {
+        self.opened
+    }
+
+    pub fn round_trip(&self) -> Option<Duration> {
+        self.round_trip.latest()
+    }
+
+    pub fn awaits_pong(&self, now: Instant) -> bool {
+        self.round_trip.is_waiting(now)
+    }
+
+    pub fn may_be_pinged(&self, now: Instant) -> bool {
+        self.incarnation().is_some() && !self.awaits_pong(now)
+    }
+
+    /// When it will be closed, unless it is heard before then, and why.
+    fn deadline(&self, silence: Duration) -> (Instant, &'static str) {
+        match self.stage {
+            Stage::Refused(until) => (until, "it was refused"),
+            Stage::Greeted(_) if self.heard - self.opened >= LOST_HELLO => {
+                (self.heard, "its hello was lost")
+            }
+            Stage::Introduced(_) => (self.heard + silence, "it is silent"),
+            _ => {
+                ((self.opened + INTRODUCTION).min(self.heard + HANDSHAKE_SILENCE), "no player came")
+            }
+        }
+    }
+}
+
+pub(in crate::proto) struct Links {
+    admission: Admission,
+    links: BTreeMap<PlayerId, Link>,
+    /// Until when. They are neither dialled nor answered.
+    banned: BTreeMap<PlayerId, Instant>,
+    /// Until when. They are not dialled, but may come back with the right secret.
+    refused: BTreeMap<PlayerId, Instant>,
+}
+
+impl Links {
+    pub fn new(config: &Config) -> Self {
+        let (links, banned, refused) = Default::default();
+        Self { admission: Admission::new(config), links, banned, refused }
+    }
+
+    pub fn get(&self, id: PlayerId) -> Option<&Link> {
+        self.links.get(&id)
+    }
+
+    pub fn contains(&self, id: PlayerId) -> bool {
+        self.links.contains_key(&id)
+    }
+
+    pub fn is_admitted(&self, id: PlayerId) -> bool {
+        self.get(id).is_some_and(Link::is_admitted)
+    }
+
+    pub fn is_introduced(&self, id: PlayerId) -> bool {
+        self.get(id).is_some_and(|link| link.incarnation().is_some())
+    }
+
+    pub fn round_trip(&self, id: PlayerId) -> Option<Duration> {
+        self.get(id)?.round_trip()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (PlayerId, &Link)> {
+        self.links.iter().map(|(id, link)| (*id, link))
+    }
+
+    /// Every link, beginning with the one after this ID.
+    pub fn in_turn_after(&self, last: PlayerId) -> impl Iterator<Item = (PlayerId, &Link)> {
+        let later = self.links.range((Bound::Excluded(last), Bound::Unbounded));
+        later.chain(self.links.range(..=last)).map(|(id, link)| (*id, link))
+    }
+
+    pub fn is_banned(&self, id: PlayerId) -> bool {
+        self.banned.contains_key(&id)
+    }
+
+    /// Whether there is no point in dialling this peer now.
+    pub fn is_linked_or_shunned(&self, id: PlayerId) -> bool {
+        self.contains(id) || self.is_banned(id) || self.refused.contains_key(&id)
+    }
+
+    pub fn shunned_count(&self) -> usize {
+        self.banned.len() + self.refused.len()
+    }
+
+    pub fn open(&mut self, cx: &mut Context, id: PlayerId, route: Route) {
+        if id == cx.me || self.is_banned(id) || self.links.len() >= MAX_MEMBERS {
+            cx.discard(id, DropReason::Refused);
+            return cx.output(Output::Hangup(id));
+        }
+        tracing::debug!(peer = %id, %route, "a link is up");
+        let link = Link {
+            stage: Stage::Greeted(self.admission.greet(cx, id)),
+            capabilities: Capabilities::default(),
+            route,
+            opened: cx.now,
+            heard: cx.now,
+            round_trip: RoundTrip::default(),
+            asking: Cooldown::default(),
+            budgets: Default::default(),
+        };
+        cx.set_timer(Timer::Link, cx.now + HANDSHAKE_SILENCE);
+        self.links.insert(id, link);
+    }
+
+    pub fn reroute(&mut self, id: PlayerId, route: Route) {
+        self.links.entry(id).and_modify(|link| link.route = route);
+    }
+
+    /// Decodes a packet and charges its link for it. `None` if it is not to be read.
+    pub fn receive(
+        &mut self,
+        cx: &mut Context,
+        from: PlayerId,
+        bytes: &[u8],
+    ) -> Option<(Packet, &Link)> {
+        // With no link, it was in flight when we hung up.
+        let link = self.links.get_mut(&from)?;
+        let Some(packet) = Packet::decode(bytes) else {
+            cx.strike(from, DropReason::Malformed);
+            return None;
+        };
+        let signatures_for_others = match &packet {
+            Packet::Signed(signed) if signed.author != from => Some(1),
+            Packet::Facts(facts) => Some(facts.len() as u64),
+            Packet::Close(_) | Packet::Roster(_) | Packet::Contacts(_) => Some(0),
+            _ => None,
+        };
+        let (allowance, excess): (_, fn(_, _) -> Effect) = match signatures_for_others {
+            Some(_) => (Allowance::HandedOn, Effect::Discard),
+            None => (Allowance::Work, Effect::Strike),
+        };
+        let cost = limits::cost(bytes) + SIGNATURE_COST * signatures_for_others.unwrap_or(0);
+        if !link.budgets[allowance as usize].spend(cx.now, limits::WORK, cost) {
+            cx.push(excess(from, DropReason::TooFast));
+            return None;
+        }
+        link.heard = cx.now;
+        if link.incarnation().is_none() {
+            cx.set_timer(Timer::Link, link.deadline(cx.timings.link_silence).0);
+        }
+        Some((packet, link))
+    }
+
+    /// `is_wanted` says whether the user gave this peer's address, and so should hear of a wrong room.
+    pub fn on_hello(&mut self, cx: &mut Context, from: PlayerId, hello: &Hello, is_wanted: bool) {
+        let Some(link) = self.links.get_mut(&from) else { return };
+        let pake = match &mut link.stage {
+            Stage::Greeted(pake) => pake.take(),
+            Stage::Refused(_) => return,
+            _ => {
+                return self.hang_up(
+                    cx,
+                    from,
+                    "it has restarted, or lost a connection that we hold",
+                );
+            }
+        };
+        link.capabilities = hello.capabilities.unwrap_or_default();
+        let verdict = match self.admission.judge(cx, from, pake, hello) {
+            Verdict::Refuse(Some(Notice::OtherRoom)) if !is_wanted => Verdict::Refuse(None),
+            verdict => verdict,
+        };
+        self.conclude(cx, from, verdict);
+    }
+
+    pub fn on_proof(&mut self, cx: &mut Context, from: PlayerId, proof: [u8; 32]) {
+        // The key is good for this one comparison, so its timing gives nothing away.
+        let verdict = match self.get(from).map(|link| &link.stage) {
+            Some(Stage::AwaitingProof(expected)) if *expected == proof => Verdict::Admit,
+            Some(Stage::AwaitingProof(_)) => Verdict::Refuse(Some(Notice::OtherSecret)),
+            _ => return cx.discard(from, DropReason::Unexpected),
+        };
+        self.conclude(cx, from, verdict);
+    }
+
+    fn conclude(&mut self, cx: &mut Context, id: PlayerId, verdict: Verdict) {
+        let stage = match verdict {
+            Verdict::Expect(proof) => Stage::AwaitingProof(proof),
+            Verdict::Admit => {
+                self.refused.remove(&id);
+                cx.output(Output::Admit(id));
+                cx.push(Effect::Admitted(id));
+                Stage::Admitted
+            }
+            Verdict::Refuse(notice) => {
+                tracing::debug!(peer = %id, ?notice, "refusing a peer that is not of this room");
+                self.shun(cx, id);
+                notice.into_iter().for_each(|notice| cx.push(Effect::Notify(notice)));
+                cx.set_timer(Timer::Link, cx.now + PARTING);
+                Stage::Refused(cx.now + PARTING)
+            }
+        };
+        self.links.entry(id).and_modify(|link| link.stage = stage);
+    }
+
+    /// Stops dialling a peer for a while.
+    pub fn shun(&mut self, cx: &mut Context, id: PlayerId) {
+        remember(&mut self.refused, id, cx.expiry_after(REFUSAL));
+    }
+
+    /// Binds a link to the incarnation whose profile came on it. The first is the present one, even
+    /// if its author's clock was set back; `None` for an earlier one after that.
+    pub fn introduce(
+        &mut self,
+        cx: &mut Context,
+        id: PlayerId,
+        incarnation: Incarnation,
+    ) -> Option<Route> {
+        let link =
+            self.links.get_mut(&id).filter(|link| link.incarnation() <= Some(incarnation))?;
+        link.stage = Stage::Introduced(incarnation);
+        cx.push(Effect::Introduced(id));
+        Some(link.route)
+    }
+
+    /// Whether the link had that much left of an allowance.
+    pub fn spend(&mut self, now: Instant, id: PlayerId, allowance: Allowance, cost: u64) -> bool {
+        let (link, at) = (self.links.get_mut(&id), allowance as usize);
+        link.is_some_and(|link| link.budgets[at].spend(now, Allowance::RATES[at], cost))
+    }
+
+    pub fn refund(&mut self, id: PlayerId, allowance: Allowance, cost: u64) {
+        let at = allowance as usize;
+        self.links.entry(id).and_modify(|link| link.budgets[at].refund(Allowance::RATES[at], cost));
+    }
+
+    /// Charges a peer for work beyond reading its packet. `false` if it has had its share.
+    pub fn charge(&mut self, cx: &mut Context, id: PlayerId, cost: u64) -> bool {
+        let has_paid = self.spend(cx.now, id, Allowance::Work, cost);
+        if !has_paid {
+            cx.strike(id, DropReason::TooFast);
+        }
+        has_paid
+    }
+
+    /// Sends an answer that a peer has asked for, and charges it for that.
+    pub fn answer(&mut self, cx: &mut Context, to: PlayerId, packet: &Packet) {
+        if self.charge(cx, to, limits::cost(&packet.encode())) {
+            cx.send(to, packet);
+        }
+    }
+
+    pub fn strike(&mut self, cx: &mut Context, id: PlayerId) {
+        if self.contains(id) && !self.spend(cx.now, id, Allowance::Strikes, 1) {
+            cx.push(Effect::Ban(id));
+        }
+    }
+
+    pub fn ban(&mut self, cx: &mut Context, id: PlayerId) {
+        tracing::info!(peer = %id, "shutting out a peer that misbehaves");
+        remember(&mut self.banned, id, cx.expiry_after(BAN));
+        self.hang_up(cx, id, "it is banned");
+    }
+
+    /// Whether it is time to ask this peer for its profile again.
+    pub fn may_ask(&mut self, now: Instant, id: PlayerId) -> bool {
+        self.links.get_mut(&id).is_some_and(|link| link.asking.is_ready(now, ASK_PERIOD))
+    }
+
+    pub fn ping(&mut self, cx: &mut Context, id: PlayerId, digests: Option<[Digest; 2]>) {
+        if let Some(link) = self.links.get_mut(&id) {
+            let nonce = cx.rng.random();
+            link.round_trip.start(cx.now, nonce);
+            cx.send(id, &Packet::Ping(Box::new(Ping { nonce, digests })));
+        }
+    }
+
+    pub fn on_pong(&mut self, now: Instant, from: PlayerId, nonce: u32) -> Option<Sample> {
+        self.links.get_mut(&from)?.round_trip.finish(now, nonce)
+    }
+
+    pub fn hang_up(&mut self, cx: &mut Context, id: PlayerId, why: &str) {
+        if self.contains(id) {
+            cx.output(Output::Hangup(id));
+            self.close(cx, id, why);
+        }
+    }
+
+    pub fn close(&mut self, cx: &mut Context, id: PlayerId, why: &str) {
+        if self.links.remove(&id).is_some() {
+            tracing::debug!(peer = %id, "a link is down, because {why}");
+            cx.push(Effect::LinkClosed(id));
+        }
+    }
+
+    /// Time during which we did not run is nobody's silence.
+    pub fn excuse(&mut self, stall: Duration) {
+        for link in self.links.values_mut() {
+            (link.opened, link.heard) = (link.opened + stall, link.heard + stall);
+        }
+    }
+
+    pub fn close_overdue(&mut self, cx: &mut Context) {
+        let silence = cx.timings.link_silence;
+        let deadlines: Vec<_> =
+            self.iter().map(|(id, link)| (id, link.deadline(silence))).collect();
+        for (id, (deadline, why)) in deadlines {
+            if cx.now >= deadline {
+                self.hang_up(cx, id, why);
+            } else {
+                cx.set_timer(Timer::Link, deadline);
+            }
+        }
+    }
+
+    pub fn expire(&mut self, cx: &mut Context) {
+        self.banned.retain(|_, until| cx.keeps(*until));
+        self.refused.retain(|_, until| cx.keeps(*until));
+    }
+}

@@ -1,0 +1,124 @@
+//! Silence, and what follows from it. Each peer goes by what it hears itself: the VIP's word only lets
+//! it drop at 3 s a player that it would have dropped at 5 s, so the VIP has a duty and no power.
+
+use std::time::Duration;
+
+use super::roster::Roster;
+use crate::proto::context::{Context, Effect, RETRY};
+use crate::proto::instant::Instant;
+use crate::proto::timers::Timer;
+use crate::proto::wire::{Instance, Packet};
+use crate::{Departure, DropReason, Event, PlayerId};
+
+/// A member that talks but never sends the two buffers that would show it.
+const NO_SHOW: Duration = Duration::from_secs(10);
+/// After a stall this long we have surely been dropped, and may have been forgotten.
+const LONG_STALL: Duration = Duration::from_secs(60);
+/// How long after a stall or a blackout we believe a peer who says that it dropped us.
+const DOUBT: Duration = Duration::from_secs(10);
+
+pub(in crate::proto) struct Liveness {
+    vip: PlayerId,
+    /// Until then, silence is more likely our fault than theirs.
+    recovering_until: Instant,
+    doubtful_until: Instant,
+    /// How many players all fell silent, if nobody has been heard since.
+    blackout: Option<usize>,
+}
+
+impl Liveness {
+    pub fn new(me: PlayerId) -> Self {
+        let (recovering_until, doubtful_until, blackout) = Default::default();
+        Self { vip: me, recovering_until, doubtful_until, blackout }
+    }
+
+    pub fn vip(&self) -> PlayerId {
+        self.vip
+    }
+
+    pub fn on_stall(&mut self, cx: &mut Context, roster: &Roster, stall: Duration) {
+        tracing::debug!(?stall, "we were not running");
+        if stall >= cx.timings.fade {
+            self.recovering_until = cx.now + cx.timings.timeout;
+            self.doubtful_until = cx.now + DOUBT;
+        }
+        if stall >= LONG_STALL && roster.head_count() > 1 {
+            cx.push(Effect::Rejoin);
+        }
+    }
+
+    /// A peer says that it dropped our present incarnation. Without grounds of our own we take no
+    /// notice, and it takes us back as we are: otherwise anyone could strip us of our claims.
+    pub fn on_being_dropped(&self, cx: &mut Context) {
+        if self.blackout.is_some() || cx.now < self.doubtful_until {
+            cx.push(Effect::Rejoin);
+        }
+    }
+
+    /// Fades and expels whoever has been silent for long enough. Returns as [`Self::review`] does.
+    pub fn check(&mut self, cx: &mut Context, roster: &mut Roster) -> bool {
+        roster.mark_faded(cx);
+        let has_company = self.review(cx, roster);
+        let timings = cx.timings;
+        let announces = self.vip == cx.me
+            && cx.now >= self.recovering_until
+            && self.blackout.is_none_or(|lost| lost == 1);
+        for (id, member) in roster.iter() {
+            let silence = cx.now - member.heard;
+            let has_not_shown = !member.is_shown() && cx.now - member.met >= NO_SHOW;
+            if silence >= timings.reap && (member.is_reaped || announces && member.is_shown()) {
+                if !member.is_reaped {
+                    let incarnation = member.profile.incarnation;
+                    cx.push(Effect::Publish(Packet::Reap(Instance { id, incarnation })));
+                    cx.emit(Event::Reaped(id));
+                }
+                cx.push(Effect::Expel(id, Departure::Reaped));
+            } else if silence >= timings.timeout || has_not_shown {
+                cx.push(Effect::Expel(id, Departure::Timeout));
+            } else {
+                let next = [timings.fade, timings.reap].into_iter().find(|stage| silence < *stage);
+                // Past the reap we may become the VIP at any moment.
+                cx.set_timer(Timer::Liveness, member.heard + next.unwrap_or(silence + RETRY));
+            }
+        }
+        has_company
+    }
+
+    pub fn on_reap(&self, cx: &mut Context, roster: &mut Roster, from: PlayerId, reaped: Instance) {
+        let Some(member) = roster.get(reaped.id).filter(|_| roster.has(reaped)) else {
+            if reaped.id == cx.me {
+                cx.discard(from, DropReason::Contradicted);
+            }
+            return;
+        };
+        let (silence, fade) = (cx.now - member.heard, cx.timings.fade);
+        // It may have seen a lower ID fade a moment before we do, but no more than that.
+        let mut lower = roster.shown().take_while(|(id, _)| *id < from);
+        let is_outranked =
+            lower.any(|(id, member)| id != reaped.id && cx.now - member.heard < fade);
+        drop(lower);
+        if is_outranked || cx.me < from || silence < fade {
+            return cx.discard(from, DropReason::Contradicted);
+        }
+        roster.mark_reaped(reaped.id);
+        if silence >= cx.timings.reap {
+            cx.push(Effect::Expel(reaped.id, Departure::Reaped));
+        }
+    }
+
+    /// Works out the VIP, and whether we are cut off. Returns whether anyone is still heard.
+    pub fn review(&mut self, cx: &mut Context, roster: &Roster) -> bool {
+        let lowest_heard = roster.shown().find(|(_, member)| !member.is_faded).map(|(id, _)| id);
+        let others = roster.head_count() - 1;
+        match (lowest_heard, self.blackout) {
+            (None, None) if others > 0 => self.blackout = Some(others),
+            (Some(_), Some(_)) => (self.blackout, self.doubtful_until) = (None, cx.now + DOUBT),
+            _ => {}
+        }
+        let vip = lowest_heard.map_or(cx.me, |lowest| lowest.min(cx.me));
+        if std::mem::replace(&mut self.vip, vip) != vip {
+            cx.emit(Event::Vip(vip));
+        }
+        lowest_heard.is_some()
+    }
+}

@@ -1,0 +1,5 @@
+//! Positions: sending our own, choosing who needs them, and showing those of the others.
+
+pub(super) mod interest;
+pub(super) mod playback;
+pub(super) mod recorder;

@@ -1,0 +1,188 @@
+//! Where each of the game's calls goes.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Peer, Presence};
+use crate::proto::instant::Instant;
+use crate::proto::motion::playback::Showing;
+use crate::proto::state::fact_table::FactTable;
+use crate::proto::timers::Timer;
+use crate::{Claim, DropReason, Member, Notice, PlayerId, Pose, Refused, RoomTime, Round, Tick};
+
+/// The longest that we stay for our last messages: a full window of them, at a round trip of 300 ms.
+const LINGER: Duration = Duration::from_secs(2);
+
+impl Peer {
+    fn at<T>(&mut self, now: Instant, call: impl FnOnce(&mut Self) -> T) -> T {
+        self.cx.now = now;
+        let result = call(self);
+        self.settle();
+        result
+    }
+
+    pub fn record(&mut self, now: Instant, pose: Pose, state: &[u8]) -> Tick {
+        self.at(now, |peer| {
+            peer.profile.publish(&mut peer.cx);
+            let audience = peer.audience();
+            peer.recorder.record(&mut peer.cx, audience, pose, state)
+        })
+    }
+
+    /// Moves everyone on by a tick. `show` returns how many of the frames the game could not read.
+    pub fn play(&mut self, show: impl FnMut(Showing<'_>) -> u64) {
+        let own = self.recorder.pose();
+        let is_in_view = |pose| own.is_some_and(|own| self.interest.is_in_view(own, pose));
+        let unreadable =
+            self.playbacks.play(&self.roster, &mut self.outbox.stats, is_in_view, show);
+        if unreadable > 0 {
+            self.outbox.count_drops(None, DropReason::Unreadable, unreadable);
+            self.outbox.notify(Notice::OtherState);
+        }
+    }
+
+    /// Says goodbye, once our messages have arrived.
+    pub fn leave(&mut self, now: Instant) {
+        if self.presence == Presence::Playing {
+            self.presence = Presence::Leaving(now + LINGER);
+            let audience = self.audience();
+            self.at(now, |peer| peer.recorder.flush(&mut peer.cx, audience));
+            self.cx.set_timer(Timer::Leave, now + LINGER);
+            self.finish_leaving();
+        }
+    }
+
+    pub fn claim(&mut self, now: Instant, key: &str, value: Vec<u8>) -> Result<(), Refused> {
+        let time = self.is_caught_up().then(|| self.clock.time(now));
+        self.at(now, |peer| peer.claims.claim(&mut peer.cx, &mut peer.profile, time, key, value))
+    }
+
+    pub fn release(&mut self, now: Instant, key: &str) {
+        self.at(now, |peer| peer.claims.keep(&mut peer.cx, &mut peer.profile, |held| held != key));
+    }
+
+    /// With `None`, removes the value.
+    pub fn set_value(
+        &mut self,
+        now: Instant,
+        key: &str,
+        value: Option<Vec<u8>>,
+    ) -> Result<(), Refused> {
+        self.at(now, |peer| peer.profile.set_value(&mut peer.cx, key, value))
+    }
+
+    pub fn state_fact(
+        &mut self,
+        now: Instant,
+        book: &str,
+        round: Round,
+        key: &str,
+        value: Vec<u8>,
+    ) -> Result<(), Refused> {
+        self.is_caught_up().then_some(()).ok_or(Refused::CatchingUp)?;
+        self.at(now, |peer| {
+            let stamp = peer.stamp();
+            peer.facts.state(&mut peer.cx, stamp, (book.to_owned(), round, key.to_owned()), value)
+        })
+    }
+
+    pub fn close_rounds_before(&mut self, now: Instant, book: &str, before: Round) {
+        self.at(now, |peer| {
+            let stamp = peer.stamp();
+            peer.facts.close(&mut peer.cx, stamp, book, before);
+        });
+    }
+
+    /// Sends a reliable message to one player, or with `None` to all.
+    pub fn send(
+        &mut self,
+        now: Instant,
+        to: Option<PlayerId>,
+        kind: &str,
+        body: Vec<u8>,
+    ) -> Result<(), Refused> {
+        let incarnation = self.profile.get().incarnation;
+        self.at(now, |Self { cx, links, roster, messages, .. }| {
+            let recipients = messages.enqueue(cx, roster, to, kind, body)?;
+            messages.transmit(cx, links, roster, incarnation, recipients);
+            Ok(())
+        })
+    }
+
+    pub fn unacknowledged_count(&self) -> usize {
+        self.messages.unacknowledged_count()
+    }
+
+    pub fn take_lost_count(&mut self) -> usize {
+        self.messages.take_lost_count()
+    }
+
+    pub fn name(&self) -> Arc<str> {
+        self.profile.name()
+    }
+
+    pub fn vip(&self) -> PlayerId {
+        self.liveness.vip()
+    }
+
+    pub fn has_member(&self, id: PlayerId) -> bool {
+        self.roster.is_shown(id)
+    }
+
+    pub fn head_count(&self) -> usize {
+        self.roster.head_count()
+    }
+
+    pub fn is_caught_up(&self) -> bool {
+        self.anti_entropy.is_caught_up()
+    }
+
+    pub fn hears_all_at_full_rate(&self) -> bool {
+        self.interest.listens().is_none()
+    }
+
+    pub fn room_time(&self, now: Instant) -> RoomTime {
+        self.clock.time(now)
+    }
+
+    pub fn holder(&self, key: &str) -> Option<PlayerId> {
+        self.claims.holder(key)
+    }
+
+    pub fn claims(&self, prefix: &str) -> Vec<Claim> {
+        self.claims.list(&self.roster, self.profile.get(), prefix)
+    }
+
+    pub fn values<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (PlayerId, &'a [u8])> {
+        let others = self.roster.shown().map(|(id, member)| (id, &member.profile));
+        let all = others.chain([(self.cx.me, self.profile.get())]);
+        all.filter_map(move |(id, profile)| Some((id, profile.values.get(key)?.as_slice())))
+    }
+
+    pub fn facts(&self) -> &FactTable {
+        self.facts.table()
+    }
+
+    pub fn roster(&self) -> Vec<Member> {
+        let line = |id, name| Member {
+            id,
+            name,
+            is_me: id == self.cx.me,
+            is_vip: id == self.vip(),
+            is_faded: false,
+            route: None,
+            round_trip: None,
+            buffered_frames: 0,
+        };
+        let others = self.roster.shown().map(|(id, member)| Member {
+            is_faded: member.is_faded,
+            route: Some(member.via.route()),
+            round_trip: self.links.round_trip(id),
+            buffered_frames: self.playbacks.depth(id),
+            ..line(id, member.name.clone())
+        });
+        let mut lines: Vec<_> = others.chain([line(self.cx.me, self.name())]).collect();
+        lines.sort_by_key(|line| line.id);
+        lines
+    }
+}

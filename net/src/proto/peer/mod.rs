@@ -1,0 +1,308 @@
+//! One player's protocol. It holds the components, and takes each input, timer and effect to those
+//! that it concerns. It decides nothing itself.
+
+mod effects;
+mod game;
+mod outbox;
+mod receive;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use self::outbox::Outbox;
+use super::context::{Context, Effect};
+use super::health::Health;
+use super::instant::Instant;
+use super::io::{Input, Output, Topic};
+use super::links::dialler::{self, Dialler};
+use super::links::table::Links;
+use super::membership::anti_entropy::AntiEntropy;
+use super::membership::forwarding::Forwarding;
+use super::membership::liveness::Liveness;
+use super::membership::profile::OwnProfile;
+use super::membership::roster::Roster;
+use super::motion::interest::Interest;
+use super::motion::playback::Playbacks;
+use super::motion::recorder::{Audience, Recorder};
+use super::state::claims::Claims;
+use super::state::clock::Clock;
+use super::state::facts::{Facts, Stamp};
+use super::state::history::Voters;
+use super::state::messages::Messages;
+use super::timers::Timer;
+use super::timings::Timings;
+use super::wire::{Incarnation, Instance, Packet};
+use crate::{Channel, Config, DropReason, Event, Identity, Notice, PlayerId, Stats, names};
+
+/// How often the timers are looked at. Every timeout is several times longer.
+const HOUSEKEEPING: Duration = Duration::from_millis(100);
+
+pub(crate) struct Peer {
+    cx: Context,
+    outbox: Outbox,
+    presence: Presence,
+    next_wake: Instant,
+    health: Health,
+    links: Links,
+    dialler: Dialler,
+    profile: OwnProfile,
+    roster: Roster,
+    liveness: Liveness,
+    anti_entropy: AntiEntropy,
+    forwarding: Forwarding,
+    recorder: Recorder,
+    interest: Interest,
+    playbacks: Playbacks,
+    clock: Clock,
+    claims: Claims,
+    facts: Facts,
+    messages: Messages,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Presence {
+    Playing,
+    /// The game has gone, and we stay for its last messages to arrive, but only until then.
+    Leaving(Instant),
+    Gone,
+}
+
+impl Peer {
+    /// `incarnation` should be greater than at any earlier start under this key.
+    pub fn new(config: &Config, identity: Identity, incarnation: u64, seed: [u8; 32]) -> Self {
+        let mut cx = Context::new(identity, config.room_tag(), seed);
+        let name = config.name.clone().unwrap_or_else(|| names::numbered(cx.me.to_bytes()[9]));
+        let mut outbox = Outbox::default();
+        for topic in Channel::all().map(Topic::Channel).into_iter().chain([Topic::Control]) {
+            outbox.push(Output::Subscribe(topic));
+        }
+        outbox.emit(Event::Vip(cx.me));
+        Self {
+            outbox,
+            presence: Presence::Playing,
+            next_wake: Instant::START,
+            health: Health::default(),
+            links: Links::new(config),
+            dialler: Dialler::default(),
+            profile: OwnProfile::new(Incarnation(incarnation), name),
+            roster: Roster::default(),
+            liveness: Liveness::new(cx.me),
+            anti_entropy: AntiEntropy::default(),
+            forwarding: Forwarding::default(),
+            recorder: Recorder::new(config.frames_per_buffer, &mut cx.rng),
+            interest: Interest::new(config.view),
+            playbacks: Playbacks::default(),
+            clock: Clock::default(),
+            claims: Claims::default(),
+            facts: Facts::default(),
+            messages: Messages::default(),
+            cx,
+        }
+    }
+
+    pub fn handle(&mut self, now: Instant, input: Input<'_>) {
+        if self.has_left() {
+            return;
+        }
+        self.resume(now);
+        let cx = &mut self.cx;
+        match input {
+            Input::Packet(from, bytes) => self.receive(from, bytes),
+            Input::LinkUp(id, route) => self.links.open(cx, id, route),
+            Input::Rerouted(id, route) => self.links.reroute(id, route),
+            Input::LinkDown(id) => self.links.close(cx, id, "its connection has ended"),
+            Input::Found(id, addresses, source) => {
+                self.dialler.found(cx, &self.links, id, addresses, source.into());
+            }
+            Input::Reachable(addresses) => {
+                self.profile.edit(cx, |profile| profile.addresses = dialler::usable(addresses));
+            }
+        }
+        self.settle();
+        self.finish_leaving();
+    }
+
+    pub fn next_wake(&self) -> Instant {
+        self.next_wake
+    }
+
+    pub fn wake(&mut self, now: Instant) {
+        if now < self.next_wake {
+            return;
+        }
+        let deadline = std::mem::replace(&mut self.next_wake, now + HOUSEKEEPING);
+        if self.has_left() {
+            return;
+        }
+        self.resume(now);
+        for timer in Timer::ALL {
+            self.fire(timer, deadline);
+            self.settle();
+        }
+    }
+
+    /// Drops whatever was only being remembered for a while, and has had its while.
+    pub fn forget(&mut self, now: Instant) {
+        self.cx.now = now;
+        self.fire(Timer::Expiry, now);
+    }
+
+    fn fire(&mut self, timer: Timer, deadline: Instant) {
+        let (cx, links, roster) = (&mut self.cx, &mut self.links, &mut self.roster);
+        match timer {
+            Timer::Health => {
+                self.health.measure(cx.now, cx.now - deadline);
+                self.retime();
+            }
+            Timer::Link => {
+                cx.timings =
+                    Timings::new(roster.head_count(), links.iter().len(), self.health.overload());
+                links.close_overdue(cx);
+            }
+            Timer::Liveness => self.clock.set_company(cx.now, self.liveness.check(cx, roster)),
+            Timer::Forwarding => {
+                self.forwarding.seek_helpers(cx, links, roster, self.anti_entropy.rumours())
+            }
+            Timer::Ping => self.anti_entropy.ping_due(cx, links, roster, self.clock.is_noisy()),
+            Timer::Clock => self.clock.steer(cx, self.profile.get().history),
+            Timer::History => {
+                self.with_voters(|voters, cx| voters.start_history(cx));
+                let has_foreigners = self.with_voters(|voters, cx| voters.vote_if_divided(cx));
+                self.with_voters(|voters, cx| voters.poll(cx, has_foreigners));
+            }
+            Timer::Channels => {
+                self.interest.choose_channels(cx, links, roster, self.recorder.latest())
+            }
+            Timer::Profile => self.profile.publish(cx),
+            Timer::Heartbeat => {
+                let audience = self.audience();
+                self.recorder.beat_if_idle(&mut self.cx, audience);
+            }
+            Timer::Resend => {
+                self.messages.resend(cx, links, roster, self.profile.get().incarnation)
+            }
+            Timer::Expiry => {
+                links.expire(cx);
+                roster.expire(cx);
+                self.forwarding.expire(cx);
+                self.anti_entropy.expire(cx);
+                self.messages.expire(roster);
+                self.dialler.expire(cx, |id| roster.contains(id) && !links.contains(id));
+            }
+            Timer::Dial => self.dialler.dial_due(cx, links),
+            Timer::Leave => self.finish_leaving(),
+        }
+    }
+
+    /// Takes the driver's time. If we were not running for a while, that is nobody's silence.
+    fn resume(&mut self, now: Instant) {
+        self.cx.now = now;
+        if let Some(stall) = self.health.stall_before(now) {
+            self.links.excuse(stall);
+            self.roster.excuse(stall);
+            self.liveness.on_stall(&mut self.cx, &self.roster, stall);
+            self.settle();
+        }
+    }
+
+    fn finish_leaving(&mut self) {
+        if let Presence::Leaving(until) = self.presence
+            && (self.cx.now >= until || !self.messages.awaits_acknowledgement(&self.roster))
+        {
+            let us = Instance { id: self.cx.me, incarnation: self.profile.get().incarnation };
+            self.cx.push(Effect::Publish(Packet::Quit(us)));
+            self.settle();
+            self.fall_silent();
+        }
+    }
+
+    fn retime(&mut self) {
+        let (heads, links) = (self.roster.head_count(), self.links.iter().len());
+        self.cx.timings = Timings::new(heads, links, self.health.overload());
+    }
+
+    fn audience(&self) -> Audience {
+        Audience {
+            others: self.roster.head_count() - 1,
+            has_narrow_listeners: self.interest.has_narrow_listeners(),
+            version: self.profile.get().version,
+            listens: self.interest.listens(),
+        }
+    }
+
+    fn stamp(&self) -> Stamp {
+        Stamp { time: self.clock.time(self.cx.now), history: self.profile.get().history }
+    }
+
+    fn with_voters<T>(&mut self, act: impl FnOnce(&Voters<'_>, &mut Context) -> T) -> T {
+        let Self { links, roster, clock, .. } = self;
+        let (vip, is_caught_up) = (self.liveness.vip(), self.anti_entropy.is_caught_up());
+        let voters = Voters { links, roster, clock, own: self.profile.get(), vip, is_caught_up };
+        let result = act(&voters, &mut self.cx);
+        self.settle();
+        result
+    }
+
+    /// Nothing is received or sent after this.
+    pub fn fall_silent(&mut self) {
+        self.presence = Presence::Gone;
+    }
+
+    pub fn has_left(&self) -> bool {
+        self.presence == Presence::Gone
+    }
+
+    pub fn id(&self) -> PlayerId {
+        self.cx.me
+    }
+
+    pub fn has_output(&self) -> bool {
+        self.outbox.has_output()
+    }
+
+    pub fn poll_output(&mut self) -> Option<Output> {
+        self.outbox.pop()
+    }
+
+    pub fn take_events(&mut self) -> Vec<Event> {
+        self.outbox.take_events()
+    }
+
+    /// Whether the game has yet to take this event.
+    pub fn has_untaken(&self, event: &Event) -> bool {
+        self.outbox.has_untaken(event)
+    }
+
+    pub fn stats(&self) -> Stats {
+        let mut stats = self.outbox.stats;
+        stats.buffers_by_channel = self.recorder.buffers_by_channel();
+        stats
+    }
+
+    /// Tells the game of something that the driver has found.
+    pub fn notify(&mut self, notice: Notice) {
+        self.outbox.notify(notice);
+    }
+
+    /// For what the driver drops before the protocol sees it.
+    pub fn count_drops(&mut self, reason: DropReason, count: u64) {
+        self.outbox.count_drops(None, reason, count);
+    }
+
+    /// The size of each table that grows with the players who come and go.
+    pub fn table_sizes(&self) -> [(&'static str, usize); 10] {
+        [
+            ("links", self.links.iter().len()),
+            ("members", self.roster.iter().len()),
+            ("slots", self.roster.head_count() - 1),
+            ("tombstones", self.roster.tombstone_count()),
+            ("shunned peers", self.links.shunned_count()),
+            ("dials", self.dialler.expiring_count()),
+            ("rumours", self.anti_entropy.rumours().len()),
+            ("leases", self.forwarding.lease_count()),
+            ("unacknowledged messages", self.messages.unacknowledged_count()),
+            ("facts set aside", self.facts.table().aside_count()),
+        ]
+    }
+}

@@ -1,0 +1,173 @@
+//! Where each packet goes, once we know who is speaking and that they may.
+
+use super::Peer;
+use crate::proto::links::dialler::Reason;
+use crate::proto::links::table::Allowance;
+use crate::proto::membership::{anti_entropy, forwarding};
+use crate::proto::wire::{Contact, Incarnation, Instance, Packet, Ping, Pong, Signed};
+use crate::{Departure, DropReason, PlayerId};
+
+impl Peer {
+    pub(super) fn receive(&mut self, from: PlayerId, bytes: &[u8]) {
+        self.outbox.stats.bytes_received += bytes.len() as u64;
+        let (cx, links, roster) = (&mut self.cx, &mut self.links, &mut self.roster);
+        let Some((packet, link)) = links.receive(cx, from, bytes) else { return };
+        let is_admitted = link.is_admitted();
+        // A hello may be from the next run under the same key, and says nothing of this one.
+        let speaker = link.incarnation().filter(|_| !matches!(packet, Packet::Hello(_)));
+        let is_member = speaker.is_some_and(|incarnation| {
+            roster.hear_directly(cx, Instance { id: from, incarnation }, link.route())
+        });
+        match packet {
+            Packet::Hello(hello) => {
+                links.on_hello(cx, from, &hello, self.dialler.is_wanted_by_user(from))
+            }
+            Packet::Proof(proof) => links.on_proof(cx, from, *proof),
+            // On a second connection a packet can overtake the hello. It will be asked for again.
+            _ if !is_admitted => {}
+            Packet::Ping(ping) => self.on_ping(from, &ping),
+            Packet::Pong(pong) => self.on_pong(from, &pong),
+            Packet::Ask(ask) => self.on_ask(from, None, ask.dropped),
+            Packet::Profile(profile) => roster.on_profile(cx, links, from, None, *profile),
+            Packet::Roster(ids) => self.anti_entropy.on_roster(cx, links, roster, from, ids),
+            Packet::Want(ids) => anti_entropy::send_contacts(cx, roster, from, &ids),
+            Packet::Contacts(contacts) => {
+                for Contact { id, addresses } in
+                    self.anti_entropy.on_contacts(cx, links, roster, from, contacts)
+                {
+                    self.dialler.found(cx, links, id, addresses, Reason::Rumour);
+                }
+            }
+            Packet::Facts(_) | Packet::Close(_) => self.receive_from_member(from, packet),
+            _ if !is_member => {
+                if links.may_ask(cx.now, from) {
+                    cx.send(from, &roster.ask(from));
+                }
+            }
+            Packet::Forward(ids) => self.forwarding.on_forward(cx, links, roster, from, &ids),
+            Packet::Copy(()) => {
+                let (signer, heartbeat) = (self.signer(), self.recorder.heartbeat(self.audience()));
+                self.forwarding.on_copy(&mut self.cx, &mut self.links, signer, from, &heartbeat);
+            }
+            Packet::Signed(signed) if signed.author == from => {
+                self.forwarding.forward(cx, links, &signed, bytes)
+            }
+            Packet::Signed(signed) => self.on_forwarded(from, &signed),
+            packet => self.receive_from_member(from, packet),
+        }
+    }
+
+    /// Packets that mean the same on their author's link as when they are forwarded.
+    fn receive_from_member(&mut self, from: PlayerId, packet: Packet) {
+        let (stamp, incarnation) = (self.stamp(), self.profile.get().incarnation);
+        let (cx, links, roster) = (&mut self.cx, &mut self.links, &mut self.roster);
+        match packet {
+            Packet::Buffer(buffer) => {
+                self.outbox.stats.buffers_received += 1;
+                roster.on_buffer(cx, from, buffer.version);
+                self.interest.on_buffer(cx.now, from, &buffer);
+                self.playbacks.on_frames(cx.now, from, buffer.frames);
+            }
+            Packet::Reap(reaped) => self.liveness.on_reap(cx, roster, from, reaped),
+            Packet::Quit(leaver) if leaver.id != from => cx.strike(from, DropReason::Forged),
+            Packet::Quit(leaver) if roster.has(leaver) => {
+                roster.remove(cx, from, Departure::Quit);
+                links.hang_up(cx, from, "it has quit");
+            }
+            Packet::Message(message) => self.messages.on_message(cx, roster, from, message),
+            Packet::Ack(ack) => self.messages.on_ack(cx, links, roster, incarnation, from, &ack),
+            Packet::Facts(facts) => self.facts.on_facts(cx, stamp, from, facts),
+            Packet::Close(books) => self.facts.on_close(stamp, books),
+            Packet::Quit(_) | Packet::Unknown => {}
+            _ => cx.strike(from, DropReason::Unexpected),
+        }
+    }
+
+    fn on_forwarded(&mut self, helper: PlayerId, signed: &Signed) {
+        let (signer, author) = (self.signer(), signed.author);
+        let age = self.clock.time(self.cx.now) - signed.time;
+        let (cx, links, roster) = (&mut self.cx, &mut self.links, &mut self.roster);
+        let known = (&*roster, self.anti_entropy.rumours());
+        let rest = match forwarding::open(cx, links, known, signer, helper, signed) {
+            None => return,
+            Some(Packet::Ask(ask)) => return self.on_ask(author, Some(helper), ask.dropped),
+            Some(Packet::Profile(profile)) => {
+                roster.on_profile(cx, links, author, Some(helper), *profile);
+                Packet::Unknown
+            }
+            Some(packet) => packet,
+        };
+        roster.hear_through(cx, links, [author, helper], signed.time, age);
+        self.receive_from_member(author, rest);
+    }
+
+    fn on_ask(&mut self, from: PlayerId, helper: Option<PlayerId>, dropped: Option<Incarnation>) {
+        self.learn_of_drop(dropped);
+        let (signer, profile) = (self.signer(), self.profile.packet());
+        let (cx, links) = (&mut self.cx, &mut self.links);
+        if helper.is_some() {
+            signer.send_via(cx, links, helper, from, &profile);
+            return self.recorder.stay_awake(cx);
+        }
+        // Our first pong may yet move our clock, and our claims with it. The profile follows that.
+        if links.round_trip(from).is_some() {
+            links.answer(cx, from, &profile);
+        }
+        self.recorder.greet(cx, links, from);
+    }
+
+    fn learn_of_drop(&mut self, dropped: Option<Incarnation>) {
+        if dropped == Some(self.profile.get().incarnation) {
+            self.liveness.on_being_dropped(&mut self.cx);
+            self.settle();
+        }
+    }
+
+    fn on_ping(&mut self, from: PlayerId, ping: &Ping) {
+        let (now, stamp) = (self.cx.now, self.stamp());
+        let theirs = ping.digests.filter(|_| self.links.spend(now, from, Allowance::Repairs, 1));
+        let compared = theirs.map(|theirs| (self.digests(), theirs));
+        let (cx, links, roster) = (&mut self.cx, &self.links, &self.roster);
+        let pong = Pong {
+            nonce: ping.nonce,
+            time: stamp.time,
+            settled: self.clock.is_settled(now),
+            agrees: compared.is_some_and(|(ours, theirs)| ours == theirs),
+            dropped: roster.dropped(from),
+            history: stamp.history,
+        };
+        cx.send(from, &Packet::Pong(pong));
+        if let Some(([our_roster, our_facts], [their_roster, their_facts])) = compared {
+            self.facts.send_differences(
+                cx,
+                (links, &self.clock),
+                stamp,
+                from,
+                [our_facts, their_facts],
+            );
+            anti_entropy::send_differences(cx, links, roster, from, [our_roster, their_roster]);
+        }
+    }
+
+    fn on_pong(&mut self, from: PlayerId, pong: &Pong) {
+        let Some(sample) = self.links.on_pong(self.cx.now, from, pong.nonce) else { return };
+        if sample.is_quick {
+            let history = self.profile.get().history;
+            self.clock.read(&mut self.cx, &self.links, history, from, pong, sample.round_trip);
+            self.settle();
+        }
+        if pong.agrees {
+            self.anti_entropy.on_agreement();
+        }
+        self.with_voters(|voters, cx| voters.on_pong(cx, from, pong));
+        self.with_voters(|voters, cx| voters.start_history(cx));
+        if pong.agrees && pong.history == self.profile.get().history {
+            self.facts.restore(&mut self.cx);
+        }
+        self.learn_of_drop(pong.dropped);
+        if sample.is_first {
+            self.cx.send(from, &self.profile.packet());
+            self.recorder.greet(&mut self.cx, &self.links, from);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The bytes of each packet. A change here breaks every released version: add, never alter.
+
+use data_encoding::HEXLOWER;
+use serde_bytes::{ByteArray, ByteBuf};
+
+use crate::proto::Address;
+use crate::proto::context::Context;
+use crate::proto::wire::*;
+use crate::{Channel, Config, Identity, PlayerId, Pose, RoomTime, Round, Tick};
+
+/// One packet of each kind, by the player whose key is made from 32 zero bytes.
+pub(super) fn samples() -> Vec<(&'static str, Packet)> {
+    let config = Config::new("hobnob");
+    let peer = Context::new(Identity::from_seed([0; 32]), config.room_tag(), [0; 32]);
+    let (room, author, other) = (config.room_tag(), peer.me, PlayerId::from_bytes([1; 32]));
+    let (incarnation, time, value) =
+        (Incarnation(7), RoomTime::from_millis(1000), ByteBuf::from([1]));
+    let address = Address(vec![0x04, 127, 0, 0, 1, 0x06, 0x0F, 0xA1]);
+    let frame = |tick, x| RawFrame {
+        tick: Tick(tick),
+        pose: Pose::at(x, -2).facing(90).in_zone(1),
+        state: [0xF6].into(),
+    };
+    let frames = vec![frame(40, 300), frame(41, 303), frame(42, 306), frame(43, 308)];
+    let profile = Profile {
+        incarnation,
+        version: 2,
+        name: "Fox".into(),
+        addresses: vec![address.clone()],
+        claims: [("c".into(), Held { since: time, value: value.clone() })].into(),
+        values: [("v".into(), value.clone())].into(),
+        history: None,
+    };
+    let unsigned = Signature::new([0; 64]);
+    let mut signed = Signed {
+        author,
+        incarnation,
+        time,
+        to: None,
+        packet: ByteBuf::from([13, 0xF6]),
+        signature: unsigned,
+    };
+    signed.signature = peer.sign(&signed.signed_bytes(room));
+    let (book, key) = ("b".to_owned(), "k".to_owned());
+    let mut fact = SignedFact {
+        book,
+        round: Round(time),
+        key,
+        value: value.clone(),
+        time,
+        author,
+        signature: unsigned,
+        history: None,
+    };
+    fact.signature = peer.sign(&fact.signed_bytes(room));
+    let hello = Hello {
+        version: 1,
+        room: ByteArray::new(room),
+        edition: ByteBuf::from([0; 8]),
+        pake: None,
+        capabilities: None,
+    };
+    let pong = Pong {
+        nonce: 5,
+        time,
+        settled: true,
+        agrees: false,
+        dropped: Some(incarnation),
+        history: None,
+    };
+    let closed = Closed { book: "b".into(), before: Round(time), history: None };
+    let (capabilities, history) = (Some(Capabilities::HISTORY), Some(History(9)));
+    vec![
+        ("hello", Packet::Hello(hello.clone())),
+        ("proof", Packet::Proof(ByteArray::new([2; 32]))),
+        ("buffer", Packet::Buffer(Buffer { version: 2, listens: Channel::new(4), frames })),
+        ("ping", Packet::Ping(Box::new(Ping { nonce: 5, digests: Some([[1; 16], [2; 16]]) }))),
+        ("pong", Packet::Pong(pong.clone())),
+        ("ask", Packet::Ask(Ask { dropped: None })),
+        ("profile", Packet::Profile(Box::new(profile.clone()))),
+        ("roster", Packet::Roster(vec![other])),
+        ("want", Packet::Want(vec![other])),
+        ("contacts", Packet::Contacts(vec![Contact { id: other, addresses: vec![address] }])),
+        ("reap", Packet::Reap(Instance { id: other, incarnation })),
+        ("quit", Packet::Quit(Instance { id: author, incarnation })),
+        ("forward", Packet::Forward(vec![other])),
+        ("copy", Packet::Copy(())),
+        ("signed", Packet::Signed(Box::new(signed))),
+        ("facts", Packet::Facts(vec![fact.clone()])),
+        ("close", Packet::Close(vec![closed.clone()])),
+        (
+            "message",
+            Packet::Message(ReliableMessage {
+                incarnation,
+                number: 4,
+                after: 3,
+                kind: "chat".into(),
+                body: value,
+            }),
+        ),
+        ("ack", Packet::Ack(Ack { incarnation, number: 4 })),
+        ("hello+capabilities", Packet::Hello(Hello { capabilities, ..hello })),
+        ("pong+history", Packet::Pong(Pong { history, ..pong })),
+        ("profile+history", Packet::Profile(Box::new(Profile { history, ..profile }))),
+        ("facts+history", Packet::Facts(vec![SignedFact { history, ..fact }])),
+        ("close+history", Packet::Close(vec![Closed { history, ..closed }])),
+    ]
+}
+
+#[test]
+fn each_packet_has_its_pinned_bytes_and_reads_back() {
+    let lines: String = samples()
+        .iter()
+        .map(|(name, packet)| format!("{name} {}\n", HEXLOWER.encode(&packet.encode())))
+        .collect();
+    assert!(lines.lines().eq(include_str!("golden.txt").lines()), "the bytes are now:\n{lines}");
+    for (_, packet) in samples() {
+        assert_eq!(Packet::decode(&packet.encode()), Some(packet));
+    }
+}
+
+#[test]
+fn kinds_fields_and_trailing_items_of_a_later_version_are_skipped() {
+    assert_eq!(Packet::decode(&[0x18, 200, 0xA0]), Some(Packet::Unknown));
+    for (name, packet) in samples() {
+        let mut bytes = packet.encode().to_vec();
+        // A map grows by the entry "new": [1]; anything else is followed by those two items.
+        bytes[1] += u8::from((0xA0..0xB7).contains(&bytes[1]));
+        bytes.extend(b"\x63new\x81\x01");
+        assert_eq!(Packet::decode(&bytes), Some(packet), "{name}");
+    }
+}

@@ -1,0 +1,180 @@
+//! How facts are stated, checked and handed on. Each is signed, so that anyone can hand it on after
+//! its author has gone. [`FactTable`] decides which are kept.
+
+use std::time::Duration;
+
+use rand::seq::SliceRandom;
+use serde_bytes::ByteBuf;
+
+use super::clock::Clock;
+use super::fact_table::{FactTable, Place, bucket_of};
+use super::history::is_foreign;
+use crate::proto::context::{Context, Effect};
+use crate::proto::links::table::Links;
+use crate::proto::wire::{
+    BUCKETS, Capabilities, Closed, Digest, History, Packet, Signature, SignedFact,
+};
+use crate::{DropReason, Event, Overturned, PlayerId, Refused, RoomTime, Round};
+
+/// How far ahead of our clock a round may begin. Further, and it could never be closed.
+const CLOCK_TOLERANCE: Duration = Duration::from_secs(2);
+/// The largest facts fit a packet at this many.
+const FACTS_PER_PACKET: usize = 48;
+/// In one repair. The next one brings others.
+const FACTS_PER_REPAIR: usize = 384;
+
+#[derive(Default)]
+pub(in crate::proto) struct Facts(FactTable);
+
+/// The room's time, and the history whose time that is.
+#[derive(Clone, Copy)]
+pub(in crate::proto) struct Stamp {
+    pub time: RoomTime,
+    pub history: Option<History>,
+}
+
+impl Stamp {
+    fn has_begun(self, round: Round) -> bool {
+        round.0 <= self.time + CLOCK_TOLERANCE
+    }
+
+    fn sign(self, cx: &Context, (book, round, key): Place, value: Vec<u8>) -> SignedFact {
+        let (Self { time, history }, signature) = (self, Signature::new([0; 64]));
+        let value = ByteBuf::from(value);
+        let fact = SignedFact { book, round, key, value, time, author: cx.me, signature, history };
+        SignedFact { signature: cx.sign(&fact.signed_bytes(cx.room)), ..fact }
+    }
+}
+
+fn report_overturned(cx: &mut Context, SignedFact { book, round, key, author, .. }: &SignedFact) {
+    let (book, key) = (book.as_str().into(), key.as_str().into());
+    cx.emit(Event::Overturned(Overturned::Fact { book, round: *round, key, author: *author }));
+}
+
+impl Facts {
+    pub fn table(&self) -> &FactTable {
+        &self.0
+    }
+
+    pub fn state(
+        &mut self,
+        cx: &mut Context,
+        stamp: Stamp,
+        place: Place,
+        value: Vec<u8>,
+    ) -> Result<(), Refused> {
+        if !stamp.has_begun(place.1) || self.0.is_closed(&place.0, place.1) {
+            return Err(Refused::RoundNotOpen);
+        }
+        if let Some(author) = self.0.author_of(&place) {
+            return Err(Refused::Taken(author));
+        }
+        if !self.0.has_room_for(cx.me) {
+            return Err(Refused::TooMany("facts"));
+        }
+        let fact = stamp.sign(cx, place, value);
+        self.insert(cx, fact.clone());
+        cx.push(Effect::Publish(Packet::Facts(vec![fact])));
+        Ok(())
+    }
+
+    /// Whether it was kept.
+    fn insert(&mut self, cx: &mut Context, fact: SignedFact) -> bool {
+        let displaced = self.0.insert(fact);
+        displaced.iter().flatten().for_each(|fact| report_overturned(cx, fact));
+        displaced.is_some()
+    }
+
+    /// States our own facts again, as of now, and sets the others aside: their times are those of
+    /// the history that we have left.
+    pub fn restate(&mut self, cx: &mut Context, stamp: Stamp) {
+        for SignedFact { book, round, key, value, .. } in self.0.set_aside(cx.now, cx.me) {
+            self.insert(cx, stamp.sign(cx, (book, round, key), value.into_vec()));
+        }
+    }
+
+    /// We have all the room's facts, so those set aside that none has overturned can join them.
+    pub fn restore(&mut self, cx: &mut Context) {
+        for fact in self.0.take_uncontested(cx.now) {
+            if !self.insert(cx, fact.clone()) {
+                report_overturned(cx, &fact);
+            }
+        }
+    }
+
+    /// Their rounds and times mean nothing on the clock that we have stepped back to. Within one
+    /// history they will come back from the others.
+    pub fn discard(&mut self, cx: &mut Context, is_for_good: bool) {
+        let discarded = std::mem::take(&mut self.0);
+        discarded.shown().filter(|_| is_for_good).for_each(|fact| report_overturned(cx, fact));
+    }
+
+    pub fn close(&mut self, cx: &mut Context, stamp: Stamp, book: &str, before: Round) {
+        if stamp.has_begun(before) && self.0.close(book, before) {
+            let closed = Closed { book: book.to_owned(), before, history: stamp.history };
+            cx.push(Effect::Publish(Packet::Close(vec![closed])));
+        }
+    }
+
+    pub fn on_facts(
+        &mut self,
+        cx: &mut Context,
+        stamp: Stamp,
+        from: PlayerId,
+        facts: Vec<SignedFact>,
+    ) {
+        for fact in facts {
+            let is_ours = !is_foreign(fact.history, stamp.history) && stamp.has_begun(fact.round);
+            if !is_ours || !self.0.would_win(&fact) {
+                continue;
+            }
+            if !fact.author.has_signed(&fact.signed_bytes(cx.room), &*fact.signature) {
+                return cx.strike(from, DropReason::Forged);
+            }
+            if !self.insert(cx, fact) {
+                cx.discard(from, DropReason::TableFull);
+            }
+        }
+    }
+
+    pub fn on_close(&mut self, stamp: Stamp, books: Vec<Closed>) {
+        for Closed { book, before, history } in books {
+            if !is_foreign(history, stamp.history) && stamp.has_begun(before) {
+                self.0.close(&book, before);
+            }
+        }
+    }
+
+    /// Sends the closed rounds, and the facts of each bucket in which the two digests differ.
+    pub fn send_differences(
+        &self,
+        cx: &mut Context,
+        (links, clock): (&Links, &Clock),
+        Stamp { history, .. }: Stamp,
+        to: PlayerId,
+        [ours, theirs]: [Digest; 2],
+    ) {
+        // A peer that keeps no history would take the times of ours for its own.
+        let keeps_history = links.get(to).is_some_and(|link| link.has(Capabilities::HISTORY));
+        if ours == theirs || !keeps_history && !clock.sharers().any(|(id, _)| id == to) {
+            return;
+        }
+        let closed = |(book, before): (&str, _)| Closed { book: book.to_owned(), before, history };
+        let closed: Vec<_> = self.0.floors().map(closed).collect();
+        if ours[0] != theirs[0] && !closed.is_empty() {
+            cx.send(to, &Packet::Close(closed));
+        }
+        let differs = |fact: &&SignedFact| ours[bucket_of(fact)] != theirs[bucket_of(fact)];
+        let mut facts: Vec<_> = self.0.shared().filter(differs).collect();
+        // Whole buckets, in a new order each time: each repair then settles some for good.
+        let mut order: [usize; BUCKETS] = std::array::from_fn(|bucket| bucket);
+        order.shuffle(&mut cx.rng);
+        facts.shuffle(&mut cx.rng);
+        facts.sort_by_key(|fact| order[bucket_of(fact)]);
+        facts.truncate(FACTS_PER_REPAIR);
+        for page in facts.chunks(FACTS_PER_PACKET) {
+            let marked = page.iter().map(|&fact| SignedFact { history, ..fact.clone() });
+            cx.send(to, &Packet::Facts(marked.collect()));
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Histories: which room a claim or a fact was made in. Times compare only within one history, so
+//! when two meet, one gives way: its players make their claims and facts again, at the time of the
+//! meeting, and so lose to all that the other had. The halves of a split room have one history.
+//!
+//! Whoever has to move its clock gives way. Where the clocks happen to agree, the fewer players do.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::clock::Clock;
+use crate::PlayerId;
+use crate::proto::context::{Context, Effect, RETRY};
+use crate::proto::links::table::Links;
+use crate::proto::membership::roster::Roster;
+use crate::proto::timers::Timer;
+use crate::proto::wire::{Capabilities, History, Pong, Profile};
+
+/// While a clock or a history is in dispute, this many players are asked every 100 ms, so
+/// that a room of hundreds has voted before the first readings expire.
+const POLLED_AT_ONCE: usize = 8;
+/// How soon a player who differed from us is asked again.
+const POLL_PERIOD: Duration = Duration::from_millis(500);
+
+/// Whether what is marked `theirs` comes from another room. Peers without the capability mark nothing.
+pub(super) fn is_foreign(theirs: Option<History>, ours: Option<History>) -> bool {
+    theirs.is_some() && theirs != ours
+}
+
+/// What a decision about histories is made from. Ours is in our own profile: `None` until we have
+/// caught up, and for as long as we follow peers who keep none.
+pub(in crate::proto) struct Voters<'a> {
+    pub own: &'a Profile,
+    pub links: &'a Links,
+    pub roster: &'a Roster,
+    pub clock: &'a Clock,
+    pub vip: PlayerId,
+    pub is_caught_up: bool,
+}
+
+impl Voters<'_> {
+    /// Starts a history if we need one. Players who catch up together start the same one.
+    pub fn start_history(&self, cx: &mut Context) {
+        let mut admitted = self.links.iter().filter(|(_, link)| link.is_admitted());
+        if self.own.history.is_none()
+            && self.is_caught_up
+            && admitted.all(|(_, link)| link.has(Capabilities::HISTORY))
+        {
+            let vip = self.roster.get(self.vip).map_or(self.own, |vip| &vip.profile);
+            cx.push(Effect::TakeHistory(History(self.vip.fingerprint() ^ vip.incarnation.0)));
+        }
+    }
+
+    pub fn on_pong(&self, cx: &mut Context, from: PlayerId, pong: &Pong) {
+        let keeps_none = self.links.get(from).is_some_and(|link| !link.has(Capabilities::HISTORY));
+        let have_played_alone = self.roster.head_count() == 1 && self.own.history.is_some();
+        if is_foreign(pong.history, self.own.history) {
+            self.vote(cx);
+        } else if keeps_none && pong.settled && have_played_alone {
+            // Its room can't tell our times from its own, so we give way before it sees any.
+            cx.push(Effect::GiveWay(None));
+        }
+    }
+
+    /// Returns whether some member had another history than ours.
+    pub fn vote_if_divided(&self, cx: &mut Context) -> bool {
+        let is_divided = self.roster.iter().any(|(id, _)| self.has_foreign_profile(id));
+        if is_divided {
+            self.vote(cx);
+        }
+        is_divided
+    }
+
+    fn history_of(&self, id: PlayerId) -> Option<History> {
+        self.roster.get(id)?.profile.history
+    }
+
+    fn has_foreign_profile(&self, id: PlayerId) -> bool {
+        is_foreign(self.history_of(id), self.own.history)
+    }
+
+    fn vote(&self, cx: &mut Context) {
+        let linked = self.clock.sharers().map(|(id, shown)| shown.or_else(|| self.history_of(id)));
+        // What a helper forwards is taken only from those who keep our time.
+        let unlinked = self.roster.iter().filter(|(id, _)| !self.links.contains(*id));
+        let all = linked.chain(unlinked.map(|(_, member)| member.profile.history));
+        let mut votes: BTreeMap<History, usize> = BTreeMap::new();
+        for history in all.chain([self.own.history]).flatten() {
+            *votes.entry(history).or_default() += 1;
+        }
+        let winner = votes.into_iter().max_by_key(|&(history, count)| (count, Reverse(history)));
+        match (winner.map(|(history, _)| history), self.own.history) {
+            (Some(winner), Some(ours)) if winner != ours => cx.push(Effect::GiveWay(Some(winner))),
+            (Some(winner), None) => cx.push(Effect::TakeHistory(winner)),
+            _ => {}
+        }
+    }
+
+    /// Pings go round a large room too slowly to hear everyone on a dispute.
+    pub fn poll(&self, cx: &mut Context, is_divided: bool) {
+        if !is_divided && !self.clock.is_disputed() {
+            return;
+        }
+        let (now, read_at) = (cx.now, |id| self.clock.read_at(id));
+        let allies =
+            self.clock.sharers().filter(|(_, shown)| !is_foreign(*shown, self.own.history));
+        let allies: Vec<_> = allies.map(|(id, _)| id).filter(|id| read_at(*id).is_some()).collect();
+        let is_due = |id: &PlayerId| {
+            (!allies.contains(id) || self.has_foreign_profile(*id))
+                && read_at(*id).is_none_or(|at| now - at >= POLL_PERIOD)
+        };
+        let idle = self.links.iter().filter(|(_, link)| link.may_be_pinged(now));
+        let mut due: Vec<_> = idle.map(|(id, _)| id).filter(is_due).collect();
+        due.sort_by_cached_key(|id| read_at(*id));
+        for id in due.into_iter().take(POLLED_AT_ONCE) {
+            cx.push(Effect::Ping { id, compares: false });
+        }
+        cx.set_timer(Timer::History, now + RETRY);
+    }
+}

@@ -1,0 +1,7 @@
+//! What players send each other, as `docs/wire.md` describes it.
+
+mod buffer;
+mod packet;
+
+pub(crate) use self::buffer::{Buffer, MAX_FRAMES, RawFrame};
+pub(crate) use self::packet::*;
