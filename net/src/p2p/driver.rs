@@ -71,8 +71,8 @@ impl NativeDriver {
         let on_idle = {
             let shared = shared.clone();
             move || {
-                let head_count = shared.peer().head_count();
-                shared.sleep(super::nap::length(head_count));
+                let delay = shared.peer().batching_delay();
+                shared.sleep(delay);
             }
         };
         let (worker, status) = Worker::spawn("hobnob-net", on_idle, {

@@ -4,7 +4,8 @@
 mod behaviour;
 mod checks;
 mod contact;
-mod dialler;
+mod delay_line;
+mod dial;
 mod driver;
 mod error;
 mod guard;
@@ -12,7 +13,6 @@ mod interfaces;
 mod lan;
 mod links;
 mod listen;
-mod nap;
 mod pace;
 mod paste;
 mod pump;

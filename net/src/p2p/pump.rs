@@ -16,17 +16,17 @@ use tokio::time::{Instant, Sleep, sleep};
 
 use super::behaviour::{Behaviour, BehaviourEvent, WithPlayersEvent};
 use super::contact::Contact;
-use super::dialler::Dialler;
+use super::delay_line::DelayLine;
 use super::lan::Beacons;
 use super::links::{Kind, LinkEvent};
 use super::listen::Listeners;
 use super::rendezvous::Clients;
 use super::shared::Shared;
 use super::zone::Zones;
-use super::{JoinError, interfaces, paste, transport, whereabouts};
+use super::{JoinError, dial, interfaces, paste, transport, whereabouts};
 use crate::address::{Socket, Way};
-use crate::proto::{Address, Input, Output, Source};
-use crate::{Check, Config, DropReason, Identity, PlayerId, Reach, Route};
+use crate::proto::{Address, Input, Output, Path, Source};
+use crate::{Check, Conditioner, Config, DropReason, Identity, LinkConditions, PlayerId, Reach};
 
 /// How often nodes are tended and the status is brought up to date.
 const SURVEY_EVERY: Duration = Duration::from_millis(250);
@@ -58,7 +58,10 @@ pub(super) struct Pump {
     listeners: Listeners,
     sockets: Vec<Socket>,
     zones: Zones,
-    dialler: Dialler,
+    conditioner: Option<Conditioner>,
+    /// What the conditioner holds back.
+    outgoing: DelayLine<Output>,
+    incoming: DelayLine<(PlayerId, Vec<u8>)>,
     players: Vec<Contact>,
     nodes: Clients,
     beacons: Beacons,
@@ -89,7 +92,9 @@ impl Pump {
             listeners,
             sockets: Vec::new(),
             zones: Zones::new(),
-            dialler: Dialler::new(identity.id(), now),
+            conditioner: config.conditioner.clone(),
+            outgoing: DelayLine::new(now),
+            incoming: DelayLine::new(now),
             players,
             status,
             next_survey: now,
@@ -114,12 +119,17 @@ impl Pump {
             if shared.peer().has_left() { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;
+        // There is no time left to hold the goodbye back.
+        self.conditioner = None;
+        for output in self.outgoing.remove(|_| true) {
+            self.carry_out(output, Instant::now());
+        }
         self.beacons.say_goodbye();
         self.nodes.leave(&mut self.swarm);
         let mut flushed = pin!(sleep(GOODBYE_FLUSH));
         poll_fn(|cx| {
             turn(&mut self, cx);
-            let is_alone = self.swarm.behaviour_mut().links().is_empty() && self.nodes.has_left();
+            let is_alone = self.swarm.behaviour_mut().links().count() == 0 && self.nodes.has_left();
             if is_alone { Poll::Ready(()) } else { flushed.as_mut().poll(cx) }
         })
         .await;
@@ -135,17 +145,11 @@ impl Pump {
         }
         self.poll_discovery(cx, now);
         let (has_acted, wait) = self.wake_protocol(now);
-        let is_due = self.next_chore(now).is_some_and(|at| at <= now);
+        let is_due = self.next_chore().is_some_and(|at| at <= now);
         if is_due {
-            let links = self.swarm.behaviour_mut().links();
-            links.do_chores(now);
-            for dial in self.dialler.do_chores(|player| links.route(player), now) {
-                if let Err(error) = self.swarm.dial(dial.map_ways(|way| self.zones.dialable(way))) {
-                    tracing::debug!(%error, "can't dial");
-                }
-            }
+            self.do_chores(now);
         }
-        let due = [self.next_chore(now), self.beacons.next_chore()].into_iter().flatten();
+        let due = [self.next_chore(), self.beacons.next_chore()].into_iter().flatten();
         let next = due.fold(self.next_survey.min(now + wait), Instant::min);
         // An alarm that is early costs one empty turn; resetting it at each packet costs more.
         if next < alarm.deadline() || alarm.is_elapsed() {
@@ -157,9 +161,25 @@ impl Pump {
         }
     }
 
-    fn next_chore(&self, now: Instant) -> Option<Instant> {
+    fn next_chore(&self) -> Option<Instant> {
         let links = self.swarm.behaviour().split.players.links.next_chore();
-        links.into_iter().chain(self.dialler.next_chore(now)).min()
+        [links, self.outgoing.next_due(), self.incoming.next_due()].into_iter().flatten().min()
+    }
+
+    fn do_chores(&mut self, now: Instant) {
+        self.swarm.behaviour_mut().links().do_chores(now);
+        while let Some(output) = self.outgoing.pop(now) {
+            self.carry_out(output, now);
+        }
+        while let Some((player, packet)) = self.incoming.pop(now) {
+            self.shared.input(Input::Packet(player, &packet));
+        }
+    }
+
+    /// The conditions to impose, unless packets can go straight through.
+    fn conditions<T>(&self, line: &DelayLine<T>) -> Option<LinkConditions> {
+        let conditions = self.conditioner.as_ref()?.get();
+        (conditions != LinkConditions::default() || line.next_due().is_some()).then_some(conditions)
     }
 
     fn poll_swarm(&mut self, cx: &mut Context<'_>) {
@@ -205,19 +225,55 @@ impl Pump {
             let Some(output) = self.shared.peer().poll_output() else {
                 return;
             };
-            let links = self.swarm.behaviour_mut().links();
-            match output {
-                Output::Dial(player, addresses) => {
-                    let ways = self.ways_to(player, &addresses);
-                    self.dialler.dial(player, ways, now);
+            let size = match &output {
+                Output::Send(_, _, packet) => Some([packet.len(), 1]),
+                Output::Publish(_, _, packet) => {
+                    Some([packet.len(), self.swarm.behaviour_mut().links().count()])
                 }
-                Output::Admit(player) => links.admit(player),
-                Output::Hangup(player) => links.hang_up(player),
-                Output::Send(player, _, packet) => links.send(player, packet, now),
-                Output::Publish(topic, _, packet) => links.publish(topic, &packet),
-                Output::Subscribe(topic) => links.subscribe(topic),
-                Output::Unsubscribe(topic) => links.unsubscribe(topic),
+                _ => None,
+            };
+            match size.zip(self.conditions(&self.outgoing)) {
+                Some((size, conditions)) => {
+                    let is_lost = !self.outgoing.push(now, conditions, size, output);
+                    self.shared.peer().count_drops(DropReason::QueueFull, is_lost.into());
+                }
+                None => self.carry_out(output, now),
             }
+        }
+    }
+
+    fn carry_out(&mut self, output: Output, now: Instant) {
+        let links = self.swarm.behaviour_mut().links();
+        match output {
+            Output::Dial(player, path, addresses) => self.dial(player, path, &addresses),
+            Output::Admit(player) => links.admit(player),
+            Output::Hangup(player) => {
+                links.hang_up(player);
+                self.discard_held(player);
+            }
+            Output::Send(player, delivery, packet) => links.send(player, delivery, packet, now),
+            // gossipsub has one queue for all topics, from which whatever waits a second is dropped.
+            Output::Publish(topic, _, packet) => links.publish(topic, &packet),
+            Output::Subscribe(topic) => links.subscribe(topic),
+            Output::Unsubscribe(topic) => links.unsubscribe(topic),
+        }
+    }
+
+    /// What was meant for one link must not reach the next.
+    fn discard_held(&mut self, player: PlayerId) {
+        self.outgoing.remove(|output| matches!(output, Output::Send(to, ..) if *to == player));
+        self.incoming.remove(|(from, _)| *from == player);
+    }
+
+    fn dial(&mut self, player: PlayerId, path: Path, addresses: &[Address]) {
+        let ways =
+            self.ways_to(player, addresses).into_iter().filter(|way| dial::path_of(way) == path);
+        match dial::options(player, path, ways.filter_map(|way| self.zones.dialable(way))) {
+            Some(options) => {
+                let result = self.swarm.dial(options);
+                tracing::debug!(peer = %player, ?path, ?result, "trying a path");
+            }
+            None => self.shared.input(Input::NoAddress(player, path)),
         }
     }
 
@@ -262,7 +318,7 @@ impl Pump {
             {
                 let address = endpoint.get_remote_address();
                 if Kind::of(address) == Kind::Quic {
-                    self.dialler.measure(*established_in);
+                    self.shared.input(Input::Handshake(*established_in));
                 }
                 if let Some((player, way)) = self.given_player(peer_id).zip(Way::dialled(address)) {
                     player.answered_at(way);
@@ -284,23 +340,33 @@ impl Pump {
 
     fn on_link_event(&mut self, player: PlayerId, event: LinkEvent, now: Instant) {
         let given = self.players.iter_mut().find(|given| given.id == player);
-        if let LinkEvent::Up(Route::Direct) | LinkEvent::Rerouted(Route::Direct) = event {
-            self.dialler.succeeded(player, now);
-        }
         match event {
             LinkEvent::Up(route) => {
                 self.nodes.on_linked(player, now);
                 self.shared.input(Input::LinkUp(player, route));
             }
             LinkEvent::Rerouted(route) => self.shared.input(Input::Rerouted(player, route)),
-            LinkEvent::Down => self.shared.input(Input::LinkDown(player)),
+            LinkEvent::Down => {
+                // Its goodbye may be among what is held.
+                for (_, packet) in self.incoming.remove(|(from, _)| *from == player) {
+                    self.shared.input(Input::Packet(player, &packet));
+                }
+                self.discard_held(player);
+                self.shared.input(Input::LinkDown(player));
+            }
             LinkEvent::Packet(packet) => {
                 given.into_iter().for_each(Contact::reached);
-                self.shared.input(Input::Packet(player, &packet));
+                let Some(conditions) = self.conditions(&self.incoming) else {
+                    self.shared.input(Input::Packet(player, &packet));
+                    return self.obey(now);
+                };
+                let conditions = LinkConditions { rate_kbit: None, ..conditions };
+                let is_lost = !self.incoming.push(now, conditions, [0; 2], (player, packet));
+                self.shared.peer().count_drops(DropReason::QueueFull, is_lost.into());
             }
             LinkEvent::Foreign => {
                 given.into_iter().for_each(|given| given.is_wrong_kind(now));
-                self.dialler.leave_alone(player, now);
+                self.shared.input(Input::Foreign(player));
             }
         }
         self.obey(now);

@@ -8,7 +8,7 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use super::instant::Instant;
-use super::io::Output;
+use super::io::{Address, Output};
 use super::limits::MAX_REMEMBERED;
 use super::timers::{Timer, Timers};
 use super::timings::Timings;
@@ -52,6 +52,8 @@ pub(super) enum Effect {
     LinkClosed(PlayerId),
     /// We want a link to this member.
     Dial(PlayerId),
+    /// It is time for another try at these addresses.
+    Attempt(PlayerId, Vec<Address>),
 
     MemberAdded(PlayerId),
     MemberShown(PlayerId),
@@ -93,7 +95,7 @@ impl Context {
             me: identity.id(),
             room,
             rng: StdRng::from_seed(seed),
-            timings: Timings::new(1, 0, 0),
+            timings: Timings::new(1, 0),
             timers: Timers::new(),
             identity,
             effects: Vec::new(),

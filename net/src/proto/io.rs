@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,19 @@ pub(crate) enum Source {
     Discovery,
 }
 
+/// A kind of connection.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Path {
+    Quic,
+    Tcp,
+    Relay,
+}
+
+impl Path {
+    /// The best first.
+    pub const ALL: [Self; 3] = [Self::Quic, Self::Tcp, Self::Relay];
+}
+
 /// What a packet needs. The driver picks the means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Delivery {
@@ -60,14 +74,20 @@ pub(crate) enum Input<'a> {
     Packet(PlayerId, &'a [u8]),
     /// A peer may be in this room, at these addresses. Repeats are cheap.
     Found(PlayerId, Vec<Address>, Source),
+    /// None of the addresses in an [`Output::Dial`] was for its path.
+    NoAddress(PlayerId, Path),
+    /// A QUIC handshake that we began has succeeded, and took this long.
+    Handshake(Duration),
+    /// The peer is some other program, and no player.
+    Foreign(PlayerId),
     /// Our own addresses, best first. Only the first few are passed on.
     Reachable(Vec<Address>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Output {
-    /// Try these addresses once, even if an earlier try is still under way.
-    Dial(PlayerId, Vec<Address>),
+    /// Try once those of these addresses that are for this path, even if an earlier try is under way.
+    Dial(PlayerId, Path, Vec<Address>),
     /// The peer belongs in this room: let gossipsub run on its connections until the link is down.
     Admit(PlayerId),
     /// Close every connection to the peer. The protocol counts the link as down from now on, so

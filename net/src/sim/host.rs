@@ -58,6 +58,7 @@ pub(super) struct Host {
     pub topics: Topics,
     /// When it first saw each other host as a player, on a link.
     pub acquaintances: BTreeMap<usize, Micros>,
+    pub wake_at: Micros,
     pub dies_in_mid_reap: bool,
     pub uploaded: u64,
     /// When one of its packets last arrived anywhere.
@@ -77,6 +78,7 @@ impl Host {
             ends: BTreeMap::new(),
             topics: Topics::default(),
             acquaintances: BTreeMap::new(),
+            wake_at: Micros::MAX,
             dies_in_mid_reap: false,
             uploaded: 0,
             last_heard: now,

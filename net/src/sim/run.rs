@@ -166,15 +166,18 @@ impl<'a, B: Bot, F: FnMut(u64) -> B> Run<'a, B, F> {
         let (roster, claims, time) = (room.roster(), room.claims(""), room.now());
         let shared = &self.world.hosts[host].shared;
         let mut peer = shared.peer();
-        peer.forget(shared.now() + HORIZON);
+        let (vip, facts, mut tables) =
+            (peer.vip(), peer.facts().digest().to_vec(), peer.table_sizes());
+        peer.wake(shared.now() + HORIZON);
+        tables[3..].copy_from_slice(&peer.table_sizes()[3..]);
         View {
             id: peer.id(),
             roster: roster.iter().map(|member| member.id).collect(),
-            vip: peer.vip(),
+            vip,
             claims,
-            facts: peer.facts().digest().to_vec(),
+            facts,
             time,
-            tables: peer.table_sizes().to_vec(),
+            tables: tables.to_vec(),
         }
     }
 

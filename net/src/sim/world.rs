@@ -11,7 +11,7 @@ use super::link::{Cargo, Conditions, End, FAILED_DIAL_BYTES, HANDSHAKE_BYTES};
 use super::report::Digest;
 use super::{Micros, micros};
 use crate::driver::Driver;
-use crate::proto::{self, Input, Output, Peer, Source};
+use crate::proto::{self, Input, Output, Path, Peer, Source};
 use crate::{Config, Identity, PlayerId, Route};
 
 const DIAL_TIMEOUT: Micros = 3_000_000;
@@ -25,7 +25,8 @@ enum Happening {
     Wake(usize),
     Discover(usize),
     Resume(usize),
-    Connect([usize; 2]),
+    /// With how long the handshake took.
+    Connect([usize; 2], Micros),
     /// At this end.
     Arrive(usize, Cargo),
 }
@@ -69,7 +70,6 @@ impl World {
         let peer = Peer::new(config, identity, life, self.rng.random());
         self.hosts.push(Host::new(peer, config.room_tag(), self.now, drift_ppm));
         self.tell(host, Input::Reachable(vec![address_of(host)]));
-        self.agenda.add(self.now, Happening::Wake(host));
         self.agenda.add(self.now, Happening::Discover(host));
         host
     }
@@ -143,7 +143,10 @@ impl World {
                 Happening::Wake(host) => self.wake(host),
                 Happening::Discover(host) => self.discover(host),
                 Happening::Resume(host) => self.resume(host),
-                Happening::Connect(pair) => self.connect(pair),
+                Happening::Connect(pair, took) => {
+                    self.tell(pair[0], Input::Handshake(std::time::Duration::from_micros(took)));
+                    self.connect(pair);
+                }
                 Happening::Arrive(end, cargo) => self.arrive(end, cargo),
             }
         }
@@ -160,7 +163,7 @@ impl World {
     }
 
     fn run(&mut self, index: usize, act: impl FnOnce(&mut Peer, proto::Instant)) {
-        let host = &self.hosts[index];
+        let host = &mut self.hosts[index];
         if !host.is_running() {
             return;
         }
@@ -168,6 +171,11 @@ impl World {
         let mut peer = host.shared.peer();
         act(&mut peer, host.shared.now());
         let has_left = peer.has_left();
+        let wake_at = self.now + host.real_span(micros(peer.next_wake() - host.shared.now())) + 1;
+        if wake_at + 100 < host.wake_at {
+            host.wake_at = wake_at;
+            self.agenda.add(wake_at, Happening::Wake(index));
+        }
         if !peer.has_output() && !has_left {
             return;
         }
@@ -196,9 +204,10 @@ impl World {
                 .for_each(|end| self.send(end, Cargo::Direct(bytes.clone()))),
             Output::Hangup(id) => end_to(self, id).into_iter().for_each(|end| self.close(end)),
             Output::Admit(id) => end_to(self, id).into_iter().for_each(|end| self.admit(end)),
-            Output::Dial(id, addresses) => {
+            Output::Dial(id, Path::Quic, addresses) => {
                 addresses.iter().filter_map(host_at).for_each(|to| self.dial(host, id, to))
             }
+            Output::Dial(id, path, _) => self.tell(host, Input::NoAddress(id, path)),
             Output::Publish(topic, _, bytes) => {
                 let mut ends = self.ends_of(host);
                 ends.retain(|&end| self.ends[end].audience.has(topic));
@@ -228,13 +237,9 @@ impl World {
     }
 
     fn wake(&mut self, host: usize) {
-        let mut wait = 100_000;
-        self.run(host, |peer, now| {
-            peer.wake(now);
-            wait = micros(peer.next_wake() - now);
-        });
-        if !self.hosts[host].is_gone() {
-            self.agenda.add(self.now + self.hosts[host].real_span(wait) + 1, Happening::Wake(host));
+        if self.hosts[host].wake_at == self.now {
+            self.hosts[host].wake_at = Micros::MAX;
+            self.run(host, Peer::wake);
         }
     }
 
@@ -271,6 +276,7 @@ impl World {
         }
         (host.status, host.since) = (Status::Running, self.now);
         backlog.into_iter().for_each(|(end, cargo)| self.arrive(end, cargo));
+        self.flush(index);
     }
 
     fn can_connect(&self, pair: [usize; 2]) -> bool {
@@ -287,7 +293,7 @@ impl World {
             && self.can_connect([from, to])
             && handshake < DIAL_TIMEOUT
         {
-            self.agenda.add(self.now + handshake, Happening::Connect([from, to]));
+            self.agenda.add(self.now + handshake, Happening::Connect([from, to], handshake));
         } else {
             self.hosts[from].uploaded += FAILED_DIAL_BYTES;
         }

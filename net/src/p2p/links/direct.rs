@@ -15,7 +15,7 @@ use libp2p::swarm::{
 };
 use libp2p::{Stream, StreamProtocol};
 
-use crate::proto::MAX_PACKET;
+use crate::proto::{Delivery, MAX_PACKET};
 
 /// It has no version: the hello inside has, so that a newer peer can be named.
 pub(super) const PROTOCOL: StreamProtocol = StreamProtocol::new("/hobnob/direct");
@@ -24,6 +24,9 @@ const LENGTH_BYTES: usize = 2;
 
 /// What may wait for a slow peer: a newcomer's whole catching up, in a few large packets.
 const MAX_QUEUED_BYTES: usize = 8 * MAX_PACKET;
+
+/// The end of the queue, which positions leave free for what must arrive.
+const RESERVED_BYTES: usize = 2 * MAX_PACKET;
 
 /// How much is read at a time, and how much room an idle buffer keeps.
 const CHUNK_BYTES: usize = 1024;
@@ -111,7 +114,7 @@ impl Direct {
 }
 
 impl ConnectionHandler for Direct {
-    type FromBehaviour = Arc<[u8]>;
+    type FromBehaviour = (Delivery, Arc<[u8]>);
     type ToBehaviour = Report;
     type InboundProtocol = ReadyUpgrade<StreamProtocol>;
     type OutboundProtocol = ReadyUpgrade<StreamProtocol>;
@@ -127,8 +130,12 @@ impl ConnectionHandler for Direct {
         true
     }
 
-    fn on_behaviour_event(&mut self, packet: Arc<[u8]>) {
-        if packet.len() > MAX_PACKET || self.unsent.len() + packet.len() > MAX_QUEUED_BYTES {
+    fn on_behaviour_event(&mut self, (delivery, packet): Self::FromBehaviour) {
+        let limit = match delivery {
+            Delivery::Reliable => MAX_QUEUED_BYTES,
+            Delivery::Latest => MAX_QUEUED_BYTES - RESERVED_BYTES,
+        };
+        if packet.len() > MAX_PACKET || self.unsent.len() + packet.len() > limit {
             self.reports.push_back(Report::Overflow);
         } else {
             self.unsent.extend((packet.len() as u16).to_be_bytes());
@@ -182,7 +189,9 @@ mod tests {
     fn packets_come_out_whole_however_the_bytes_arrive() {
         let (mut sender, mut receiver) = (Direct::default(), Direct::default());
         let packets = [vec![], vec![1; 300], vec![2; MAX_PACKET]];
-        packets.iter().for_each(|packet| sender.on_behaviour_event(packet.as_slice().into()));
+        packets.iter().for_each(|packet| {
+            sender.on_behaviour_event((Delivery::Reliable, packet.as_slice().into()))
+        });
         let mut read = Vec::new();
         for byte in sender.unsent {
             receiver.unread.push_back(byte);
@@ -201,9 +210,18 @@ mod tests {
     }
 
     #[test]
+    fn positions_that_pile_up_leave_room_for_a_reliable_packet() {
+        let mut sender = Direct::default();
+        (0..1000).for_each(|_| sender.on_behaviour_event((Delivery::Latest, [0; 1000].into())));
+        let overflows = sender.reports.len();
+        sender.on_behaviour_event((Delivery::Reliable, [0; MAX_PACKET].into()));
+        assert!(overflows > 0 && sender.reports.len() == overflows);
+    }
+
+    #[test]
     fn a_peer_that_never_reads_gets_a_bounded_queue() {
         let mut sender = Direct::default();
-        (0..1000).for_each(|_| sender.on_behaviour_event([0; 1000].into()));
+        (0..1000).for_each(|_| sender.on_behaviour_event((Delivery::Reliable, [0; 1000].into())));
         assert!(sender.unsent.len() <= MAX_QUEUED_BYTES + LENGTH_BYTES);
         assert_eq!(sender.reports.len(), 1000 - sender.unsent.len() / 1002);
     }

@@ -30,7 +30,7 @@ use self::gossip::Gossip;
 pub(super) use self::link::Kind;
 use self::link::{Connection, Link};
 use super::pace::Pacer;
-use crate::proto::{MAX_PACKET, Topic};
+use crate::proto::{Delivery, MAX_PACKET, Topic};
 use crate::{BadPlayerId, DropReason, PlayerId, Route};
 
 /// How long spare connections last. The lower ID chooses; the higher only if that one has not.
@@ -48,7 +48,7 @@ pub(super) enum LinkEvent {
 }
 
 type Handler = ConnectionHandlerSelect<Dozing<Direct>, Dozing<Gate<gossip::Handler>>>;
-type Command = Either<Arc<[u8]>, Open>;
+type Command = Either<(Delivery, Arc<[u8]>), Open>;
 
 /// Its methods don't wake the swarm: poll it after calling them.
 pub(super) struct Links {
@@ -87,15 +87,15 @@ impl Links {
         }
     }
 
-    pub fn send(&mut self, player: PlayerId, packet: Arc<[u8]>, now: Instant) {
+    pub fn send(&mut self, player: PlayerId, delivery: Delivery, packet: Arc<[u8]>, now: Instant) {
         if let Some(id) = self.links.get(&player).and_then(|link| link.sender(now)) {
-            self.actions.push_back(command(player, id, Left(packet)));
+            self.actions.push_back(command(player, id, Left((delivery, packet))));
         }
     }
 
     pub fn publish(&mut self, topic: Topic, packet: &[u8]) {
         let is_lost = !self.gossip.publish(topic, packet);
-        self.count(DropReason::QueueFull, is_lost.into());
+        self.count_drops(DropReason::QueueFull, is_lost.into());
     }
 
     pub fn subscribe(&mut self, topic: Topic) {
@@ -106,8 +106,8 @@ impl Links {
         self.gossip.unsubscribe(topic);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.links.is_empty()
+    pub fn count(&self) -> usize {
+        self.links.len()
     }
 
     /// How many packets were dropped since the last call, and why.
@@ -115,7 +115,7 @@ impl Links {
         std::mem::take(&mut self.drops).into_iter()
     }
 
-    fn count(&mut self, reason: DropReason, packets: usize) {
+    fn count_drops(&mut self, reason: DropReason, packets: usize) {
         if packets > 0 {
             *self.drops.entry(reason).or_default() += packets as u64;
         }
@@ -216,12 +216,12 @@ impl Links {
     fn on_report(&mut self, player: PlayerId, id: ConnectionId, report: Report) {
         match report {
             Report::Packet(packet) if packet.len() > MAX_PACKET => {
-                self.count(DropReason::Malformed, 1)
+                self.count_drops(DropReason::Malformed, 1)
             }
             Report::Packet(packet) => self.report(player, LinkEvent::Packet(packet)),
-            Report::Overflow => self.count(DropReason::QueueFull, 1),
+            Report::Overflow => self.count_drops(DropReason::QueueFull, 1),
             Report::Oversized => {
-                self.count(DropReason::Malformed, 1);
+                self.count_drops(DropReason::Malformed, 1);
                 self.close(player, id);
             }
             Report::Unsupported => {
@@ -303,9 +303,9 @@ impl NetworkBehaviour for Links {
                 if is_flood || connection.expired >= gossip::MAX_EXPIRED {
                     self.close(player, id);
                 }
-                self.count(DropReason::Malformed, heard.malformed);
-                self.count(DropReason::QueueFull, heard.expired);
-                self.count(DropReason::TooFast, is_flood.into());
+                self.count_drops(DropReason::Malformed, heard.malformed);
+                self.count_drops(DropReason::QueueFull, heard.expired);
+                self.count_drops(DropReason::TooFast, is_flood.into());
                 for packet in heard.packets {
                     self.on_report(player, id, Report::Packet(packet));
                 }

@@ -95,7 +95,7 @@ async fn nothing_published_crosses(a: &mut End, b: &mut End) {
         for _ in 0..2 {
             std::mem::swap(a, b);
             a.links().publish(Topic::Control, b"private");
-            a.links().send(b.id, [round].into(), Instant::now());
+            a.links().send(b.id, Delivery::Reliable, [round].into(), Instant::now());
             until(a, b, |_, b| b.has(&[round])).await;
         }
     }

@@ -12,7 +12,7 @@ use super::session::Session;
 use crate::address::{Transport, Way};
 use crate::p2p::behaviour::Behaviour;
 use crate::p2p::contact::{Contact, Trouble};
-use crate::p2p::dialler::TCP_AFTER;
+use crate::proto::TCP_AFTER;
 
 /// The least time from one dial to the next.
 const REDIAL: Duration = Duration::from_secs(1);

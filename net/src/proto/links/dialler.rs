@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::table::Links;
-use crate::proto::context::{Context, RETRY};
+use crate::proto::context::{Context, Effect, RETRY};
 use crate::proto::instant::{Budget, Instant};
-use crate::proto::io::{Address, Output, Source};
+use crate::proto::io::{Address, Source};
 use crate::proto::limits::{FIRST_DIALS, MAX_ADDRESS_BYTES, MAX_ADDRESSES, MAX_DIALS, REDIALS};
 use crate::proto::timers::Timer;
 use crate::{Departure, PlayerId};
@@ -200,7 +200,7 @@ impl Dialler {
                     now + ((now - target.since) / BACKOFF_DIVISOR).clamp(MIN_PAUSE, longest);
                 (target.tried, target.is_news) = (Some(now), false);
                 tracing::debug!(peer = %id, reason = ?target.reason, trying_for = ?(now - target.since), "dialling");
-                cx.output(Output::Dial(id, target.addresses.clone()));
+                cx.push(Effect::Attempt(id, target.addresses.clone()));
             }
             cx.set_timer(Timer::Dial, if target.due <= now { now + RETRY } else { target.due });
         }

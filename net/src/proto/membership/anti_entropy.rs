@@ -81,7 +81,7 @@ impl AntiEntropy {
         let caught_up_at = self.joined + if is_alone { ALONE_AFTER } else { CAUGHT_UP_AFTER };
         if !self.is_caught_up {
             self.is_caught_up = cx.now >= caught_up_at;
-            cx.set_timer(Timer::Ping, caught_up_at);
+            cx.set_timer(Timer::Ping, caught_up_at.max(cx.now + RETRY));
             cx.set_timer(Timer::History, caught_up_at);
         }
         let mut unanswered = Vec::new();

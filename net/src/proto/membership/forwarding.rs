@@ -45,7 +45,8 @@ pub(in crate::proto) struct Forwarding {
     authors: BTreeMap<PlayerId, (Budget, Cooldown)>,
     /// For each helper that wants signed copies of our own packets, until when.
     helpers: BTreeMap<PlayerId, Instant>,
-    seeking: Cooldown,
+    /// Until then our last requests may still be answered.
+    asked_until: Instant,
     turn: usize,
 }
 
@@ -111,8 +112,8 @@ impl Forwarding {
         roster: &Roster,
         rumours: &Rumours,
     ) {
-        if !self.seeking.is_ready(cx.now, ASK_PERIOD) {
-            return cx.set_timer(Timer::Forwarding, self.seeking.ends());
+        if cx.now < self.asked_until {
+            return cx.set_timer(Timer::Forwarding, self.asked_until);
         }
         let (now, timings) = (cx.now, cx.timings);
         let hears = |id| roster.hears_directly(cx, links, id);
@@ -121,17 +122,17 @@ impl Forwarding {
         for (id, member) in roster.iter() {
             match member.via {
                 _ if hears(id) => heard.push(id),
-                Via::Helper { id: helper, at } if now - at < timings.quiet && hears(helper) => {
+                Via::Helper { id: helper, at }
+                    if now - at < timings.replace_helper && hears(helper) =>
+                {
                     requests.entry(helper).or_default().push(id);
                 }
                 Via::Link(_)
-                    if timings.seek_helper > timings.quiet
-                        && now - member.heard_directly < timings.seek_helper
-                        && links.contains(id) => {}
+                    if now - member.heard_directly < timings.seek_helper && links.contains(id) => {}
                 _ => missing.push(id),
             }
         }
-        let is_gathering = is_crowd(rumours.len() + links.iter().len())
+        let is_gathering = is_crowd(rumours.len() + links.iter().len() + 1)
             && links.iter().any(|(_, link)| now - link.opened() < LEASE);
         // A few that stay unlinked while others come and go are no sign of a crowd.
         if !is_gathering || rumours.len() <= SOUGHT_AT_ONCE / 4 {
@@ -156,6 +157,7 @@ impl Forwarding {
             requests.entry(heard[self.turn % heard.len()]).or_default().extend(&missing);
         }
         for (helper, ids) in requests {
+            self.asked_until = now + ASK_PERIOD;
             ids.chunks(MAX_LISTED)
                 .for_each(|page| cx.send(helper, &Packet::Forward(page.to_vec())));
         }

@@ -182,7 +182,7 @@ impl Roster {
             member.is_reaped &= cx.now - member.heard >= cx.timings.fade;
         }
         let has_other_helper = matches!(member.via,
-            Via::Helper { id, at } if id != helper && cx.now - at < cx.timings.quiet);
+            Via::Helper { id, at } if id != helper && cx.now - at < cx.timings.replace_helper);
         if !is_direct && !has_other_helper {
             member.heard_via(cx, author, Via::Helper { id: helper, at: cx.now });
         }

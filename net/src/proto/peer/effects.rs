@@ -78,6 +78,8 @@ impl Peer {
                 }
             }
 
+            Effect::Attempt(id, addresses) => self.attempts.add(cx, links, id, addresses),
+
             Effect::MemberAdded(id) => {
                 let Some(member) = roster.get(id) else { return };
                 self.anti_entropy.on_member_added(links, id, member.via);

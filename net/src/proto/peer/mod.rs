@@ -15,6 +15,7 @@ use super::context::{Context, Effect};
 use super::health::Health;
 use super::instant::Instant;
 use super::io::{Input, Output, Topic};
+use super::links::attempts::Attempts;
 use super::links::dialler::{self, Dialler};
 use super::links::table::Links;
 use super::membership::anti_entropy::AntiEntropy;
@@ -33,19 +34,16 @@ use super::state::messages::Messages;
 use super::timers::Timer;
 use super::timings::Timings;
 use super::wire::{Incarnation, Instance, Packet};
-use crate::{Channel, Config, DropReason, Event, Identity, Notice, PlayerId, Stats, names};
-
-/// How often the timers are looked at. Every timeout is several times longer.
-const HOUSEKEEPING: Duration = Duration::from_millis(100);
+use crate::{Channel, Config, DropReason, Event, Identity, Notice, PlayerId, Route, Stats, names};
 
 pub(crate) struct Peer {
     cx: Context,
     outbox: Outbox,
     presence: Presence,
-    next_wake: Instant,
     health: Health,
     links: Links,
     dialler: Dialler,
+    attempts: Attempts,
     profile: OwnProfile,
     roster: Roster,
     liveness: Liveness,
@@ -81,10 +79,10 @@ impl Peer {
         Self {
             outbox,
             presence: Presence::Playing,
-            next_wake: Instant::START,
             health: Health::default(),
             links: Links::new(config),
             dialler: Dialler::default(),
+            attempts: Attempts::new(),
             profile: OwnProfile::new(Incarnation(incarnation), name),
             roster: Roster::default(),
             liveness: Liveness::new(cx.me),
@@ -107,6 +105,9 @@ impl Peer {
         }
         self.resume(now);
         let cx = &mut self.cx;
+        if let Input::LinkUp(id, Route::Direct) | Input::Rerouted(id, Route::Direct) = input {
+            self.attempts.on_linked(cx, &self.links, id);
+        }
         match input {
             Input::Packet(from, bytes) => self.receive(from, bytes),
             Input::LinkUp(id, route) => self.links.open(cx, id, route),
@@ -115,6 +116,12 @@ impl Peer {
             Input::Found(id, addresses, source) => {
                 self.dialler.found(cx, &self.links, id, addresses, source.into());
             }
+            Input::NoAddress(id, path) => {
+                tracing::trace!(peer = %id, ?path, "it has no address for this path");
+                self.attempts.on_no_address(cx, id);
+            }
+            Input::Handshake(took) => self.attempts.on_handshake(took),
+            Input::Foreign(id) => self.links.shun(cx, id),
             Input::Reachable(addresses) => {
                 self.profile.edit(cx, |profile| profile.addresses = dialler::usable(addresses));
             }
@@ -123,29 +130,26 @@ impl Peer {
         self.finish_leaving();
     }
 
+    /// Any input, and any call of the game's, may bring this forward.
     pub fn next_wake(&self) -> Instant {
-        self.next_wake
+        self.cx.timers.earliest().expect("the health check is always set")
     }
 
+    pub fn batching_delay(&self) -> Duration {
+        self.cx.timings.batching_delay
+    }
+
+    /// Fires the timers that are due.
     pub fn wake(&mut self, now: Instant) {
-        if now < self.next_wake {
-            return;
-        }
-        let deadline = std::mem::replace(&mut self.next_wake, now + HOUSEKEEPING);
-        if self.has_left() {
-            return;
-        }
         self.resume(now);
         for timer in Timer::ALL {
-            self.fire(timer, deadline);
-            self.settle();
+            if !self.has_left()
+                && let Some(deadline) = self.cx.timers.take_due(timer, now)
+            {
+                self.fire(timer, deadline);
+                self.settle();
+            }
         }
-    }
-
-    /// Drops whatever was only being remembered for a while, and has had its while.
-    pub fn forget(&mut self, now: Instant) {
-        self.cx.now = now;
-        self.fire(Timer::Expiry, now);
     }
 
     fn fire(&mut self, timer: Timer, deadline: Instant) {
@@ -154,12 +158,9 @@ impl Peer {
             Timer::Health => {
                 self.health.measure(cx.now, cx.now - deadline);
                 self.retime();
+                self.cx.set_timer(Timer::Health, self.cx.now + self.cx.timings.health_check);
             }
-            Timer::Link => {
-                cx.timings =
-                    Timings::new(roster.head_count(), links.iter().len(), self.health.overload());
-                links.close_overdue(cx);
-            }
+            Timer::Link => links.close_overdue(cx),
             Timer::Liveness => self.clock.set_company(cx.now, self.liveness.check(cx, roster)),
             Timer::Forwarding => {
                 self.forwarding.seek_helpers(cx, links, roster, self.anti_entropy.rumours())
@@ -190,7 +191,10 @@ impl Peer {
                 self.messages.expire(roster);
                 self.dialler.expire(cx, |id| roster.contains(id) && !links.contains(id));
             }
-            Timer::Dial => self.dialler.dial_due(cx, links),
+            Timer::Dial => {
+                self.attempts.advance(cx, links);
+                self.dialler.dial_due(cx, links);
+            }
             Timer::Leave => self.finish_leaving(),
         }
     }
@@ -198,7 +202,7 @@ impl Peer {
     /// Takes the driver's time. If we were not running for a while, that is nobody's silence.
     fn resume(&mut self, now: Instant) {
         self.cx.now = now;
-        if let Some(stall) = self.health.stall_before(now) {
+        if let Some(stall) = self.health.stall_before(now).filter(|_| !self.has_left()) {
             self.links.excuse(stall);
             self.roster.excuse(stall);
             self.liveness.on_stall(&mut self.cx, &self.roster, stall);
@@ -217,9 +221,16 @@ impl Peer {
         }
     }
 
+    /// An overload may cost us members and leave their links, so the greater count is the room's size.
     fn retime(&mut self) {
-        let (heads, links) = (self.roster.head_count(), self.links.iter().len());
-        self.cx.timings = Timings::new(heads, links, self.health.overload());
+        let linked = self.links.iter().filter(|(_, link)| link.is_admitted()).count();
+        let players = self.roster.head_count().max(linked + 1);
+        let old =
+            std::mem::replace(&mut self.cx.timings, Timings::new(players, self.health.overload()));
+        if self.cx.timings.heartbeat < old.heartbeat {
+            self.cx.set_timer(Timer::Link, self.cx.now);
+            self.cx.set_timer(Timer::Heartbeat, self.cx.now);
+        }
     }
 
     fn audience(&self) -> Audience {

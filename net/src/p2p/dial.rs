@@ -1,0 +1,33 @@
+//! Turns a dial that the protocol asks for into one for the swarm.
+
+use libp2p::swarm::dial_opts::{DialOpts, PeerCondition};
+
+use super::transport::ADDRESSES_PER_DIAL;
+use crate::PlayerId;
+use crate::address::{Transport, Way};
+use crate::proto::Path;
+
+pub(super) fn path_of(way: &Way) -> Path {
+    match (way.relay, way.socket.transport) {
+        (Some(_), _) => Path::Relay,
+        (None, Transport::Quic) => Path::Quic,
+        (None, Transport::Tcp) => Path::Tcp,
+    }
+}
+
+/// `None` if there is no way to try.
+pub(super) fn options(
+    player: PlayerId,
+    path: Path,
+    ways: impl Iterator<Item = Way>,
+) -> Option<DialOpts> {
+    let addresses: Vec<_> =
+        ways.take(ADDRESSES_PER_DIAL.get().into()).map(Way::multiaddr).collect();
+    addresses.first()?;
+    let dial = DialOpts::peer_id(player.to_peer_id())
+        .condition(PeerCondition::Always)
+        .addresses(addresses);
+    // Two players who dial each other from their listening ports get one TCP connection, on which
+    // both speak first.
+    Some(if path == Path::Tcp { dial.allocate_new_port().build() } else { dial.build() })
+}
