@@ -4,8 +4,8 @@ use std::io::Read;
 
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use super::Within;
 use super::node::{Node, quoted, tile_id};
+use super::within::Within;
 use crate::world::Rect;
 use crate::world::limits::Allowance;
 

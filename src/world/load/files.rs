@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::node::{Node, quoted};
 use super::tree::Tree;
-use super::{Within, cells, json, xml};
+use super::{cells, json, within::Within, xml};
 use crate::world::Rect;
 use crate::world::limits::{self, Allowance};
 use crate::world::scenery::Sprite;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::cells::Cells;
 use super::node::{Node, is_true, means_solid, quoted};
-use super::{Loader, Within};
+use super::{loader::Loader, within::Within};
 use crate::world::geometry::Point;
 use crate::world::raster::multiply;
 

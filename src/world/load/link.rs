@@ -6,7 +6,7 @@ use std::path::Path;
 use super::draft::Draft;
 use super::node::quoted;
 use super::object::Object;
-use super::{Loader, Within};
+use super::{loader::Loader, within::Within};
 use crate::world::limits::{self, Allowance};
 use crate::world::walls::{BODY, outwards};
 use crate::world::{Door, Map, Place, Rect};

@@ -12,10 +12,12 @@ mod fingerprint;
 mod json;
 mod layers;
 mod link;
+mod loader;
 mod node;
 mod object;
-mod tileset;
+mod reader;
 mod tree;
+mod within;
 mod xml;
 
 use std::path::Path;
@@ -24,10 +26,9 @@ use image::RgbaImage;
 
 pub use files::Source;
 
-use super::limits::{self, Allowance};
-use super::{World, raster};
+use super::{World, limits, raster};
 use draft::Draft;
-use files::Files;
+use loader::Loader;
 
 /// Why a map can't be used. Each problem names its file, and the layer or object in it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,58 +59,6 @@ pub struct Report {
     pub errors: Vec<String>,
     /// What is probably not as its author meant.
     pub warnings: Vec<String>,
-}
-
-/// Says where a problem is, from the outside in: `town.tmx: layer "Doors": ...`.
-trait Within<T> {
-    fn within(self, place: impl std::fmt::Display) -> Result<T, String>;
-}
-
-impl<T> Within<T> for Result<T, String> {
-    fn within(self, place: impl std::fmt::Display) -> Self {
-        self.map_err(|problem| format!("{place}: {problem}"))
-    }
-}
-
-/// What all the maps of one world share while they load.
-struct Loader<'a> {
-    files: Files<'a>,
-    warnings: Vec<String>,
-    /// The size in tiles of the first map, once it is known.
-    first_size: Option<(u32, u32)>,
-    cells: Allowance,
-    layers: Allowance,
-    tiles: Allowance,
-    objects: Allowance,
-    object_bytes: Allowance,
-    map_pixels: Allowance,
-    painted_pixels: Allowance,
-    wall_steps: Allowance,
-}
-
-impl<'a> Loader<'a> {
-    fn new(source: Source<'a>) -> Self {
-        Self {
-            files: Files::new(source),
-            warnings: Vec::new(),
-            first_size: None,
-            cells: Allowance::new(limits::CELLS, "cells in all layers"),
-            layers: Allowance::new(limits::LAYERS, "layers"),
-            tiles: Allowance::new(limits::TILES, "tiles in all tilesets"),
-            objects: Allowance::new(limits::OBJECTS, "objects"),
-            object_bytes: Allowance::new(limits::OBJECT_BYTES, "bytes in all objects"),
-            map_pixels: Allowance::new(limits::WORLD_PIXELS, "pixels in all maps"),
-            painted_pixels: Allowance::new(limits::PAINTED_PIXELS, "pixels drawn in all layers"),
-            wall_steps: Allowance::new(limits::WALL_STEPS, "steps to trace walls and doors"),
-        }
-    }
-
-    fn warn(&mut self, file: &Path, warning: impl std::fmt::Display) {
-        let warning = format!("{}: {warning}", file.display());
-        if self.warnings.len() <= limits::MESSAGES && !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
-        }
-    }
 }
 
 pub fn world(source: Source, path: &Path) -> (Report, Result<World, MapError>) {

@@ -1,12 +1,10 @@
-//! Reads an object, over whatever it inherits from its template and its tile.
+//! An object of a map: its properties, its shape and its place.
 
 use std::path::{Path, PathBuf};
 
+use super::files;
 use super::node::{Node, caption, number, quoted};
-use super::tileset::{Numbering, Reader};
-use super::{Within, files};
 use crate::world::geometry::{Point, Transform, corners, unit};
-use crate::world::limits::TEMPLATE_DEPTH;
 use crate::world::scenery::{Cell, Shape, Tile};
 
 /// Straight edges for each quarter of an ellipse: within half a pixel up to 400 pixels across.
@@ -63,6 +61,29 @@ impl Object {
         self.line = node.property("line").map(caption).or(self.line.take());
     }
 
+    /// Takes all that `node` sets, apart from its template and its tile.
+    pub fn take_all(&mut self, node: Node, file: &Path) -> Result<(), String> {
+        self.take_traits(node, file);
+        self.id = node.id("id")?;
+        self.name = node.get("name").map_or(std::mem::take(&mut self.name), caption);
+        self.position = [node.number("x")?.unwrap_or(0.0), node.number("y")?.unwrap_or(0.0)];
+        let [width, height] = self.size;
+        self.size =
+            [node.number("width")?.unwrap_or(width), node.number("height")?.unwrap_or(height)];
+        self.rotation = node.number("rotation")?.unwrap_or(self.rotation);
+        self.opacity = node.number("opacity")?.or(self.opacity);
+        self.hidden = node.flag("visible").map_or(self.hidden, |visible| !visible);
+        for child in node.children() {
+            self.form = match child.tag() {
+                "ellipse" => Form::Ellipse,
+                "capsule" => Form::Capsule,
+                "polygon" | "polyline" => Form::Path(path(child)?),
+                _ => continue,
+            };
+        }
+        Ok(())
+    }
+
     /// Takes its own coordinates to the map's, on a layer shifted by `shift`.
     fn placing(&self, shift: Point) -> Transform {
         Transform::turn(self.rotation, self.position).then(&Transform::shift(shift))
@@ -93,14 +114,14 @@ impl Object {
     }
 
     /// About how many bytes a copy of it takes, beyond its own size.
-    fn weight(&self) -> u64 {
+    pub fn weight(&self) -> u64 {
         let points = if let Form::Path(shape) = &self.form { shape.points.len() } else { 0 };
         let path = self.map.as_ref().map_or(0, |path| path.as_os_str().len());
         (points * size_of::<Point>() + path + self.name.len()) as u64
     }
 }
 
-fn label(class: Option<&str>, id: Option<u32>, name: &str) -> String {
+pub fn label(class: Option<&str>, id: Option<u32>, name: &str) -> String {
     let id = id.map(|id| format!(" {id}")).unwrap_or_default();
     let name = if name.is_empty() { String::new() } else { format!(" {}", quoted(name)) };
     format!("{}{id}{name}", caption(class.unwrap_or("object")))
@@ -118,78 +139,6 @@ fn rounded_box([width, height]: Point, radius: Point) -> Vec<Point> {
         }
     }
     points
-}
-
-impl Reader<'_, '_> {
-    pub fn object(&mut self, node: Node, numbering: &Numbering) -> Result<Object, String> {
-        self.read_object(node, numbering).map_err(|problem| {
-            let (id, name) = (node.id("id").unwrap_or(None), node.get("name").unwrap_or_default());
-            format!("{}: {problem}", label(node.class().as_deref(), id, name))
-        })
-    }
-
-    fn read_object(&mut self, node: Node, numbering: &Numbering) -> Result<Object, String> {
-        self.loader.objects.spend(1)?;
-        let mut object = match node.get("template") {
-            Some(name) => self.template(name).within(format!("template {}", quoted(name)))?,
-            None => Object::default(),
-        };
-        if let Some(global) = node.id("gid")? {
-            object.cell = numbering.cell(global).unwrap_or_else(|| self.missing_tile(global));
-        }
-        if let Some(tile) = self.stock.traits.get(&(object.cell.0 & !Cell::FLAGS)) {
-            object.class = object.class.or(tile.class.clone());
-            object.map = object.map.or(tile.map.clone());
-            object.target = object.target.or(tile.target.clone());
-            object.line = object.line.or(tile.line.clone());
-        }
-        object.take_traits(node, self.path);
-        object.id = node.id("id")?;
-        object.name = node.get("name").map_or(object.name, caption);
-        object.position = [node.number("x")?.unwrap_or(0.0), node.number("y")?.unwrap_or(0.0)];
-        let [width, height] = object.size;
-        object.size =
-            [node.number("width")?.unwrap_or(width), node.number("height")?.unwrap_or(height)];
-        object.rotation = node.number("rotation")?.unwrap_or(object.rotation);
-        object.opacity = node.number("opacity")?.or(object.opacity);
-        object.hidden = node.flag("visible").map_or(object.hidden, |visible| !visible);
-        for child in node.children() {
-            object.form = match child.tag() {
-                "ellipse" => Form::Ellipse,
-                "capsule" => Form::Capsule,
-                "polygon" | "polyline" => Form::Path(path(child)?),
-                _ => continue,
-            };
-        }
-        self.loader.object_bytes.spend(object.weight())?;
-        Ok(object)
-    }
-
-    /// Tiled opens a map with such tiles, so we do too.
-    pub fn missing_tile(&mut self, global: u32) -> Cell {
-        let id = global & !Cell::FLAGS;
-        self.loader.warn(self.path, format_args!("tile {id} is in no tileset, and is left blank"));
-        Cell::default()
-    }
-
-    fn template(&mut self, name: &str) -> Result<Object, String> {
-        let path = files::resolve(self.path, name);
-        if let Some(known) = self.stock.templates.get(&path) {
-            return Ok(known.clone());
-        }
-        if path == self.path || self.depth >= TEMPLATE_DEPTH {
-            return Err("it includes itself; detach its object from the template".into());
-        }
-        let document = self.loader.files.document(&path, "template")?;
-        let root = document.root();
-        let (loader, stock) = (&mut *self.loader, &mut *self.stock);
-        let mut reader = Reader { loader, stock, path: &path, depth: self.depth + 1 };
-        let numbering = reader.tilesets(root)?;
-        let object =
-            reader.read_object(root.child("object").ok_or("it holds no object")?, &numbering)?;
-        self.stock.templates.insert(path, object.clone());
-        Ok(object)
-    }
 }
 
 fn path(node: Node) -> Result<Shape, String> {

@@ -1,13 +1,15 @@
-//! Reads tilesets, whether cut from one image or collected from many, into one list for the map.
+//! Reads the parts of a map that refer to each other: an object may come from a template, which
+//! has tilesets, whose tiles have objects for their shapes.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::node::{Node, quoted};
-use super::object::Object;
-use super::{Loader, Within, files};
+use super::object::{self, Object};
+use super::{files, loader::Loader, within::Within};
 use crate::world::geometry::{Point, Rect, corners};
+use crate::world::limits::TEMPLATE_DEPTH;
 use crate::world::scenery::{Cell, Shape, Sprite, Tile};
 
 /// For each tile ID in a tileset, its index in the map's list.
@@ -180,6 +182,59 @@ impl Reader<'_, '_> {
         }
         self.stock.traits.entry(index as u32 + 1).or_default().take_traits(node, self.path);
         Ok(())
+    }
+
+    pub fn object(&mut self, node: Node, numbering: &Numbering) -> Result<Object, String> {
+        self.read_object(node, numbering).map_err(|problem| {
+            let (id, name) = (node.id("id").unwrap_or(None), node.get("name").unwrap_or_default());
+            format!("{}: {problem}", object::label(node.class().as_deref(), id, name))
+        })
+    }
+
+    fn read_object(&mut self, node: Node, numbering: &Numbering) -> Result<Object, String> {
+        self.loader.objects.spend(1)?;
+        let mut object = match node.get("template") {
+            Some(name) => self.template(name).within(format!("template {}", quoted(name)))?,
+            None => Object::default(),
+        };
+        if let Some(global) = node.id("gid")? {
+            object.cell = numbering.cell(global).unwrap_or_else(|| self.missing_tile(global));
+        }
+        if let Some(tile) = self.stock.traits.get(&(object.cell.0 & !Cell::FLAGS)) {
+            object.class = object.class.or(tile.class.clone());
+            object.map = object.map.or(tile.map.clone());
+            object.target = object.target.or(tile.target.clone());
+            object.line = object.line.or(tile.line.clone());
+        }
+        object.take_all(node, self.path)?;
+        self.loader.object_bytes.spend(object.weight())?;
+        Ok(object)
+    }
+
+    /// Tiled opens a map with such tiles, so we do too.
+    pub fn missing_tile(&mut self, global: u32) -> Cell {
+        let id = global & !Cell::FLAGS;
+        self.loader.warn(self.path, format_args!("tile {id} is in no tileset, and is left blank"));
+        Cell::default()
+    }
+
+    fn template(&mut self, name: &str) -> Result<Object, String> {
+        let path = files::resolve(self.path, name);
+        if let Some(known) = self.stock.templates.get(&path) {
+            return Ok(known.clone());
+        }
+        if path == self.path || self.depth >= TEMPLATE_DEPTH {
+            return Err("it includes itself; detach its object from the template".into());
+        }
+        let document = self.loader.files.document(&path, "template")?;
+        let root = document.root();
+        let (loader, stock) = (&mut *self.loader, &mut *self.stock);
+        let mut reader = Reader { loader, stock, path: &path, depth: self.depth + 1 };
+        let numbering = reader.tilesets(root)?;
+        let object =
+            reader.read_object(root.child("object").ok_or("it holds no object")?, &numbering)?;
+        self.stock.templates.insert(path, object.clone());
+        Ok(object)
     }
 }
 

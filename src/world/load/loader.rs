@@ -1,0 +1,46 @@
+//! What all the maps of one world share while they load.
+
+use std::path::Path;
+
+use super::files::{Files, Source};
+use crate::world::limits::{self, Allowance};
+
+pub struct Loader<'a> {
+    pub files: Files<'a>,
+    pub warnings: Vec<String>,
+    /// The size in tiles of the first map, once it is known.
+    pub first_size: Option<(u32, u32)>,
+    pub cells: Allowance,
+    pub layers: Allowance,
+    pub tiles: Allowance,
+    pub objects: Allowance,
+    pub object_bytes: Allowance,
+    pub map_pixels: Allowance,
+    pub painted_pixels: Allowance,
+    pub wall_steps: Allowance,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(source: Source<'a>) -> Self {
+        Self {
+            files: Files::new(source),
+            warnings: Vec::new(),
+            first_size: None,
+            cells: Allowance::new(limits::CELLS, "cells in all layers"),
+            layers: Allowance::new(limits::LAYERS, "layers"),
+            tiles: Allowance::new(limits::TILES, "tiles in all tilesets"),
+            objects: Allowance::new(limits::OBJECTS, "objects"),
+            object_bytes: Allowance::new(limits::OBJECT_BYTES, "bytes in all objects"),
+            map_pixels: Allowance::new(limits::WORLD_PIXELS, "pixels in all maps"),
+            painted_pixels: Allowance::new(limits::PAINTED_PIXELS, "pixels drawn in all layers"),
+            wall_steps: Allowance::new(limits::WALL_STEPS, "steps to trace walls and doors"),
+        }
+    }
+
+    pub fn warn(&mut self, file: &Path, warning: impl std::fmt::Display) {
+        let warning = format!("{}: {warning}", file.display());
+        if self.warnings.len() <= limits::MESSAGES && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+}
