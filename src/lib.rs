@@ -1,5 +1,6 @@
 //! The hobnob game: a pixel town to walk with friends, with no server.
 
+mod avatar;
 pub mod bot;
 pub mod cli;
 mod events;

@@ -1,7 +1,7 @@
 //! One player's stay in a room, a tick at a time: intents go in, and a snapshot comes out.
 //! The window and the bots both play through it, and it never draws.
 
-mod avatar;
+mod body;
 mod chat;
 mod runner;
 mod snapshot;
@@ -11,16 +11,17 @@ use std::sync::Arc;
 
 use hobnob_net::{Config, Event, PlayerId, Pose, Room, Tick};
 
-use self::avatar::Body;
-pub use self::avatar::{Avatar, Gait, Steer, facing_of, place_of};
+use self::body::Body;
+pub use self::body::{Steer, facing_of, place_of};
 use self::chat::Chat;
 pub use self::chat::{Line, MAX_CHAT_CHARS};
 pub use self::runner::{Handle, Runner};
 pub use self::snapshot::{Figure, Snapshot};
 use self::watch::Watch;
+pub use crate::avatar::{Avatar, Gait};
 use crate::games::{self, Game};
-use crate::palette::Wearer;
-use crate::world::{Activity, Door, Foul, Place, World};
+use crate::palette::{Palette, Wearer};
+use crate::world::{Activity, Foul, Place, World};
 
 /// The most of a map that a player sees, in pixels. Players beyond it may arrive at a lower rate.
 pub const VIEW: [u32; 2] = [560, 350];
@@ -99,7 +100,7 @@ impl Session {
                 Command::ToggleDance => self.body.toggle_dance(),
                 Command::Say(text) => self.chat.say(&mut self.room, &text, self.tick),
                 Command::ToggleMute(id) => self.chat.toggle_mute(id),
-                Command::Game(games::Intent::Leave) => exit = way_out(&self.world, self.place()),
+                Command::Game(games::Intent::Leave) => exit = self.world.way_out(self.place()),
                 Command::Game(intent) => moves.push(intent),
             }
         }
@@ -124,6 +125,59 @@ impl Session {
         }
         self.watch.follow(&self.world, &self.room);
         self.tick
+    }
+
+    /// How things stand after the last tick.
+    pub fn snapshot(&self) -> Snapshot {
+        let room = &self.room;
+        let palette = Palette::read(room);
+        let tracked =
+            || room.players().filter_map(|player| Some((player, self.watch.track(player)?)));
+        let others = tracked().filter_map(|(player, track)| {
+            let [previous, pose] = track.path?;
+            Some(Figure {
+                id: player.id(),
+                name: player.name().into(),
+                color: palette.of(player.id()),
+                previous,
+                pose,
+                gait: if track.is_astray || player.is_faded() {
+                    Gait::Still
+                } else {
+                    player.state().gait
+                },
+                is_faded: player.is_faded() || track.is_astray,
+                bubble: self.chat.bubble(player.id(), self.tick),
+            })
+        });
+        Snapshot {
+            me: Figure {
+                id: room.me(),
+                name: room.name(),
+                color: palette.of(room.me()),
+                previous: self.previous,
+                pose: self.body.pose(),
+                gait: self.body.gait(),
+                is_faded: false,
+                bubble: self.chat.bubble(room.me(), self.tick),
+            },
+            others: others.collect(),
+            roster: room.roster(),
+            palette,
+            vip: room.vip(),
+            flagged: tracked()
+                .filter(|(_, track)| track.is_flagged)
+                .map(|(player, _)| player.id())
+                .collect(),
+            muted: self.chat.muted.clone(),
+            chat: self.chat.lines.iter().cloned().collect(),
+            hears_all_at_full_rate: room.hears_all_at_full_rate(),
+            stats: room.stats(),
+            now: room.now(),
+            ticks_since_door: self.tick.0.wrapping_sub(self.arrived.0),
+            game: self.game.as_ref().map(|game| game.snapshot(room)),
+            can_leave_game: self.world.way_out(self.place()).is_some(),
+        }
     }
 
     /// The room, to ask who is there.
@@ -193,10 +247,4 @@ impl Session {
 pub fn seed_of(id: PlayerId) -> u64 {
     let bytes = id.to_bytes();
     u64::from_be_bytes(bytes.as_chunks().0[1])
-}
-
-/// The door that a player who leaves a game is put through, from wherever it stands.
-fn way_out(world: &World, from: Place) -> Option<Door> {
-    let map = world.map(from.zone).filter(|map| map.activity().is_some())?;
-    map.doors().iter().find(|door| door.arrival.zone != from.zone).copied()
 }

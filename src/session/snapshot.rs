@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use hobnob_net::{Member, PlayerId, Pose, RoomTime, Stats};
 
-use super::{Gait, Line, Session, way_out};
+use super::Line;
+use crate::avatar::Gait;
 use crate::games;
 use crate::palette::{Color, Palette};
 
@@ -67,59 +68,4 @@ pub struct Snapshot {
     pub game: Option<games::Snapshot>,
     /// Whether there is a game to leave, and a door to leave it by.
     pub can_leave_game: bool,
-}
-
-impl Session {
-    /// How things stand after the last tick.
-    pub fn snapshot(&self) -> Snapshot {
-        let room = &self.room;
-        let palette = Palette::read(room);
-        let tracked =
-            || room.players().filter_map(|player| Some((player, self.watch.track(player)?)));
-        let others = tracked().filter_map(|(player, track)| {
-            let [previous, pose] = track.path?;
-            Some(Figure {
-                id: player.id(),
-                name: player.name().into(),
-                color: palette.of(player.id()),
-                previous,
-                pose,
-                gait: if track.is_astray || player.is_faded() {
-                    Gait::Still
-                } else {
-                    player.state().gait
-                },
-                is_faded: player.is_faded() || track.is_astray,
-                bubble: self.chat.bubble(player.id(), self.tick),
-            })
-        });
-        Snapshot {
-            me: Figure {
-                id: room.me(),
-                name: room.name(),
-                color: palette.of(room.me()),
-                previous: self.previous,
-                pose: self.body.pose(),
-                gait: self.body.gait(),
-                is_faded: false,
-                bubble: self.chat.bubble(room.me(), self.tick),
-            },
-            others: others.collect(),
-            roster: room.roster(),
-            palette,
-            vip: room.vip(),
-            flagged: tracked()
-                .filter(|(_, track)| track.is_flagged)
-                .map(|(player, _)| player.id())
-                .collect(),
-            muted: self.chat.muted.clone(),
-            chat: self.chat.lines.iter().cloned().collect(),
-            hears_all_at_full_rate: room.hears_all_at_full_rate(),
-            stats: room.stats(),
-            now: room.now(),
-            ticks_since_door: self.tick.0.wrapping_sub(self.arrived.0),
-            game: self.game.as_ref().map(|game| game.snapshot(room)),
-            can_leave_game: way_out(&self.world, self.place()).is_some(),
-        }
-    }
 }

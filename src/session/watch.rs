@@ -3,7 +3,7 @@
 
 use hobnob_net::{Event, Frame, Player, PlayerId, Pose, Room, RoomTime, TICK, Tick};
 
-use super::{Avatar, place_of, way_out};
+use super::{Avatar, place_of};
 use crate::world::{Foul, Move, Place, World};
 
 /// A stray player is followed again once it is this many ticks' walk from where we left it.
@@ -122,7 +122,7 @@ impl Track {
 /// The world's verdict, allowing for a player who left a game without walking to its door.
 fn judge(world: &World, from: Place, to: Place, ticks: u32) -> Result<Move, Foul> {
     world.check_move(from, to, ticks).or_else(|foul| {
-        let door = way_out(world, from).ok_or(foul)?;
+        let door = world.way_out(from).ok_or(foul)?;
         world.check_move(door.arrival, to, ticks).map(|_| Move::Warped).map_err(|_| foul)
     })
 }

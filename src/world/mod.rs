@@ -119,6 +119,12 @@ impl World {
         Some(host.spawn(seed))
     }
 
+    /// The door that a player who leaves a game is put through, from wherever it stands.
+    pub(crate) fn way_out(&self, from: Place) -> Option<Door> {
+        let map = self.map(from.zone).filter(|map| map.activity().is_some())?;
+        map.doors().iter().find(|door| door.arrival.zone != from.zone).copied()
+    }
+
     /// Judges a move between two frames of another player, recorded `ticks` apart.
     /// Whatever a [`Walker`] does passes.
     ///

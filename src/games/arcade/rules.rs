@@ -6,7 +6,7 @@ use hobnob_net::{Room, RoomTime, Round};
 
 use super::ship::Cockpit;
 use super::{Board, Controls, Score, Ship, ShipFrame, Status, scores};
-use crate::games::FrameState;
+use crate::avatar::FrameState;
 use crate::games::person::{People, Person};
 
 /// Ticks between readings of the room's facts, which a crowd of bots would feel. Whatever we do
@@ -141,14 +141,14 @@ impl Arcade {
 
     /// Our ship, to record with this tick's pose.
     pub fn frame_state(&self) -> FrameState {
-        FrameState(self.ship().map(ShipFrame::pack).unwrap_or_default())
+        FrameState(self.ship().map(ShipFrame::pack).unwrap_or_default().0)
     }
 
     /// The Arcade as it stands, to draw.
     pub fn snapshot<S: AsRef<FrameState>>(&self, room: &Room<S>) -> Snapshot {
         let people = People::of(room);
         let others = room.players().filter_map(|player| {
-            let ship = player.state().as_ref().0.unpack()?;
+            let ship = ShipFrame(player.state().as_ref().0).unpack()?;
             Some(Pilot {
                 person: people.get(player.id()),
                 ship,

@@ -47,7 +47,7 @@ impl Ship {
 /// A ship, or none, packed into one number: it is sent at every tick.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct ShipFrame(u64);
+pub struct ShipFrame(pub(super) u64);
 
 /// Bits for each of a frame's seven fields. A field of 0 is no ship, or no laser.
 const FIELD_BITS: usize = 9;

@@ -1,9 +1,8 @@
-//! Our own figure: how it walks and dances, and the few bytes that tell the others so.
+//! Our own figure: how it walks and dances.
 
 use hobnob_net::Pose;
-use serde::{Deserialize, Serialize};
 
-use crate::games::FrameState;
+use crate::avatar::Gait;
 use crate::world::{Facing, Place, TOP_SPEED, WALK_SPEED, Walker, World};
 
 /// Degrees turned at each tick of the dance.
@@ -19,50 +18,6 @@ pub enum Steer {
     Along([f32; 2]),
     /// To this point of the map, and no further.
     Toward([f32; 2]),
-}
-
-/// What a player's legs are doing.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Gait {
-    /// Standing.
-    #[default]
-    Still = 0,
-    /// Walking.
-    Walking = 1,
-    /// Dancing in a ring.
-    Dancing = 2,
-}
-
-/// What is recorded beside the pose at each tick.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Wire", into = "Wire")]
-pub struct Avatar {
-    /// How to animate the player.
-    pub gait: Gait,
-    /// What the game that it plays needs at each tick.
-    pub game: FrameState,
-}
-
-/// A tuple and a number, which cost no names.
-type Wire = (u8, FrameState);
-
-impl From<Avatar> for Wire {
-    fn from(avatar: Avatar) -> Self {
-        (avatar.gait as u8, avatar.game)
-    }
-}
-
-impl From<Wire> for Avatar {
-    fn from((number, game): Wire) -> Self {
-        let gait = [Gait::Walking, Gait::Dancing].into_iter().find(|&gait| gait as u8 == number);
-        Self { gait: gait.unwrap_or_default(), game }
-    }
-}
-
-impl AsRef<FrameState> for Avatar {
-    fn as_ref(&self) -> &FrameState {
-        &self.game
-    }
 }
 
 /// Where on which map a pose is.
