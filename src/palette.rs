@@ -51,14 +51,14 @@ fn first_choice(id: PlayerId) -> usize {
 
 /// How we come by our own colour.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Wearer {
+pub(crate) enum ColorClaim {
     /// We hold the colour at this index, or will try it first.
     Wants(usize),
     /// All were taken. One that falls free is left for a newcomer, so that ours never changes.
     Shares,
 }
 
-impl Wearer {
+impl ColorClaim {
     pub fn new(me: PlayerId) -> Self {
         Self::Wants(first_choice(me))
     }

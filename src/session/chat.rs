@@ -12,7 +12,7 @@ use crate::games::{People, Person};
 pub const MAX_CHAT_CHARS: usize = 200;
 /// Lines kept. Each is laid out for every frame drawn.
 const MAX_LINES: usize = 60;
-/// Mutes kept, the oldest making way. They outlast a player's stay, in case it comes back.
+/// Mutes kept, the oldest making way. They are kept after a player leaves, in case it comes back.
 const MAX_MUTED: usize = 1024;
 /// How long a line hangs over its speaker's head: time to read a long one.
 const BUBBLE_TICKS: u32 = 7 * TICKS_PER_SECOND;

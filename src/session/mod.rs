@@ -1,4 +1,4 @@
-//! One player's stay in a room, a tick at a time: intents go in, and a snapshot comes out.
+//! One player in a room, a tick at a time: intents go in, and a snapshot comes out.
 //! The window and the bots both play through it, and it never draws.
 
 mod body;
@@ -20,7 +20,7 @@ pub use self::snapshot::{Figure, Snapshot};
 use self::watch::Watch;
 pub use crate::avatar::{Avatar, Gait};
 use crate::games::{self, Game};
-use crate::palette::{Palette, Wearer};
+use crate::palette::{ColorClaim, Palette};
 use crate::world::{Activity, Foul, Place, World};
 
 /// The most of a map that a player sees, in pixels. Players beyond it may arrive at a lower rate.
@@ -44,7 +44,7 @@ pub struct Session {
     room: Room<Avatar>,
     world: Arc<World>,
     body: Body,
-    wearer: Wearer,
+    color: ColorClaim,
     /// The pose of the tick before, to draw from.
     previous: Pose,
     /// The last tick recorded.
@@ -70,7 +70,7 @@ impl Session {
         let body = Body::new(place.unwrap_or_else(|| world.spawn(seed)));
         let mut session = Self {
             previous: body.pose(),
-            wearer: Wearer::new(room.me()),
+            color: ColorClaim::new(room.me()),
             room,
             world,
             body,
@@ -104,7 +104,7 @@ impl Session {
                 Command::Game(intent) => moves.push(intent),
             }
         }
-        self.wearer.tick(&mut self.room);
+        self.color.tick(&mut self.room);
         if let Some(game) = &mut self.game {
             game.tick(&mut self.room, &self.events, &moves);
         }

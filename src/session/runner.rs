@@ -20,7 +20,7 @@ const MAX_NOTICES: usize = 8;
 const REACH_TICKS: u32 = TICKS_PER_SECOND / 2;
 
 /// What passes between the two sides.
-struct Desk {
+struct Shared {
     steer: Steer,
     /// The last real steering since the last tick, so that a tap between two ticks is a step.
     tap: Option<Steer>,
@@ -34,19 +34,19 @@ struct Desk {
     is_closed: bool,
 }
 
-fn lock(desk: &Mutex<Desk>) -> MutexGuard<'_, Desk> {
-    desk.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The session's side.
 pub struct Runner {
     session: Session,
-    desk: Arc<Mutex<Desk>>,
+    shared: Arc<Mutex<Shared>>,
 }
 
 /// The window's side. Dropping it leaves the room.
 pub struct Handle {
-    desk: Arc<Mutex<Desk>>,
+    shared: Arc<Mutex<Shared>>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -69,7 +69,7 @@ impl Runner {
     /// For a session that is [stepped](Self::step) by its owner, as in the simulator.
     pub fn by_hand(session: Session) -> (Self, Handle) {
         let handle = Handle::showing(session.snapshot());
-        (Self { session, desk: handle.desk.clone() }, handle)
+        (Self { session, shared: handle.shared.clone() }, handle)
     }
 
     /// The session that it runs.
@@ -80,32 +80,32 @@ impl Runner {
     /// Plays one tick. Returns false, and plays none, once the handle is gone.
     pub fn step(&mut self) -> bool {
         let began = Instant::now();
-        let mut desk = lock(&self.desk);
-        if desk.is_closed {
+        let mut shared = lock(&self.shared);
+        if shared.is_closed {
             return false;
         }
-        desk.steer_age = desk.steer_age.saturating_add(1);
-        let held = if desk.steer_age > STEER_TICKS { Steer::Rest } else { desk.steer };
-        let steer = desk.tap.take().unwrap_or(held);
-        let commands = std::mem::take(&mut desk.commands);
-        drop(desk);
+        shared.steer_age = shared.steer_age.saturating_add(1);
+        let held = if shared.steer_age > STEER_TICKS { Steer::Rest } else { shared.steer };
+        let steer = shared.tap.take().unwrap_or(held);
+        let commands = std::mem::take(&mut shared.commands);
+        drop(shared);
 
         let tick = self.session.tick(steer, commands);
         let snapshot = Arc::new(self.session.snapshot());
         let room = self.session.room();
         let ways_in = tick.0.is_multiple_of(REACH_TICKS).then(|| (room.reach(), room.invite()));
 
-        let mut desk = lock(&self.desk);
-        (desk.snapshot, desk.ticked_at) = (snapshot, began);
+        let mut shared = lock(&self.shared);
+        (shared.snapshot, shared.ticked_at) = (snapshot, began);
         if let Some(ways_in) = ways_in {
-            (desk.reach, desk.invite) = ways_in;
+            (shared.reach, shared.invite) = ways_in;
         }
         for event in self.session.events() {
             if let Event::Notice(notice) = event
-                && !desk.notices.contains(notice)
-                && desk.notices.len() < MAX_NOTICES
+                && !shared.notices.contains(notice)
+                && shared.notices.len() < MAX_NOTICES
             {
-                desk.notices.push(*notice);
+                shared.notices.push(*notice);
             }
         }
         true
@@ -115,7 +115,7 @@ impl Runner {
 impl Handle {
     /// A handle that no runner serves yet.
     pub(crate) fn showing(snapshot: Snapshot) -> Self {
-        let desk = Arc::new(Mutex::new(Desk {
+        let shared = Arc::new(Mutex::new(Shared {
             steer: Steer::Rest,
             tap: None,
             steer_age: 0,
@@ -127,52 +127,52 @@ impl Handle {
             invite: None,
             is_closed: false,
         }));
-        Self { desk, thread: None }
+        Self { shared, thread: None }
     }
 
     /// Says where the player wants to go. Call it each frame.
     pub fn steer(&self, steer: Steer) {
-        let mut desk = lock(&self.desk);
-        if steer != Steer::Rest && steer != desk.steer {
-            desk.tap = Some(steer);
+        let mut shared = lock(&self.shared);
+        if steer != Steer::Rest && steer != shared.steer {
+            shared.tap = Some(steer);
         }
-        (desk.steer, desk.steer_age) = (steer, 0);
+        (shared.steer, shared.steer_age) = (steer, 0);
     }
 
     /// Has the next tick carry out a command.
     pub fn command(&self, command: Command) {
-        let mut desk = lock(&self.desk);
-        if desk.commands.len() < MAX_COMMANDS {
-            desk.commands.push(command);
+        let mut shared = lock(&self.shared);
+        if shared.commands.len() < MAX_COMMANDS {
+            shared.commands.push(command);
         }
     }
 
     /// The latest snapshot, and how far we are from its tick to the next, from 0 to 1.
     pub fn snapshot(&self) -> (Arc<Snapshot>, f32) {
-        let desk = lock(&self.desk);
-        (desk.snapshot.clone(), desk.ticked_at.elapsed().div_duration_f32(TICK).min(1.0))
+        let shared = lock(&self.shared);
+        (shared.snapshot.clone(), shared.ticked_at.elapsed().div_duration_f32(TICK).min(1.0))
     }
 
     /// Takes what the player should be told.
     pub fn take_notices(&self) -> Vec<Notice> {
-        std::mem::take(&mut lock(&self.desk).notices)
+        std::mem::take(&mut lock(&self.shared).notices)
     }
 
     /// Which ways of meeting others work. `None` in the simulator.
     pub fn reach(&self) -> Option<Reach> {
-        lock(&self.desk).reach.clone()
+        lock(&self.shared).reach.clone()
     }
 
     /// A ticket to the room. `None` in the simulator.
     pub fn invite(&self) -> Option<Invite> {
-        lock(&self.desk).invite.clone()
+        lock(&self.shared).invite.clone()
     }
 }
 
 impl Drop for Handle {
     /// Waits for the goodbye to be sent, since the process may be about to end.
     fn drop(&mut self) {
-        lock(&self.desk).is_closed = true;
+        lock(&self.shared).is_closed = true;
         if self.thread.take().is_some_and(|thread| thread.join().is_err()) {
             tracing::error!("the game's thread had panicked");
         }

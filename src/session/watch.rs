@@ -41,7 +41,7 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    /// A player that comes back may start anywhere, with a clean record. It is seen from its next frame.
+    /// A player that comes back may start anywhere, with no flag. It is seen from its next frame.
     pub fn hear(&mut self, event: &Event) {
         match event {
             Event::Left { id, .. } => {

@@ -5,7 +5,7 @@ mod art;
 mod cards;
 #[cfg(test)]
 mod frame_cost;
-mod leaving;
+mod leave_prompt;
 mod native;
 mod room;
 mod scene;

@@ -11,7 +11,7 @@ use hobnob_ui::{is_struck, key_help, key_name, steering, theme};
 
 use super::art::{Art, area};
 use super::cards::{Cards, finding};
-use super::leaving::Leaving;
+use super::leave_prompt::LeavePrompt;
 use super::scene::Scene;
 use crate::games::{self, Intent};
 use crate::session::{Command, Handle, MAX_CHAT_CHARS, Snapshot, Steer};
@@ -41,7 +41,7 @@ pub struct RoomScreen {
     pub cards: Cards,
     /// Where on the map the pointer is held, at this frame.
     held: Option<egui::Pos2>,
-    leaving: Leaving,
+    leave_prompt: LeavePrompt,
 }
 
 impl RoomScreen {
@@ -55,7 +55,7 @@ impl RoomScreen {
             is_network_open: false,
             cards: Cards::default(),
             held: None,
-            leaving: Leaving::default(),
+            leave_prompt: LeavePrompt::default(),
         }
     }
 
@@ -66,7 +66,7 @@ impl RoomScreen {
         let Some(map) = world.map(snapshot.me.pose.zone) else {
             return false;
         };
-        if self.leaving.is_confirmed(ui, &self.room_name) {
+        if self.leave_prompt.is_confirmed(ui, &self.room_name) {
             return false;
         }
         let millis = (snapshot.now + TICK.mul_f32(fraction)).as_millis();
@@ -108,7 +108,7 @@ impl RoomScreen {
 
     /// Whether keys are for walking and playing.
     fn has_keyboard(&self) -> bool {
-        !self.chat.has_keyboard() && !self.leaving.is_asking()
+        !self.chat.has_keyboard() && !self.leave_prompt.is_asking()
     }
 
     /// Takes the latest snapshot, unless a door is still fading the last one out. Returns how far
@@ -157,7 +157,7 @@ impl RoomScreen {
             let network = egui::Button::new("Network").selected(self.is_network_open);
             self.is_network_open ^= ui.add(network).clicked();
             if ui.button("Leave").on_hover_text("Back to the lobby").clicked() {
-                self.leaving.ask(ui);
+                self.leave_prompt.ask(ui);
             }
         });
 
@@ -209,7 +209,7 @@ impl RoomScreen {
         self.is_network_open &= !is_struck(ui, Key::Escape);
         match is_struck(ui, Key::Q) {
             true if snapshot.can_leave_game => self.handle.command(Command::Game(Intent::Leave)),
-            true => self.leaving.ask(ui),
+            true => self.leave_prompt.ask(ui),
             false => {}
         }
     }

@@ -7,7 +7,7 @@ use hobnob::world::Activity;
 use hobnob_net::sim::Sim;
 use serde_json::{Value, json};
 
-use crate::stay::{GAMES, TOWN, session, zone_of};
+use crate::players::{GAMES, TOWN, session, zone_of};
 
 fn bots(sim: &mut Sim, count: usize, walk: Walk, start: Option<Activity>) -> Vec<Bot> {
     (0..count).map(|_| Bot::new(session(sim, "Bot", start), walk, Output::Trace)).collect()

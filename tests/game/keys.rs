@@ -7,7 +7,7 @@ use hobnob::session::Gait;
 use hobnob::world::Activity;
 use hobnob_ui::{Lobby, is_struck, key_name, steering};
 
-use crate::desk::Desk;
+use crate::client::Client;
 
 // What each layout types on the same keys: the letters of QWERTY, and three of its signs.
 const QWERTY: &str = r"qwertyuiopasdfghjklzxcvbnm;[\";
@@ -32,24 +32,24 @@ fn events(layout: &str, place: char, pressed: bool) -> Vec<Event> {
     [event].into_iter().chain(pressed.then_some(Event::Text(text))).collect()
 }
 
-fn set(desk: &mut Desk, layout: &str, place: char, pressed: bool) {
-    desk.window.input_mut().events.extend(events(layout, place, pressed));
-    desk.step();
+fn set(client: &mut Client, layout: &str, place: char, pressed: bool) {
+    client.window.input_mut().events.extend(events(layout, place, pressed));
+    client.step();
 }
 
-fn tap(desk: &mut Desk, layout: &str, places: &str) {
+fn tap(client: &mut Client, layout: &str, places: &str) {
     for place in places.chars() {
-        set(desk, layout, place, true);
-        set(desk, layout, place, false);
+        set(client, layout, place, true);
+        set(client, layout, place, false);
     }
-    desk.step();
+    client.step();
 }
 
-fn in_game(game: Activity) -> Desk {
-    let mut desk = Desk::at_lobby(Lobby::default(), Some(game));
-    desk.click("Play");
-    desk.wait_for("back out of the door");
-    desk
+fn in_game(game: Activity) -> Client {
+    let mut client = Client::at_lobby(Lobby::default(), Some(game));
+    client.click("Play");
+    client.wait_for("back out of the door");
+    client
 }
 
 /// A game that notes the way it is steered and each shortcut that is struck.
@@ -130,7 +130,7 @@ fn a_key_is_let_go_with_the_window_or_under_another_name() {
 
 #[test]
 fn one_step_teaches_the_hints_the_layout_and_they_follow_a_switch() {
-    let mut desk = Desk::in_town();
+    let mut client = Client::in_town();
     for (layout, place, hint) in [
         (AZERTY, "w", "ZQSD"),
         (RUSSIAN, "a", "ЦФЫВ"),
@@ -138,41 +138,41 @@ fn one_step_teaches_the_hints_the_layout_and_they_follow_a_switch() {
         (COLEMAK, "s", "WARS"),
         (QWERTY, "s", "WASD"),
     ] {
-        tap(&mut desk, layout, place);
-        assert!(desk.shows(&format!("Arrows, {hint} or mouse")), "{hint}");
+        tap(&mut client, layout, place);
+        assert!(client.shows(&format!("Arrows, {hint} or mouse")), "{hint}");
     }
 }
 
 #[test]
 fn on_azerty_the_key_in_the_place_of_a_walks_and_flies_left() {
-    let mut desk = Desk::in_town();
-    let before = desk.place();
-    tap(&mut desk, AZERTY, "a");
-    assert!(desk.shows("Minimap") && !desk.shows("Stay") && desk.place().x < before.x);
-    tap(&mut desk, AZERTY, "q");
-    assert!(desk.shows("Stay"));
+    let mut client = Client::in_town();
+    let before = client.place();
+    tap(&mut client, AZERTY, "a");
+    assert!(client.shows("Minimap") && !client.shows("Stay") && client.place().x < before.x);
+    tap(&mut client, AZERTY, "q");
+    assert!(client.shows("Stay"));
 
-    let mut desk = in_game(Activity::Arcade);
-    tap(&mut desk, AZERTY, "p");
-    desk.wait_for("Wave 1");
-    set(&mut desk, AZERTY, 'a', true);
-    desk.wait_until("the ship to turn", |desk| {
-        matches!(desk.snapshot().game, Some(Snapshot::Arcade(arcade)) if arcade.controls.steer == -1)
+    let mut client = in_game(Activity::Arcade);
+    tap(&mut client, AZERTY, "p");
+    client.wait_for("Wave 1");
+    set(&mut client, AZERTY, 'a', true);
+    client.wait_until("the ship to turn", |client| {
+        matches!(client.snapshot().game, Some(Snapshot::Arcade(arcade)) if arcade.controls.steer == -1)
     });
 }
 
 #[test]
 fn on_dvorak_walking_does_not_dance() {
-    let mut desk = Desk::in_town();
-    tap(&mut desk, DVORAK, "d");
-    desk.wait_until("the stop", |desk| desk.snapshot().me.gait == Gait::Still);
-    tap(&mut desk, DVORAK, "e");
-    assert_eq!(desk.snapshot().me.gait, Gait::Dancing);
+    let mut client = Client::in_town();
+    tap(&mut client, DVORAK, "d");
+    client.wait_until("the stop", |client| client.snapshot().me.gait == Gait::Still);
+    tap(&mut client, DVORAK, "e");
+    assert_eq!(client.snapshot().me.gait, Gait::Dancing);
 }
 
 #[test]
 fn words_typed_outside_the_chat_box_never_leave_the_room() {
-    let mut desk = Desk::in_town();
+    let mut client = Client::in_town();
     let endings: [&[Key]; 4] = [
         &[Key::Enter],
         &[Key::Space],
@@ -181,21 +181,21 @@ fn words_typed_outside_the_chat_box_never_leave_the_room() {
     ];
     for word in ["quick", "q", "qq", "iraq", "qy"] {
         for ending in endings {
-            tap(&mut desk, QWERTY, word);
-            ending.iter().for_each(|&key| desk.press(key));
-            assert!(desk.shows("Minimap") && !desk.shows("Stay"), "{word} and {ending:?}");
-            desk.press(Key::Escape);
+            tap(&mut client, QWERTY, word);
+            ending.iter().for_each(|&key| client.press(key));
+            assert!(client.shows("Minimap") && !client.shows("Stay"), "{word} and {ending:?}");
+            client.press(Key::Escape);
         }
     }
 }
 
 #[test]
 fn the_leave_button_asks_first_too() {
-    let mut desk = Desk::in_town();
+    let mut client = Client::in_town();
     for (answer, then_shown) in [("Stay", "Minimap"), ("Leave the room", "Private room")] {
-        desk.click("Leave");
-        desk.steps(2);
-        desk.click(answer);
-        assert!(desk.shows(then_shown) && !desk.shows("Stay"));
+        client.click("Leave");
+        client.steps(2);
+        client.click(answer);
+        assert!(client.shows(then_shown) && !client.shows("Stay"));
     }
 }

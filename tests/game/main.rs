@@ -5,10 +5,10 @@
 mod arcade;
 mod bad_maps;
 mod bots;
+#[cfg(feature = "gui")]
+mod client;
 mod collision;
 mod columns;
-#[cfg(feature = "gui")]
-mod desk;
 mod duel;
 #[cfg(target_os = "linux")]
 mod files;
@@ -20,10 +20,10 @@ mod maps;
 mod no_display;
 mod palette;
 mod party;
+mod players;
 mod rasterizer;
 mod session;
 mod sketch;
-mod stay;
 mod town;
 mod tutorial;
 #[cfg(feature = "gui")]

@@ -7,7 +7,7 @@ use hobnob::session::{Session, Steer};
 use hobnob_net::sim::Sim;
 use hobnob_net::{PlayerId, TICKS_PER_SECOND};
 
-use crate::stay::session;
+use crate::players::session;
 
 type Colors = BTreeMap<PlayerId, Color>;
 

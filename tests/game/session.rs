@@ -6,7 +6,7 @@ use hobnob::world::{Activity, Place};
 use hobnob_net::sim::Sim;
 use hobnob_net::{Pose, Room};
 
-use crate::stay::{GAMES, TOWN, room, route, session, zone_of};
+use crate::players::{GAMES, TOWN, room, route, session, zone_of};
 
 /// Long enough to meet, or for what was sent to be shown.
 const SETTLE: usize = 60;

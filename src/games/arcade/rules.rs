@@ -80,7 +80,7 @@ pub struct Snapshot {
     pub controls: Controls,
 }
 
-/// One player's stay in the Arcade.
+/// One player's part in the Arcade.
 pub struct Arcade {
     pub(super) screen: Screen,
     pub(super) board: Option<Board>,

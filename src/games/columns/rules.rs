@@ -100,7 +100,7 @@ pub struct Snapshot {
     pub reaps: Vec<Reap>,
 }
 
-/// One player's stay in the hall.
+/// One player's part in the hall.
 pub struct Hall {
     ours: BTreeMap<u32, Paint>,
     selected: Option<u32>,

@@ -117,7 +117,7 @@ struct Duel {
     missed: u32,
 }
 
-/// One player's stay in the house.
+/// One player's part in the house.
 pub struct House {
     stage: Stage,
     seat: Seat,

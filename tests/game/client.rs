@@ -13,7 +13,7 @@ use hobnob_net::sim::Sim;
 use hobnob_net::{BadInvite, Config, LanRoom, TICK};
 use hobnob_ui::{Lobby, theme};
 
-use crate::stay::{TOWN, route};
+use crate::players::{TOWN, route};
 
 /// Ticks to wait for anything that should take a moment.
 pub const PATIENCE: usize = 300;
@@ -44,13 +44,13 @@ impl Host for SimHost {
     }
 }
 
-pub struct Desk {
+pub struct Client {
     pub window: Harness<'static, App<SimHost>>,
     pub friend: Option<Session>,
     network: Rc<RefCell<Network>>,
 }
 
-impl Desk {
+impl Client {
     pub fn at_lobby(lobby: Lobby, start: Option<Activity>) -> Self {
         let network = Rc::new(RefCell::new(Network { sim: Sim::new(1), start, runner: None }));
         let app = App::new(TOWN.clone(), SimHost(network.clone()), lobby);
@@ -63,10 +63,10 @@ impl Desk {
     pub fn in_town() -> Self {
         let mut lobby = Lobby::default();
         lobby.name = "Fox".into();
-        let mut desk = Self::at_lobby(lobby, None);
-        desk.click("Play");
-        desk.wait_for("Looking for others…");
-        desk
+        let mut client = Self::at_lobby(lobby, None);
+        client.click("Play");
+        client.wait_for("Looking for others…");
+        client
     }
 
     /// Has Owl join, by a config of its own.
@@ -115,7 +115,7 @@ impl Desk {
     /// Waits for a widget whose label holds this text.
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) {
-        self.wait_until(text, |desk| desk.shows(text));
+        self.wait_until(text, |client| client.shows(text));
     }
 
     pub fn shows(&self, text: &str) -> bool {

@@ -7,11 +7,11 @@ use hobnob_ui::{key_help, theme};
 const WIDTH: f32 = 340.0;
 
 #[derive(Default)]
-pub struct Leaving {
+pub struct LeavePrompt {
     is_asking: bool,
 }
 
-impl Leaving {
+impl LeavePrompt {
     pub fn ask(&mut self, ui: &Ui) {
         self.is_asking = true;
         ui.memory_mut(|memory| memory.stop_text_input());
