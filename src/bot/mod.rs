@@ -71,9 +71,8 @@ impl Bot {
     pub fn tick(&mut self) {
         let Self { session, wander, commands, rng, report } = self;
         let steer = wander.as_mut().map_or(Steer::Rest, |wander| wander.steer(session, rng));
-        if let Some(game) = session.game_mut() {
-            commands.extend(game.bot_intents(rng).into_iter().map(Command::Game));
-        }
+        session
+            .intend_all(session.any_game().map(|game| game.bot_intents(rng)).unwrap_or_default());
         report.stamp();
         let tick = session.tick(steer, commands.drain(..));
         report.tick(session, tick);

@@ -61,8 +61,8 @@ impl Report {
         for (id, foul) in session.fouls() {
             self.event("flagged", json!({ "id": id, "why": foul.to_string() }));
         }
-        for (name, fields) in session.game_mut().map(|game| game.take_reports()).unwrap_or_default()
-        {
+        let reports = session.any_game_mut().map(|game| game.take_reports());
+        for (name, fields) in reports.unwrap_or_default() {
             self.event(name, fields);
         }
         if tick.0.is_multiple_of(TICKS_PER_SECOND)
@@ -88,7 +88,7 @@ impl Report {
             "frames_shown": stats.frames_shown,
             "dry_ticks": stats.dry_ticks,
         });
-        for (key, value) in session.game().map(|game| game.summary(room)).unwrap_or_default() {
+        for (key, value) in session.any_game().map(|game| game.summary(room)).unwrap_or_default() {
             fields[key] = value;
         }
         self.stamp();

@@ -3,12 +3,11 @@
 use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
 
-use hobnob_net::{MAX_NAME_CHARS, Room, plain_text};
+use hobnob_net::{MAX_NAME_CHARS, plain_text};
 
 use super::join::JoinArgs;
 use super::{Failure, Stop};
 use crate::bot::{self, Bot, Output, Walk};
-use crate::session::Session;
 
 /// Each bot has threads and sockets of its own, and a link to every other.
 const MAX_COUNT: i64 = 500;
@@ -52,7 +51,7 @@ pub struct BotArgs {
 /// If the map can't be loaded, or the room can't be joined.
 pub fn run(args: BotArgs) -> Result<(), Failure> {
     let stop = Stop::on_signal()?;
-    let (world, start) = args.join.world()?;
+    let world = args.join.world()?;
     let mut bots: Vec<Bot> = Vec::new();
     for number in (1..=args.count).take_while(|&number| number == 1 || !stop.is_requested()) {
         let config = match bots.first() {
@@ -69,8 +68,7 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
             _ if number == 1 => Output::Text,
             _ => Output::Silent,
         };
-        let room = Room::join(Session::configure(config, &world))?;
-        let mut bot = Bot::new(Session::new(room, world.clone(), start), args.walk, output);
+        let mut bot = Bot::new(args.join.session(config, &world)?, args.walk, output);
         if number > MAX_AT_THE_START {
             bot.scatter();
         }

@@ -47,7 +47,7 @@ pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
     // Checked but not locked, since the game may be running under this key.
     join.identity.take().map(Identity::load_or_create).transpose()?;
     let config = join.config()?.identity(Identity::generate()).name("Doctor");
-    let mut room = Room::<()>::join(Session::configure(config, &join.world()?.0))?;
+    let mut room = Room::<()>::join(Session::configure(config, join.world()?.as_ref()))?;
     let notices = examine(&mut room, &stop);
 
     let reach = room.reach().unwrap_or_default();

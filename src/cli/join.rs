@@ -3,27 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use hobnob_net::{Config, Identity, Invite, MAX_NAME_CHARS, MAX_ROOM_CHARS, Secret, plain_text};
+use hobnob_net::{
+    Config, Identity, Invite, MAX_NAME_CHARS, MAX_ROOM_CHARS, Room, Secret, plain_text,
+};
 
 use super::Failure;
-use crate::world::{Activity, World};
+use crate::games::Games;
+use crate::session::{Avatar, Session};
+use crate::world::World;
 
 /// The game's name on the network.
 pub const GAME: &str = "hobnob";
 
-/// Where to begin.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Start {
-    /// The town's plaza
-    #[default]
-    Plaza,
-    /// The Hall of Columns
-    Columns,
-    /// The Duel House
-    Duel,
-    /// The Arcade
-    Arcade,
-}
+/// For `--start`: the first map, where no game is played.
+const PLAZA: &str = "plaza";
 
 // Not `Debug`, because it holds the secret.
 /// Which room to join, and how.
@@ -61,9 +54,9 @@ pub struct JoinArgs {
     /// A Tiled map to play in place of the town
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
-    /// Where to begin
-    #[arg(long, value_enum, value_name = "PLACE", default_value_t)]
-    pub start: Start,
+    /// Where to begin: in the plaza, or at a game [default: plaza]
+    #[arg(long, value_name = "PLACE", value_parser = [vec![PLAZA], Games::town().names()].concat())]
+    start: Option<String>,
     /// Pin the size of a buffer, from 1 to 4 frames
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=4))]
     pub frames_per_buffer: Option<u8>,
@@ -110,11 +103,11 @@ impl JoinArgs {
         Ok(config)
     }
 
-    /// The world that `--map` names, and the game in it that `--start` does.
+    /// The world that `--map` names.
     ///
     /// # Errors
-    /// If the map can't be played, or has no such game.
-    pub fn world(&self) -> Result<(Arc<World>, Option<Activity>), Failure> {
+    /// If the map can't be played, or lacks the game that `--start` names.
+    pub fn world(&self) -> Result<Arc<World>, Failure> {
         let world = match &self.map {
             Some(path) => World::load(path).map_err(|error| match error.problems() {
                 [first, _, ..] => Failure::new(format!("{first}; `hobnob map check` lists more")),
@@ -122,19 +115,26 @@ impl JoinArgs {
             })?,
             None => World::town(),
         };
-        let start = match self.start {
-            Start::Plaza => None,
-            Start::Columns => Some(Activity::Columns),
-            Start::Duel => Some(Activity::Duel),
-            Start::Arcade => Some(Activity::Arcade),
-        };
-        if start.is_some_and(|game| world.start(game, 0).is_none()) {
+        if self.game().is_some_and(|game| world.host_of(game).is_none()) {
             return Err(Failure::new(
                 "can't start at that game: no map that --map leads to hosts it; leave out --start, \
                  or give a map the `game` property",
             ));
         }
-        Ok((Arc::new(world), start))
+        Ok(Arc::new(world))
+    }
+
+    /// Joins the room of `config`, and begins where `--start` says.
+    ///
+    /// # Errors
+    /// If the room can't be joined.
+    pub fn session(&self, config: Config, world: &Arc<World>) -> Result<Session, Failure> {
+        let room = Room::<Avatar>::join(Session::configure(config, world))?;
+        Ok(Session::with_games(room, world.clone(), Games::town(), self.game()))
+    }
+
+    fn game(&self) -> Option<&str> {
+        self.start.as_deref().filter(|&place| place != PLAZA)
     }
 
     fn key_in(&self, path: &Path) -> Result<Identity, Failure> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::Failure;
+use crate::games::Games;
 use crate::world::{Report, World};
 
 /// What to do with a map.
@@ -40,7 +41,7 @@ pub fn run(command: MapCommand) -> Result<ExitCode, Failure> {
 }
 
 fn check(file: &Path, json: bool) -> Result<ExitCode, Failure> {
-    let Report { width, height, errors, warnings } = World::check(file);
+    let Report { width, height, errors, warnings } = World::check_for(&Games::town().names(), file);
     let ok = errors.is_empty();
     let lines = if json {
         let result = serde_json::json!({

@@ -6,15 +6,15 @@ mod tests;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hobnob_net::{LanRoom, LanRooms, MAX_NAME_CHARS, Room, plain_text};
+use hobnob_net::{LanRoom, LanRooms, MAX_NAME_CHARS, plain_text};
 use hobnob_ui::{Lobby, RecentRoom};
 
 use super::join::{GAME, JoinArgs};
 use super::{Failure, Stop};
-use crate::session::{Runner, Session};
+use crate::session::Runner;
 use crate::settings::{self, Settings, SettingsError, Visit};
 use crate::window::{self, App, Host, Joined};
-use crate::world::{Activity, World};
+use crate::world::World;
 
 /// Open the window, straight into a room.
 #[derive(clap::Args)]
@@ -44,23 +44,22 @@ pub fn lobby() -> Result<(), Failure> {
 
 fn open(join: JoinArgs, skips_lobby: bool) -> Result<(), Failure> {
     let stop = Stop::on_signal()?;
-    let (world, start) = join.world()?;
+    let world = join.world()?;
     // A wrong flag is reported as such, before the lobby takes it over.
     join.config()?.check()?;
-    let app = move || app(join, world, start, settings::folder(), skips_lobby);
+    let app = move || app(join, world, settings::folder(), skips_lobby);
     window::run(app, move || stop.is_requested())
 }
 
 fn app(
     mut join: JoinArgs,
     world: Arc<World>,
-    start: Option<Activity>,
     folder: Option<PathBuf>,
     skips_lobby: bool,
 ) -> Result<App<Network>, Failure> {
     let (settings, trouble) = Settings::load_in(folder.as_deref());
     let lobby = fill_lobby(&mut join, &settings);
-    let network = Network { join, world: world.clone(), start, folder, lan: None, skips_lobby };
+    let network = Network { join, world: world.clone(), folder, lan: None, skips_lobby };
     let mut app = App::new(world, network, lobby);
     if skips_lobby {
         app.play()?;
@@ -111,7 +110,6 @@ struct Network {
     /// The flags that the lobby has no field for.
     join: JoinArgs,
     world: Arc<World>,
-    start: Option<Activity>,
     /// Where the settings are kept.
     folder: Option<PathBuf>,
     /// Runs only while the lobby shows.
@@ -147,8 +145,7 @@ impl Host for Network {
     fn join(&mut self, lobby: &mut Lobby) -> Result<Joined, Failure> {
         let config = lobby.apply(self.join.config()?)?;
         let room_name = config.room_name().to_owned();
-        let room = Room::join(Session::configure(config, &self.world))?;
-        let handle = Runner::spawn(Session::new(room, self.world.clone(), self.start))
+        let handle = Runner::spawn(self.join.session(config, &self.world)?)
             .map_err(|error| Failure::new(format!("can't start the game's thread: {error}")))?;
         self.lan = None;
         let notice = self.remember(lobby).err().map(|trouble| trouble.to_string());

@@ -1,12 +1,13 @@
-//! The three first games, behind one set of enums.
+//! The Hall of Columns, the Duel House and the Arcade, behind one set of enums. Programs match on
+//! these, so they gain no variant: a new game implements [`TownGame`] for a type of its own.
 
 use hobnob_net::{Event, Room};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use serde_json::{Map, Value, json};
 
-use super::{Intent, arcade, columns, duel};
-use crate::avatar::FrameState;
+use super::{Intent, TownGame, arcade, columns, duel};
+use crate::avatar::{Avatar, FrameState};
 use crate::world::Activity;
 
 /// All that a view needs to draw a game.
@@ -128,6 +129,44 @@ impl Game {
             Self::Duel(_) => return Map::new(),
         };
         Map::from_iter([(field.to_owned(), table.into())])
+    }
+}
+
+impl TownGame for Game {
+    type Intent = Intent;
+    type Snapshot = Snapshot;
+
+    fn tick(&mut self, room: &mut Room<Avatar>, events: &[Event], intents: &[Intent]) {
+        Game::tick(self, room, events, intents);
+    }
+
+    fn snapshot(&self, room: &Room<Avatar>) -> Snapshot {
+        Game::snapshot(self, room)
+    }
+
+    fn leave(self, room: &mut Room<Avatar>) {
+        Game::leave(self, room);
+    }
+
+    #[cfg(feature = "gui")]
+    fn show(ui: &mut egui::Ui, snapshot: &Snapshot, keys: bool, fraction: f32) -> Vec<Intent> {
+        show(ui, snapshot, keys, fraction)
+    }
+
+    fn captures_arrows(snapshot: &Snapshot) -> bool {
+        snapshot.captures_arrows()
+    }
+
+    fn bot_intents(&self, rng: &mut impl Rng) -> Vec<Intent> {
+        Game::bot_intents(self, rng)
+    }
+
+    fn take_reports(&mut self) -> Vec<(&'static str, Value)> {
+        Game::take_reports(self)
+    }
+
+    fn summary(&self, room: &Room<Avatar>) -> Map<String, Value> {
+        Game::summary(self, room)
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a player can ask of the three first games.
+//! What a player can ask of the Hall of Columns, the Duel House and the Arcade.
 
 use super::{arcade, columns, duel};
 

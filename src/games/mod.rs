@@ -5,15 +5,23 @@ pub mod arcade;
 mod builtin;
 pub mod columns;
 pub mod duel;
+mod erased;
 mod intent;
 mod person;
+mod registry;
 #[cfg(feature = "gui")]
 mod stage;
+mod town_game;
 
 #[cfg(feature = "gui")]
 pub use self::builtin::show;
 pub use self::builtin::{Game, Snapshot};
+#[cfg(feature = "gui")]
+pub(crate) use self::erased::View;
+pub(crate) use self::erased::{AnyGame, AnyIntent};
 pub use self::intent::Intent;
 pub(crate) use self::person::People;
 pub use self::person::Person;
+pub use self::registry::Games;
+pub use self::town_game::TownGame;
 pub use crate::avatar::FrameState;

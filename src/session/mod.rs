@@ -7,6 +7,7 @@ mod runner;
 mod snapshot;
 mod watch;
 
+use std::any::Any;
 use std::sync::Arc;
 
 use hobnob_net::{Config, Event, PlayerId, Pose, Room, Tick};
@@ -15,13 +16,15 @@ use self::body::Body;
 pub use self::body::{Steer, facing_of, place_of};
 use self::chat::Chat;
 pub use self::chat::{Line, MAX_CHAT_CHARS};
+#[cfg(feature = "gui")]
+pub(crate) use self::runner::Picture;
 pub use self::runner::{Handle, Runner};
 pub use self::snapshot::{Figure, Snapshot};
 use self::watch::Watch;
 pub use crate::avatar::{Avatar, Gait};
-use crate::games::{self, Game};
+use crate::games::{self, AnyGame, AnyIntent, Game, Games};
 use crate::palette::{ColorClaim, Palette};
-use crate::world::{Activity, Foul, Place, World};
+use crate::world::{Activity, Door, Foul, Place, World};
 
 /// The most of a map that a player sees, in pixels. Players beyond it may arrive at a lower rate.
 pub const VIEW: [u32; 2] = [560, 350];
@@ -51,7 +54,10 @@ pub struct Session {
     tick: Tick,
     /// The tick at which we last came out of a door.
     arrived: Tick,
-    game: Option<Game>,
+    games: Games,
+    game: Option<Box<dyn AnyGame>>,
+    /// For the game, at the next tick.
+    intents: Vec<AnyIntent>,
     watch: Watch,
     chat: Chat,
     events: Vec<Event>,
@@ -65,8 +71,18 @@ impl Session {
 
     /// Begins in the map that hosts `start`, or else in the first map.
     pub fn new(room: Room<Avatar>, world: Arc<World>, start: Option<Activity>) -> Self {
+        Self::with_games(room, world, Games::town(), start.map(Activity::name))
+    }
+
+    /// The same, with these games behind the doors. `start` is the name of one.
+    pub fn with_games(
+        room: Room<Avatar>,
+        world: Arc<World>,
+        games: Games,
+        start: Option<&str>,
+    ) -> Self {
         let seed = seed_of(room.me());
-        let place = start.and_then(|game| world.start(game, seed));
+        let place = start.and_then(|game| Some(world.host_of(game)?.spawn(seed)));
         let body = Body::new(place.unwrap_or_else(|| world.spawn(seed)));
         let mut session = Self {
             previous: body.pose(),
@@ -76,7 +92,9 @@ impl Session {
             body,
             tick: Tick(0),
             arrived: Tick(0),
+            games,
             game: None,
+            intents: Vec::new(),
             watch: Watch::default(),
             chat: Chat::default(),
             events: Vec::new(),
@@ -90,23 +108,33 @@ impl Session {
         self.room.wait_for_tick();
     }
 
+    /// Gives the game an intent at the next tick. One of another type than the game's is ignored.
+    pub fn intend(&mut self, intent: impl Any + Send + Sync) {
+        self.intents.push(Box::new(intent));
+    }
+
+    /// The same, for intents whose types are already hidden.
+    pub(crate) fn intend_all(&mut self, intents: Vec<AnyIntent>) {
+        self.intents.extend(intents);
+    }
+
     /// Plays one tick, and returns its number.
     pub fn tick(&mut self, steer: Steer, commands: impl IntoIterator<Item = Command>) -> Tick {
         self.previous = self.body.pose();
-        let mut moves = Vec::new();
-        let mut exit = None;
         for command in commands {
             match command {
                 Command::ToggleDance => self.body.toggle_dance(),
                 Command::Say(text) => self.chat.say(&mut self.room, &text, self.tick),
                 Command::ToggleMute(id) => self.chat.toggle_mute(id),
-                Command::Game(games::Intent::Leave) => exit = self.world.way_out(self.place()),
-                Command::Game(intent) => moves.push(intent),
+                Command::Game(intent) => self.intend(intent),
             }
         }
+        let intents = std::mem::take(&mut self.intents);
+        let leaves = intents.iter().any(|any| any.downcast_ref() == Some(&games::Intent::Leave));
+        let exit = self.way_out().filter(|_| leaves);
         self.color.tick(&mut self.room);
         if let Some(game) = &mut self.game {
-            game.tick(&mut self.room, &self.events, &moves);
+            game.tick(&mut self.room, &self.events, intents);
         }
         if let Some(door) = exit {
             self.body = Body::new(door.arrival);
@@ -115,7 +143,7 @@ impl Session {
             self.come_out_of_door();
         }
 
-        let game = self.game.as_ref().map(Game::frame_state).unwrap_or_default();
+        let game = self.game().map(Game::frame_state).unwrap_or_default();
         let avatar = Avatar { gait: self.body.gait(), game };
         self.tick = self.room.record(self.body.pose(), &avatar).expect("an avatar is a few bytes");
         self.events = self.room.events();
@@ -175,8 +203,8 @@ impl Session {
             stats: room.stats(),
             now: room.now(),
             ticks_since_door: self.tick.0.wrapping_sub(self.arrived.0),
-            game: self.game.as_ref().map(|game| game.snapshot(room)),
-            can_leave_game: self.world.way_out(self.place()).is_some(),
+            game: self.game().map(|game| game.snapshot(room)),
+            can_leave_game: self.way_out().is_some(),
         }
     }
 
@@ -216,14 +244,31 @@ impl Session {
         self.watch.fouls()
     }
 
-    /// The game of the map that we are in.
-    pub fn game(&self) -> Option<&Game> {
-        self.game.as_ref()
+    /// The game of the map that we are in, if it is a `G`.
+    pub fn playing<G: games::TownGame>(&self) -> Option<&G> {
+        (self.game.as_deref()? as &dyn Any).downcast_ref()
     }
 
-    /// The same, for a bot to take its moves and reports from.
+    /// The game of the map that we are in, if it is one of the three of [`Game`].
+    pub fn game(&self) -> Option<&Game> {
+        self.playing()
+    }
+
+    /// The same, to take its reports from.
     pub fn game_mut(&mut self) -> Option<&mut Game> {
-        self.game.as_mut()
+        (self.any_game_mut()? as &mut dyn Any).downcast_mut()
+    }
+
+    pub(crate) fn any_game(&self) -> Option<&dyn AnyGame> {
+        self.game.as_deref()
+    }
+
+    pub(crate) fn any_game_mut(&mut self) -> Option<&mut dyn AnyGame> {
+        self.game.as_deref_mut()
+    }
+
+    fn way_out(&self) -> Option<Door> {
+        self.game.as_ref().and_then(|_| self.world.way_out(self.place()))
     }
 
     fn come_out_of_door(&mut self) {
@@ -238,8 +283,8 @@ impl Session {
     }
 
     fn enter_game(&mut self) {
-        let activity = self.world.map(self.place().zone).and_then(|map| map.activity());
-        self.game = activity.map(|activity| Game::enter(activity, &mut self.room));
+        let name = self.world.map(self.place().zone).and_then(|map| map.game());
+        self.game = name.and_then(|name| self.games.enter(name, &mut self.room));
     }
 }
 

@@ -8,6 +8,7 @@ use std::time::Instant;
 use hobnob_net::{Event, Invite, Notice, Reach, TICK, TICKS_PER_SECOND};
 
 use super::{Command, Session, Snapshot, Steer};
+use crate::games::AnyIntent;
 
 /// Steering lapses when the window has not repeated it for this long, or a player whose window
 /// was minimised in mid-stride would walk on for ever.
@@ -19,6 +20,24 @@ const MAX_NOTICES: usize = 8;
 /// The ways in change seldom, and are dearer to fetch than a snapshot.
 const REACH_TICKS: u32 = TICKS_PER_SECOND / 2;
 
+/// All that the window draws of one tick.
+#[derive(Clone)]
+pub(crate) struct Picture {
+    pub snapshot: Arc<Snapshot>,
+    #[cfg(feature = "gui")]
+    pub game: Option<Arc<crate::games::View>>,
+}
+
+impl Picture {
+    pub fn of(session: &Session) -> Self {
+        Self {
+            snapshot: Arc::new(session.snapshot()),
+            #[cfg(feature = "gui")]
+            game: session.any_game().map(|game| Arc::new(game.view(session.room()))),
+        }
+    }
+}
+
 /// What passes between the two sides.
 struct Shared {
     steer: Steer,
@@ -26,7 +45,8 @@ struct Shared {
     tap: Option<Steer>,
     steer_age: u32,
     commands: Vec<Command>,
-    snapshot: Arc<Snapshot>,
+    intents: Vec<AnyIntent>,
+    picture: Picture,
     ticked_at: Instant,
     notices: Vec<Notice>,
     reach: Option<Reach>,
@@ -68,7 +88,7 @@ impl Runner {
 
     /// For a session that is [stepped](Self::step) by its owner, as in the simulator.
     pub fn by_hand(session: Session) -> (Self, Handle) {
-        let handle = Handle::showing(session.snapshot());
+        let handle = Handle::showing(Picture::of(&session));
         (Self { session, shared: handle.shared.clone() }, handle)
     }
 
@@ -88,15 +108,16 @@ impl Runner {
         let held = if shared.steer_age > STEER_TICKS { Steer::Rest } else { shared.steer };
         let steer = shared.tap.take().unwrap_or(held);
         let commands = std::mem::take(&mut shared.commands);
+        self.session.intend_all(std::mem::take(&mut shared.intents));
         drop(shared);
 
         let tick = self.session.tick(steer, commands);
-        let snapshot = Arc::new(self.session.snapshot());
+        let picture = Picture::of(&self.session);
         let room = self.session.room();
         let ways_in = tick.0.is_multiple_of(REACH_TICKS).then(|| (room.reach(), room.invite()));
 
         let mut shared = lock(&self.shared);
-        (shared.snapshot, shared.ticked_at) = (snapshot, began);
+        (shared.picture, shared.ticked_at) = (picture, began);
         if let Some(ways_in) = ways_in {
             (shared.reach, shared.invite) = ways_in;
         }
@@ -114,13 +135,14 @@ impl Runner {
 
 impl Handle {
     /// A handle that no runner serves yet.
-    pub(crate) fn showing(snapshot: Snapshot) -> Self {
+    pub(crate) fn showing(picture: Picture) -> Self {
         let shared = Arc::new(Mutex::new(Shared {
             steer: Steer::Rest,
             tap: None,
             steer_age: 0,
             commands: Vec::new(),
-            snapshot: Arc::new(snapshot),
+            intents: Vec::new(),
+            picture,
             ticked_at: Instant::now(),
             notices: Vec::new(),
             reach: None,
@@ -147,10 +169,23 @@ impl Handle {
         }
     }
 
+    /// Has the next tick give these to the game.
+    #[cfg(feature = "gui")]
+    pub(crate) fn intend(&self, intents: Vec<AnyIntent>) {
+        let waiting = &mut lock(&self.shared).intents;
+        waiting.extend(intents);
+        waiting.truncate(MAX_COMMANDS);
+    }
+
     /// The latest snapshot, and how far we are from its tick to the next, from 0 to 1.
     pub fn snapshot(&self) -> (Arc<Snapshot>, f32) {
+        let (picture, fraction) = self.picture();
+        (picture.snapshot, fraction)
+    }
+
+    pub(crate) fn picture(&self) -> (Picture, f32) {
         let shared = lock(&self.shared);
-        (shared.snapshot.clone(), shared.ticked_at.elapsed().div_duration_f32(TICK).min(1.0))
+        (shared.picture.clone(), shared.ticked_at.elapsed().div_duration_f32(TICK).min(1.0))
     }
 
     /// Takes what the player should be told.

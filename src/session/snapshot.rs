@@ -64,7 +64,7 @@ pub struct Snapshot {
     pub now: RoomTime,
     /// Ticks since we began, or last came out of a door.
     pub ticks_since_door: u32,
-    /// The game of the map that we are in.
+    /// The game of the map that we are in, if it is one of the three of [`games::Game`].
     pub game: Option<games::Snapshot>,
     /// Whether there is a game to leave, and a door to leave it by.
     pub can_leave_game: bool,

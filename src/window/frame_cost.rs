@@ -11,7 +11,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::session::{Figure, Gait, Session, Snapshot};
+use crate::session::{Figure, Gait, Picture, Session, Snapshot};
 
 const CROWD: usize = 300;
 /// One in this many is speaking.
@@ -34,7 +34,8 @@ impl Stage {
     fn new(snapshot: Snapshot, world: Arc<World>) -> Self {
         let ctx = Context::default();
         theme::install(&ctx);
-        let screen = RoomScreen::new(Handle::showing(snapshot), "lobby".into());
+        let picture = Picture { snapshot: Arc::new(snapshot), game: None };
+        let screen = RoomScreen::new(Handle::showing(picture), "lobby".into());
         Self { ctx, screen, art: Art::new(world), times: Vec::new(), tags: 0 }
     }
 

@@ -106,7 +106,7 @@ impl<H: Host> App<H> {
         let canvas = Canvas::new(ui, "Backdrop");
         let spawn = self.world.spawn(0);
         let (map, millis) = (&self.world.maps()[0], (ui.time() * 1000.0) as u64);
-        let scene = Scene { map, millis, players: None };
+        let scene = Scene { map, millis, players: None, is_beside_game: false };
         let target = pos2(spawn.x as f32, spawn.y as f32 - LOBBY_LOOKS_UP);
         scene.paint(canvas.painter(), &mut self.art, canvas.rect(), target);
         canvas.painter().rect_filled(canvas.rect(), 0, theme::INK.gamma_multiply(0.35));

@@ -1,8 +1,6 @@
 //! The screen of a room: the map or a game, and beside it the minimap, the roster and chat.
 //! It draws the latest snapshot and sends intents, and decides nothing.
 
-use std::sync::Arc;
-
 use egui::{CentralPanel, Frame, Id, Key, Label, LayerId, Order, Panel, Rect, RichText};
 use egui::{Ui, Vec2, Window, vec2};
 use hobnob_net::TICK;
@@ -13,8 +11,8 @@ use super::art::{Art, area};
 use super::cards::{Cards, finding};
 use super::leave_prompt::LeavePrompt;
 use super::scene::Scene;
-use crate::games::{self, Intent};
-use crate::session::{Command, Handle, MAX_CHAT_CHARS, Snapshot, Steer};
+use crate::games::Intent;
+use crate::session::{Command, Handle, MAX_CHAT_CHARS, Picture, Snapshot, Steer};
 use crate::world::World;
 
 /// Ticks for which the old map darkens after a door, and then for which the new one lightens.
@@ -34,7 +32,7 @@ pub struct RoomScreen {
     handle: Handle,
     room_name: String,
     /// What was drawn last. It stays on screen while a door fades it out.
-    shown: Arc<Snapshot>,
+    shown: Picture,
     chat: ChatBox,
     network: NetworkPanel,
     is_network_open: bool,
@@ -47,7 +45,7 @@ pub struct RoomScreen {
 impl RoomScreen {
     pub fn new(handle: Handle, room_name: String) -> Self {
         Self {
-            shown: handle.snapshot().0,
+            shown: handle.picture().0,
             handle,
             room_name,
             chat: ChatBox::new(MAX_CHAT_CHARS),
@@ -62,7 +60,7 @@ impl RoomScreen {
     /// Shows one frame, and returns whether the player stays in the room.
     pub fn show(&mut self, ui: &mut Ui, world: &World, art: &mut Art) -> bool {
         let (fraction, darkness) = self.catch_up();
-        let snapshot = self.shown.clone();
+        let Picture { snapshot, game } = self.shown.clone();
         let Some(map) = world.map(snapshot.me.pose.zone) else {
             return false;
         };
@@ -70,7 +68,8 @@ impl RoomScreen {
             return false;
         }
         let millis = (snapshot.now + TICK.mul_f32(fraction)).as_millis();
-        let scene = Scene { map, millis, players: Some((&snapshot, fraction)) };
+        let players = Some((&*snapshot, fraction));
+        let scene = Scene { map, millis, players, is_beside_game: game.is_some() };
         self.network.observe(ui.time(), snapshot.stats, &snapshot.roster);
         for notice in self.handle.take_notices() {
             self.cards.notify(notice.to_string());
@@ -78,24 +77,22 @@ impl RoomScreen {
 
         let bar = Frame::new().fill(theme::PANEL).inner_margin(vec2(10.0, 6.0));
         Panel::bottom("keys").frame(bar).show(ui, |ui| help(ui, &snapshot));
-        let width = match snapshot.game {
+        let width = match game {
             Some(_) => SIDEBAR_WIDTH.max(ui.available_width() * GAME_SIDEBAR_SHARE),
             None => SIDEBAR_WIDTH,
         };
         let sidebar = Panel::right("sidebar").resizable(false).exact_size(width.round());
         sidebar.frame(bar.inner_margin(10)).show(ui, |ui| self.sidebar(ui, &scene, &snapshot, art));
-        let main = CentralPanel::no_frame().show(ui, |ui| match &snapshot.game {
+        let main = CentralPanel::no_frame().show(ui, |ui| match &game {
             Some(game) => {
                 ui.painter().rect_filled(ui.max_rect(), 0, theme::INK);
-                for intent in games::show(ui, game, self.has_keyboard(), fraction) {
-                    self.handle.command(Command::Game(intent));
-                }
+                self.handle.intend((game.show)(ui, self.has_keyboard(), fraction));
             }
             None => self.walkable(ui, &scene, art),
         });
 
         let main = main.response.rect;
-        let is_alone = snapshot.roster.len() <= 1 && snapshot.game.is_none();
+        let is_alone = snapshot.roster.len() <= 1 && game.is_none();
         self.cards.show(ui, main, &self.handle, is_alone.then_some(&self.room_name));
         self.network_window(ui, main, &snapshot);
         if darkness > 0.0 {
@@ -114,10 +111,10 @@ impl RoomScreen {
     /// Takes the latest snapshot, unless a door is still fading the last one out. Returns how far
     /// past its tick to draw, and how dark.
     fn catch_up(&mut self) -> (f32, f32) {
-        let (latest, fraction) = self.handle.snapshot();
-        let since = latest.ticks_since_door as f32 + fraction;
-        let is_fading_out = latest.ticks_since_door < FADE_OUT_TICKS;
-        if is_fading_out && self.shown.ticks_since_door >= FADE_OUT_TICKS {
+        let (latest, fraction) = self.handle.picture();
+        let since = latest.snapshot.ticks_since_door as f32 + fraction;
+        let is_fading_out = latest.snapshot.ticks_since_door < FADE_OUT_TICKS;
+        if is_fading_out && self.shown.snapshot.ticks_since_door >= FADE_OUT_TICKS {
             return (1.0, since / FADE_OUT_TICKS as f32);
         }
         self.shown = latest;
@@ -128,7 +125,7 @@ impl RoomScreen {
     fn walkable(&mut self, ui: &mut Ui, scene: &Scene<'_>, art: &mut Art) {
         let canvas = Canvas::new(ui, &format!("Map of {}", scene.map.name()));
         let fraction = scene.players.map_or(1.0, |(_, fraction)| fraction);
-        let target = self.shown.me.position(fraction).into();
+        let target = self.shown.snapshot.me.position(fraction).into();
         let camera = scene.paint(canvas.painter(), art, canvas.rect(), target);
         self.held = canvas.held_pointer().map(|pointer| camera.to_world(pointer));
     }
@@ -142,7 +139,7 @@ impl RoomScreen {
             );
         });
         let room = ui.available_size();
-        if snapshot.game.is_some() {
+        if scene.is_beside_game {
             let size = vec2(room.x, (room.y * INTERIOR_SHARE).round());
             ui.allocate_ui(size, |ui| self.walkable(ui, scene, art));
         } else {
@@ -198,7 +195,7 @@ impl RoomScreen {
             return;
         }
         let way = steering(ui);
-        let is_flying = snapshot.game.as_ref().is_some_and(|game| game.captures_arrows());
+        let is_flying = self.shown.game.as_ref().is_some_and(|game| game.captures_arrows);
         let is_walking = way != Vec2::ZERO && !is_flying;
         self.handle.steer(if is_walking { Steer::Along(way.into()) } else { held });
 

@@ -32,13 +32,14 @@ pub struct Scene<'a> {
     pub millis: u64,
     /// The players, and how far they are from the snapshot's tick to the next.
     pub players: Option<(&'a Snapshot, f32)>,
+    pub is_beside_game: bool,
 }
 
 impl<'a> Scene<'a> {
     /// Fills the painter's area with the part of the map around `target`.
     pub fn paint(&self, painter: &Painter, art: &mut Art, screen: Rect, target: Pos2) -> Camera {
         let mut view = Vec2::from(VIEW.map(|side| side as f32));
-        if self.players.is_some_and(|(snapshot, _)| snapshot.game.is_some()) {
+        if self.is_beside_game {
             view *= BESIDE_GAME;
         }
 

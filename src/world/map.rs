@@ -19,6 +19,15 @@ pub enum Activity {
     Arcade,
 }
 
+impl Activity {
+    /// In the order of the variants.
+    pub(crate) const NAMES: [&str; 3] = ["columns", "duel", "arcade"];
+
+    pub(crate) fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
 /// A way to another map, or to another part of this one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Door {
@@ -32,7 +41,7 @@ pub struct Door {
 pub struct Map {
     pub(super) zone: u16,
     pub(super) name: String,
-    pub(super) activity: Option<Activity>,
+    pub(super) game: Option<String>,
     pub(super) background: Option<[u8; 4]>,
     pub(super) scenery: Scenery,
     pub(super) walls: Walls,
@@ -53,9 +62,15 @@ impl Map {
         &self.name
     }
 
-    /// The game played here, if any.
+    /// The map's `game` property, in lower case.
+    pub fn game(&self) -> Option<&str> {
+        self.game.as_deref()
+    }
+
+    /// The game played here, if it is one of these three.
     pub fn activity(&self) -> Option<Activity> {
-        self.activity
+        let all = [Activity::Columns, Activity::Duel, Activity::Arcade];
+        all.into_iter().find(|activity| self.game() == Some(activity.name()))
     }
 
     /// The colour that the author wants behind the map, as RGBA.

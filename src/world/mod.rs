@@ -59,7 +59,7 @@ impl World {
     /// # Errors
     /// If a file is missing, damaged or past a limit, or if the map can't be played.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, MapError> {
-        load::world(Source::Disk, path.as_ref()).1
+        load::world(Source::Disk, path.as_ref(), &Activity::NAMES).1
     }
 
     /// Like [`World::load`], from pairs of path and content. It never touches the disk.
@@ -67,12 +67,17 @@ impl World {
     /// # Errors
     /// As for [`World::load`].
     pub fn from_files(first_map: &str, files: &[(&str, &[u8])]) -> Result<Self, MapError> {
-        load::world(Source::Memory(files), Path::new(first_map)).1
+        load::world(Source::Memory(files), Path::new(first_map), &Activity::NAMES).1
     }
 
     /// Loads a map as the game would, and says what is wrong with it.
     pub fn check(path: impl AsRef<Path>) -> Report {
-        load::world(Source::Disk, path.as_ref()).0
+        Self::check_for(&Activity::NAMES, path.as_ref())
+    }
+
+    /// The same, for a program that has these games.
+    pub(crate) fn check_for(games: &[&str], path: &Path) -> Report {
+        load::world(Source::Disk, path, games).0
     }
 
     /// Draws one map file as Tiled does. Its doors and spawn need not be right yet.
@@ -115,13 +120,17 @@ impl World {
 
     /// A free spot in the first map that hosts `activity`, if any does.
     pub fn start(&self, activity: Activity, seed: u64) -> Option<Place> {
-        let host = self.maps.iter().find(|map| map.activity() == Some(activity))?;
-        Some(host.spawn(seed))
+        Some(self.host_of(activity.name())?.spawn(seed))
+    }
+
+    /// The first map that hosts the game of this name.
+    pub(crate) fn host_of(&self, game: &str) -> Option<&Map> {
+        self.maps.iter().find(|map| map.game().is_some_and(|own| own.eq_ignore_ascii_case(game)))
     }
 
     /// The door that a player who leaves a game is put through, from wherever it stands.
     pub(crate) fn way_out(&self, from: Place) -> Option<Door> {
-        let map = self.map(from.zone).filter(|map| map.activity().is_some())?;
+        let map = self.map(from.zone).filter(|map| map.game().is_some())?;
         map.doors().iter().find(|door| door.arrival.zone != from.zone).copied()
     }
 

@@ -2,15 +2,16 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use egui::Key;
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use hobnob::session::{Command, Runner, Session, Snapshot, Steer};
+use hobnob::session::{Avatar, Command, Runner, Session, Snapshot, Steer};
 use hobnob::window::{App, Host, Joined, SIZE};
-use hobnob::world::{Activity, Place};
+use hobnob::world::{Activity, Place, World};
 use hobnob_net::sim::Sim;
-use hobnob_net::{BadInvite, Config, LanRoom, TICK};
+use hobnob_net::{BadInvite, Config, LanRoom, Room, TICK};
 use hobnob_ui::{Lobby, theme};
 
 use crate::players::{TOWN, route};
@@ -20,7 +21,8 @@ pub const PATIENCE: usize = 300;
 
 struct Network {
     sim: Sim,
-    start: Option<Activity>,
+    world: Arc<World>,
+    begin: Box<dyn Fn(Room<Avatar>) -> Session>,
     runner: Option<Runner>,
 }
 
@@ -33,8 +35,8 @@ impl Host for SimHost {
         let network = &mut *self.0.borrow_mut();
         let config = lobby.apply(Config::new("hobnob"))?;
         let room_name = config.room_name().to_owned();
-        let room = network.sim.join(Session::configure(config, &TOWN));
-        let (runner, handle) = Runner::by_hand(Session::new(room, TOWN.clone(), network.start));
+        let room = network.sim.join(Session::configure(config, &network.world));
+        let (runner, handle) = Runner::by_hand((network.begin)(room));
         network.runner = Some(runner);
         Ok(Joined { handle, room_name, notice: None })
     }
@@ -52,8 +54,19 @@ pub struct Client {
 
 impl Client {
     pub fn at_lobby(lobby: Lobby, start: Option<Activity>) -> Self {
-        let network = Rc::new(RefCell::new(Network { sim: Sim::new(1), start, runner: None }));
-        let app = App::new(TOWN.clone(), SimHost(network.clone()), lobby);
+        Self::in_world(TOWN.clone(), lobby, move |room| Session::new(room, TOWN.clone(), start))
+    }
+
+    /// At the lobby of any world. `begin` makes the session when Play is clicked.
+    pub fn in_world(
+        world: Arc<World>,
+        lobby: Lobby,
+        begin: impl Fn(Room<Avatar>) -> Session + 'static,
+    ) -> Self {
+        let (sim, begin) = (Sim::new(1), Box::new(begin));
+        let network = Network { sim, world: world.clone(), begin, runner: None };
+        let network = Rc::new(RefCell::new(network));
+        let app = App::new(world, SimHost(network.clone()), lobby);
         let window = Harness::builder().with_size(SIZE).with_step_dt(TICK.as_secs_f32());
         let window = window.with_context_setup(theme::install);
         Self { window: window.build_ui_state(|ui, app| app.show(ui), app), friend: None, network }

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a harness fails its test by panicking")]
 
+mod added_game;
 mod arcade;
 mod bad_maps;
 mod bots;

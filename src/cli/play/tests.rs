@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use egui::{Event, Key, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
-use hobnob_net::{Config, Identity, Node, NodeConfig, Pose};
+use hobnob_net::{Config, Identity, Node, NodeConfig, Pose, Room};
 use tempfile::TempDir;
 
 use super::*;
+use crate::session::Session;
 use crate::window::SIZE;
 
 const LOOPBACK: &str = "/ip4/127.0.0.1/udp/0/quic-v1";
@@ -35,7 +36,7 @@ impl Evening {
     fn start(&self) -> Window {
         let mut join = JoinArgs::default();
         (join.no_mdns, join.listen) = (true, vec![LOOPBACK.into()]);
-        let app = app(join, self.world.clone(), None, Some(self.folder.path().into()), false);
+        let app = app(join, self.world.clone(), Some(self.folder.path().into()), false);
         let window =
             Harness::builder().with_size(SIZE).with_context_setup(hobnob_ui::theme::install);
         window.build_ui_state(|ui, app| app.show(ui), app.unwrap())

@@ -7,12 +7,12 @@ use super::node::{Node, caption, quoted};
 use super::object::{Form, Object};
 use super::reader::{Numbering, Reader, Stock};
 use super::{loader::Loader, within::Within};
+use crate::world::Map;
 use crate::world::geometry::{Point, Rect, Transform, corners};
 use crate::world::limits::{Allowance, MAP_PIXELS, MAP_SIDE, TOWNSFOLK};
 use crate::world::scenery::{Cell, Content, Grid, Layer, Level, Prop, Scenery, Shape, Tile};
 use crate::world::townsfolk::Stroll;
 use crate::world::walls::Solids;
-use crate::world::{Activity, Map};
 
 pub struct Draft {
     pub path: PathBuf,
@@ -68,7 +68,7 @@ impl Draft {
         let map = Map {
             zone,
             name: caption(root.property("name").unwrap_or(&file_name)),
-            activity: root.property("game").and_then(|name| activity(loader, path, name)),
+            game: root.property("game").map(|name| game(loader, path, name)),
             background: root.colour("backgroundcolor")?,
             scenery,
             walls: solids.finish(),
@@ -80,15 +80,12 @@ impl Draft {
     }
 }
 
-fn activity(loader: &mut Loader, path: &Path, name: &str) -> Option<Activity> {
-    match name.to_lowercase().as_str() {
-        "columns" => return Some(Activity::Columns),
-        "duel" => return Some(Activity::Duel),
-        "arcade" => return Some(Activity::Arcade),
-        _ => {}
+fn game(loader: &mut Loader, path: &Path, name: &str) -> String {
+    if !loader.games.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+        let known = loader.games.join(", ");
+        loader.warn(path, format!("there is no game {}; use one of {known}", quoted(name)));
     }
-    loader.warn(path, format!("there is no game {}; use columns, duel or arcade", quoted(name)));
-    None
+    name.to_lowercase()
 }
 
 /// The grid that a map is laid out on.

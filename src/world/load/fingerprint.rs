@@ -13,7 +13,7 @@ pub fn of(maps: &[Map], image_digests: &[[u8; 32]]) -> u64 {
     for map in maps {
         let counts = [map.doors.len(), map.spawns.len(), map.strolls.len()];
         numbers(&mut hash, counts.map(|count| count as i32));
-        numbers(&mut hash, [map.activity.map_or(-1, |activity| activity as i32)]);
+        numbers(&mut hash, [map.activity().map_or(-1, |activity| activity as i32)]);
         rect(&mut hash, map.bounds());
         map.walls.words().iter().for_each(|word| hash.update(word.to_le_bytes()));
         for door in &map.doors {

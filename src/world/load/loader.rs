@@ -7,6 +7,8 @@ use crate::world::limits::{self, Allowance};
 
 pub struct Loader<'a> {
     pub files: Files<'a>,
+    /// The names that a map's `game` property may have without a warning.
+    pub games: &'a [&'a str],
     pub warnings: Vec<String>,
     /// The size in tiles of the first map, once it is known.
     pub first_size: Option<(u32, u32)>,
@@ -21,9 +23,10 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(source: Source<'a>) -> Self {
+    pub fn new(source: Source<'a>, games: &'a [&'a str]) -> Self {
         Self {
             files: Files::new(source),
+            games,
             warnings: Vec::new(),
             first_size: None,
             cells: Allowance::new(limits::CELLS, "cells in all layers"),

@@ -61,8 +61,8 @@ pub struct Report {
     pub warnings: Vec<String>,
 }
 
-pub fn world(source: Source, path: &Path) -> (Report, Result<World, MapError>) {
-    let mut loader = Loader::new(source);
+pub fn world(source: Source, path: &Path, games: &[&str]) -> (Report, Result<World, MapError>) {
+    let mut loader = Loader::new(source, games);
     let linked = link::follow_doors(&mut loader, path).map_err(|problems| MapError::new(&problems));
     let (width, height) = loader.first_size.unwrap_or_default();
     let errors = linked.as_ref().err().map(|error| error.problems.clone()).unwrap_or_default();
@@ -78,7 +78,7 @@ pub fn world(source: Source, path: &Path) -> (Report, Result<World, MapError>) {
 }
 
 pub fn picture(path: &Path) -> Result<RgbaImage, MapError> {
-    let mut loader = Loader::new(Source::Disk);
+    let mut loader = Loader::new(Source::Disk, &[]);
     let draft = Draft::read(&mut loader, path, 0).map_err(|problem| MapError::new(&[problem]))?;
     Ok(raster::render(&draft.map.scenery, &loader.files.images))
 }

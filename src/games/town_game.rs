@@ -1,0 +1,59 @@
+//! What a game must do to be played behind a door of the town.
+
+use hobnob_net::{Event, Room};
+use rand::Rng;
+use serde_json::{Map, Value};
+
+use crate::avatar::Avatar;
+
+/// One player's part in a game, from walking in to walking out. Register it with
+/// [`Games::with`](super::Games::with).
+pub trait TownGame: Send + Sync + Sized + 'static {
+    /// Something that a player wants of the game.
+    type Intent: Send + Sync + 'static;
+    /// All that the view needs to draw the game.
+    type Snapshot: Send + Sync + 'static;
+
+    /// Plays one tick. `events` are all of the room's since the last one.
+    fn tick(&mut self, room: &mut Room<Avatar>, events: &[Event], intents: &[Self::Intent]);
+
+    /// The game as it stands.
+    fn snapshot(&self, room: &Room<Avatar>) -> Self::Snapshot;
+
+    /// Walks out, and gives back whatever was held.
+    fn leave(self, _room: &mut Room<Avatar>) {}
+
+    /// Draws a snapshot in all the space that is left, and returns what the player wants.
+    /// `keys_enabled` is false while something else has the keyboard. `tick_fraction` is how far we
+    /// are from the snapshot's tick to the next.
+    #[cfg(feature = "gui")]
+    #[allow(unused_variables, reason = "a game that was written without a window still compiles")]
+    fn show(
+        ui: &mut egui::Ui,
+        snapshot: &Self::Snapshot,
+        keys_enabled: bool,
+        tick_fraction: f32,
+    ) -> Vec<Self::Intent> {
+        Vec::new()
+    }
+
+    /// Whether the arrow keys belong to the game, so that the player should not walk.
+    fn captures_arrows(_snapshot: &Self::Snapshot) -> bool {
+        false
+    }
+
+    /// What a bot would do at the next tick.
+    fn bot_intents(&self, _rng: &mut impl Rng) -> Vec<Self::Intent> {
+        Vec::new()
+    }
+
+    /// Takes the events that a bot prints: each one's name, and an object of its fields.
+    fn take_reports(&mut self) -> Vec<(&'static str, Value)> {
+        Vec::new()
+    }
+
+    /// The fields that the game adds to a bot's summary.
+    fn summary(&self, _room: &Room<Avatar>) -> Map<String, Value> {
+        Map::new()
+    }
+}
