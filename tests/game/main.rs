@@ -15,6 +15,7 @@ mod duel;
 mod files;
 #[cfg(feature = "gui")]
 mod keys;
+mod layout;
 mod map_command;
 mod maps;
 #[cfg(all(feature = "gui", target_os = "linux"))]
