@@ -169,14 +169,6 @@ impl Handle {
         }
     }
 
-    /// Has the next tick give these to the game.
-    #[cfg(feature = "gui")]
-    pub(crate) fn intend(&self, intents: Vec<AnyIntent>) {
-        let waiting = &mut lock(&self.shared).intents;
-        waiting.extend(intents);
-        waiting.truncate(MAX_COMMANDS);
-    }
-
     /// The latest snapshot, and how far we are from its tick to the next, from 0 to 1.
     pub fn snapshot(&self) -> (Arc<Snapshot>, f32) {
         let (picture, fraction) = self.picture();
@@ -201,6 +193,32 @@ impl Handle {
     /// A ticket to the room. `None` in the simulator.
     pub fn invite(&self) -> Option<Invite> {
         lock(&self.shared).invite.clone()
+    }
+}
+
+/// What only our own window needs.
+#[cfg(feature = "gui")]
+impl Handle {
+    /// Has the next tick give these to the game.
+    pub(crate) fn intend(&self, intents: Vec<AnyIntent>) {
+        let waiting = &mut lock(&self.shared).intents;
+        waiting.extend(intents);
+        waiting.truncate(MAX_COMMANDS);
+    }
+
+    /// Has the runner leave the room, and returns at once.
+    pub(crate) fn close(&self) {
+        lock(&self.shared).is_closed = true;
+    }
+
+    /// Whether dropping this would not have to wait.
+    pub(crate) fn is_finished(&self) -> bool {
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    #[cfg(test)]
+    pub(crate) fn wait_on(&mut self, thread: JoinHandle<()>) {
+        self.thread = Some(thread);
     }
 }
 

@@ -9,6 +9,8 @@ mod leave_prompt;
 mod native;
 mod room;
 mod scene;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -60,19 +62,26 @@ pub struct App<H> {
     art: Art,
     lobby: Lobby,
     room: Option<RoomScreen>,
+    /// The last room, until its goodbye is out. Till then it holds our ID, and perhaps our port.
+    leaving: Option<Handle>,
+    /// Whether Play has been clicked, and waits for that.
+    wants_to_play: bool,
 }
 
 impl<H: Host> App<H> {
     /// Starts at the lobby.
     pub fn new(world: Arc<World>, host: H, lobby: Lobby) -> Self {
-        Self { art: Art::new(world.clone()), world, host, lobby, room: None }
+        let art = Art::new(world.clone());
+        Self { art, world, host, lobby, room: None, leaving: None, wants_to_play: false }
     }
 
-    /// Goes from the lobby into its room, as Play does.
+    /// Goes from the lobby into its room, as Play does. If the last room is still being left, it
+    /// waits for that first.
     ///
     /// # Errors
     /// Why the room can't be joined.
     pub fn play(&mut self) -> Result<(), H::Error> {
+        (self.leaving, self.wants_to_play) = (None, false);
         let Joined { handle, room_name, notice } = self.host.join(&mut self.lobby)?;
         self.room = Some(RoomScreen::new(handle, room_name));
         self.lobby.error = None;
@@ -93,12 +102,19 @@ impl<H: Host> App<H> {
         match &mut self.room {
             Some(room) => {
                 if !room.show(ui, &self.world, &mut self.art) {
-                    self.room = None;
+                    self.leave();
                 }
             }
             None => self.show_lobby(ui),
         }
         ui.request_repaint();
+    }
+
+    /// Goes back to the lobby at once, while the session's thread says goodbye.
+    fn leave(&mut self) {
+        if let Some(room) = self.room.take() {
+            self.leaving = Some(room.leave());
+        }
     }
 
     /// The form, over the town going about its day.
@@ -111,6 +127,7 @@ impl<H: Host> App<H> {
         scene.paint(canvas.painter(), &mut self.art, canvas.rect(), target);
         canvas.painter().rect_filled(canvas.rect(), 0, theme::INK.gamma_multiply(0.35));
 
+        self.leaving.take_if(|handle| handle.is_finished());
         let lan = self.host.lan_rooms();
         let form = |ui: &mut Ui| {
             ui.vertical_centered(|ui| {
@@ -118,21 +135,24 @@ impl<H: Host> App<H> {
                 ui.weak("A small town to walk with friends");
             });
             ui.add_space(10.0);
-            self.lobby.show(ui, &lan)
+            self.wants_to_play |= self.lobby.show(ui, &lan);
+            if self.wants_to_play && self.leaving.is_some() {
+                ui.vertical_centered(|ui| ui.weak("Saying goodbye to the last room…"));
+            }
         };
         let card = Area::new(Id::unique("lobby")).anchor(Align2::CENTER_CENTER, Vec2::ZERO);
-        let card = card.show(ui.ctx(), |ui| {
+        card.show(ui.ctx(), |ui| {
             theme::card().fill(theme::PANEL).inner_margin(22).show(ui, |ui| {
                 let height = canvas.rect().height() - 60.0;
                 ui.set_width(LOBBY_WIDTH);
                 ScrollArea::vertical()
                     .max_height(height)
                     .min_scrolled_height(height)
-                    .show(ui, form)
-                    .inner
+                    .show(ui, form);
             })
         });
-        if card.inner.inner
+        if self.wants_to_play
+            && self.leaving.is_none()
             && let Err(error) = self.play()
         {
             self.notify(&error.to_string());

@@ -26,7 +26,7 @@ impl<H: Host, F: Fn() -> bool> eframe::App for Native<H, F> {
     fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
         if (self.should_close)() {
             // The others hear of it now, however long the window takes to go.
-            self.app.room = None;
+            self.app.leave();
             ctx.send_viewport_cmd(ViewportCommand::Close);
         }
         ctx.request_repaint_after(TICK);

@@ -57,6 +57,12 @@ impl RoomScreen {
         }
     }
 
+    /// Begins to leave the room. Dropping the result waits until the goodbye is out.
+    pub fn leave(self) -> Handle {
+        self.handle.close();
+        self.handle
+    }
+
     /// Shows one frame, and returns whether the player stays in the room.
     pub fn show(&mut self, ui: &mut Ui, world: &World, art: &mut Art) -> bool {
         let (fraction, darkness) = self.catch_up();

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use egui::{Event, Key, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
-use hobnob_net::{Config, Identity, Node, NodeConfig, Pose, Room};
+use hobnob_net::{Config, Departure, Identity, Node, NodeConfig, Pose, Room};
 use tempfile::TempDir;
 
 use super::*;
@@ -34,7 +34,10 @@ impl Evening {
 
     /// Starts the game afresh, at the lobby.
     fn start(&self) -> Window {
-        let mut join = JoinArgs::default();
+        self.start_with(JoinArgs::default())
+    }
+
+    fn start_with(&self, mut join: JoinArgs) -> Window {
         (join.no_mdns, join.listen) = (true, vec![LOOPBACK.into()]);
         let app = app(join, self.world.clone(), Some(self.folder.path().into()), false);
         let window =
@@ -89,7 +92,7 @@ fn copy_invite(window: &mut Window) -> hobnob_net::Invite {
     let began = Instant::now();
     loop {
         window.run_steps(2);
-        window.get_all_by_label("Copy invite").next().unwrap().click_accesskit();
+        window.query_all_by_label("Copy invite").take(1).for_each(|copy| copy.click_accesskit());
         window.step();
         if let [egui::OutputCommand::CopyText(text)] = &window.output().platform_output.commands[..]
         {
@@ -126,6 +129,37 @@ fn the_host_of_a_private_room_gets_back_in_by_play_and_after_a_restart() {
         click(&mut window, "Play");
         assert_meets(&mut window, &mut owl);
     }
+}
+
+#[test]
+fn a_player_with_a_key_file_plays_again_at_once_and_says_goodbye_each_time() {
+    let evening = Evening::new();
+    let mut owl = evening.friend(Config::new(GAME));
+    let mut join = JoinArgs::default();
+    (join.identity, join.peer) = (Some(evening.folder.path().join("key")), owl.addresses());
+    let mut window = evening.start_with(join);
+    let mut departures = Vec::new();
+    for turn in 0..2 {
+        click(&mut window, "Play");
+        assert_meets(&mut window, &mut owl);
+        let began = Instant::now();
+        while owl.roster().len() < 2 {
+            assert!(began.elapsed() < PATIENCE, "Owl never saw us at turn {turn}");
+            owl.wait_for_tick();
+        }
+        leave(&mut window);
+    }
+    drop(window);
+    let began = Instant::now();
+    while departures.len() < 2 {
+        assert!(began.elapsed() < PATIENCE, "Owl saw only {departures:?}");
+        owl.wait_for_tick();
+        departures.extend(owl.events().into_iter().filter_map(|event| match event {
+            hobnob_net::Event::Left { id, reason, .. } => Some((id, reason)),
+            _ => None,
+        }));
+    }
+    assert_eq!(departures, [(departures[0].0, Departure::Quit); 2]);
 }
 
 #[test]

@@ -1,0 +1,62 @@
+//! Leaving a room whose goodbye takes as long as the test likes.
+
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use hobnob_net::Config;
+use hobnob_net::sim::Sim;
+
+use super::*;
+use crate::session::{Runner, Session};
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+struct SlowHost {
+    world: Arc<World>,
+    /// One for each room joined. Its goodbye is out when this is sent to.
+    goodbyes: Vec<mpsc::Sender<()>>,
+}
+
+impl Host for SlowHost {
+    type Error = String;
+
+    fn join(&mut self, _: &mut Lobby) -> Result<Joined, String> {
+        let room = Sim::new(1).join(Config::new("hobnob"));
+        let (_, mut handle) = Runner::by_hand(Session::new(room, self.world.clone(), None));
+        let (goodbye, is_out) = mpsc::channel();
+        handle.wait_on(std::thread::spawn(move || is_out.recv_timeout(PATIENCE).unwrap_or(())));
+        self.goodbyes.push(goodbye);
+        Ok(Joined { handle, room_name: "lobby".into(), notice: None })
+    }
+
+    fn lan_rooms(&mut self) -> Vec<LanRoom> {
+        Vec::new()
+    }
+}
+
+#[test]
+fn the_window_draws_on_while_a_room_is_left_and_play_waits_its_turn() {
+    let world = Arc::new(World::town());
+    let host = SlowHost { world: world.clone(), goodbyes: Vec::new() };
+    let window = Harness::builder().with_size(SIZE).with_context_setup(theme::install);
+    let mut window =
+        window.build_ui_state(|ui, app| app.show(ui), App::new(world, host, Lobby::default()));
+    for label in ["Play", "Leave", "Leave the room", "Play"] {
+        window.run_steps(4);
+        window.get_by_label(label).click();
+    }
+    window.run_steps(4);
+    window.get_by_label_contains("Saying goodbye");
+    assert_eq!(window.state().host.goodbyes.len(), 1);
+
+    window.state().host.goodbyes[0].send(()).unwrap();
+    let began = Instant::now();
+    while window.query_by_label("Minimap").is_none() {
+        assert!(began.elapsed() < PATIENCE, "Play was forgotten");
+        window.step();
+    }
+    assert_eq!(window.state().host.goodbyes.len(), 2);
+}
