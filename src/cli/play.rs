@@ -6,7 +6,7 @@ mod tests;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hobnob_net::{LanRoom, LanRooms, MAX_NAME_CHARS, plain_text};
+use hobnob_net::{Conditioner, LanRoom, LanRooms, MAX_NAME_CHARS, plain_text};
 use hobnob_ui::{Lobby, RecentRoom};
 
 use super::join::{GAME, JoinArgs};
@@ -59,7 +59,8 @@ fn app(
 ) -> Result<App<Network>, Failure> {
     let (settings, trouble) = Settings::load_in(folder.as_deref());
     let lobby = fill_lobby(&mut join, &settings);
-    let network = Network { join, world: world.clone(), folder, lan: None, skips_lobby };
+    let (lan, conditioner) = (None, Conditioner::default());
+    let network = Network { join, world: world.clone(), folder, lan, conditioner, skips_lobby };
     let mut app = App::new(world, network, lobby);
     if skips_lobby {
         app.play()?;
@@ -114,6 +115,7 @@ struct Network {
     folder: Option<PathBuf>,
     /// Runs only while the lobby shows.
     lan: Option<LanRooms>,
+    conditioner: Conditioner,
     /// Whether the next room is joined without the player having seen the lobby.
     skips_lobby: bool,
 }
@@ -143,7 +145,7 @@ impl Host for Network {
     type Error = Failure;
 
     fn join(&mut self, lobby: &mut Lobby) -> Result<Joined, Failure> {
-        let config = lobby.apply(self.join.config()?)?;
+        let config = lobby.apply(self.join.config()?)?.conditioner(self.conditioner.clone());
         let room_name = config.room_name().to_owned();
         let handle = Runner::spawn(self.join.session(config, &self.world)?)
             .map_err(|error| Failure::new(format!("can't start the game's thread: {error}")))?;
@@ -157,5 +159,9 @@ impl Host for Network {
             return Vec::new();
         }
         self.lan.get_or_insert_with(|| LanRooms::watch(GAME)).rooms()
+    }
+
+    fn conditioner(&self) -> Option<Conditioner> {
+        Some(self.conditioner.clone())
     }
 }

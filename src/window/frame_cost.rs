@@ -35,7 +35,8 @@ impl Stage {
         let ctx = Context::default();
         theme::install(&ctx);
         let picture = Picture { snapshot: Arc::new(snapshot), game: None };
-        let screen = RoomScreen::new(Handle::showing(picture), "lobby".into());
+        let screen =
+            RoomScreen::new(Handle::showing(picture), "lobby".into(), NetworkPanel::default());
         Self { ctx, screen, art: Art::new(world), times: Vec::new(), tags: 0 }
     }
 

@@ -15,8 +15,8 @@ mod tests;
 use std::sync::Arc;
 
 use egui::{Align2, Area, Id, RichText, ScrollArea, Ui, Vec2, pos2};
-use hobnob_net::LanRoom;
-use hobnob_ui::{Canvas, Lobby, theme};
+use hobnob_net::{Conditioner, LanRoom, LinkConditions};
+use hobnob_ui::{Canvas, Lobby, NetworkPanel, theme};
 
 use self::art::Art;
 use self::cards::sentence;
@@ -53,6 +53,11 @@ pub trait Host {
 
     /// The rooms that are nearby. Asked at each frame of the lobby.
     fn lan_rooms(&mut self) -> Vec<LanRoom>;
+
+    /// The conditioner that the host gives to its rooms. Without one, the network panel has no sliders.
+    fn conditioner(&self) -> Option<Conditioner> {
+        None
+    }
 }
 
 /// All that is in the window.
@@ -83,7 +88,8 @@ impl<H: Host> App<H> {
     pub fn play(&mut self) -> Result<(), H::Error> {
         (self.leaving, self.wants_to_play) = (None, false);
         let Joined { handle, room_name, notice } = self.host.join(&mut self.lobby)?;
-        self.room = Some(RoomScreen::new(handle, room_name));
+        let network = self.host.conditioner().map(NetworkPanel::with_conditioner);
+        self.room = Some(RoomScreen::new(handle, room_name, network.unwrap_or_default()));
         self.lobby.error = None;
         notice.into_iter().for_each(|notice| self.notify(&notice));
         Ok(())
@@ -113,6 +119,8 @@ impl<H: Host> App<H> {
     /// Goes back to the lobby at once, while the session's thread says goodbye.
     fn leave(&mut self) {
         if let Some(room) = self.room.take() {
+            // Or the goodbye might be lost, and the next room would begin on a poor line.
+            self.host.conditioner().inspect(|line| line.set(LinkConditions::default()));
             self.leaving = Some(room.leave());
         }
     }

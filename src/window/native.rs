@@ -12,7 +12,7 @@ pub const SIZE: Vec2 = vec2(1180.0, 720.0);
 /// Below this, the sidebar would crowd out the map.
 const MIN_SIZE: Vec2 = vec2(640.0, 440.0);
 
-struct Native<H, F> {
+struct Native<H: Host, F> {
     app: App<H>,
     should_close: F,
 }
@@ -30,6 +30,12 @@ impl<H: Host, F: Fn() -> bool> eframe::App for Native<H, F> {
             ctx.send_viewport_cmd(ViewportCommand::Close);
         }
         ctx.request_repaint_after(TICK);
+    }
+}
+
+impl<H: Host, F> Drop for Native<H, F> {
+    fn drop(&mut self) {
+        self.app.leave();
     }
 }
 

@@ -43,13 +43,13 @@ pub struct RoomScreen {
 }
 
 impl RoomScreen {
-    pub fn new(handle: Handle, room_name: String) -> Self {
+    pub fn new(handle: Handle, room_name: String, network: NetworkPanel) -> Self {
         Self {
             shown: handle.picture().0,
             handle,
             room_name,
             chat: ChatBox::new(MAX_CHAT_CHARS),
-            network: NetworkPanel::default(),
+            network,
             is_network_open: false,
             cards: Cards::default(),
             held: None,
@@ -163,6 +163,7 @@ impl RoomScreen {
                 self.leave_prompt.ask(ui);
             }
         });
+        self.network.show_sign(ui);
 
         ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| {
             let color_of = |id| snapshot.palette.of(id).into();

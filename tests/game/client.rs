@@ -11,8 +11,9 @@ use hobnob::session::{Avatar, Command, Runner, Session, Snapshot, Steer};
 use hobnob::window::{App, Host, Joined, SIZE};
 use hobnob::world::{Activity, Place, World};
 use hobnob_net::sim::Sim;
-use hobnob_net::{BadInvite, Config, LanRoom, Room, TICK};
+use hobnob_net::{BadInvite, Conditioner, Config, LanRoom, Room, TICK};
 use hobnob_ui::{Lobby, theme};
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::players::{TOWN, route};
 
@@ -24,6 +25,7 @@ struct Network {
     world: Arc<World>,
     begin: Box<dyn Fn(Room<Avatar>) -> Session>,
     runner: Option<Runner>,
+    conditioner: Conditioner,
 }
 
 pub struct SimHost(Rc<RefCell<Network>>);
@@ -43,6 +45,10 @@ impl Host for SimHost {
 
     fn lan_rooms(&mut self) -> Vec<LanRoom> {
         Vec::new()
+    }
+
+    fn conditioner(&self) -> Option<Conditioner> {
+        Some(self.0.borrow().conditioner.clone())
     }
 }
 
@@ -64,7 +70,13 @@ impl Client {
         begin: impl Fn(Room<Avatar>) -> Session + 'static,
     ) -> Self {
         let (sim, begin) = (Sim::new(1), Box::new(begin));
-        let network = Network { sim, world: world.clone(), begin, runner: None };
+        let network = Network {
+            sim,
+            world: world.clone(),
+            begin,
+            runner: None,
+            conditioner: Conditioner::default(),
+        };
         let network = Rc::new(RefCell::new(network));
         let app = App::new(world, SimHost(network.clone()), lobby);
         let window = Harness::builder().with_size(SIZE).with_step_dt(TICK.as_secs_f32());
@@ -84,9 +96,12 @@ impl Client {
 
     /// Has Owl join, by a config of its own.
     pub fn add_friend(&mut self, config: Config, start: Option<Activity>) {
-        let config = Session::configure(config.name("Owl"), &TOWN);
-        let room = self.network.borrow_mut().sim.join(config);
-        self.friend = Some(Session::new(room, TOWN.clone(), start));
+        self.friend = Some(Session::new(self.join(config.name("Owl")), TOWN.clone(), start));
+    }
+
+    /// A bare room in the town, on the window's network.
+    pub fn join<S: Serialize + DeserializeOwned + Clone>(&self, config: Config) -> Room<S> {
+        self.network.borrow_mut().sim.join(Session::configure(config, &TOWN))
     }
 
     /// One frame, and then one tick.
@@ -147,6 +162,10 @@ impl Client {
 
     pub fn snapshot(&self) -> Snapshot {
         self.network.borrow().runner.as_ref().unwrap().session().snapshot()
+    }
+
+    pub fn conditioner(&self) -> Conditioner {
+        self.network.borrow().conditioner.clone()
     }
 
     pub fn place(&self) -> Place {

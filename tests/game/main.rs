@@ -18,6 +18,8 @@ mod keys;
 mod layout;
 mod map_command;
 mod maps;
+#[cfg(feature = "gui")]
+mod network_panel;
 #[cfg(all(feature = "gui", target_os = "linux"))]
 mod no_display;
 mod palette;

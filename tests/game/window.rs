@@ -221,16 +221,6 @@ fn chat_draws_in_three_alphabets_until_it_is_muted() {
 }
 
 #[test]
-fn the_network_panel_shows_the_round_trip_and_its_plots() {
-    let mut client = with_friend();
-    client.press(Key::N);
-    client.wait_for(" ms");
-    assert!(["kbit/s up", "Buffer depth", "eight channels"].iter().all(|text| client.shows(text)));
-    client.press(Key::Escape);
-    client.wait_until("it to close", |client| !client.shows("Buffer depth"));
-}
-
-#[test]
 fn neighbours_bubbles_do_not_hide_each_other() {
     let mut window = egui_kittest::Harness::new_ui(|ui| {
         let said = [(egui::pos2(300.0, 300.0), "one"), (egui::pos2(305.0, 295.0), "two")];

@@ -15,6 +15,7 @@ mod layout;
 mod lobby;
 mod marks;
 mod network;
+mod poor_line;
 mod recent;
 mod roster;
 pub mod theme;

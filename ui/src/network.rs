@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use egui::{Color32, Grid, Label, RichText, ScrollArea, Ui};
 use egui_plot::{Bar, BarChart, Line, Plot};
-use hobnob_net::{Member, PlayerId, Stats};
+use hobnob_net::{Conditioner, Member, PlayerId, Stats};
 
-use crate::theme;
+use crate::{poor_line, theme};
 
 /// Seconds between samples: long enough to span several buffers, so that rates are steady.
 const SAMPLE_SECONDS: f64 = 0.5;
@@ -31,9 +31,22 @@ struct Sample {
 pub struct NetworkPanel {
     samples: VecDeque<Sample>,
     last: Option<(f64, Stats)>,
+    conditioner: Option<Conditioner>,
 }
 
 impl NetworkPanel {
+    /// A panel with sliders that make the line worse. Give a clone of `conditioner` to
+    /// [`Config::conditioner`](hobnob_net::Config::conditioner), and call [`Self::show_sign`].
+    pub fn with_conditioner(conditioner: Conditioner) -> Self {
+        Self { conditioner: Some(conditioner), ..Self::default() }
+    }
+
+    /// While the line is being made worse, shows a sign that says so, with a button to stop it.
+    /// Call it each frame, somewhere that stays in view when the panel is closed.
+    pub fn show_sign(&self, ui: &mut Ui) {
+        self.conditioner.iter().for_each(|conditioner| poor_line::sign(ui, conditioner));
+    }
+
     /// Takes a sample when one is due. Call it each frame, shown or not, with egui's time.
     pub fn observe(&mut self, seconds: f64, stats: Stats, members: &[Member]) {
         let (then, before) = *self.last.get_or_insert((seconds, stats));
@@ -58,6 +71,11 @@ impl NetworkPanel {
     /// [`player_color`](crate::player_color).
     pub fn show(&self, ui: &mut Ui, members: &[Member], color_of: impl Fn(PlayerId) -> Color32) {
         peers(ui, members, color_of);
+        if let Some(conditioner) = &self.conditioner {
+            ui.separator();
+            poor_line::sliders(ui, conditioner);
+            ui.separator();
+        }
         let now = self.samples.back().copied().unwrap_or_default();
         let stats = self.last.map(|(_, stats)| stats).unwrap_or_default();
 
@@ -88,6 +106,9 @@ impl NetworkPanel {
         let totals =
             format!("{buffers_received} buffers in, {dropped} dropped, {dry_ticks} dry ticks");
         ui.label(RichText::new(totals).small().weak());
+        for (reason, count) in stats.drops() {
+            ui.label(RichText::new(format!("{count} dropped: {reason}")).small().color(theme::RED));
+        }
     }
 
     /// Gives a plot its scale, in less room than an axis takes.
