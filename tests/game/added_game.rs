@@ -121,6 +121,15 @@ fn an_added_game_is_entered_by_its_door_played_together_and_left() {
 }
 
 #[test]
+fn the_manual_shows_this_game() {
+    let manual = include_str!("../../docs/games.md").split("```rust").nth(1).unwrap();
+    let mut source = include_str!("added_game.rs").lines().map(str::trim);
+    for line in manual.split("```").next().unwrap().lines().map(str::trim) {
+        assert!(source.any(|own| own == line), "docs/games.md differs at `{line}`");
+    }
+}
+
+#[test]
 fn without_the_registration_its_map_is_only_a_map() {
     let mut session =
         Session::with_games(room(&mut Sim::new(1)), WORLD.clone(), Games::town(), Some("applause"));
