@@ -8,7 +8,7 @@ use hobnob_net::{Config, LinkConditions, Pose};
 
 use crate::client::Client;
 
-const SIGN: &str = "Your line is made worse";
+const SIGN: &str = "Simulating a poor line";
 
 fn with_panel_open() -> Client {
     let mut client = Client::in_town();
@@ -60,7 +60,7 @@ fn the_panel_leaves_alone_what_is_beyond_its_sliders() {
     let line =
         LinkConditions::default().delay(Duration::from_secs(2)).loss(0.005).rate_kbit(50_000);
     client.conditioner().set(line);
-    client.wait_for("2000 ms delay, 0.5% loss, 50000 kbit/s uplink");
+    ["2000 ms", "0.5%", "50000 kbit/s"].into_iter().for_each(|figure| client.wait_for(figure));
     client.steps(2);
     assert_eq!(client.conditioner().get(), line);
 }

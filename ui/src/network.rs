@@ -73,7 +73,7 @@ impl NetworkPanel {
         peers(ui, members, color_of);
         if let Some(conditioner) = &self.conditioner {
             ui.separator();
-            poor_line::sliders(ui, conditioner);
+            ui.scope(|ui| poor_line::sliders(ui, conditioner));
             ui.separator();
         }
         let now = self.samples.back().copied().unwrap_or_default();
