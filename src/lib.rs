@@ -3,6 +3,7 @@
 mod avatar;
 pub mod bot;
 pub mod cli;
+mod disk;
 mod events;
 pub mod games;
 pub mod palette;

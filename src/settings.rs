@@ -3,8 +3,8 @@
 
 mod visit;
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use hobnob_net::{MAX_NAME_CHARS, MAX_ROOM_CHARS, plain_text};
@@ -190,7 +190,7 @@ impl Settings {
 
     fn load_from(path: &Path) -> Result<Self, SettingsError> {
         let io_error = |error| SettingsError::Io(path.to_owned(), error);
-        let bytes = match read(path) {
+        let bytes = match crate::disk::read(path, MAX_FILE_BYTES as u64) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             read => read.map_err(io_error)?,
         };
@@ -215,17 +215,6 @@ impl Settings {
         };
         write().map_err(|error| SettingsError::Io(path.clone(), error))
     }
-}
-
-/// Reads up to one byte past the limit.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    // Opening a pipe would wait for ever.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is a folder, a pipe or a device, and not a file"));
-    }
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 fn keep_aside(path: &Path) -> io::Result<PathBuf> {

@@ -58,7 +58,10 @@ impl Stage {
     }
 
     pub fn block(&mut self, [x, y]: [f32; 2], [width, height]: [f32; 2], color: Color32) {
-        let rect = Rect::from_min_size(pos2(x, y), vec2(width, height));
+        self.fill(Rect::from_min_size(pos2(x, y), vec2(width, height)), color);
+    }
+
+    pub fn fill(&mut self, rect: Rect, color: Color32) {
         self.mesh.add_colored_rect(self.camera.rect_to_screen(rect), color);
     }
 

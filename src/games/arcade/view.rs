@@ -139,7 +139,7 @@ fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
     let point = stage.camera().scale().recip();
     let area = Rect::from_center_size([middle, 128.0].into(), vec2(260.0, 136.0) * point);
     for (rect, fill) in [(area.expand(2.0 * point), color), (area, theme::INK)] {
-        stage.block(rect.min.into(), rect.size().into(), fill);
+        stage.fill(rect, fill);
     }
     let down = |points: f32| [middle, area.top() + points * point];
     stage.label(ui, down(30.0), area.width(), big(title, color));

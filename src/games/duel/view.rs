@@ -163,16 +163,12 @@ fn hands(stage: &mut Stage, ui: &mut Ui, table: Option<&Table>) -> Option<Hand> 
 
         let is_chosen = table.is_some_and(|table| table.ours == Some(hand));
         let is_lit = is_chosen || is_open && response.hovered();
-        stage.block(
-            card.min.into(),
-            card.size().into(),
-            if is_lit { theme::GOLD } else { theme::INK },
-        );
+        stage.fill(card, if is_lit { theme::GOLD } else { theme::INK });
         let face = card.shrink(1.0);
-        stage.block(face.min.into(), face.size().into(), theme::RAISED);
+        stage.fill(face, theme::RAISED);
         stage.sprite(sprite, [card.center().x, card.top() + 11.0], 1.0, tint);
         if !is_open && !is_chosen {
-            stage.block(face.min.into(), face.size().into(), theme::INK.gamma_multiply(0.55));
+            stage.fill(face, theme::INK.gamma_multiply(0.55));
         }
         stage.label(
             ui,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io::{Cursor, Read};
+use std::io::Cursor;
 use std::path::{Component, Path, PathBuf};
 
 use image::{ImageDecoder, ImageReader, RgbaImage};
@@ -72,7 +72,7 @@ impl<'a> Files<'a> {
 
     fn read(&mut self, path: &Path) -> Result<Vec<u8>, String> {
         let bytes = match self.source {
-            Source::Disk => read_from_disk(path),
+            Source::Disk => crate::disk::read(path, limits::FILE_BYTES),
             Source::Memory(files) => files
                 .iter()
                 .find(|(name, _)| tidy(Path::new(name)) == tidy(path))
@@ -156,19 +156,6 @@ impl<'a> Files<'a> {
         let source = Rect::new(0, 0, width as i32, height as i32);
         Ok(Sprite { image: self.images.len() - 1, source })
     }
-}
-
-/// Reads up to one byte past the limit.
-fn read_from_disk(path: &Path) -> std::io::Result<Vec<u8>> {
-    // Opening a pipe would wait for ever.
-    if !path.metadata()?.is_file() {
-        return Err(std::io::Error::other(
-            "it is a folder, a pipe or a device; name an ordinary file",
-        ));
-    }
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// Tiled writes UTF-8, but a text editor may have saved the file as UTF-16 or Latin-1 since.
