@@ -20,6 +20,15 @@
 //! Beside positions, a [`Room`] has a [clock](Room::now), [claims](Room::claim),
 //! [values](Room::set_value), [facts](Room::state_fact) and [messages](Room::send). The [`sim`]
 //! module runs all of it in virtual time, for tests.
+//!
+//! The features `node` and `sim`, both on by default, bring [`Node`] and [`sim`]. For wasm32 there is
+//! no network yet, but a [`Room`] can be simulated.
+
+// What only one driver uses is unused without it.
+#![cfg_attr(
+    any(target_family = "wasm", not(feature = "node"), not(feature = "sim")),
+    allow(dead_code, unused_imports)
+)]
 
 mod address;
 mod bytes;
@@ -35,11 +44,13 @@ mod id;
 mod identity;
 mod invite;
 mod names;
+#[cfg(not(target_family = "wasm"))]
 mod p2p;
 mod proto;
 mod reach;
 mod room;
 mod secret;
+#[cfg(feature = "sim")]
 pub mod sim;
 mod stats;
 mod text;
@@ -55,7 +66,10 @@ pub use id::{BadPlayerId, PlayerId};
 pub use identity::{Identity, KeyFileError};
 pub use invite::{BadInvite, Invite};
 pub use names::friendly_name;
-pub use p2p::{JoinError, LanRoom, LanRooms, Node, NodeConfig, NodeLimits};
+#[cfg(not(target_family = "wasm"))]
+pub use p2p::{JoinError, LanRoom, LanRooms};
+#[cfg(all(feature = "node", not(target_family = "wasm")))]
+pub use p2p::{Node, NodeConfig, NodeLimits};
 pub use reach::{Check, Reach, Verdict};
 pub use room::{Claim, Fact, Leaving, Room, Round};
 pub use secret::Secret;

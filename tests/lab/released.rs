@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use hobnob::settings::Settings;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::network::{Host, Lab, Nat};
 use crate::play::{let_play, measured, ms_until_all_see_all_move, nobody_was_dropped, share_shown};
@@ -37,11 +37,11 @@ fn dancer(version: &Path, host: &Host, args: &[&str]) -> Process {
     bot(version, host, &[&["--walk", "dance"], args].concat())
 }
 
-/// Ends them together, and sees that neither took the other's packets for bad ones.
-fn summaries<const N: usize>(mut bots: [Process; N]) -> [Value; N] {
+/// Ends them one after the other, and sees that neither took the other's packets for bad ones.
+fn summaries(mut bots: [Process; 2]) -> [Value; 2] {
     nobody_was_dropped(&bots.each_ref());
-    bots.iter().for_each(|bot| _ = bot.signal("TERM"));
     bots.each_mut().map(|bot| {
+        bot.signal("TERM");
         assert_eq!(bot.exit_code(), Some(0));
         let summary = bot.events("summary").remove(0);
         assert_eq!((&summary["dropped"], &summary["banned"]), (&0.into(), &0.into()));
@@ -154,16 +154,11 @@ fn they_agree_on_a_duel() {
 #[ignore = "needs root, network namespaces and the released binary"]
 fn they_agree_on_who_holds_each_column() {
     play("columns", |bots| {
-        let_play(&bots[1], 8);
+        let_play(&bots[1], 5);
         let ids = bots.each_ref().map(Process::id);
-        let [a, b] = summaries(bots).map(|summary| summary["columns"].as_object().unwrap().clone());
-        for id in ids {
-            let both_give_it = |(column, holder): (&String, &Value)| {
-                *holder == id && b.get(column) == Some(holder)
-            };
-            assert!(a.iter().any(both_give_it), "{a:?} {b:?}");
-        }
-        assert!(a.iter().all(|(column, holder)| b.get(column).is_none_or(|other| other == holder)));
+        let [first, second] = summaries(bots).map(|summary| summary["columns"].clone());
+        assert_eq!(first, json!({ "1": ids[0], "2": ids[1] }));
+        assert_eq!(second["2"], ids[1]);
     });
 }
 
@@ -177,8 +172,8 @@ fn they_agree_on_the_kills_in_the_arcade() {
         for id in ids {
             let [a, b] =
                 summaries.each_ref().map(|summary| summary["kills"][&id].as_u64().unwrap());
-            // One kill may have been on its way.
-            assert!(a.min(b) > 0 && a.abs_diff(b) <= 1, "{summaries:?}");
+            // A kill may have been on its way, and the second plays on for a moment.
+            assert!(a.min(b) > 0 && a.abs_diff(b) <= 2, "{summaries:?}");
         }
     });
 }

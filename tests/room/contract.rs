@@ -144,3 +144,25 @@ fn help_and_completions_go_to_standard_output() {
         assert!(run.stdout().contains(words), "{}", run.story());
     }
 }
+
+#[test]
+fn the_debug_log_explains_a_dial_a_join_and_a_drop() {
+    let mut friend = Process::bot(&[]);
+    let (id, mut command) = (friend.id(), Command::new(BINARY));
+    command.args(["bot", "--events", "--no-mdns", "--listen", QUIC_ON_LOOPBACK]);
+    let watcher = Process::spawn(
+        command.args(["--peer", &friend.address()]).env("RUST_LOG", "hobnob_net=debug"),
+    );
+    watcher.sees(&friend);
+    friend.crash();
+    watcher.says("a link is down, because it is silent");
+    watcher.says("silent_for");
+    let log = watcher.stderr();
+    for words in
+        [["dialling", "User"], ["joined: its profile", "Link(Direct)"], ["dropped", "Reaped"]]
+    {
+        let explains =
+            |line: &str| line.contains(&id) && words.iter().all(|word| line.contains(word));
+        assert!(log.lines().any(explains), "{words:?} is not in\n{log}");
+    }
+}

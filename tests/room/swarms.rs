@@ -1,9 +1,13 @@
-//! Eight real swarms in one process, on loopback.
+//! Real swarms in one process, on loopback.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use hobnob_net::{Config, Departure, Event, PlayerId, Pose, Room, Tick};
+use hobnob_net::{
+    Conditioner, Config, Departure, Event, LinkConditions, PlayerId, Pose, Room, Tick,
+};
+
+use crate::process::{QUIC_ON_LOOPBACK, eventually};
 
 const PLAYERS: usize = 8;
 const DEADLINE: Duration = Duration::from_secs(90);
@@ -17,10 +21,8 @@ struct Seat {
 
 /// Each is given only the first one's address. They come back in the order of their IDs.
 fn gather() -> Vec<Seat> {
-    let mut config = Config::new("test")
-        .local_discovery(false)
-        .listen("/ip4/127.0.0.1/udp/0/quic-v1")
-        .frames_per_buffer(4);
+    let mut config =
+        Config::new("test").local_discovery(false).listen(QUIC_ON_LOOPBACK).frames_per_buffer(4);
     let mut seats = Vec::new();
     for _ in 0..PLAYERS {
         let room = Room::join(config.clone()).expect("loopback can be listened on");
@@ -107,4 +109,18 @@ fn when_the_vip_is_killed_the_next_lowest_takes_over_and_reaps_it_once() {
         let announcements = seat.events.iter().filter(|event| **event == Event::Reaped(dead));
         assert_eq!(announcements.count(), usize::from(seat.room.me() == next));
     }
+}
+
+#[test]
+fn a_conditioner_slows_a_real_link_both_ways_until_it_is_cleared() {
+    const DELAY: Duration = Duration::from_millis(150);
+    let config = Config::new("test").local_discovery(false).listen(QUIC_ON_LOOPBACK);
+    let (host, conditioner) = (Room::<()>::join(config.clone()).unwrap(), Conditioner::default());
+    conditioner.set(LinkConditions::default().delay(DELAY).loss(0.05));
+    let guest = config.peer(&host.addresses()[0]).conditioner(conditioner.clone());
+    let _guest = Room::<()>::join(guest).unwrap();
+    let round_trip = || host.roster().iter().find_map(|member| member.round_trip);
+    assert!(eventually(round_trip).unwrap() >= 2 * DELAY);
+    conditioner.set(LinkConditions::default());
+    assert!(eventually(|| round_trip().filter(|trip| *trip < DELAY)).is_some());
 }

@@ -28,4 +28,5 @@ mod zone;
 pub(crate) use self::driver::NativeDriver;
 pub use self::error::JoinError;
 pub use self::lan::{LanRoom, LanRooms};
+#[cfg(feature = "node")]
 pub use self::rendezvous::{Node, NodeConfig, NodeLimits};

@@ -306,9 +306,10 @@ impl Pump {
             }
             event => event,
         };
-        tracing::debug!(?event);
+        tracing::trace!(?event);
         match &event {
             SwarmEvent::OutgoingConnectionError { peer_id: Some(peer), error, .. } => {
+                tracing::debug!(%peer, %error, "a dial has failed");
                 if let Some(player) = self.given_player(peer) {
                     player.dial_failed(error);
                 }

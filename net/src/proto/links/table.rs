@@ -404,3 +404,36 @@ impl Links {
         self.refused.retain(|_, until| cx.keeps(*until));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether each of two peers with these secrets admits the other.
+    fn admissions(secrets: [&str; 2]) -> [bool; 2] {
+        let mut cxs = [1, 2].map(Context::of_player);
+        let mut ends = secrets.map(|secret| Links::new(&Config::new("test").secret(secret)));
+        let ids = [cxs[0].me, cxs[1].me];
+        (0..2).for_each(|side| ends[side].open(&mut cxs[side], ids[1 - side], Route::Direct));
+        for (from, to) in [(0, 1), (1, 0), (0, 1)] {
+            for effect in cxs[from].take_effects() {
+                let Effect::Output(Output::Send(_, _, bytes)) = effect else { continue };
+                let (cx, end) = (&mut cxs[to], &mut ends[to]);
+                match end.receive(cx, ids[from], &bytes).unwrap().0 {
+                    Packet::Hello(hello) => end.on_hello(cx, ids[from], &hello, true),
+                    Packet::Proof(proof) => end.on_proof(cx, ids[from], *proof),
+                    other => panic!("{other:?} crossed before admission"),
+                }
+            }
+        }
+        [0, 1].map(|side| ends[side].is_admitted(ids[1 - side]))
+    }
+
+    #[test]
+    fn only_the_same_secret_admits_a_link() {
+        assert_eq!(
+            [admissions(["hush", "hush"]), admissions(["hush", "Hush"])],
+            [[true; 2], [false; 2]]
+        );
+    }
+}

@@ -122,3 +122,51 @@ impl Liveness {
         lowest_heard.is_some()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::proto::links::table::Links;
+    use crate::proto::membership::profile::OwnProfile;
+    use crate::proto::wire::Incarnation;
+
+    /// When a member that falls silent is expelled, and why, with only the timer to wake us.
+    fn expulsion(is_vip_ours: bool) -> (u64, Departure) {
+        let (mut cx, mut roster) = (Context::of_player(1), Roster::default());
+        let (mut liveness, mut links) =
+            (Liveness::new(cx.me), Links::new(&crate::Config::new("g")));
+        let [silent, other] =
+            [255, if is_vip_ours { 254 } else { 0 }].map(|byte| PlayerId::from_bytes([byte; 32]));
+        for id in [silent, other] {
+            let profile = OwnProfile::new(Incarnation(1), "Fox".into()).get().clone();
+            roster.on_profile(&mut cx, &mut links, id, Some(id), profile);
+            (0..2).for_each(|_| roster.on_buffer(&mut cx, id, 0));
+        }
+        loop {
+            cx.now = cx.now + Duration::from_millis(100);
+            roster.hear_directly(
+                &mut cx,
+                Instance { id: other, incarnation: Incarnation(1) },
+                crate::Route::Direct,
+            );
+            if cx.timers.take_due(Timer::Liveness, cx.now + RETRY / 2).is_some() {
+                liveness.check(&mut cx, &mut roster);
+            }
+            for effect in cx.take_effects() {
+                if let Effect::Expel(id, reason) = effect {
+                    assert_eq!(id, silent);
+                    return (cx.now.micros() / 1000, reason);
+                }
+            }
+            assert!(cx.now.micros() < 60_000_000, "its timer was never set again");
+        }
+    }
+
+    #[test]
+    fn the_vip_reaps_at_three_seconds_and_the_others_give_up_at_five() {
+        assert_eq!(
+            [true, false].map(expulsion),
+            [(3000, Departure::Reaped), (5000, Departure::Timeout)]
+        );
+    }
+}

@@ -171,3 +171,28 @@ impl Claims {
         self.withdraw_lost(cx, own);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::proto::wire::Incarnation;
+
+    #[test]
+    fn an_earlier_claim_takes_our_key_unless_it_is_from_another_history() {
+        for (history, is_ours_kept) in
+            [(Some(History(1)), false), (None, false), (Some(History(2)), true)]
+        {
+            let (mut cx, mut claims) = (Context::of_player(1), Claims::default());
+            let mut own = OwnProfile::new(Incarnation(1), "Fox".into());
+            claims.set_history(&mut cx, &mut own, Some(History(1)));
+            claims
+                .claim(&mut cx, &mut own, Some(RoomTime::from_millis(9)), "key", vec![1])
+                .unwrap();
+            let mut rival = Profile { history, ..own.get().clone() };
+            rival.claims.values_mut().for_each(|held| held.since = RoomTime::from_millis(8));
+            claims.follow(&mut cx, &mut own, PlayerId::from_bytes([7; 32]), [None, Some(&rival)]);
+            assert_eq!(claims.holder("key") == Some(cx.me), is_ours_kept, "{history:?}");
+            assert_eq!(own.get().claims.len(), usize::from(is_ours_kept));
+        }
+    }
+}

@@ -285,3 +285,26 @@ impl Clock {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn players_whose_readings_have_expired_still_outvote_fewer_newcomers() {
+        let (mut cx, mut clock) = (Context::of_player(1), Clock::default());
+        let links = Links::new(&crate::Config::new("test"));
+        let mut hear = |cx: &mut Context, player, ahead| {
+            let time = RoomTime::from_millis(cx.now.micros() / 1000 + ahead);
+            let pong =
+                Pong { nonce: 0, time, settled: true, agrees: false, dropped: None, history: None };
+            clock.read(cx, &links, None, PlayerId::from_bytes([player; 32]), &pong, Duration::ZERO);
+            cx.now = cx.now + Duration::from_millis(if ahead == 0 { 500 } else { 10 });
+            clock.steer(cx, None);
+            clock.time(cx.now).as_millis() > 60_000
+        };
+        assert!(!(0..40).any(|player| hear(&mut cx, player, 0)));
+        let needed = (1..100).find(|newcomer| hear(&mut cx, 100 + newcomer, 3_600_000));
+        assert_eq!(needed, Some(40));
+    }
+}
