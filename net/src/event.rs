@@ -83,7 +83,7 @@ pub enum Departure {
     Quit,
     /// It was silent for 3 s, and the VIP said so.
     Reaped,
-    /// It was silent for 5 s, or it began a new life before anyone reaped the old one.
+    /// It was silent for 5 s, or it joined afresh before anyone had reaped it.
     Timeout,
     /// It kept sending what no honest player sends.
     Misbehaved,

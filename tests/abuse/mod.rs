@@ -97,22 +97,22 @@ pub async fn never_reading(address: &str) -> Option<()> {
     guest.linger().await
 }
 
-/// Becomes a player, and then sends the largest records and messages as fast as they are read.
+/// Becomes a player, and then sends the largest profiles and messages as fast as they are read.
 pub async fn claims_and_chat(address: &str) -> Option<()> {
     let mut guest = Guest::enter(address).await?;
     let held = cbor!({ "since" => 0, "value" => Value::Bytes(vec![0; 48]) }).ok()?;
     for number in 1_u64.. {
         let claims = (0..256).map(|key| (format!("{number}/{key}").into(), held.clone()));
-        let record = cbor!({
+        let profile = cbor!({
             "life" => 1, "version" => number, "name" => NAME, "addresses" => [],
             "claims" => Value::Map(claims.collect()), "values" => {},
         });
-        let letter = cbor!({
+        let message = cbor!({
             "life" => 1, "number" => number, "after" => 0, "kind" => "chat",
             "body" => Value::Bytes(vec![0; 4096]),
         });
         let heartbeat = vec![2, 0, 0, 0, 0];
-        for packet in [packet(6, &record.ok()?)?, heartbeat, packet(17, &letter.ok()?)?] {
+        for packet in [packet(6, &profile.ok()?)?, heartbeat, packet(17, &message.ok()?)?] {
             if !guest.send(&packet).await {
                 return Some(());
             }

@@ -12,8 +12,8 @@ use std::time::Duration;
 use if_addrs::Interface;
 use tokio::time::Instant;
 
+use super::announcement::{Announcement, Listing, Packet, Question};
 use super::multicast::{Multicast, Scope};
-use super::record::{Listing, Packet, Question, Record};
 use super::socket::Arrival;
 use crate::address::{Socket, Way};
 use crate::p2p::shared::Shared;
@@ -62,7 +62,7 @@ pub(in crate::p2p) struct Beacons {
 
 struct Announcer {
     /// Its ways and its head count are filled in for each packet.
-    record: Record,
+    announcement: Announcement,
     shared: Arc<Shared>,
     newest_version: u32,
 }
@@ -72,10 +72,16 @@ impl Beacons {
         let listing =
             config.secret.is_none().then(|| Listing { name: config.room.clone(), players: 1 });
         let room = config.room_tag();
-        let record =
-            Record { id, version: VERSION, room, listing, ways: Vec::new(), is_goodbye: false };
+        let announcement = Announcement {
+            id,
+            version: VERSION,
+            room,
+            listing,
+            ways: Vec::new(),
+            is_goodbye: false,
+        };
         Self {
-            us: Announcer { record, shared, newest_version: VERSION },
+            us: Announcer { announcement, shared, newest_version: VERSION },
             beacons: config.local_discovery.then(|| [Scope::Lan, Scope::Machine].map(Beacon::new)),
         }
     }
@@ -114,7 +120,7 @@ impl Beacons {
 
     /// Lets lobbies drop an empty room at once, and falls silent.
     pub fn say_goodbye(&mut self) {
-        self.us.record.is_goodbye = true;
+        self.us.announcement.is_goodbye = true;
         for beacon in self.beacons.take().into_iter().flatten() {
             beacon.send(&self.us, None);
         }
@@ -157,21 +163,22 @@ impl Announcer {
             .mul_f32(rand::random())
     }
 
-    /// Whether another's record for our room tells an asker as much as ours would.
-    fn is_like(&self, record: &Record) -> bool {
-        record.version == VERSION && record.listing.is_some() == self.record.listing.is_some()
+    /// Whether another's announcement for our room tells an asker as much as ours would.
+    fn is_like(&self, announcement: &Announcement) -> bool {
+        announcement.version == VERSION
+            && announcement.listing.is_some() == self.announcement.listing.is_some()
     }
 
-    /// Takes in another player's record for our room. Returns whether that player is a member.
-    fn meet(&mut self, record: Record) -> bool {
-        if record.version > self.newest_version {
-            self.newest_version = record.version;
-            self.shared.peer().notify(Notice::NewerVersion(record.version));
-        } else if record.version == VERSION && !record.ways.is_empty() {
-            let addresses = record.ways.into_iter().map(Way::encode).collect();
-            self.shared.input(Input::Found(record.id, addresses, Source::Discovery));
+    /// Takes in another player's announcement for our room. Returns whether that player is a member.
+    fn meet(&mut self, announcement: Announcement) -> bool {
+        if announcement.version > self.newest_version {
+            self.newest_version = announcement.version;
+            self.shared.peer().notify(Notice::NewerVersion(announcement.version));
+        } else if announcement.version == VERSION && !announcement.ways.is_empty() {
+            let addresses = announcement.ways.into_iter().map(Way::encode).collect();
+            self.shared.input(Input::Found(announcement.id, addresses, Source::Discovery));
         }
-        self.shared.peer().has_member(record.id)
+        self.shared.peer().has_member(announcement.id)
     }
 }
 
@@ -216,21 +223,21 @@ impl Beacon {
             (self.has_heard, self.deaf_at) = (true, now + DEAF_AGAIN_AFTER);
         }
         let (mut is_from_our_like, mut is_from_member) = (false, false);
-        for mut record in packet.records {
-            if record.id == us.record.id {
+        for mut announcement in packet.records {
+            if announcement.id == us.announcement.id {
                 return;
             }
-            if record.room == us.record.room && !record.is_goodbye {
+            if announcement.room == us.announcement.room && !announcement.is_goodbye {
                 if !source.ip().is_loopback() {
-                    record.add_source(source.ip());
+                    announcement.add_source(source.ip());
                 }
-                is_from_our_like |= us.is_like(&record);
-                is_from_member |= us.meet(record);
+                is_from_our_like |= us.is_like(&announcement);
+                is_from_member |= us.meet(announcement);
             }
         }
         let is_for_us = match packet.question {
-            Some(Question::AllRooms) => us.record.listing.is_some(),
-            Some(Question::Room(room)) => room == us.record.room,
+            Some(Question::AllRooms) => us.announcement.listing.is_some(),
+            Some(Question::Room(room)) => room == us.announcement.room,
             None => false,
         };
         if is_from_our_like {
@@ -253,7 +260,7 @@ impl Beacon {
             self.send(us, None);
         }
         if now >= self.next_question {
-            self.send(us, Some(Question::Room(us.record.room)));
+            self.send(us, Some(Question::Room(us.announcement.room)));
             self.eager_questions = self.eager_questions.saturating_sub(1);
             self.next_question = now
                 + match (us.head_count(), self.eager_questions) {
@@ -268,13 +275,13 @@ impl Beacon {
     }
 
     fn send(&self, us: &Announcer, question: Option<Question>) {
-        let mut record = us.record.clone();
-        if let Some(listing) = &mut record.listing {
+        let mut announcement = us.announcement.clone();
+        if let Some(listing) = &mut announcement.listing {
             listing.players = u16::try_from(us.head_count()).unwrap_or(u16::MAX);
         }
         self.multicast.send(|interface| {
             let ways = self.ways.get(&interface.ip())?.clone();
-            Some(Packet { question, records: vec![Record { ways, ..record.clone() }] })
+            Some(Packet { question, records: vec![Announcement { ways, ..announcement.clone() }] })
         });
     }
 }

@@ -7,7 +7,7 @@ use std::task::Context;
 use if_addrs::Interface;
 use socket2::{Domain, Socket, Type};
 
-use super::record::Packet;
+use super::announcement::Packet;
 use super::socket::{Arrival, GroupSocket};
 
 const GROUP_V4: Ipv4Addr = Ipv4Addr::new(224, 0, 0, 251);

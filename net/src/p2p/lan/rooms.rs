@@ -8,8 +8,8 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, interval};
 
+use super::announcement::{Announcement, Packet, Question, RoomTag};
 use super::multicast::{Multicast, Scope};
-use super::record::{Packet, Question, Record, RoomTag};
 use crate::Config;
 use crate::p2p::interfaces;
 use crate::p2p::worker::{StopSignal, Worker};
@@ -80,8 +80,8 @@ async fn run(mut list: RoomList, rooms: watch::Sender<Vec<LanRoom>>, mut stop: S
         tokio::select! {
             _ = &mut stop => return,
             packets = heard => {
-                for record in packets.into_iter().flat_map(|packet| packet.records) {
-                    list.hear(record, Instant::now());
+                for announcement in packets.into_iter().flat_map(|packet| packet.records) {
+                    list.hear(announcement, Instant::now());
                 }
             }
             _ = ask.tick() => {
@@ -106,7 +106,11 @@ struct RoomList {
 }
 
 impl RoomList {
-    fn hear(&mut self, Record { version, room, listing, is_goodbye, .. }: Record, now: Instant) {
+    fn hear(
+        &mut self,
+        Announcement { version, room, listing, is_goodbye, .. }: Announcement,
+        now: Instant,
+    ) {
         let Some(listing) = listing.filter(|_| version >= VERSION) else {
             return;
         };
@@ -135,12 +139,12 @@ impl RoomList {
 
 #[cfg(test)]
 mod tests {
-    use super::super::record::Listing;
+    use super::super::announcement::Listing;
     use super::*;
     use crate::Identity;
 
-    fn record(game: &str, name: &str, players: u16) -> Record {
-        Record {
+    fn announcement(game: &str, name: &str, players: u16) -> Announcement {
+        Announcement {
             id: Identity::from_seed([1; 32]).id(),
             version: VERSION,
             room: Config::new(game).room(name).room_tag(),
@@ -150,21 +154,21 @@ mod tests {
         }
     }
 
-    fn listed(records: impl IntoIterator<Item = Record>, after: Duration) -> Vec<LanRoom> {
+    fn listed(records: impl IntoIterator<Item = Announcement>, after: Duration) -> Vec<LanRoom> {
         let (mut list, now) =
             (RoomList { game: "g".into(), rooms: BTreeMap::new() }, Instant::now());
-        records.into_iter().for_each(|record| list.hear(record, now));
+        records.into_iter().for_each(|announcement| list.hear(announcement, now));
         list.current(now + after)
     }
 
     #[test]
     fn only_this_games_public_rooms_are_listed_and_a_newer_one_is_marked() {
         let records = [
-            record("g", "Den", 1),
-            record("g", "den", 2),
-            record("another game", "attic", 1),
-            Record { listing: None, ..record("g", "private", 1) },
-            Record { version: VERSION + 1, ..record("g", "future", 4) },
+            announcement("g", "Den", 1),
+            announcement("g", "den", 2),
+            announcement("another game", "attic", 1),
+            Announcement { listing: None, ..announcement("g", "private", 1) },
+            Announcement { version: VERSION + 1, ..announcement("g", "future", 4) },
         ];
         let den = LanRoom { name: "Den".into(), players: 2, newer_version: None };
         let future =
@@ -174,14 +178,14 @@ mod tests {
 
     #[test]
     fn a_room_goes_when_its_last_player_leaves_or_it_falls_silent() {
-        let goodbye = Record { is_goodbye: true, ..record("g", "den", 1) };
-        assert_eq!(listed([record("g", "den", 1), goodbye], Duration::ZERO), []);
-        assert_eq!(listed([record("g", "den", 1)], FORGET_AFTER), []);
+        let goodbye = Announcement { is_goodbye: true, ..announcement("g", "den", 1) };
+        assert_eq!(listed([announcement("g", "den", 1), goodbye], Duration::ZERO), []);
+        assert_eq!(listed([announcement("g", "den", 1)], FORGET_AFTER), []);
     }
 
     #[test]
     fn a_flood_of_rooms_is_bounded() {
-        let flood = (0..1000).map(|number| record("g", &number.to_string(), 1));
+        let flood = (0..1000).map(|number| announcement("g", &number.to_string(), 1));
         assert_eq!(listed(flood, Duration::ZERO).len(), MAX_ROOMS);
     }
 }

@@ -9,7 +9,7 @@ use socket2::{Domain, SockRef, Socket, Type};
 use tokio::io::Interest;
 use tokio::net::UdpSocket;
 
-use super::record::Packet;
+use super::announcement::Packet;
 
 /// As mDNS asks. Routers don't pass these groups on, whatever the hop limit.
 const HOP_LIMIT: u32 = 255;

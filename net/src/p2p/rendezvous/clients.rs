@@ -10,9 +10,9 @@ use libp2p::{Swarm, identify};
 use tokio::time::Instant;
 
 use super::client::Client;
+use super::envelope::open_envelope;
 use super::lease::Registrant;
 use super::listed::Listed;
-use super::record::open_record;
 use super::session::Session;
 use super::{checks, wire};
 use crate::address::{Socket, Way};
@@ -203,7 +203,7 @@ impl Clients {
         let registrations = session.on_answer(answer, now);
         client.contact.reached();
         for registration in registrations {
-            match open_record(&registration.record) {
+            match open_envelope(&registration.record) {
                 Some((player, ways)) if player != self.me && !ways.is_empty() => {
                     self.listed.on_listed(player, now);
                     let addresses = ways.into_iter().map(Way::encode).collect();

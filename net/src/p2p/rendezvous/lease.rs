@@ -5,7 +5,7 @@ use std::time::Duration;
 use libp2p::identity::Keypair;
 use tokio::time::Instant;
 
-use super::record::{Format, sign_record};
+use super::envelope::{Format, sign_envelope};
 use super::refusal::Refusal;
 use super::wire::{self, Registered, Registration, Status};
 use crate::address::Way;
@@ -50,7 +50,7 @@ impl Lease {
         self.sent_ways.clone_from(&us.ways);
         Some(Registration {
             namespace: us.namespace.clone(),
-            record: sign_record(&us.key, &us.ways, self.format),
+            record: sign_envelope(&us.key, &us.ways, self.format),
             // The node's own default is the one lifetime that it is sure to grant.
             ttl: None,
         })

@@ -7,13 +7,13 @@ mod clients;
 mod config;
 #[cfg(feature = "node")]
 mod cursor;
+mod envelope;
 mod lease;
 mod listed;
 #[cfg(feature = "node")]
 mod metrics;
 #[cfg(feature = "node")]
 mod node;
-mod record;
 mod refusal;
 #[cfg(feature = "node")]
 mod registry;

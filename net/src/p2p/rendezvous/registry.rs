@@ -8,7 +8,7 @@ use libp2p::PeerId;
 use tokio::time::Instant;
 
 use super::cursor::Cursor;
-use super::record::open_record;
+use super::envelope::open_envelope;
 use super::wire::{self, Discover, Discovered, Registration, Status};
 
 /// The longest lifetime that the specification recommends.
@@ -58,7 +58,7 @@ impl Registry {
         now: Instant,
     ) -> Result<Duration, Status> {
         check_namespace(&namespace)?;
-        if open_record(&record).is_none_or(|(signer, _)| signer.to_peer_id() != peer) {
+        if open_envelope(&record).is_none_or(|(signer, _)| signer.to_peer_id() != peer) {
             return Err(Status::InvalidRecord);
         }
         self.remove(peer);
@@ -113,7 +113,7 @@ impl Registry {
             Some(cookie) => Cursor::from_cookie(&cookie, scope).ok_or(Status::InvalidCookie)?,
             None => Cursor::default(),
         };
-        let limit = limit.unwrap_or(u64::MAX).min(wire::MAX_RECORDS_IN_ANSWER as u64) as usize;
+        let limit = limit.unwrap_or(u64::MAX).min(wire::MAX_PLAYERS_IN_ANSWER as u64) as usize;
         let page = self.rooms.get(&namespace).map(|room| cursor.page(room, limit));
         let listed = |entry: &Entry| Registration {
             namespace: namespace.clone(),
@@ -136,7 +136,7 @@ fn check_namespace(namespace: &str) -> Result<(), Status> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::record::{Format, sign_record};
+    use super::super::envelope::{Format, sign_envelope};
     use super::*;
     use crate::Identity;
 
@@ -145,7 +145,7 @@ mod tests {
     }
 
     fn registration(seed: u8, room: &str) -> Registration {
-        let record = sign_record(&Identity::from_seed([seed; 32]).keypair(), &[], Format::Legacy);
+        let record = sign_envelope(&Identity::from_seed([seed; 32]).keypair(), &[], Format::Legacy);
         Registration { namespace: room.into(), record, ttl: None }
     }
 
@@ -160,7 +160,7 @@ mod tests {
     ) -> Result<(Vec<PeerId>, Option<Vec<u8>>), Status> {
         let question = Discover { namespace: room.into(), limit: None, cookie };
         let answer = registry.discover(question, Instant::now())?;
-        let signer = |listed: &Registration| open_record(&listed.record).unwrap().0.to_peer_id();
+        let signer = |listed: &Registration| open_envelope(&listed.record).unwrap().0.to_peer_id();
         Ok((answer.registrations.iter().map(signer).collect(), answer.cookie))
     }
 
@@ -211,7 +211,7 @@ mod tests {
             register(&mut registry, seed, "a").unwrap();
         }
         let (listed, _) = list(&mut registry, "a", None).unwrap();
-        assert_eq!(listed.len(), wire::MAX_RECORDS_IN_ANSWER);
+        assert_eq!(listed.len(), wire::MAX_PLAYERS_IN_ANSWER);
         assert_eq!(listed[..2], [peer(255), peer(0)]);
     }
 }

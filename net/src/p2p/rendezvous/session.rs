@@ -97,7 +97,7 @@ impl Session {
             }
             let discover = Some(Discover {
                 namespace: us.namespace.clone(),
-                limit: Some(wire::MAX_RECORDS_IN_ANSWER as u64),
+                limit: Some(wire::MAX_PLAYERS_IN_ANSWER as u64),
                 cookie: self.cookie.clone(),
             });
             self.send(Message { discover, ..Message::of(Kind::Discover) }, swarm);
@@ -123,7 +123,7 @@ impl Session {
         self.cookie = list.cookie.filter(|it| refusal.is_none() && it.len() <= MAX_COOKIE_BYTES);
         // Asking without a cookie mends that one.
         self.list_refusal = refusal.filter(|it| it.status() != Some(Status::InvalidCookie));
-        list.registrations.truncate(wire::MAX_RECORDS_IN_ANSWER);
+        list.registrations.truncate(wire::MAX_PLAYERS_IN_ANSWER);
         list.registrations
     }
 

@@ -16,15 +16,15 @@ use prost::Message as _;
 const PROTOCOL: StreamProtocol = StreamProtocol::new("/rendezvous/1.0.0");
 
 /// A signed record of eight addresses, with room to spare.
-pub(super) const MAX_RECORD_BYTES: usize = 1280;
+pub(super) const MAX_ENVELOPE_BYTES: usize = 1280;
 
 pub(super) const MAX_NAMESPACE_BYTES: usize = 255;
 
 /// Any one player leads to the whole room, so an answer need not list a large one in full.
-pub(super) const MAX_RECORDS_IN_ANSWER: usize = 64;
+pub(super) const MAX_PLAYERS_IN_ANSWER: usize = 64;
 
-const MAX_REQUEST_BYTES: usize = MAX_RECORD_BYTES + MAX_NAMESPACE_BYTES + 64;
-const MAX_ANSWER_BYTES: usize = (MAX_RECORDS_IN_ANSWER + 1) * MAX_REQUEST_BYTES;
+const MAX_REQUEST_BYTES: usize = MAX_ENVELOPE_BYTES + MAX_NAMESPACE_BYTES + 64;
+const MAX_ANSWER_BYTES: usize = (MAX_PLAYERS_IN_ANSWER + 1) * MAX_REQUEST_BYTES;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -243,15 +243,15 @@ mod tests {
     fn the_largest_honest_answer_is_read_whatever_its_lifetimes() {
         let registration = Registration {
             namespace: "n".repeat(MAX_NAMESPACE_BYTES),
-            record: vec![0; MAX_RECORD_BYTES],
+            record: vec![0; MAX_ENVELOPE_BYTES],
             ttl: Some(u64::MAX),
         };
-        let registrations = vec![registration; MAX_RECORDS_IN_ANSWER];
+        let registrations = vec![registration; MAX_PLAYERS_IN_ANSWER];
         let discovered =
             Some(Discovered { registrations, cookie: Some(vec![0; 263]), ..Default::default() });
         let bytes = Message { discovered, ..Message::of(Kind::Discovered) }
             .encode_length_delimited_to_vec();
         let answer = block_on(read(&mut bytes.as_slice(), MAX_ANSWER_BYTES)).unwrap();
-        assert_eq!(answer.discovered.unwrap().registrations.len(), MAX_RECORDS_IN_ANSWER);
+        assert_eq!(answer.discovered.unwrap().registrations.len(), MAX_PLAYERS_IN_ANSWER);
     }
 }

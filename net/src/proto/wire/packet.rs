@@ -31,7 +31,7 @@ pub(crate) struct History(pub u64);
 pub(crate) struct Capabilities(pub u64);
 
 impl Capabilities {
-    /// It marks its pongs, records and facts with their [`History`], and heeds those marks.
+    /// It marks its pongs, profiles and facts with their [`History`], and heeds those marks.
     pub const HISTORY: Self = Self(1);
     pub const OURS: Self = Self::HISTORY;
 

@@ -9,7 +9,7 @@ use libp2p::Multiaddr;
 use libp2p::identity::{Keypair, PublicKey};
 use prost::Message;
 
-use super::wire::MAX_RECORD_BYTES;
+use super::wire::MAX_ENVELOPE_BYTES;
 use crate::PlayerId;
 use crate::address::Way;
 use crate::proto::limits::MAX_ADDRESSES;
@@ -77,7 +77,7 @@ struct AddressInfo {
     multiaddr: Vec<u8>,
 }
 
-pub(super) fn sign_record(key: &Keypair, ways: &[Way], format: Format) -> Vec<u8> {
+pub(super) fn sign_envelope(key: &Keypair, ways: &[Way], format: Format) -> Vec<u8> {
     let info = |way: &Way| AddressInfo { multiaddr: way.multiaddr().to_vec() };
     let record = PeerRecord {
         peer_id: key.public().to_peer_id().to_bytes(),
@@ -99,8 +99,8 @@ fn sign(key: &Keypair, payload: Vec<u8>, format: Format) -> Vec<u8> {
 }
 
 /// Checks a record's size and signature, in either format. Addresses that we can't dial are skipped.
-pub(super) fn open_record(bytes: &[u8]) -> Option<(PlayerId, Vec<Way>)> {
-    if bytes.len() > MAX_RECORD_BYTES {
+pub(super) fn open_envelope(bytes: &[u8]) -> Option<(PlayerId, Vec<Way>)> {
+    if bytes.len() > MAX_ENVELOPE_BYTES {
         return None;
     }
     let envelope = Envelope::decode(bytes).ok()?;
@@ -138,7 +138,7 @@ mod tests {
         let identity = Identity::from_seed([1; 32]);
         let (key, addresses) = (identity.keypair(), vec![way().multiaddr()]);
         let ours = |format| {
-            SignedEnvelope::from_protobuf_encoding(&sign_record(&key, &[way()], format)).unwrap()
+            SignedEnvelope::from_protobuf_encoding(&sign_envelope(&key, &[way()], format)).unwrap()
         };
         for read in [
             core::PeerRecord::from_signed_envelope(ours(Format::Legacy)),
@@ -148,7 +148,7 @@ mod tests {
         }
         for make in [core::PeerRecord::new, core::PeerRecord::new_interop] {
             let theirs = make(&key, addresses.clone()).unwrap().into_signed_envelope();
-            let read = open_record(&theirs.into_protobuf_encoding());
+            let read = open_envelope(&theirs.into_protobuf_encoding());
             assert_eq!(read, Some((identity.id(), vec![way()])));
         }
     }
@@ -158,18 +158,19 @@ mod tests {
         let [signer, other] = [1, 2].map(|seed| Identity::from_seed([seed; 32]));
         let peer_id = other.id().to_peer_id().to_bytes();
         let payload = PeerRecord { peer_id, ..PeerRecord::default() }.encode_to_vec();
-        assert_eq!(open_record(&sign(&signer.keypair(), payload, Format::Legacy)), None);
+        assert_eq!(open_envelope(&sign(&signer.keypair(), payload, Format::Legacy)), None);
     }
 
     #[test]
     fn no_changed_byte_changes_what_a_record_says() {
-        let record = sign_record(&Identity::from_seed([1; 32]).keypair(), &[way()], Format::Legacy);
+        let record =
+            sign_envelope(&Identity::from_seed([1; 32]).keypair(), &[way()], Format::Legacy);
         let mut rng = StdRng::seed_from_u64(4);
         for at in 0..record.len() {
             let mut changed = record.clone();
             changed[at] ^= rng.random_range(1..=255);
-            let read = open_record(&changed);
-            assert!(read.is_none() || read == open_record(&record), "byte {at}");
+            let read = open_envelope(&changed);
+            assert!(read.is_none() || read == open_envelope(&record), "byte {at}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The mDNS packets: a question for one room or for all, and the record that describes a player.
+//! The mDNS packets: a question for one room or for all, and the announcement that describes a player.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -16,11 +16,11 @@ const SERVICE: &str = "_hobnob._udp.local.";
 /// What any packet of ours contains: most of a LAN's mDNS is passed over without being parsed.
 const SERVICE_LABEL: &[u8] = b"\x07_hobnob";
 
-/// How long other mDNS programs may keep a record, in seconds.
+/// How long other mDNS programs may keep an announcement, in seconds.
 const TTL: u32 = 10;
 
-/// What one packet can tell us. We send one record.
-const MAX_RECORDS: usize = 4;
+/// What one packet can tell us. We send one announcement.
+const MAX_ANNOUNCEMENTS: usize = 4;
 
 pub(super) type RoomTag = [u8; 16];
 
@@ -32,7 +32,7 @@ pub(super) enum Question {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Record {
+pub(super) struct Announcement {
     pub id: PlayerId,
     pub version: u32,
     pub room: RoomTag,
@@ -48,11 +48,11 @@ pub(super) struct Listing {
     pub players: u16,
 }
 
-/// A player's question carries its own record, so one packet that gets through is enough to meet.
+/// A player's question carries its own announcement, so one packet that gets through is enough to meet.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Packet {
     pub question: Option<Question>,
-    pub records: Vec<Record>,
+    pub records: Vec<Announcement>,
 }
 
 impl Packet {
@@ -66,9 +66,9 @@ impl Packet {
             }
             None => message.set_message_type(MessageType::Response).set_authoritative(true),
         };
-        for record in &self.records {
-            let instance = name(&format!("{}.", record.id))?;
-            let ttl = if record.is_goodbye { 0 } else { TTL };
+        for announcement in &self.records {
+            let instance = name(&format!("{}.", announcement.id))?;
+            let ttl = if announcement.is_goodbye { 0 } else { TTL };
             message.add_answer(rr::Record::from_rdata(
                 name("")?,
                 ttl,
@@ -77,7 +77,7 @@ impl Packet {
             message.add_answer(rr::Record::from_rdata(
                 instance,
                 ttl,
-                RData::TXT(TXT::new(record.pairs())),
+                RData::TXT(TXT::new(announcement.pairs())),
             ));
         }
         message.to_vec().ok()
@@ -97,15 +97,16 @@ impl Packet {
             }
         });
         let all = message.answers().iter().chain(message.additionals());
-        let ours = all.filter(|record| service.zone_of(record.name()));
-        let records =
-            ours.filter_map(|record| Record::read(record.data().as_txt()?, record.ttl() == 0));
-        Some(Self { question, records: records.take(MAX_RECORDS).collect() })
+        let ours = all.filter(|announcement| service.zone_of(announcement.name()));
+        let records = ours.filter_map(|announcement| {
+            Announcement::read(announcement.data().as_txt()?, announcement.ttl() == 0)
+        });
+        Some(Self { question, records: records.take(MAX_ANNOUNCEMENTS).collect() })
     }
 }
 
-impl Record {
-    /// Puts first the address that the packet came from, at the ports that the record names. A
+impl Announcement {
+    /// Puts first the address that the packet came from, at the ports that the announcement names. A
     /// sender with many addresses may not have listed the one that leads to it from here.
     pub fn add_source(&mut self, source: IpAddr) {
         if self.ways.iter().any(|way| way.socket.at.ip() == source) {
@@ -183,7 +184,7 @@ mod tests {
         \x1fa0=/ip4/192.0.2.1/udp/9/quic-v1";
 
     fn packet() -> Packet {
-        let record = Record {
+        let announcement = Announcement {
             id: Identity::from_seed([1; 32]).id(),
             version: 1,
             room: [0xab; 16],
@@ -191,7 +192,7 @@ mod tests {
             ways: vec![Way::parse(&"/ip4/192.0.2.1/udp/9/quic-v1".parse().unwrap()).unwrap()],
             is_goodbye: false,
         };
-        Packet { question: Some(Question::Room(record.room)), records: vec![record] }
+        Packet { question: Some(Question::Room(announcement.room)), records: vec![announcement] }
     }
 
     #[test]
@@ -202,7 +203,7 @@ mod tests {
     }
 
     #[test]
-    fn the_largest_record_fits_one_ethernet_frame() {
+    fn the_largest_announcement_fits_one_ethernet_frame() {
         let mut packet = packet();
         let far = "/ip6/2001:db88:8888:8888:8888:8888:8888:8888/udp/65535/quic-v1";
         packet.records[0].ways = vec![Way::parse(&far.parse().unwrap()).unwrap(); MAX_ADDRESSES];
@@ -215,11 +216,11 @@ mod tests {
 
     #[test]
     fn the_address_that_a_packet_came_from_is_tried_first() {
-        let mut record = packet().records.remove(0);
+        let mut announcement = packet().records.remove(0);
         for _ in 0..2 {
-            record.add_source([10, 0, 0, 7].into());
+            announcement.add_source([10, 0, 0, 7].into());
         }
-        let ways = Vec::from_iter(record.ways.iter().map(|way| way.multiaddr().to_string()));
+        let ways = Vec::from_iter(announcement.ways.iter().map(|way| way.multiaddr().to_string()));
         assert_eq!(ways, ["/ip4/10.0.0.7/udp/9/quic-v1", "/ip4/192.0.2.1/udp/9/quic-v1"]);
     }
 
@@ -244,7 +245,7 @@ mod tests {
                 bytes[at] = rng.random();
             }
             let records = Packet::decode(&bytes).unwrap_or_default().records;
-            for listing in records.into_iter().filter_map(|record| record.listing) {
+            for listing in records.into_iter().filter_map(|announcement| announcement.listing) {
                 assert_eq!(listing.name, plain_text(&listing.name, MAX_ROOM_CHARS));
                 read += 1;
             }
