@@ -81,7 +81,8 @@ mod tests {
 
     /// How many milliseconds each of these packets of 1,000 bits takes, if they are sent at once.
     fn arrivals(line: LinkConditions, count: usize) -> Vec<u128> {
-        let (now, mut held) = (Instant::now(), DelayLine::new(Instant::now()));
+        let now = Instant::now();
+        let mut held = DelayLine::new(now);
         (0..count).for_each(|_| _ = held.push(now, line, [125 - HEADER_BYTES, 1], ()));
         held.held.iter().map(|(due, ())| (*due - now).as_millis()).collect()
     }

@@ -26,7 +26,7 @@ const FIRST_AT_ONCE: usize = 4;
 const MOST_AT_ONCE: usize = 32;
 
 /// While others wait, the pairs that are the other end's to dial are put off until links have stopped
-/// coming up for this long, but no longer than the most.
+/// coming up for a handshake's time and twice as long again, up to this; but no longer than the most.
 const DEFER: Duration = Duration::from_millis(500);
 const DEFER_AT_MOST: Duration = Duration::from_secs(8);
 
@@ -134,7 +134,7 @@ impl Attempts {
     }
 
     fn start_due(&mut self, cx: &mut Context, links: &Links) {
-        let (now, lull) = (cx.now, self.last_link + DEFER + self.handshake);
+        let (now, lull) = (cx.now, self.last_link + self.handshake + DEFER.min(2 * self.handshake));
         while self.under_way.len() < self.at_once {
             let Some(due) = self.waiting.iter().position(|attempt| attempt.at.min(lull) <= now)
             else {
@@ -165,6 +165,7 @@ mod tests {
             let (mut attempts, mut cx) = (Attempts::new(), Context::of_player(254));
             let links = Links::new(&Config::new("test"));
             cx.timers.take_due(Timer::Dial, cx.now);
+            attempts.handshake = Duration::from_millis(100);
             for number in 0..players {
                 attempts.add(&mut cx, &links, PlayerId::from_bytes([number; 32]), Vec::new());
             }
@@ -220,7 +221,7 @@ mod tests {
             dialled += dials.len();
         }
         assert_eq!(dialled, 32 + FIRST_AT_ONCE / 2);
-        assert_eq!(rig.unanswered()[0], (5, Path::Quic));
+        assert_eq!(rig.unanswered()[0], (3, Path::Quic));
     }
 
     #[test]

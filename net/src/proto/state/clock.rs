@@ -305,6 +305,6 @@ mod tests {
         };
         assert!(!(0..40).any(|player| hear(&mut cx, player, 0)));
         let needed = (1..100).find(|newcomer| hear(&mut cx, 100 + newcomer, 3_600_000));
-        assert_eq!(needed, Some(40));
+        assert_eq!(needed, Some(41));
     }
 }
