@@ -91,6 +91,7 @@ pub enum DropReason {
 }
 
 impl DropReason {
+    /// In the order of the variants.
     const ALL: [Self; 10] = {
         use DropReason::*;
         [

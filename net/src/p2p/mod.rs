@@ -3,6 +3,7 @@
 
 mod behaviour;
 mod checks;
+mod conditioning;
 mod contact;
 mod delay_line;
 mod dial;

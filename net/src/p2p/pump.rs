@@ -15,8 +15,8 @@ use tokio::sync::watch;
 use tokio::time::{Instant, Sleep, sleep};
 
 use super::behaviour::{Behaviour, BehaviourEvent, WithPlayersEvent};
+use super::conditioning::Conditioning;
 use super::contact::Contact;
-use super::delay_line::DelayLine;
 use super::lan::Beacons;
 use super::links::{Kind, LinkEvent};
 use super::listen::Listeners;
@@ -26,7 +26,7 @@ use super::zone::Zones;
 use super::{JoinError, dial, interfaces, paste, transport, whereabouts};
 use crate::address::{Socket, Way};
 use crate::proto::{Address, Input, Output, Path, Source};
-use crate::{Check, Conditioner, Config, DropReason, Identity, LinkConditions, PlayerId, Reach};
+use crate::{Check, Config, DropReason, Identity, PlayerId, Reach};
 
 /// How often nodes are tended and the status is brought up to date.
 const SURVEY_EVERY: Duration = Duration::from_millis(250);
@@ -58,10 +58,7 @@ pub(super) struct Pump {
     listeners: Listeners,
     sockets: Vec<Socket>,
     zones: Zones,
-    conditioner: Option<Conditioner>,
-    /// What the conditioner holds back.
-    outgoing: DelayLine<Output>,
-    incoming: DelayLine<(PlayerId, Vec<u8>)>,
+    conditioning: Conditioning,
     players: Vec<Contact>,
     nodes: Clients,
     beacons: Beacons,
@@ -92,9 +89,7 @@ impl Pump {
             listeners,
             sockets: Vec::new(),
             zones: Zones::new(),
-            conditioner: config.conditioner.clone(),
-            outgoing: DelayLine::new(now),
-            incoming: DelayLine::new(now),
+            conditioning: Conditioning::new(config.conditioner.clone(), now),
             players,
             status,
             next_survey: now,
@@ -120,8 +115,7 @@ impl Pump {
         })
         .await;
         // There is no time left to hold the goodbye back.
-        self.conditioner = None;
-        for output in self.outgoing.remove(|_| true) {
+        for output in self.conditioning.stop() {
             self.carry_out(output, Instant::now());
         }
         self.beacons.say_goodbye();
@@ -163,23 +157,17 @@ impl Pump {
 
     fn next_chore(&self) -> Option<Instant> {
         let links = self.swarm.behaviour().split.players.links.next_chore();
-        [links, self.outgoing.next_due(), self.incoming.next_due()].into_iter().flatten().min()
+        links.into_iter().chain(self.conditioning.next_due()).min()
     }
 
     fn do_chores(&mut self, now: Instant) {
         self.swarm.behaviour_mut().links().do_chores(now);
-        while let Some(output) = self.outgoing.pop(now) {
+        while let Some(output) = self.conditioning.pop_outgoing(now) {
             self.carry_out(output, now);
         }
-        while let Some((player, packet)) = self.incoming.pop(now) {
+        while let Some((player, packet)) = self.conditioning.pop_incoming(now) {
             self.shared.input(Input::Packet(player, &packet));
         }
-    }
-
-    /// The conditions to impose, unless packets can go straight through.
-    fn conditions<T>(&self, line: &DelayLine<T>) -> Option<LinkConditions> {
-        let conditions = self.conditioner.as_ref()?.get();
-        (conditions != LinkConditions::default() || line.next_due().is_some()).then_some(conditions)
     }
 
     fn poll_swarm(&mut self, cx: &mut Context<'_>) {
@@ -225,19 +213,9 @@ impl Pump {
             let Some(output) = self.shared.peer().poll_output() else {
                 return;
             };
-            let size = match &output {
-                Output::Send(_, _, packet) => Some([packet.len(), 1]),
-                Output::Publish(_, _, packet) => {
-                    Some([packet.len(), self.swarm.behaviour_mut().links().count()])
-                }
-                _ => None,
-            };
-            match size.zip(self.conditions(&self.outgoing)) {
-                Some((size, conditions)) => {
-                    let is_lost = !self.outgoing.push(now, conditions, size, output);
-                    self.shared.peer().count_drops(DropReason::QueueFull, is_lost.into());
-                }
-                None => self.carry_out(output, now),
+            let links = self.swarm.behaviour_mut().links().count();
+            if let Some(output) = self.conditioning.send(now, output, links) {
+                self.carry_out(output, now);
             }
         }
     }
@@ -249,7 +227,7 @@ impl Pump {
             Output::Admit(player) => links.admit(player),
             Output::Hangup(player) => {
                 links.hang_up(player);
-                self.discard_held(player);
+                self.conditioning.close_link(player);
             }
             Output::Send(player, delivery, packet) => links.send(player, delivery, packet, now),
             // gossipsub has one queue for all topics, from which whatever waits a second is dropped.
@@ -257,12 +235,6 @@ impl Pump {
             Output::Subscribe(topic) => links.subscribe(topic),
             Output::Unsubscribe(topic) => links.unsubscribe(topic),
         }
-    }
-
-    /// What was meant for one link must not reach the next.
-    fn discard_held(&mut self, player: PlayerId) {
-        self.outgoing.remove(|output| matches!(output, Output::Send(to, ..) if *to == player));
-        self.incoming.remove(|(from, _)| *from == player);
     }
 
     fn dial(&mut self, player: PlayerId, path: Path, addresses: &[Address]) {
@@ -349,21 +321,16 @@ impl Pump {
             LinkEvent::Rerouted(route) => self.shared.input(Input::Rerouted(player, route)),
             LinkEvent::Down => {
                 // Its goodbye may be among what is held.
-                for (_, packet) in self.incoming.remove(|(from, _)| *from == player) {
+                for (_, packet) in self.conditioning.close_link(player) {
                     self.shared.input(Input::Packet(player, &packet));
                 }
-                self.discard_held(player);
                 self.shared.input(Input::LinkDown(player));
             }
             LinkEvent::Packet(packet) => {
                 given.into_iter().for_each(Contact::reached);
-                let Some(conditions) = self.conditions(&self.incoming) else {
+                if let Some(packet) = self.conditioning.receive(now, player, packet) {
                     self.shared.input(Input::Packet(player, &packet));
-                    return self.obey(now);
-                };
-                let conditions = LinkConditions { rate_kbit: None, ..conditions };
-                let is_lost = !self.incoming.push(now, conditions, [0; 2], (player, packet));
-                self.shared.peer().count_drops(DropReason::QueueFull, is_lost.into());
+                }
             }
             LinkEvent::Foreign => {
                 given.into_iter().for_each(|given| given.is_wrong_kind(now));
@@ -396,6 +363,7 @@ impl Pump {
         }
         let mut peer = self.shared.peer();
         peer.count_drops(DropReason::Refused, behaviour.guard.take_refused());
+        peer.count_drops(DropReason::QueueFull, self.conditioning.take_dropped());
         behaviour.links().take_drops().for_each(|(reason, count)| peer.count_drops(reason, count));
         drop(peer);
 

@@ -7,9 +7,10 @@ use std::time::Duration;
 use rand::RngExt;
 
 use super::admission::{Admission, Pake, Verdict};
+use super::allowance::{Allowance, Budgets};
 use super::round_trip::{RoundTrip, Sample};
 use crate::proto::context::{Context, Effect, remember};
-use crate::proto::instant::{Budget, Cooldown, Instant, Rate};
+use crate::proto::instant::{Cooldown, Instant};
 use crate::proto::io::Output;
 use crate::proto::limits::{self, MAX_MEMBERS, SIGNATURE_COST};
 use crate::proto::timers::Timer;
@@ -30,28 +31,6 @@ const BAN: Duration = Duration::from_secs(60);
 /// How often we ask a peer for its profile: long enough for an answer, on most links.
 pub(in crate::proto) const ASK_PERIOD: Duration = Duration::from_millis(300);
 
-/// The things that a link has a budget for.
-#[derive(Clone, Copy)]
-pub(in crate::proto) enum Allowance {
-    Work,
-    /// Work that it hands on for others.
-    HandedOn,
-    Strikes,
-    /// What we ask it to forward, and the part of that which is reliable messages.
-    Forwarding,
-    ForwardedMessages,
-    Rumours,
-    Repairs,
-}
-
-impl Allowance {
-    /// In the order of the variants.
-    const RATES: [Rate; 7] = {
-        use limits::*;
-        [WORK, WORK, STRIKES, FORWARDING, MESSAGES_FORWARDED, RUMOURS, REPAIRS]
-    };
-}
-
 pub(in crate::proto) struct Link {
     stage: Stage,
     capabilities: Capabilities,
@@ -60,7 +39,7 @@ pub(in crate::proto) struct Link {
     heard: Instant,
     round_trip: RoundTrip,
     asking: Cooldown,
-    budgets: [Budget; Allowance::RATES.len()],
+    budgets: Budgets,
 }
 
 enum Stage {
@@ -226,7 +205,7 @@ impl Links {
             None => (Allowance::Work, Effect::Strike),
         };
         let cost = limits::cost(bytes) + SIGNATURE_COST * signatures_for_others.unwrap_or(0);
-        if !link.budgets[allowance as usize].spend(cx.now, limits::WORK, cost) {
+        if !link.budgets.spend(cx.now, allowance, cost) {
             cx.push(excess(from, DropReason::TooFast));
             return None;
         }
@@ -311,13 +290,11 @@ impl Links {
 
     /// Whether the link had that much left of an allowance.
     pub fn spend(&mut self, now: Instant, id: PlayerId, allowance: Allowance, cost: u64) -> bool {
-        let (link, at) = (self.links.get_mut(&id), allowance as usize);
-        link.is_some_and(|link| link.budgets[at].spend(now, Allowance::RATES[at], cost))
+        self.links.get_mut(&id).is_some_and(|link| link.budgets.spend(now, allowance, cost))
     }
 
     pub fn refund(&mut self, id: PlayerId, allowance: Allowance, cost: u64) {
-        let at = allowance as usize;
-        self.links.entry(id).and_modify(|link| link.budgets[at].refund(Allowance::RATES[at], cost));
+        self.links.entry(id).and_modify(|link| link.budgets.refund(allowance, cost));
     }
 
     /// Charges a peer for work beyond reading its packet. `false` if it has had its share.

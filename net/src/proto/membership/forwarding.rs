@@ -17,7 +17,8 @@ use crate::proto::io::Output;
 use crate::proto::limits::{
     self, FORWARDING, MAX_FORWARDED, MAX_HELPERS, MAX_LISTED, MAX_VOUCHED, SIGNATURE_COST,
 };
-use crate::proto::links::table::{ASK_PERIOD, Allowance, Links};
+use crate::proto::links::allowance::Allowance;
+use crate::proto::links::table::{ASK_PERIOD, Links};
 use crate::proto::timers::Timer;
 use crate::proto::timings::is_crowd;
 use crate::proto::wire::{Incarnation, Instance, Packet, Signature, Signed};

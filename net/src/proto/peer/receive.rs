@@ -1,8 +1,8 @@
 //! Where each packet goes, once we know who is speaking and that they may.
 
 use super::Peer;
+use crate::proto::links::allowance::Allowance;
 use crate::proto::links::dialler::Reason;
-use crate::proto::links::table::Allowance;
 use crate::proto::membership::{anti_entropy, forwarding};
 use crate::proto::wire::{Contact, Incarnation, Instance, Packet, Ping, Pong, Signed};
 use crate::{Departure, DropReason, PlayerId};

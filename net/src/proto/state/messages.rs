@@ -15,7 +15,8 @@ use crate::proto::instant::{Budget, Instant};
 use crate::proto::limits::{
     self, MAX_IN_FLIGHT, MAX_OUTBOX, MESSAGES_DELIVERED, MESSAGES_IN, MESSAGES_OUT,
 };
-use crate::proto::links::table::{Allowance, Links};
+use crate::proto::links::allowance::Allowance;
+use crate::proto::links::table::Links;
 use crate::proto::membership::roster::Roster;
 use crate::proto::timers::Timer;
 use crate::proto::wire::{Ack, Incarnation, Packet, ReliableMessage};

@@ -1,0 +1,79 @@
+//! Passes a player's packets through its [`Conditioner`], if it has one and that is set.
+
+use tokio::time::Instant;
+
+use super::delay_line::DelayLine;
+use crate::proto::Output;
+use crate::{Conditioner, LinkConditions, PlayerId};
+
+pub(super) struct Conditioning {
+    conditioner: Option<Conditioner>,
+    outgoing: DelayLine<Output>,
+    incoming: DelayLine<(PlayerId, Vec<u8>)>,
+    dropped: u64,
+}
+
+impl Conditioning {
+    pub fn new(conditioner: Option<Conditioner>, now: Instant) -> Self {
+        Self {
+            conditioner,
+            outgoing: DelayLine::new(now),
+            incoming: DelayLine::new(now),
+            dropped: 0,
+        }
+    }
+
+    /// The conditions to impose, unless packets can go straight through.
+    fn conditions<T>(&self, line: &DelayLine<T>) -> Option<LinkConditions> {
+        let conditions = self.conditioner.as_ref()?.get();
+        (conditions != LinkConditions::default() || line.next_due().is_some()).then_some(conditions)
+    }
+
+    /// Gives the output back, unless it is held. What is published goes to this many `links`.
+    pub fn send(&mut self, now: Instant, output: Output, links: usize) -> Option<Output> {
+        let size = match &output {
+            Output::Send(_, _, packet) => [packet.len(), 1],
+            Output::Publish(_, _, packet) => [packet.len(), links],
+            _ => return Some(output),
+        };
+        let Some(conditions) = self.conditions(&self.outgoing) else { return Some(output) };
+        self.dropped += u64::from(!self.outgoing.push(now, conditions, size, output));
+        None
+    }
+
+    /// Gives the packet back, unless it is held. It takes no time on the uplink.
+    pub fn receive(&mut self, now: Instant, from: PlayerId, packet: Vec<u8>) -> Option<Vec<u8>> {
+        let Some(conditions) = self.conditions(&self.incoming) else { return Some(packet) };
+        self.dropped += u64::from(!self.incoming.push(now, conditions, [0; 2], (from, packet)));
+        None
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.outgoing.next_due().into_iter().chain(self.incoming.next_due()).min()
+    }
+
+    pub fn pop_outgoing(&mut self, now: Instant) -> Option<Output> {
+        self.outgoing.pop(now)
+    }
+
+    pub fn pop_incoming(&mut self, now: Instant) -> Option<(PlayerId, Vec<u8>)> {
+        self.incoming.pop(now)
+    }
+
+    /// What was meant for one link must not reach the next. Returns what had come on it.
+    pub fn close_link(&mut self, player: PlayerId) -> Vec<(PlayerId, Vec<u8>)> {
+        self.outgoing.remove(|output| matches!(output, Output::Send(to, ..) if *to == player));
+        self.incoming.remove(|(from, _)| *from == player)
+    }
+
+    /// Holds nothing back from now on, and returns the outputs that were held.
+    pub fn stop(&mut self) -> Vec<Output> {
+        self.conditioner = None;
+        self.outgoing.remove(|_| true)
+    }
+
+    /// How many packets found the line full since the last call.
+    pub fn take_dropped(&mut self) -> u64 {
+        std::mem::take(&mut self.dropped)
+    }
+}

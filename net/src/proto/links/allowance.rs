@@ -1,0 +1,34 @@
+//! What one link may cost us.
+
+use crate::proto::instant::{Budget, Instant, Rate};
+use crate::proto::limits::{FORWARDING, MESSAGES_FORWARDED, REPAIRS, RUMOURS, STRIKES, WORK};
+
+/// The things that a link has a budget for.
+#[derive(Clone, Copy)]
+pub(in crate::proto) enum Allowance {
+    Work,
+    /// Work that it hands on for others.
+    HandedOn,
+    Strikes,
+    /// What we ask it to forward, and the part of that which is reliable messages.
+    Forwarding,
+    ForwardedMessages,
+    Rumours,
+    Repairs,
+}
+
+/// In the order of the allowances.
+const RATES: [Rate; 7] = [WORK, WORK, STRIKES, FORWARDING, MESSAGES_FORWARDED, RUMOURS, REPAIRS];
+
+#[derive(Default)]
+pub(super) struct Budgets([Budget; RATES.len()]);
+
+impl Budgets {
+    pub fn spend(&mut self, now: Instant, allowance: Allowance, cost: u64) -> bool {
+        self.0[allowance as usize].spend(now, RATES[allowance as usize], cost)
+    }
+
+    pub fn refund(&mut self, allowance: Allowance, cost: u64) {
+        self.0[allowance as usize].refund(RATES[allowance as usize], cost);
+    }
+}
