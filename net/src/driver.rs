@@ -15,7 +15,7 @@ pub(crate) trait Driver: Send + Sync {
     /// The game has left output in the protocol, or has brought a timer forward.
     fn notify(&self) {}
 
-    /// Holds the game's thread up for this long. `false` if time can't pass that way.
+    /// Holds the game's thread up for this long. `false` if nothing can have happened meanwhile.
     fn sleep(&self, _: Duration) -> bool {
         false
     }

@@ -110,7 +110,7 @@ impl Driver for NativeDriver {
 
     fn sleep(&self, span: Duration) -> bool {
         std::thread::sleep(span);
-        true
+        self.is_running()
     }
 
     fn addresses(&self) -> Vec<String> {

@@ -114,10 +114,6 @@ impl Pump {
             if shared.peer().has_left() { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;
-        // There is no time left to hold the goodbye back.
-        for output in self.conditioning.stop() {
-            self.carry_out(output, Instant::now());
-        }
         self.beacons.say_goodbye();
         self.nodes.leave(&mut self.swarm);
         let mut flushed = pin!(sleep(GOODBYE_FLUSH));
@@ -199,8 +195,12 @@ impl Pump {
             peer.wake(time);
         }
         let wait = if peer.has_left() { SURVEY_EVERY } else { peer.next_wake() - time };
-        let has_output = peer.has_output();
+        let (has_output, has_left) = (peer.has_output(), peer.has_left());
         drop(peer);
+        if has_left {
+            // There is no time left to hold the goodbye back.
+            self.conditioning.stop().into_iter().for_each(|output| self.carry_out(output, now));
+        }
         if has_output {
             self.obey(now);
         }

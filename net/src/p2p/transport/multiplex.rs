@@ -118,7 +118,7 @@ pub(super) struct Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        self.window.closed(self.inner.id().val());
+        self.window.dropped(self.inner.id().val());
     }
 }
 
@@ -154,14 +154,17 @@ impl AsyncWrite for Stream {
 
 #[cfg(test)]
 mod tests {
+    use std::cell::Cell;
+    use std::rc::Rc;
+
     use futures::io::Cursor;
     use futures::{AsyncReadExt, FutureExt};
 
     use super::*;
     use crate::p2p::transport::CONNECTION_WINDOW;
 
-    /// A socket on which all has arrived already, and which takes no writes.
-    struct Arrived(Cursor<Vec<u8>>);
+    /// A socket on which all has arrived already, and whose other end reads only when told to.
+    struct Arrived(Cursor<Vec<u8>>, Rc<Cell<bool>>);
 
     type Io<T> = Poll<io::Result<T>>;
 
@@ -172,12 +175,12 @@ mod tests {
     }
 
     impl AsyncWrite for Arrived {
-        fn poll_write(self: Pin<&mut Self>, _: &mut Context, _: &[u8]) -> Io<usize> {
-            Poll::Pending
+        fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Io<usize> {
+            if self.1.get() { Poll::Ready(Ok(bytes.len())) } else { Poll::Pending }
         }
 
         fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Io<()> {
-            Poll::Pending
+            if self.1.get() { Poll::Ready(Ok(())) } else { Poll::Pending }
         }
 
         fn poll_close(self: Pin<&mut Self>, _: &mut Context) -> Io<()> {
@@ -192,7 +195,8 @@ mod tests {
             let header = [1, 2 * stream + 1, FRAME as u32].map(u32::to_be_bytes).concat();
             [header, vec![7; FRAME]].concat()
         };
-        let socket = Arrived(Cursor::new((0..20).flat_map(opening).collect()));
+        let is_read = Rc::new(Cell::new(false));
+        let socket = Arrived(Cursor::new((0..20).flat_map(opening).collect()), is_read.clone());
         let mut muxer = Muxer::new(socket, Mode::Server);
         let mut accept_all = || {
             muxer.run(&mut Context::from_waker(Waker::noop())).unwrap();
@@ -204,6 +208,8 @@ mod tests {
         let next = accept_all();
         assert_eq!(next.len(), 1);
         streams.truncate(3);
+        assert_eq!(accept_all().len(), 0, "Yamux still holds what it can't reset");
+        is_read.set(true);
         assert_eq!(accept_all().len(), 2);
     }
 }

@@ -28,6 +28,7 @@ struct Unread {
     /// For each open stream, what is left of each of its frames.
     frames: HashMap<u32, VecDeque<usize>>,
     cost: usize,
+    dropped: Vec<u32>,
     /// The length of the latest frame, which may turn out to open a stream.
     latest: usize,
     reader: Option<Waker>,
@@ -77,10 +78,17 @@ impl Window {
         unread.free(freed);
     }
 
-    pub fn closed(&self, stream: u32) {
+    /// Yamux keeps what a dropped stream holds, and takes in more, until it can write again.
+    pub fn dropped(&self, stream: u32) {
+        self.unread().dropped.push(stream);
+    }
+
+    fn flushed(&self) {
         let mut unread = self.unread();
-        let frames = unread.frames.remove(&stream).unwrap_or_default();
-        unread.free(frames.iter().map(|left| left + FRAME_COST).sum());
+        while let Some(stream) = unread.dropped.pop() {
+            let frames = unread.frames.remove(&stream).unwrap_or_default();
+            unread.free(frames.iter().map(|left| left + FRAME_COST).sum());
+        }
     }
 
     fn poll_room(&self, cx: &Context<'_>, stream: u32, length: usize) -> Poll<()> {
@@ -168,7 +176,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Metered<S> {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_flush(cx)
+        Pin::new(&mut self.socket).poll_flush(cx).map_ok(|()| self.window.flushed())
     }
 
     fn poll_close(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {

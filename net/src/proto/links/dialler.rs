@@ -202,7 +202,8 @@ impl Dialler {
                 tracing::debug!(peer = %id, reason = ?target.reason, trying_for = ?(now - target.since), "dialling");
                 cx.push(Effect::Attempt(id, target.addresses.clone()));
             }
-            cx.set_timer(Timer::Dial, if target.due <= now { now + RETRY } else { target.due });
+            let retry = if links.is_linked_or_shunned(id) { MIN_PAUSE } else { RETRY };
+            cx.set_timer(Timer::Dial, if target.due <= now { now + retry } else { target.due });
         }
     }
 }

@@ -6,6 +6,7 @@ use super::Peer;
 use crate::proto::context::Effect;
 use crate::proto::io::{Output, Topic};
 use crate::proto::membership::forwarding::Signer;
+use crate::proto::state::history;
 use crate::proto::timers::Timer;
 use crate::proto::wire::{Digest, Packet};
 use crate::{Departure, Event};
@@ -139,10 +140,11 @@ impl Peer {
             Effect::TakeHistory(history) => self.claims.set_history(cx, own, Some(history)),
             Effect::GiveWay(history) => {
                 tracing::debug!(from = ?own.get().history, to = ?history, "giving way to another room");
+                let company = history::company(cx.now, roster, own.get().history);
                 self.claims.restamp(cx, own, self.clock.time(cx.now));
                 self.claims.set_history(cx, own, history);
                 let stamp = self.stamp();
-                self.facts.restate(&mut self.cx, stamp);
+                self.facts.restate(&mut self.cx, stamp, company);
             }
             Effect::SteppedBack(history) => {
                 roster.forget_signing_times();

@@ -162,7 +162,7 @@ impl Peer {
         self.with_voters(|voters, cx| voters.on_pong(cx, from, pong));
         self.with_voters(|voters, cx| voters.start_history(cx));
         if pong.agrees && pong.history == self.profile.get().history {
-            self.facts.restore(&mut self.cx);
+            self.facts.restore(&mut self.cx, from);
         }
         self.learn_of_drop(pong.dropped);
         if sample.is_first {

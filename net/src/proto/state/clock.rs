@@ -19,7 +19,7 @@ use crate::{DropReason, PlayerId, RoomTime};
 type Offset = i64;
 
 /// After this long a reading says only whether its player agreed with us.
-const READING_TIME: Duration = Duration::from_secs(6);
+pub(super) const READING_TIME: Duration = Duration::from_secs(6);
 /// More readings that agree with us would steer us no better.
 const MAX_AGREEING: usize = 32;
 /// A clock that has been shared for this long is settled, and outranks any that is not.
@@ -52,7 +52,7 @@ pub(in crate::proto) struct Clock {
     /// At most one for each player, oldest first.
     readings: VecDeque<(PlayerId, Reading)>,
     /// Players whose last reading agreed with us and has expired. They vote for the clock as it is.
-    supporters: BTreeMap<PlayerId, Option<History>>,
+    supporters: BTreeMap<PlayerId, Reading>,
     /// The running mean of how far one agreeing reading is from the next.
     scatter: Offset,
     company_since: Option<Instant>,
@@ -109,8 +109,10 @@ impl Clock {
         RoomTime::from_millis(micros / 1000).max(self.floor)
     }
 
+    /// Time spent outvoted does not count, or a young group would settle before it had given in.
     pub fn is_settled(&self, now: Instant) -> bool {
-        self.company_since.is_some_and(|since| now - since >= SETTLING)
+        self.company_since
+            .is_some_and(|since| self.outvoted_since.unwrap_or(now) - since >= SETTLING)
     }
 
     pub fn set_company(&mut self, now: Instant, has_company: bool) {
@@ -132,15 +134,16 @@ impl Clock {
         readings.any(|(_, reading)| reading.is_settled && !reading.agrees_with(self.offset))
     }
 
-    /// When this player's clock was read, unless that reading has expired.
+    /// When this player's clock was last read.
     pub fn read_at(&self, id: PlayerId) -> Option<Instant> {
-        self.readings.iter().find(|(from, _)| *from == id).map(|(_, reading)| reading.at)
+        let recent = self.readings.iter().find(|(from, _)| *from == id).map(|(_, reading)| reading);
+        Some(recent.or(self.supporters.get(&id))?.at)
     }
 
     /// The players who keep our time, each with the history that it last showed.
     pub fn sharers(&self) -> impl Iterator<Item = (PlayerId, Option<History>)> {
         let agreeing = self.readings.iter().filter(|(_, reading)| reading.agrees_with(self.offset));
-        let supporters = self.supporters.iter().map(|(id, history)| (*id, *history));
+        let supporters = self.supporters.iter().map(|(id, reading)| (*id, reading.history));
         agreeing.map(|(id, reading)| (*id, reading.history)).chain(supporters)
     }
 
@@ -163,7 +166,7 @@ impl Clock {
             && let Some(oldest) = self.readings.iter().position(agrees)
             && let Some((id, reading)) = self.readings.remove(oldest)
         {
-            self.supporters.insert(id, reading.history);
+            self.supporters.insert(id, reading);
         }
     }
 
@@ -171,9 +174,9 @@ impl Clock {
         self.readings.retain_mut(|(id, reading)| {
             let (age, agrees) = (now - reading.at, reading.agrees_with(self.offset));
             // It has had our company since.
-            reading.is_settled |= agrees && age >= SETTLING;
-            if agrees && age >= READING_TIME {
-                self.supporters.insert(*id, reading.history);
+            reading.is_settled |= agrees && age >= SETTLING && self.outvoted_since.is_none();
+            if reading.is_settled && agrees && age >= READING_TIME {
+                self.supporters.insert(*id, *reading);
             }
             age < READING_TIME
         });

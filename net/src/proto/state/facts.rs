@@ -10,6 +10,7 @@ use super::clock::Clock;
 use super::fact_table::{FactTable, Place, bucket_of};
 use super::history::is_foreign;
 use crate::proto::context::{Context, Effect};
+use crate::proto::instant::Instant;
 use crate::proto::links::table::Links;
 use crate::proto::wire::{
     BUCKETS, Capabilities, Closed, Digest, History, Packet, Signature, SignedFact,
@@ -22,9 +23,16 @@ const CLOCK_TOLERANCE: Duration = Duration::from_secs(2);
 const FACTS_PER_PACKET: usize = 48;
 /// In one repair. The next one brings others.
 const FACTS_PER_REPAIR: usize = 384;
+/// If only our old company has agreed with us for this long, the room that we gave way to has gone.
+const ROOM_LOST: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
-pub(in crate::proto) struct Facts(FactTable);
+pub(in crate::proto) struct Facts {
+    table: FactTable,
+    /// Those with whom we last gave way. That they agree with us is no sign that we have the room's facts.
+    old_company: Vec<PlayerId>,
+    gave_way: Instant,
+}
 
 /// The room's time, and the history whose time that is.
 #[derive(Clone, Copy)]
@@ -53,7 +61,7 @@ fn report_overturned(cx: &mut Context, SignedFact { book, round, key, author, ..
 
 impl Facts {
     pub fn table(&self) -> &FactTable {
-        &self.0
+        &self.table
     }
 
     pub fn state(
@@ -63,13 +71,13 @@ impl Facts {
         place: Place,
         value: Vec<u8>,
     ) -> Result<(), Refused> {
-        if !stamp.has_begun(place.1) || self.0.is_closed(&place.0, place.1) {
+        if !stamp.has_begun(place.1) || self.table.is_closed(&place.0, place.1) {
             return Err(Refused::RoundNotOpen);
         }
-        if let Some(author) = self.0.author_of(&place) {
+        if let Some(author) = self.table.author_of(&place) {
             return Err(Refused::Taken(author));
         }
-        if !self.0.has_room_for(cx.me) {
+        if !self.table.has_room_for(cx.me) {
             return Err(Refused::TooMany("facts"));
         }
         let fact = stamp.sign(cx, place, value);
@@ -80,22 +88,26 @@ impl Facts {
 
     /// Whether it was kept.
     fn insert(&mut self, cx: &mut Context, fact: SignedFact) -> bool {
-        let displaced = self.0.insert(fact);
+        let displaced = self.table.insert(fact);
         displaced.iter().flatten().for_each(|fact| report_overturned(cx, fact));
         displaced.is_some()
     }
 
     /// States our own facts again, as of now, and sets the others aside: their times are those of
     /// the history that we have left.
-    pub fn restate(&mut self, cx: &mut Context, stamp: Stamp) {
-        for SignedFact { book, round, key, value, .. } in self.0.set_aside(cx.now, cx.me) {
+    pub fn restate(&mut self, cx: &mut Context, stamp: Stamp, old_company: Vec<PlayerId>) {
+        (self.old_company, self.gave_way) = (old_company, cx.now);
+        for SignedFact { book, round, key, value, .. } in self.table.set_aside(cx.now, cx.me) {
             self.insert(cx, stamp.sign(cx, (book, round, key), value.into_vec()));
         }
     }
 
-    /// We have all the room's facts, so those set aside that none has overturned can join them.
-    pub fn restore(&mut self, cx: &mut Context) {
-        for fact in self.0.take_uncontested(cx.now) {
+    /// A player has the same facts as we have, so those set aside that none has overturned can join them.
+    pub fn restore(&mut self, cx: &mut Context, agreeing: PlayerId) {
+        if self.old_company.contains(&agreeing) && cx.now - self.gave_way < ROOM_LOST {
+            return;
+        }
+        for fact in self.table.take_uncontested(cx.now) {
             if !self.insert(cx, fact.clone()) {
                 report_overturned(cx, &fact);
             }
@@ -105,12 +117,12 @@ impl Facts {
     /// Their rounds and times mean nothing on the clock that we have stepped back to. Within one
     /// history they will come back from the others.
     pub fn discard(&mut self, cx: &mut Context, is_for_good: bool) {
-        let discarded = std::mem::take(&mut self.0);
+        let discarded = std::mem::take(&mut self.table);
         discarded.shown().filter(|_| is_for_good).for_each(|fact| report_overturned(cx, fact));
     }
 
     pub fn close(&mut self, cx: &mut Context, stamp: Stamp, book: &str, before: Round) {
-        if stamp.has_begun(before) && self.0.close(book, before) {
+        if stamp.has_begun(before) && self.table.close(book, before) {
             let closed = Closed { book: book.to_owned(), before, history: stamp.history };
             cx.push(Effect::Publish(Packet::Close(vec![closed])));
         }
@@ -125,7 +137,7 @@ impl Facts {
     ) {
         for fact in facts {
             let is_ours = !is_foreign(fact.history, stamp.history) && stamp.has_begun(fact.round);
-            if !is_ours || !self.0.would_win(&fact) {
+            if !is_ours || !self.table.would_win(&fact) {
                 continue;
             }
             if !fact.author.has_signed(&fact.signed_bytes(cx.room), &*fact.signature) {
@@ -140,7 +152,7 @@ impl Facts {
     pub fn on_close(&mut self, stamp: Stamp, books: Vec<Closed>) {
         for Closed { book, before, history } in books {
             if !is_foreign(history, stamp.history) && stamp.has_begun(before) {
-                self.0.close(&book, before);
+                self.table.close(&book, before);
             }
         }
     }
@@ -160,12 +172,12 @@ impl Facts {
             return;
         }
         let closed = |(book, before): (&str, _)| Closed { book: book.to_owned(), before, history };
-        let closed: Vec<_> = self.0.floors().map(closed).collect();
+        let closed: Vec<_> = self.table.floors().map(closed).collect();
         if ours[0] != theirs[0] && !closed.is_empty() {
             cx.send(to, &Packet::Close(closed));
         }
         let differs = |fact: &&SignedFact| ours[bucket_of(fact)] != theirs[bucket_of(fact)];
-        let mut facts: Vec<_> = self.0.shared().filter(differs).collect();
+        let mut facts: Vec<_> = self.table.shared().filter(differs).collect();
         // Whole buckets, in a new order each time: each repair then settles some for good.
         let mut order: [usize; BUCKETS] = std::array::from_fn(|bucket| bucket);
         order.shuffle(&mut cx.rng);

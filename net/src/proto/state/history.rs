@@ -5,14 +5,15 @@
 //! Whoever has to move its clock gives way. Where the clocks happen to agree, the fewer players do.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::clock::Clock;
+use super::clock::{Clock, READING_TIME};
 use crate::PlayerId;
 use crate::proto::context::{Context, Effect, RETRY};
+use crate::proto::instant::Instant;
 use crate::proto::links::table::Links;
-use crate::proto::membership::roster::Roster;
+use crate::proto::membership::roster::{Member, Roster};
 use crate::proto::timers::Timer;
 use crate::proto::wire::{Capabilities, History, Pong, Profile};
 
@@ -21,10 +22,24 @@ use crate::proto::wire::{Capabilities, History, Pong, Profile};
 const POLLED_AT_ONCE: usize = 8;
 /// How soon a player who differed from us is asked again.
 const POLL_PERIOD: Duration = Duration::from_millis(500);
+/// A meeting is decided well within this, so whoever we have known for longer was on our side.
+const OLD_COMPANY: Duration = Duration::from_secs(10);
 
 /// Whether what is marked `theirs` comes from another room. Peers without the capability mark nothing.
 pub(super) fn is_foreign(theirs: Option<History>, ours: Option<History>) -> bool {
     theirs.is_some() && theirs != ours
+}
+
+/// The members that share our history, or did until a moment ago, when they were first to give way.
+pub(in crate::proto) fn company(
+    now: Instant,
+    roster: &Roster,
+    ours: Option<History>,
+) -> Vec<PlayerId> {
+    let is_ours = |member: &Member| {
+        ours.is_some() && (member.profile.history == ours || now - member.met >= OLD_COMPANY)
+    };
+    roster.iter().filter(|(_, member)| is_ours(member)).map(|(id, _)| id).collect()
 }
 
 /// What a decision about histories is made from. Ours is in our own profile: `None` until we have
@@ -81,9 +96,13 @@ impl Voters<'_> {
 
     fn vote(&self, cx: &mut Context) {
         let linked = self.clock.sharers().map(|(id, shown)| shown.or_else(|| self.history_of(id)));
-        // What a helper forwards is taken only from those who keep our time.
+        // A helper could have made up all whom it forwards, so they have its vote, if it has no use for it.
         let unlinked = self.roster.iter().filter(|(id, _)| !self.links.contains(*id));
-        let all = linked.chain(unlinked.map(|(_, member)| member.profile.history));
+        let forwarded = unlinked
+            .filter_map(|(_, member)| Some((member.via.helper()?, member.profile.history?)));
+        let proxies: BTreeMap<_, _> =
+            forwarded.filter(|(helper, _)| self.history_of(*helper).is_none()).collect();
+        let all = linked.chain(proxies.into_values().map(Some));
         let mut votes: BTreeMap<History, usize> = BTreeMap::new();
         for history in all.chain([self.own.history]).flatten() {
             *votes.entry(history).or_default() += 1;
@@ -104,10 +123,11 @@ impl Voters<'_> {
         let (now, read_at) = (cx.now, |id| self.clock.read_at(id));
         let allies =
             self.clock.sharers().filter(|(_, shown)| !is_foreign(*shown, self.own.history));
-        let allies: Vec<_> = allies.map(|(id, _)| id).filter(|id| read_at(*id).is_some()).collect();
+        let allies: BTreeSet<_> = allies.map(|(id, _)| id).collect();
         let is_due = |id: &PlayerId| {
-            (!allies.contains(id) || self.has_foreign_profile(*id))
-                && read_at(*id).is_none_or(|at| now - at >= POLL_PERIOD)
+            let is_ally = allies.contains(id) && !self.has_foreign_profile(*id);
+            read_at(*id)
+                .is_none_or(|at| now - at >= if is_ally { READING_TIME } else { POLL_PERIOD })
         };
         let idle = self.links.iter().filter(|(_, link)| link.may_be_pinged(now));
         let mut due: Vec<_> = idle.map(|(id, _)| id).filter(is_due).collect();

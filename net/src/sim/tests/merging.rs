@@ -123,6 +123,23 @@ fn a_founder_who_waited_alone_keeps_all_against_a_pair_that_met_first() {
 }
 
 #[test]
+fn a_founder_whose_company_is_new_gives_way_to_a_settled_pair() {
+    let mut party = Party::empty();
+    party.add_apart(1);
+    party.pass(60.0);
+    party.add_apart(2);
+    party.pass(12.0);
+    party.contest(1, 0);
+    let guests = [(); 2].map(|()| party.add_stranger(Config::new("test")));
+    party.split(&guests, &[1, 2]);
+    party.pass(2.0);
+    party.sim.heal();
+    party.pass(20.0);
+    assert!((0..5).all(|player| party.facts_of(player) == [("fact".into(), party.id(1))]));
+    assert_eq!(party.count(1, &Event::Rejoined), 0);
+}
+
+#[test]
 fn a_merging_group_keeps_what_the_room_does_not_contest_and_closes_none_of_its_rounds() {
     let mut party = Party::of(4);
     let insider = party.state(0, "a");

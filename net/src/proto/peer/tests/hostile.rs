@@ -352,6 +352,24 @@ fn players_made_up_by_a_helper_get_in_only_up_to_a_limit() {
 }
 
 #[test]
+fn players_made_up_by_a_helper_cannot_make_the_room_give_way() {
+    let mut stage = Stage::new();
+    stage.allowances =
+        ["members", "rumours", "dials", "tombstones"].map(|table| (table, 30)).into();
+    let history = |actor: &Actor| actor.driver.peer().profile.get().history;
+    let (before, puppets) = (history(&stage.honest[0]), [(); 12].map(|()| Identity::generate()));
+    let contacts = puppets.iter().map(|puppet| Contact { id: puppet.id(), addresses: Vec::new() });
+    stage.attack(&Packet::Contacts(contacts.collect()));
+    let profile =
+        Profile { history: Some(History(0)), ..stage.villain.driver.peer().profile.get().clone() };
+    let profile = Packet::Profile(Box::new(profile));
+    puppets.iter().for_each(|puppet| stage.attack(&stage.villain.signed_as(puppet, &profile)));
+    stage.until("they get in", |stage| stage.honest[0].driver.peer().roster.iter().len() == 3 + 12);
+    stage.plays_on();
+    assert!(before.is_some() && stage.honest.iter().all(|actor| history(actor) == before));
+}
+
+#[test]
 fn provoking_answers_through_a_helper_does_not_turn_it_against_the_victim() {
     let mut stage = Stage::new();
     for key in 0..60 {
