@@ -16,17 +16,19 @@ const MAX_PEERS: i64 = 4096;
 const MAX_SECONDS: f64 = 86_400.0;
 const MAX_DELAY_MS: f64 = 10_000.0;
 const MAX_CHURN: f64 = 100.0;
+const LEAST_CPU_SHARE: f64 = 0.001;
 
 /// Run many players on a virtual network, in virtual time, and check the protocol's promises
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   hobnob sim --peers 20 --loss 0.1 --churn 0.5
+  hobnob sim --peers 25 --uplink-kbit 512 --relayed 0.2
   hobnob sim --chaos --seed 1 --runs 1000
   hobnob sim --peers 300 --spread --seconds 10 --json")]
 pub struct SimArgs {
-    /// How many players
-    #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=MAX_PEERS))]
-    peers: u16,
+    /// How many players [default: 8, or with --chaos from 2 to 30]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_PEERS))]
+    peers: Option<u16>,
     /// For how long the faults strike and the figures are taken, in virtual seconds
     #[arg(long, value_name = "S", default_value_t = 30.0, value_parser = up_to(MAX_SECONDS))]
     seconds: f64,
@@ -45,13 +47,22 @@ pub struct SimArgs {
     /// The share of packets that are lost, from 0 to 1 [default: 0]
     #[arg(long, value_name = "FRACTION", value_parser = up_to(1.0))]
     loss: Option<f64>,
+    /// The share of links that run through a relay, from 0 to 1 [default: 0]
+    #[arg(long, value_name = "FRACTION", value_parser = up_to(1.0))]
+    relayed: Option<f64>,
+    /// Every player's uplink in kilobits a second, with a queue of 200 ms [default: no limit]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    uplink_kbit: Option<u32>,
+    /// The share of one core that each player has, from 0.001 to 1 [default: no limit]
+    #[arg(long, value_name = "FRACTION", value_parser = within(LEAST_CPU_SHARE, 1.0))]
+    cpu_share: Option<f64>,
     /// How many players a second leave or crash, and are replaced
     #[arg(long, value_name = "PER_SECOND", value_parser = up_to(MAX_CHURN))]
     churn: Option<f64>,
     /// Split the room in two for the middle third of the time
     #[arg(long)]
     partition: bool,
-    /// Let the seed pick the network and a mix of every fault
+    /// Let the seed pick a mix of every fault, and whatever the other flags leave open
     #[arg(long)]
     chaos: bool,
     /// Roam a large map, and not one spot
@@ -69,9 +80,13 @@ pub struct SimArgs {
 }
 
 fn up_to(most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    within(0.0, most)
+}
+
+fn within(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
-        let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
-        number.ok_or_else(|| format!("give a number from 0 to {most}"))
+        let number = text.parse().ok().filter(|number| (least..=most).contains(number));
+        number.ok_or_else(|| format!("give a number from {least} to {most}"))
     }
 }
 
@@ -116,14 +131,18 @@ impl SimArgs {
 
     /// The scenario, and the command that runs it alone.
     fn scenario(&self, seed: u64) -> (Scenario, String) {
-        let (peers, seconds) = (self.peers, self.whole_seconds());
-        let mut scenario = Scenario::new(seed).peers(peers.into()).seconds(seconds);
-        let mut replay = format!("hobnob sim --seed {seed} --peers {peers} --seconds {seconds}");
+        let seconds = self.whole_seconds();
+        let mut scenario = Scenario::new(seed).seconds(seconds);
+        let mut replay = format!("hobnob sim --seed {seed} --seconds {seconds}");
         type Setter = fn(Scenario, f64) -> Scenario;
-        let numbers: [(_, _, Setter); 5] = [
+        let numbers: [(_, _, Setter); 9] = [
+            ("peers", self.peers.map(f64::from), |s, n| s.peers(n as usize)),
             ("latency-ms", self.latency_ms, |s, ms| s.latency(Duration::from_secs_f64(ms / 1e3))),
             ("jitter-ms", self.jitter_ms, |s, ms| s.jitter(Duration::from_secs_f64(ms / 1e3))),
             ("loss", self.loss, Scenario::loss),
+            ("relayed", self.relayed, Scenario::relayed),
+            ("uplink-kbit", self.uplink_kbit.map(f64::from), |s, n| s.uplink_kbit(n as u32)),
+            ("cpu-share", self.cpu_share, Scenario::cpu_share),
             ("churn", self.churn, Scenario::churn),
             ("frames-per-buffer", self.frames_per_buffer.map(f64::from), |s, n| {
                 s.frames_per_buffer(n as u8)
@@ -152,7 +171,7 @@ impl SimArgs {
     fn json_line(&self, seed: u64, report: &Report) -> String {
         let object = json!({
             "seed": seed,
-            "peers": self.peers,
+            "peers": report.peers,
             "seconds": self.whole_seconds(),
             "ok": report.ok,
             "violations": report.violations,
@@ -160,6 +179,7 @@ impl SimArgs {
             "false_reaps": report.false_reaps,
             "delay_ms": { "p50": report.delay_p50.as_millis(), "p99": report.delay_p99.as_millis() },
             "upload_bytes_per_s": { "mean": report.upload_mean.round(), "max": report.upload_max.round() },
+            "drops": report.drops,
             "dry_share": report.dry_share,
             "simulated_seconds": report.simulated.as_secs(),
         });

@@ -27,6 +27,10 @@ impl<T> Agenda<T> {
         self.heap.push(Timed { order: (at, self.added), item });
     }
 
+    pub fn next_due(&self) -> Option<Micros> {
+        self.heap.peek().map(|next| next.order.0)
+    }
+
     /// The next item, if it is due by `time`.
     pub fn pop_until(&mut self, time: Micros) -> Option<(Micros, T)> {
         self.heap.peek().filter(|next| next.order.0 <= time)?;

@@ -1,18 +1,19 @@
 //! One run of one player's program, with a clock of its own.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::Micros;
-use super::link::{Cargo, Topics};
-use crate::PlayerId;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Micros, micros};
 use crate::driver::Driver;
-use crate::proto::{Address, Instant, Peer};
+use crate::proto::{Instant, Peer};
+use crate::{PlayerId, Room};
 
 /// What a host shares with its room.
-pub(super) struct Shared {
+struct Shared {
     peer: Mutex<Peer>,
     /// Microseconds by the host's own clock.
     clock: AtomicU64,
@@ -36,82 +37,81 @@ pub(super) enum Freeze {
     Suspended,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Status {
     Running,
-    /// With what has arrived since, and at which end.
-    Paused(Freeze, Vec<(usize, Cargo)>),
+    Paused(Freeze),
     Gone,
 }
 
 pub(super) struct Host {
-    pub id: PlayerId,
-    pub room: [u8; 16],
-    pub shared: Arc<Shared>,
-    /// When its clock read zero. Later than its start, if it has been suspended.
-    pub epoch: Micros,
+    id: PlayerId,
+    shared: Arc<Shared>,
+    started: Micros,
+    /// How long it has spent suspended.
+    suspended: Micros,
     drift_ppm: i64,
-    pub status: Status,
-    /// When `status` last changed.
-    pub since: Micros,
-    /// Its end of its connection to each peer.
-    pub ends: BTreeMap<PlayerId, usize>,
-    pub topics: Topics,
-    /// When it first saw each other host as a player, on a link.
-    pub acquaintances: BTreeMap<usize, Micros>,
-    pub wake_at: Micros,
-    pub dies_in_mid_reap: bool,
-    pub uploaded: u64,
-    /// When one of its packets last arrived anywhere.
-    pub last_heard: Micros,
+    status: Status,
+    since: Micros,
 }
 
 impl Host {
-    pub fn new(peer: Peer, room: [u8; 16], now: Micros, drift_ppm: i64) -> Self {
-        Self {
-            id: peer.id(),
-            room,
-            shared: Arc::new(Shared { peer: Mutex::new(peer), clock: AtomicU64::new(0) }),
-            epoch: now,
-            drift_ppm,
-            status: Status::Running,
-            since: now,
-            ends: BTreeMap::new(),
-            topics: Topics::default(),
-            acquaintances: BTreeMap::new(),
-            wake_at: Micros::MAX,
-            dies_in_mid_reap: false,
-            uploaded: 0,
-            last_heard: now,
-        }
+    pub fn start<S>(peer: Peer, now: Micros, drift_ppm: i64) -> (Self, Room<S>)
+    where
+        S: Serialize + DeserializeOwned + Clone,
+    {
+        let id = peer.id();
+        let shared = Arc::new(Shared { peer: Mutex::new(peer), clock: AtomicU64::new(0) });
+        let room = Room::over(shared.clone());
+        let status = Status::Running;
+        (Self { id, shared, started: now, suspended: 0, drift_ppm, status, since: now }, room)
+    }
+
+    pub fn id(&self) -> PlayerId {
+        self.id
+    }
+
+    pub fn peer(&self) -> MutexGuard<'_, Peer> {
+        self.shared.peer()
+    }
+
+    pub fn started(&self) -> Micros {
+        self.started
+    }
+
+    /// When it last started, paused, resumed or went.
+    pub fn since(&self) -> Micros {
+        self.since
     }
 
     pub fn is_running(&self) -> bool {
-        matches!(self.status, Status::Running)
+        self.status == Status::Running
     }
 
     pub fn is_gone(&self) -> bool {
-        matches!(self.status, Status::Gone)
+        self.status == Status::Gone
     }
 
-    pub fn set_clock(&self, now: Micros) {
+    pub fn set_status(&mut self, now: Micros, status: Status) {
+        if self.status == Status::Paused(Freeze::Suspended) {
+            self.suspended += now - self.since;
+        }
+        (self.status, self.since) = (status, now);
+    }
+
+    /// Brings its clock up to this true time, and reads it.
+    pub fn set_clock(&self, now: Micros) -> Instant {
         if self.is_running() {
-            let elapsed = now - self.epoch;
+            let elapsed = now - self.started - self.suspended;
             let drift = elapsed as i64 * self.drift_ppm / 1_000_000;
             self.shared.clock.store(elapsed.saturating_add_signed(drift), Ordering::Relaxed);
         }
+        self.shared.now()
     }
 
     /// How long a span of its own time really lasts.
-    pub fn real_span(&self, own: Micros) -> Micros {
-        own.saturating_add_signed(-(own as i64 * self.drift_ppm / 1_000_000))
+    pub fn real_span(&self, own: Duration) -> Micros {
+        let own = micros(own);
+        own.saturating_add_signed(-(own as i64).saturating_mul(self.drift_ppm) / 1_000_000)
     }
-}
-
-pub(super) fn address_of(host: usize) -> Address {
-    // As long as an IPv4 QUIC multiaddr, so that records weigh what real ones do.
-    Address([&(host as u64).to_be_bytes()[..], &[0; 3]].concat())
-}
-
-pub(super) fn host_at(address: &Address) -> Option<usize> {
-    usize::try_from(u64::from_be_bytes(*address.0.first_chunk()?)).ok()
 }

@@ -2,45 +2,26 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 
-use super::link::Conditions;
-use super::referee::Rule;
-use super::run::Run;
+use super::bot::Bot;
+use super::chaos::{self, Chaos};
+use super::faults::Plan;
+use super::network::{Conditions, Resources};
+use super::report::{Outcome, Report};
+use super::run::{Run, Setup};
 use super::walker::{Habits, Walker};
-use super::{Outcome, Report, micros};
-use crate::{Event, Pose, Room, TICKS_PER_SECOND};
+use super::{Micros, SECOND, micros};
+use crate::{LinkConditions, TICKS_PER_SECOND};
 
+const DEFAULT_PEERS: usize = 8;
+const DEFAULT_LATENCY: Duration = Duration::from_millis(50);
 /// The sides, in pixels, of the spot where players gather and of the large map.
 const SPOT: f32 = 170.0;
 const LARGE_MAP: f32 = 8192.0;
-
-/// A player's rules, as a [`Scenario`] runs them.
-pub trait Bot {
-    /// What it records with each pose.
-    type State: Serialize + DeserializeOwned + Clone;
-
-    /// Plays one tick, given what has happened since the last, and returns the frame to record.
-    fn tick(
-        &mut self,
-        room: &mut Room<Self::State>,
-        events: &[Event],
-        phase: Phase,
-    ) -> (Pose, Self::State);
-}
-
-/// How far a [`Scenario`] has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Phase {
-    /// The room gathers, and then the faults strike for the scenario's seconds.
-    Faults,
-    /// The faults have stopped, and the room has some seconds to mend.
-    Calm,
-    /// Start nothing new, so that all players' state can be compared at the end.
-    Rest,
-}
+/// On much less, one handshake takes longer than the driver waits for it.
+const FEWEST_CORES: f64 = 0.01;
 
 /// A run of the simulator, described. The same description always gives the same run.
 ///
@@ -51,17 +32,25 @@ pub enum Phase {
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Scenario {
-    pub(super) seed: u64,
-    pub(super) peers: usize,
-    pub(super) seconds: u32,
-    pub(super) latency: Option<Duration>,
-    pub(super) jitter: Option<Duration>,
-    pub(super) loss: Option<f64>,
-    pub(super) churn: f64,
-    pub(super) partition: bool,
-    pub(super) chaos: bool,
-    pub(super) frames_per_buffer: Option<u8>,
-    range: f32,
+    seed: u64,
+    peers: Option<usize>,
+    seconds: u32,
+    latency: Option<Duration>,
+    jitter: Option<Duration>,
+    loss: Option<f64>,
+    relayed: Option<f64>,
+    resources: Resources,
+    churn: f64,
+    partition: bool,
+    crashes: Vec<(usize, Duration)>,
+    chaos: bool,
+    frames_per_buffer: Option<u8>,
+    range: Option<f32>,
+}
+
+/// From 0 to 1, and 0 for what is not a number.
+fn share(value: f64) -> f64 {
+    if value > 0.0 { value.min(1.0) } else { 0.0 }
 }
 
 impl Scenario {
@@ -69,22 +58,25 @@ impl Scenario {
     pub fn new(seed: u64) -> Self {
         Self {
             seed,
-            peers: 8,
+            peers: None,
             seconds: 30,
             latency: None,
             jitter: None,
             loss: None,
+            relayed: None,
+            resources: Resources::default(),
             churn: 0.0,
             partition: false,
+            crashes: Vec::new(),
             chaos: false,
             frames_per_buffer: None,
-            range: SPOT,
+            range: None,
         }
     }
 
     /// How many players there are; at least one.
     pub fn peers(self, peers: usize) -> Self {
-        Self { peers: peers.max(1), ..self }
+        Self { peers: Some(peers.max(1)), ..self }
     }
 
     /// How long the faults last and the figures are taken; at least a second.
@@ -104,7 +96,25 @@ impl Scenario {
 
     /// The share of packets that are lost, from 0 to 1.
     pub fn loss(self, share: f64) -> Self {
-        Self { loss: Some(if share > 0.0 { share.min(1.0) } else { 0.0 }), ..self }
+        Self { loss: Some(self::share(share)), ..self }
+    }
+
+    /// The share of links that run through a relay, from 0 to 1. Such a link takes twice as long.
+    pub fn relayed(self, share: f64) -> Self {
+        Self { relayed: Some(self::share(share)), ..self }
+    }
+
+    /// Every player's uplink for the whole run, in kilobits a second, with a queue of 200 ms.
+    pub fn uplink_kbit(mut self, rate: u32) -> Self {
+        self.resources.uplink_kbit = Some(rate.max(1));
+        self
+    }
+
+    /// Has all the players share a machine with this many cores, at least 0.01, for the whole run.
+    /// Packets, handshakes and signatures then take time; the game's own work does not.
+    pub fn cores(mut self, cores: f64) -> Self {
+        self.resources.cores = Some(cores.max(FEWEST_CORES));
+        self
     }
 
     /// How many players a second leave or crash, and are replaced.
@@ -117,20 +127,29 @@ impl Scenario {
         Self { partition: true, ..self }
     }
 
-    /// Lets the seed pick the network, where it is not given, and a mix of crashes, restarts,
-    /// pauses, clock drift, splits, missing links and dying VIPs.
+    /// Crashes a player this long after the faults begin, or as they end if that is sooner. Nobody
+    /// takes its place. Players count from 0 in the order of their arrival, which is the order in
+    /// which [`Self::play`] makes them. If that player is not there at the time, nothing happens.
+    pub fn crash(mut self, player: usize, after: Duration) -> Self {
+        self.crashes.push((player, after));
+        self
+    }
+
+    /// Lets the seed pick the network and the players' uplinks and CPU, where they are not given,
+    /// and a mix of crashes, restarts, pauses, clock drift, splits, missing links, shortages and
+    /// dying VIPs. For [`Self::run`] it also picks the size of the room and of the map.
     pub fn chaos(self) -> Self {
         Self { chaos: true, ..self }
     }
 
     /// Has the walkers of [`Self::run`] roam a map 8,192 pixels square.
     pub fn spread(self) -> Self {
-        Self { range: LARGE_MAP, ..self }
+        Self { range: Some(LARGE_MAP), ..self }
     }
 
     /// Has the walkers of [`Self::run`] stand still.
     pub fn still(self) -> Self {
-        Self { range: 0.0, ..self }
+        Self { range: Some(0.0), ..self }
     }
 
     /// As [`Config::frames_per_buffer`](crate::Config::frames_per_buffer), for every player.
@@ -141,42 +160,86 @@ impl Scenario {
     /// Runs it with players that wander and use each kind of shared state. `progress` is told the
     /// virtual time about once a virtual second.
     pub fn run(&self, progress: impl FnMut(Duration)) -> Report {
-        let uses_per_second = if self.has_faults() { 8.0 } else { 1.0 };
-        let habits = Habits {
-            range: self.range,
-            sharing: uses_per_second / (self.peers as f64 * f64::from(TICKS_PER_SECOND)),
-            resting: if self.chaos && self.range > 0.0 { 0.01 } else { 0.0 },
-        };
-        let mut run = Run::new(self, |seed| Walker::new(seed, habits));
-        run.play(progress);
-        let disordered: Vec<_> = run.bots().flat_map(|walker| walker.disordered.clone()).collect();
-        for id in disordered {
-            run.referee.flag(
-                Rule::Messages,
-                format_args!("a message from {id} came twice or out of order"),
-            );
-        }
-        run.finish().report
+        self.with_walkers().play_walkers(progress)
     }
 
     /// Runs it with a game's own players, each made from a seed of its own.
     pub fn play<B: Bot>(&self, make_bot: impl FnMut(u64) -> B) -> Outcome<B> {
-        let mut run = Run::new(self, make_bot);
-        run.play(|_| {});
-        run.finish()
+        let (setup, _) = self.setup(self.peers.or(Some(DEFAULT_PEERS)));
+        Run::new(setup, make_bot).play_bots()
     }
 
-    pub(super) fn has_faults(&self) -> bool {
-        self.chaos || self.partition || self.churn > 0.0 || self.loss.is_some_and(|loss| loss > 0.0)
+    pub(super) fn with_walkers(&self) -> Run<Walker, impl FnMut(u64) -> Walker> {
+        let (setup, range) = self.setup(self.peers);
+        let uses_per_second = if setup.has_faults { 8.0 } else { 1.0 };
+        let habits = Habits {
+            range,
+            sharing: uses_per_second / (setup.peers as f64 * f64::from(TICKS_PER_SECOND)),
+            resting: if self.chaos && range > 0.0 { 0.01 } else { 0.0 },
+        };
+        let mut made = 0;
+        Run::new(setup, move |seed| {
+            made += 1;
+            Walker::new(seed, made - 1, habits)
+        })
     }
 
-    /// What was asked for, and otherwise what `default` has.
-    pub(super) fn conditions(&self, default: Conditions) -> Conditions {
+    /// Settles all that was left open. Also returns the side of the walkers' square.
+    fn setup(&self, peers: Option<usize>) -> (Setup, f32) {
+        let mut rng = StdRng::seed_from_u64(self.seed);
+        let picked = match self.chaos {
+            true => Chaos::pick(&mut rng, peers, DEFAULT_PEERS),
+            false => Chaos::none(peers.unwrap_or(DEFAULT_PEERS), DEFAULT_LATENCY),
+        };
+        let conditions = self.conditions(picked.conditions);
+        let span = Micros::from(self.seconds) * SECOND;
+        let plan = self.plan(&mut rng, span);
+        let is_sure_to_form = conditions.link.loss <= chaos::MOST_LOSS;
+        let setup = Setup {
+            seed: rng.random(),
+            peers: picked.peers,
+            conditions,
+            resources: self.resources.or(picked.resources),
+            most_drift_ppm: picked.most_drift_ppm,
+            frames_per_buffer: self.frames_per_buffer,
+            gathers_first: !(picked.strikes_early && is_sure_to_form && self.crashes.is_empty()),
+            span,
+            has_faults: self.chaos
+                || self.churn > 0.0
+                || conditions.link.loss > 0.0
+                || !plan.is_empty(),
+            plan,
+        };
+        (setup, self.range.unwrap_or(if picked.is_spread { LARGE_MAP } else { SPOT }))
+    }
+
+    /// What was asked for holds for every pair alike, and `picked` has the rest.
+    fn conditions(&self, picked: Conditions) -> Conditions {
+        let link = LinkConditions::default()
+            .delay(self.latency.unwrap_or(picked.link.delay))
+            .jitter(self.jitter.unwrap_or(picked.link.jitter))
+            .loss(self.loss.unwrap_or(picked.link.loss));
+        let is_given = self.latency.is_some() || self.jitter.is_some() || self.loss.is_some();
         Conditions {
-            latency: self.latency.map_or(default.latency, micros),
-            jitter: self.jitter.map_or(default.jitter, micros),
-            loss: self.loss.unwrap_or(default.loss),
-            ..default
+            link: link.bounded(),
+            variety: if is_given { 0.0 } else { picked.variety },
+            relayed: self.relayed.unwrap_or(picked.relayed),
+            ..picked
         }
+    }
+
+    fn plan(&self, rng: &mut StdRng, span: Micros) -> Plan {
+        let mut plan = Plan::default();
+        plan.add_churn(rng, span, self.churn);
+        if self.partition {
+            plan.add_partition(span);
+        }
+        for &(player, after) in &self.crashes {
+            plan.add_crash(micros(after.min(Duration::from_micros(span))), player);
+        }
+        if self.chaos {
+            chaos::add_faults(&mut plan, rng, span, self.resources);
+        }
+        plan
     }
 }

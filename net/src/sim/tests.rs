@@ -1,8 +1,12 @@
 //! Stories about whole rooms, told on the simulator.
 
+mod conditions;
 mod merging;
 mod messages;
+mod overload;
+mod planted;
 mod presence;
+mod regressions;
 mod scenarios;
 mod sharing;
 
@@ -99,6 +103,17 @@ impl Party {
             self.sim.cut(self.id(a), self.id(b));
             self.sim.cut(self.id(b), self.id(a));
         }
+    }
+
+    /// How many ticks behind `observer` shows `player`.
+    fn lag(&self, observer: usize, player: usize) -> Option<i32> {
+        let shown = self.players[observer].room.players().find(|p| p.id() == self.id(player))?;
+        Some(self.players[player].x - shown.pose().x)
+    }
+
+    fn clock_spread(&self) -> std::time::Duration {
+        let times = || self.running().map(|guest| guest.room.now());
+        times().max().unwrap() - times().min().unwrap()
     }
 
     fn count(&self, player: usize, event: &Event) -> usize {

@@ -1,12 +1,11 @@
 //! The player of a plain scenario. It wanders, and now and then uses each kind of shared state.
 
-use std::collections::BTreeMap;
-
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::{Bot, Phase};
-use crate::{Event, PlayerId, Pose, Room, RoomTime, Round};
+use super::bot::{Bot, Phase};
+use super::referee::{Act, LASTING_BOOK};
+use crate::{Event, Pose, Room, RoomTime, Round};
 
 const SPEED: f32 = 3.0;
 /// Few enough for players to fight over.
@@ -30,25 +29,34 @@ pub(super) struct Walker {
     position: [f32; 2],
     heading: u16,
     is_resting: bool,
+    /// Its host's number, which tells it from an earlier run under the same key.
+    host: usize,
     sent: u64,
-    last_read: BTreeMap<PlayerId, u64>,
-    /// Who sent a message that came twice or out of order.
-    pub disordered: Vec<PlayerId>,
+    has_stated: bool,
+    has_concluded: bool,
+    acts: Vec<Act>,
 }
 
 impl Walker {
-    pub fn new(seed: u64, habits: Habits) -> Self {
+    pub fn new(seed: u64, host: usize, habits: Habits) -> Self {
         let mut rng = StdRng::seed_from_u64(seed);
         Self {
             habits,
             position: [(); 2].map(|()| rng.random_range(0.0..=habits.range)),
             heading: rng.random_range(0..360),
             is_resting: habits.range == 0.0,
+            host,
             sent: 0,
-            last_read: BTreeMap::new(),
-            disordered: Vec::new(),
+            has_stated: false,
+            has_concluded: false,
+            acts: Vec::new(),
             rng,
         }
+    }
+
+    /// What it has sent, read and stated since the last call, for the referee.
+    pub fn take_acts(&mut self) -> Vec<Act> {
+        std::mem::take(&mut self.acts)
     }
 
     fn walk(&mut self) {
@@ -71,27 +79,33 @@ impl Walker {
         match self.rng.random_range(0..5) {
             0 | 1 => drop(room.claim(&key, &self.heading)),
             2 => room.release(&key),
+            3 if !self.has_stated => self.has_stated = self.state_for_good(room, "first"),
             3 => {
                 room.close_rounds_before(BOOK, round);
                 drop(room.state_fact(BOOK, round, &key, &self.heading));
             }
-            _ => {
-                self.sent += 1;
-                drop(room.broadcast("count", &self.sent));
-            }
+            _ => self.broadcast(room),
+        }
+    }
+
+    fn state_for_good(&mut self, room: &mut Room<u8>, what: &str) -> bool {
+        let key = format!("{}/{what}", self.host);
+        let is_stated = room.state_fact(LASTING_BOOK, Round::default(), &key, &()).is_ok();
+        self.acts.extend(is_stated.then_some(Act::Stated(key)));
+        is_stated
+    }
+
+    fn broadcast(&mut self, room: &mut Room<u8>) {
+        self.sent += 1;
+        if room.broadcast("count", &(self.host, self.sent)).is_ok() {
+            self.acts.push(Act::Broadcast { number: self.sent });
         }
     }
 
     fn read(&mut self, event: &Event) {
-        match event {
-            Event::Left { id, .. } => drop(self.last_read.remove(id)),
-            Event::Message(message) => {
-                let count = message.read("count").unwrap_or(0);
-                if self.last_read.insert(message.from(), count).is_some_and(|last| last >= count) {
-                    self.disordered.push(message.from());
-                }
-            }
-            _ => {}
+        if let Event::Message(message) = event {
+            let read = message.read("count").map(|(sender, number)| Act::Read { sender, number });
+            self.acts.extend(read);
         }
     }
 }
@@ -104,6 +118,12 @@ impl Bot for Walker {
         events.iter().for_each(|event| self.read(event));
         if phase != Phase::Rest && self.rng.random_bool(self.habits.sharing) {
             self.share(room);
+        }
+        // However short and quiet the run, the referee then has a fact and a message to follow.
+        if phase == Phase::Rest && !self.has_concluded && room.vip() == room.me() {
+            self.has_concluded = true;
+            self.state_for_good(room, "last");
+            self.broadcast(room);
         }
         self.is_resting ^= self.rng.random_bool(self.habits.resting);
         if !self.is_resting {

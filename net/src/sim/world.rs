@@ -1,419 +1,416 @@
-//! The simulator's driver: a queue of timed events, and the hosts and connections that they move.
+//! The simulator's driver. It runs each host's protocol on the model of the network, as the native
+//! driver runs it on libp2p, and stands in for discovery.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::agenda::Agenda;
-use super::host::{Freeze, Host, Status, address_of, host_at};
-use super::link::{Cargo, Conditions, End, FAILED_DIAL_BYTES, HANDSHAKE_BYTES};
-use super::report::Digest;
-use super::{Micros, micros};
-use crate::driver::Driver;
-use crate::proto::{self, Input, Output, Path, Peer, Source};
-use crate::{Config, Identity, PlayerId, Route};
+use super::alarm::{Alarm, Ring};
+use super::digest::Digest;
+use super::discovery::{self, Discovery};
+use super::host::{Freeze, Host, Status};
+use super::links::Links;
+use super::network::{
+    Conditions, Direction, Message, Notification, Resources, SIGNING_COST, Transport,
+    VERIFYING_COST, Wires,
+};
+#[cfg(test)]
+use super::tampering::{At, Tampering};
+use super::{Micros, addresses};
+use crate::proto::wire::Packet;
+use crate::proto::{self, Address, Delivery, Input, Instant, Output, Path, Peer, Source, Topic};
+use crate::{Config, DropReason, Identity, PlayerId, Room, Route};
 
-const DIAL_TIMEOUT: Micros = 3_000_000;
-const DISCOVERY_PERIOD: Micros = 2_000_000;
-/// A link that loss holds up for this long is not a working link.
-const LONG_STALL: Micros = 1_000_000;
-/// The most by which a packet that comes twice, or out of order, is late.
-const DISORDER: Micros = 200_000;
+/// What the native driver lets wait for a peer: QUIC's window for a stream, and its own queue.
+const MAX_BACKLOG: u64 = (32 + 256) * 1024;
+/// The last of that is kept for reliable packets.
+const RESERVED_BACKLOG: u64 = 64 * 1024;
+/// No signed packet is shorter than its author's key and its signature.
+const SHORTEST_SIGNED: usize = 32 + 64;
 
-enum Happening {
+enum Task {
     Wake(usize),
     Discover(usize),
     Resume(usize),
-    /// With how long the handshake took.
-    Connect([usize; 2], Micros),
-    /// At this end.
-    Arrive(usize, Cargo),
+}
+
+/// What the driver keeps for one host.
+#[derive(Default)]
+struct DriverState {
+    links: Links,
+    alarm: Alarm,
+    /// When one of its packets last arrived anywhere.
+    last_heard: Micros,
+    dies_in_mid_reap: bool,
 }
 
 pub(super) struct World {
-    pub now: Micros,
-    pub rng: StdRng,
-    pub conditions: Conditions,
-    pub hosts: Vec<Host>,
+    now: Micros,
+    rng: StdRng,
+    hosts: Vec<Host>,
+    /// By host.
+    drivers: Vec<DriverState>,
+    discovery: Discovery,
+    latest_hosts: BTreeMap<PlayerId, usize>,
+    transport: Transport,
+    agenda: Agenda<Task>,
+    /// Gossip that an admission has let through: for whom, and from whom.
+    admitted: VecDeque<([usize; 2], Message)>,
     pub digest: Digest,
-    ends: Vec<End>,
-    agenda: Agenda<Happening>,
-    /// From whom to whom, and by how many faults.
-    cuts: BTreeMap<(PlayerId, PlayerId), u32>,
-    /// For each pair, lower ID first, until when its link was last cut or stalled.
-    troubles: BTreeMap<(PlayerId, PlayerId), Micros>,
-    outputs: Vec<Output>,
+    #[cfg(test)]
+    pub tampering: Tampering,
 }
 
 impl World {
-    pub fn new(seed: u64, conditions: Conditions) -> Self {
+    pub fn new(seed: u64, conditions: Conditions, resources: Resources) -> Self {
         Self {
             now: 0,
             rng: StdRng::seed_from_u64(seed),
-            conditions,
             hosts: Vec::new(),
-            digest: Digest::default(),
-            ends: Vec::new(),
+            drivers: Vec::new(),
+            discovery: Discovery::default(),
+            latest_hosts: BTreeMap::new(),
+            transport: Transport::new(seed, conditions, resources),
             agenda: Agenda::default(),
-            cuts: BTreeMap::new(),
-            troubles: BTreeMap::new(),
-            outputs: Vec::new(),
+            admitted: VecDeque::new(),
+            digest: Digest::default(),
+            #[cfg(test)]
+            tampering: Tampering::default(),
         }
     }
 
-    pub fn add_host(&mut self, config: &Config, drift_ppm: i64) -> usize {
-        let host = self.hosts.len();
-        let identity =
-            config.identity.clone().unwrap_or_else(|| Identity::from_seed(self.rng.random()));
-        let life = 1_000_000_000_000 + self.now / 1000 + host as u64;
-        let peer = Peer::new(config, identity, life, self.rng.random());
-        self.hosts.push(Host::new(peer, config.room_tag(), self.now, drift_ppm));
-        self.tell(host, Input::Reachable(vec![address_of(host)]));
-        self.agenda.add(self.now, Happening::Discover(host));
-        host
+    pub fn now(&self) -> Micros {
+        self.now
+    }
+
+    /// In the order of their arrival.
+    pub fn hosts(&self) -> &[Host] {
+        &self.hosts
     }
 
     /// The latest run under this ID.
     pub fn host_of(&self, id: PlayerId) -> Option<usize> {
-        self.hosts.iter().rposition(|host| host.id == id)
+        self.latest_hosts.get(&id).copied()
+    }
+
+    pub fn wires(&self) -> &Wires {
+        &self.transport.wires
+    }
+
+    pub fn wires_mut(&mut self) -> &mut Wires {
+        &mut self.transport.wires
+    }
+
+    pub fn last_heard(&self, host: usize) -> Micros {
+        self.drivers[host].last_heard
+    }
+
+    /// Until when a host's timers last waited long for the CPU.
+    pub fn late_until(&self, host: usize) -> Micros {
+        self.drivers[host].alarm.late_until()
+    }
+
+    /// When a host first saw another as a player, on a link.
+    pub fn met(&self, host: usize, other: usize) -> Option<Micros> {
+        self.discovery.met(host, other)
+    }
+
+    pub fn add_host<S>(&mut self, config: &Config, drift_ppm: i64) -> Room<S>
+    where
+        S: Serialize + DeserializeOwned + Clone,
+    {
+        let index = self.hosts.len();
+        let identity =
+            config.identity.clone().unwrap_or_else(|| Identity::from_seed(self.rng.random()));
+        // As many digits as the Unix time in milliseconds that a real one starts from.
+        let incarnation = 1_000_000_000_000 + self.now / 1000 + index as u64;
+        let peer = Peer::new(config, identity, incarnation, self.rng.random());
+        let (host, room) = Host::start(peer, self.now, drift_ppm);
+        self.latest_hosts.insert(host.id(), index);
+        self.transport.add_host(host.id());
+        self.hosts.push(host);
+        self.drivers.push(DriverState::default());
+        self.discovery.add_host(config.room_tag());
+        self.tell(index, Input::Reachable(self.addresses_of(index)));
+        self.agenda.add(self.now, Task::Discover(index));
+        room
     }
 
     pub fn crash(&mut self, host: usize) {
-        let host = &mut self.hosts[host];
-        (host.status, host.since) = (Status::Gone, self.now);
-        for end in std::mem::take(&mut host.ends).into_values() {
-            self.ends[end].is_open = false;
-            self.ends[end].unsent = Vec::new();
+        if !self.hosts[host].is_gone() {
+            self.hosts[host].set_status(self.now, Status::Gone);
         }
+        self.transport.kill(self.now, host);
+    }
+
+    /// Has a host crash when it has told half the room of its next reap, or no longer.
+    pub fn set_dies_in_mid_reap(&mut self, host: usize, dies: bool) {
+        self.drivers[host].dies_in_mid_reap = dies;
     }
 
     pub fn pause(&mut self, host: usize, span: Micros, freeze: Freeze) {
         if self.hosts[host].is_running() {
-            self.hosts[host].set_clock(self.now);
-            (self.hosts[host].status, self.hosts[host].since) =
-                (Status::Paused(freeze, Vec::new()), self.now);
-            self.agenda.add(self.now + span, Happening::Resume(host));
+            self.set_clock(host);
+            self.hosts[host].set_status(self.now, Status::Paused(freeze));
+            self.transport.pause(host);
+            self.agenda.add(self.now.saturating_add(span), Task::Resume(host));
         }
     }
 
-    pub fn cut(&mut self, from: PlayerId, to: PlayerId) {
-        *self.cuts.entry((from, to)).or_default() += 1;
-    }
-
-    /// Undoes one [`Self::cut`].
-    pub fn heal(&mut self, from: PlayerId, to: PlayerId) {
-        match self.cuts.get_mut(&(from, to)) {
-            Some(count) if *count > 1 => return *count -= 1,
-            Some(_) => drop(self.cuts.remove(&(from, to))),
-            None => return,
-        }
-        // QUIC has backed off by now, and notices only at its next probe.
-        let noticed = self.now + self.rng.random_range(0..LONG_STALL);
-        self.note_trouble(from, to, noticed);
-        let Some(&end) = self.host_of(from).and_then(|host| self.hosts[host].ends.get(&to)) else {
-            return;
-        };
-        for cargo in std::mem::take(&mut self.ends[end].unsent) {
-            let arrives = &mut self.ends[end].arrives[cargo.stream()];
-            *arrives = noticed.max(*arrives);
-            self.send(end, cargo);
-        }
+    /// Undoes one cut.
+    pub fn heal(&mut self, direction: Direction) {
+        self.transport.heal(self.now, direction, self.host_of(direction[0]));
     }
 
     pub fn heal_all(&mut self) {
-        while let Some((&(from, to), _)) = self.cuts.first_key_value() {
-            self.heal(from, to);
+        while let Some(direction) = self.wires().paths.first_cut() {
+            self.heal(direction);
         }
-    }
-
-    /// Whether two hosts have both run, with no cut or long stall between them, since then.
-    pub fn has_worked_since(&self, pair: [usize; 2], since: Micros) -> bool {
-        let [a, b] = pair.map(|host| self.hosts[host].id);
-        pair.iter().all(|&host| self.hosts[host].is_running() && self.hosts[host].since <= since)
-            && !self.is_cut(a, b)
-            && !self.is_cut(b, a)
-            && self.troubles.get(&(a.min(b), a.max(b))).is_none_or(|until| *until <= since)
     }
 
     pub fn advance_to(&mut self, time: Micros) {
-        while let Some((at, happening)) = self.agenda.pop_until(time) {
-            self.now = at;
-            match happening {
-                Happening::Wake(host) => self.wake(host),
-                Happening::Discover(host) => self.discover(host),
-                Happening::Resume(host) => self.resume(host),
-                Happening::Connect(pair, took) => {
-                    self.tell(pair[0], Input::Handshake(std::time::Duration::from_micros(took)));
-                    self.connect(pair);
-                }
-                Happening::Arrive(end, cargo) => self.arrive(end, cargo),
+        loop {
+            let own = self.agenda.next_due().unwrap_or(Micros::MAX);
+            if let Some(at) = self.transport.next_due().filter(|&at| at <= own.min(time)) {
+                self.now = at;
+                self.transport.step(at);
+            } else if let Some((at, task)) = self.agenda.pop_until(time) {
+                self.now = at;
+                self.perform(task);
+            } else {
+                return self.now = time;
             }
+            self.settle();
         }
-        self.now = time;
     }
 
     /// Carries out what the game's calls have left in a host's protocol.
     pub fn flush(&mut self, host: usize) {
         self.run(host, |_, _| {});
+        self.settle();
+    }
+
+    /// Call it before the game's calls, which read the clock.
+    pub fn set_clock(&self, host: usize) -> Instant {
+        let now = self.now;
+        #[cfg(test)]
+        let now = now.saturating_add_signed((self.tampering.clock_error)(At { host, now }));
+        self.hosts[host].set_clock(now)
+    }
+
+    pub fn set_clocks(&self) {
+        (0..self.hosts.len()).for_each(|host| _ = self.set_clock(host));
+    }
+
+    fn perform(&mut self, task: Task) {
+        match task {
+            Task::Wake(host) => self.wake(host),
+            Task::Discover(host) if !self.hosts[host].is_gone() => self.discover(host),
+            Task::Resume(host) if !self.hosts[host].is_gone() => {
+                self.hosts[host].set_status(self.now, Status::Running);
+                self.transport.resume(self.now, host);
+                self.run(host, |_, _| {});
+            }
+            Task::Discover(_) | Task::Resume(_) => {}
+        }
+    }
+
+    /// Hands the hosts all that the network has for them, and sends what they answer.
+    fn settle(&mut self) {
+        loop {
+            if let Some((hosts, message)) = self.admitted.pop_front() {
+                self.receive(hosts, message);
+            } else if let Some((hosts, notification)) = self.transport.next_notification() {
+                self.notify(hosts, notification);
+            } else {
+                return self.transport.flush(self.now);
+            }
+        }
+    }
+
+    fn notify(&mut self, [host, other]: [usize; 2], notification: Notification) {
+        let id = self.hosts[other].id();
+        match notification {
+            Notification::Received(message) => self.receive([host, other], message),
+            Notification::Connected { route, replaces } => {
+                if self.drivers[host].links.open(id) {
+                    self.send_subscriptions(host, [id]);
+                }
+                match replaces {
+                    None => self.tell(host, Input::LinkUp(id, route)),
+                    Some(old) if old != route => self.tell(host, Input::Rerouted(id, route)),
+                    Some(_) => {}
+                }
+            }
+            Notification::Upgraded => self.tell(host, Input::Rerouted(id, Route::Direct)),
+            Notification::Closed => {
+                self.drivers[host].links.close(id);
+                self.tell(host, Input::LinkDown(id));
+            }
+            Notification::Handshake(took) => {
+                self.tell(host, Input::Handshake(Duration::from_micros(took)))
+            }
+        }
+    }
+
+    fn receive(&mut self, [host, from]: [usize; 2], message: Message) {
+        let id = self.hosts[from].id();
+        let Some(bytes) = self.drivers[host].links.receive(id, message) else { return };
+        #[cfg(test)]
+        let Some(bytes) = self.tampering.receive(At { host, now: self.now }, from, bytes) else {
+            return;
+        };
+        self.drivers[from].last_heard = self.now;
+        self.digest.add(&[self.now, host as u64, from as u64], &bytes);
+        self.charge_for_signatures(host, &bytes, VERIFYING_COST);
+        self.tell(host, Input::Packet(id, &bytes));
+        if self.met(host, from).is_none() && self.hosts[host].peer().has_member(id) {
+            self.discovery.note_meeting(self.now, host, from);
+        }
+    }
+
+    fn charge_for_signatures(&mut self, host: usize, bytes: &[u8], cost: Micros) {
+        if bytes.len() >= SHORTEST_SIGNED
+            && self.wires().counts_cpu(self.now, host)
+            && let Some(Packet::Signed(_)) = Packet::decode(bytes)
+        {
+            self.transport.wires.work(self.now, host, cost);
+        }
+    }
+
+    fn wake(&mut self, host: usize) {
+        let free = self.transport.wires.work(self.now, host, 0);
+        match self.drivers[host].alarm.ring(self.now, free) {
+            #[cfg(test)]
+            _ if (self.tampering.stops_timers)(At { host, now: self.now }) => {}
+            Ring::Now => self.run(host, Peer::wake),
+            Ring::Later(at) => self.agenda.add(at, Task::Wake(host)),
+            Ring::Never => {}
+        }
     }
 
     fn tell(&mut self, host: usize, input: Input<'_>) {
         self.run(host, |peer, now| peer.handle(now, input));
     }
 
-    fn run(&mut self, index: usize, act: impl FnOnce(&mut Peer, proto::Instant)) {
-        let host = &mut self.hosts[index];
-        if !host.is_running() {
+    fn run(&mut self, host: usize, act: impl FnOnce(&mut Peer, Instant)) {
+        if !self.hosts[host].is_running() {
             return;
         }
-        host.set_clock(self.now);
-        let mut peer = host.shared.peer();
-        act(&mut peer, host.shared.now());
-        let has_left = peer.has_left();
-        let wake_at = self.now + host.real_span(micros(peer.next_wake() - host.shared.now())) + 1;
-        if wake_at + 100 < host.wake_at {
-            host.wake_at = wake_at;
-            self.agenda.add(wake_at, Happening::Wake(index));
+        let now = self.set_clock(host);
+        let mut peer = self.hosts[host].peer();
+        act(&mut peer, now);
+        // The lock is not held while an output is carried out, which may call for an input.
+        while let Some(output) = peer.poll_output() {
+            drop(peer);
+            self.carry_out(host, output);
+            peer = self.hosts[host].peer();
         }
-        if !peer.has_output() && !has_left {
-            return;
-        }
-        let mut outputs = std::mem::take(&mut self.outputs);
-        outputs.extend(std::iter::from_fn(|| peer.poll_output()));
+        let wait = (!peer.has_left()).then(|| peer.next_wake() - now);
         drop(peer);
-        for output in outputs.drain(..) {
-            self.carry_out(index, output);
-        }
-        self.outputs = outputs;
-        if has_left {
-            self.ends_of(index).into_iter().for_each(|end| self.close(end));
-            self.crash(index);
+        match wait {
+            Some(wait) => self.set_alarm(host, wait),
+            None if self.hosts[host].is_gone() => {}
+            None => {
+                self.hosts[host].set_status(self.now, Status::Gone);
+                self.transport.leave(self.now, host);
+            }
         }
     }
 
-    fn ends_of(&self, host: usize) -> Vec<usize> {
-        self.hosts[host].ends.values().copied().collect()
+    fn set_alarm(&mut self, host: usize, wait: Duration) {
+        // A microsecond more, so that rounding never wakes it before its time.
+        let at = self.now.saturating_add(self.hosts[host].real_span(wait) + 1);
+        if self.drivers[host].alarm.bring_forward(at) {
+            self.agenda.add(at, Task::Wake(host));
+        }
     }
 
     fn carry_out(&mut self, host: usize, output: Output) {
-        let end_to = |world: &Self, id| world.hosts[host].ends.get(&id).copied();
         match output {
-            Output::Send(to, _, bytes) => end_to(self, to)
-                .into_iter()
-                .for_each(|end| self.send(end, Cargo::Direct(bytes.clone()))),
-            Output::Hangup(id) => end_to(self, id).into_iter().for_each(|end| self.close(end)),
-            Output::Admit(id) => end_to(self, id).into_iter().for_each(|end| self.admit(end)),
-            Output::Dial(id, Path::Quic, addresses) => {
-                addresses.iter().filter_map(host_at).for_each(|to| self.dial(host, id, to))
+            Output::Send(to, delivery, bytes) => {
+                self.charge_for_signatures(host, &bytes, SIGNING_COST);
+                self.send(host, to, delivery, Message::Direct(bytes));
             }
-            Output::Dial(id, path, _) => self.tell(host, Input::NoAddress(id, path)),
-            Output::Publish(topic, _, bytes) => {
-                let mut ends = self.ends_of(host);
-                ends.retain(|&end| self.ends[end].audience.has(topic));
-                let dies = self.hosts[host].dies_in_mid_reap && proto::is_reap(&bytes);
-                ends.truncate(if dies { ends.len() / 2 } else { ends.len() });
-                ends.into_iter().for_each(|end| self.send(end, Cargo::Gossip(bytes.clone())));
-                if dies {
-                    self.crash(host);
-                }
+            Output::Publish(topic, delivery, bytes) => self.publish(host, topic, delivery, bytes),
+            Output::Dial(id, path, addresses) => self.dial(host, id, path, &addresses),
+            Output::Admit(id) => {
+                let unread = self.drivers[host].links.admit(id);
+                let hosts = self.host_of(id).map(|from| [host, from]);
+                self.admitted
+                    .extend(unread.into_iter().filter_map(|message| Some((hosts?, message))));
+                self.send_subscriptions(host, [id]);
+            }
+            Output::Hangup(id) => {
+                self.drivers[host].links.close(id);
+                self.transport.close(self.now, host, id);
             }
             Output::Subscribe(topic) | Output::Unsubscribe(topic) => {
-                self.hosts[host].topics.set(topic, matches!(output, Output::Subscribe(_)));
-                for end in self.ends_of(host) {
-                    self.send_subscriptions(end);
-                }
+                self.drivers[host].links.subscribe(topic, matches!(output, Output::Subscribe(_)));
+                self.send_subscriptions(host, self.drivers[host].links.admitted());
             }
         }
     }
 
-    fn is_cut(&self, from: PlayerId, to: PlayerId) -> bool {
-        self.cuts.contains_key(&(from, to))
-    }
-
-    fn note_trouble(&mut self, a: PlayerId, b: PlayerId, until: Micros) {
-        let noted = self.troubles.entry((a.min(b), a.max(b))).or_default();
-        *noted = until.max(*noted);
-    }
-
-    fn wake(&mut self, host: usize) {
-        if self.hosts[host].wake_at == self.now {
-            self.hosts[host].wake_at = Micros::MAX;
-            self.run(host, Peer::wake);
+    fn send(&mut self, host: usize, to: PlayerId, delivery: Delivery, message: Message) {
+        let limit = MAX_BACKLOG - if delivery == Delivery::Latest { RESERVED_BACKLOG } else { 0 };
+        if !self.transport.send(self.now, host, to, message, limit) {
+            self.hosts[host].peer().count_drops(DropReason::QueueFull, 1);
         }
     }
 
-    /// Names the room's oldest player to a host that has never seen it on a link, or if that one is
-    /// out of reach, the others. Discovery helps no further, so players that have met must mend a
-    /// split by themselves.
+    fn publish(&mut self, host: usize, topic: Topic, delivery: Delivery, bytes: Arc<[u8]>) {
+        let mut audience = self.drivers[host].links.audience(topic);
+        let dies = self.drivers[host].dies_in_mid_reap && proto::is_reap(&bytes);
+        audience.truncate(if dies { audience.len() / 2 } else { audience.len() });
+        for to in audience {
+            self.send(host, to, delivery, Message::Gossip(bytes.clone()));
+        }
+        if dies {
+            self.crash(host);
+        }
+    }
+
+    fn send_subscriptions(&mut self, host: usize, to: impl IntoIterator<Item = PlayerId>) {
+        for to in to {
+            self.transport.send(
+                self.now,
+                host,
+                to,
+                self.drivers[host].links.subscriptions(),
+                u64::MAX,
+            );
+        }
+    }
+
+    fn dial(&mut self, host: usize, id: PlayerId, path: Path, addresses: &[Address]) {
+        let targets = addresses::hosts_at(addresses, path);
+        if targets.is_empty() {
+            self.tell(host, Input::NoAddress(id, path));
+        }
+        let route = if path == Path::Relay { Route::Relay } else { Route::Direct };
+        for to in targets {
+            if self.hosts.get(to).is_some_and(|host| host.id() == id) {
+                self.transport.dial(self.now, [host, to], route);
+            }
+        }
+    }
+
+    fn addresses_of(&self, host: usize) -> Vec<Address> {
+        addresses::of_host(host, self.wires().paths.conditions().relayed > 0.0)
+    }
+
     fn discover(&mut self, host: usize) {
-        let Host { room, acquaintances, .. } = &self.hosts[host];
-        let is_present =
-            |other: &usize| self.hosts[*other].room == *room && !self.hosts[*other].is_gone();
-        let mut present = (0..self.hosts.len()).filter(is_present).peekable();
-        let is_enough = present.peek().is_some_and(|&oldest| self.can_connect([host, oldest]));
-        let strangers: Vec<_> = present
-            .take(if is_enough { 1 } else { usize::MAX })
-            .filter(|other| *other != host && !acquaintances.contains_key(other))
-            .collect();
-        for other in strangers {
-            let addresses = vec![address_of(other)];
-            self.tell(host, Input::Found(self.hosts[other].id, addresses, Source::Discovery));
+        for other in self.discovery.find(host, &self.hosts, self.wires()) {
+            let (id, addresses) = (self.hosts[other].id(), self.addresses_of(other));
+            self.tell(host, Input::Found(id, addresses, Source::Discovery));
         }
-        if !self.hosts[host].is_gone() {
-            self.agenda.add(self.now + DISCOVERY_PERIOD, Happening::Discover(host));
-        }
-    }
-
-    fn resume(&mut self, index: usize) {
-        let host = &mut self.hosts[index];
-        let Status::Paused(freeze, backlog) = &mut host.status else {
-            return;
-        };
-        let backlog = std::mem::take(backlog);
-        if *freeze == Freeze::Suspended {
-            host.epoch += self.now - host.since;
-        }
-        (host.status, host.since) = (Status::Running, self.now);
-        backlog.into_iter().for_each(|(end, cargo)| self.arrive(end, cargo));
-        self.flush(index);
-    }
-
-    fn can_connect(&self, pair: [usize; 2]) -> bool {
-        let [a, b] = pair.map(|host| &self.hosts[host]);
-        a.is_running() && b.is_running() && !self.is_cut(a.id, b.id) && !self.is_cut(b.id, a.id)
-    }
-
-    fn dial(&mut self, from: usize, id: PlayerId, to: usize) {
-        let handshake = self.conditions.handshake(&mut self.rng);
-        if handshake > LONG_STALL + 3 * self.conditions.latency {
-            self.note_trouble(self.hosts[from].id, id, self.now + handshake.min(DIAL_TIMEOUT));
-        }
-        if self.hosts.get(to).is_some_and(|host| host.id == id)
-            && self.can_connect([from, to])
-            && handshake < DIAL_TIMEOUT
-        {
-            self.agenda.add(self.now + handshake, Happening::Connect([from, to], handshake));
-        } else {
-            self.hosts[from].uploaded += FAILED_DIAL_BYTES;
-        }
-    }
-
-    fn connect(&mut self, pair: [usize; 2]) {
-        if !self.can_connect(pair) {
-            return;
-        }
-        let ids = pair.map(|host| self.hosts[host].id);
-        let old = [0, 1].map(|side| self.hosts[pair[side]].ends.get(&ids[1 - side]).copied());
-        pair.iter().for_each(|&host| self.hosts[host].uploaded += HANDSHAKE_BYTES);
-        if matches!(old, [Some(a), Some(b)] if a ^ 1 == b) {
-            return;
-        }
-        let first = self.ends.len();
-        self.ends.extend(pair.map(End::new));
-        for side in [0, 1] {
-            self.hosts[pair[side]].ends.insert(ids[1 - side], first + side);
-        }
-        for side in [0, 1] {
-            match old[side] {
-                None => self.tell(pair[side], Input::LinkUp(ids[1 - side], Route::Direct)),
-                // To this side it is only a second connection to a peer that it already knows.
-                Some(old) => {
-                    self.ends[old].is_open = false;
-                    self.ends[first + side].is_admitted = self.ends[old].is_admitted;
-                }
-            }
-        }
-    }
-
-    fn admit(&mut self, end: usize) {
-        self.ends[end].is_admitted = true;
-        self.send_subscriptions(end);
-        for cargo in std::mem::take(&mut self.ends[end].unread) {
-            self.agenda.add(self.now, Happening::Arrive(end, cargo));
-        }
-    }
-
-    fn send_subscriptions(&mut self, end: usize) {
-        if self.ends[end].is_admitted {
-            self.send(end, Cargo::Subscriptions(self.hosts[self.ends[end].host].topics));
-        }
-    }
-
-    fn close(&mut self, end: usize) {
-        // A close is sent once, and is not sent again if it is lost.
-        if !self.conditions.loses(&mut self.rng) {
-            self.send(end, Cargo::Close);
-        }
-        self.forget_end(end);
-    }
-
-    fn forget_end(&mut self, end: usize) -> PlayerId {
-        let [host, other] = [end, end ^ 1].map(|end| self.ends[end].host);
-        let id = self.hosts[other].id;
-        self.ends[end] = End::closed(host);
-        self.hosts[host].ends.remove(&id);
-        id
-    }
-
-    fn send(&mut self, end: usize, cargo: Cargo) {
-        let [from, to] = [end, end ^ 1].map(|end| self.ends[end].host);
-        let ids = [from, to].map(|host| self.hosts[host].id);
-        let cost = self.ends[end].cost_of_sending(self.now, &cargo);
-        if self.is_cut(ids[0], ids[1]) {
-            return self.ends[end].unsent.push(cargo);
-        }
-        let stall = self.conditions.stall(&mut self.rng);
-        self.hosts[from].uploaded += cost * (1 + u64::from(stall > 0));
-        if stall > LONG_STALL {
-            self.note_trouble(ids[0], ids[1], self.now + stall);
-        }
-        let in_order = &mut self.ends[end].arrives[cargo.stream()];
-        *in_order = (self.now + stall + self.conditions.flight(&mut self.rng)).max(*in_order);
-        let mut at = *in_order;
-        if matches!(cargo, Cargo::Gossip(_)) {
-            if self.conditions.disorders(&mut self.rng) {
-                let again = at + self.rng.random_range(0..DISORDER);
-                self.agenda.add(again, Happening::Arrive(end ^ 1, cargo.clone()));
-            }
-            if self.conditions.disorders(&mut self.rng) {
-                at += self.rng.random_range(0..DISORDER);
-            }
-        }
-        self.agenda.add(at, Happening::Arrive(end ^ 1, cargo));
-    }
-
-    fn arrive(&mut self, index: usize, cargo: Cargo) {
-        let from = self.ends[index ^ 1].host;
-        let end = &mut self.ends[index];
-        let host = end.host;
-        if !end.is_open {
-            return;
-        }
-        if let Status::Paused(_, backlog) = &mut self.hosts[host].status {
-            return backlog.push((index, cargo));
-        }
-        if !end.is_admitted && matches!(cargo, Cargo::Gossip(_) | Cargo::Subscriptions(_)) {
-            return end.unread.push(cargo);
-        }
-        self.hosts[host].uploaded += end.cost_of_receiving(self.now);
-        self.hosts[from].last_heard = self.now;
-        if !end.is_acquainted && matches!(cargo, Cargo::Gossip(_)) {
-            end.is_acquainted = self.hosts[host].shared.peer().has_member(self.hosts[from].id);
-            if end.is_acquainted {
-                self.hosts[host].acquaintances.entry(from).or_insert(self.now);
-            }
-        }
-        self.digest.add(&[self.now, index as u64], cargo.bytes());
-        match cargo {
-            Cargo::Subscriptions(topics) => end.audience = topics,
-            Cargo::Direct(bytes) | Cargo::Gossip(bytes) => {
-                self.tell(host, Input::Packet(self.hosts[from].id, &bytes))
-            }
-            Cargo::Close => {
-                let id = self.forget_end(index);
-                self.tell(host, Input::LinkDown(id));
-            }
-        }
+        self.agenda.add(self.now + discovery::PERIOD, Task::Discover(host));
     }
 }

@@ -4,14 +4,13 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::Party;
-use crate::sim::link::Conditions;
-use crate::{Config, Event, Overturned, PlayerId, Refused, RoomTime, Round, TICK};
+use crate::{Config, Event, LinkConditions, Overturned, PlayerId, Refused, RoomTime, Round, TICK};
 
 const ROUND: Round = Round(RoomTime::from_millis(0));
 
 impl Party {
     /// Adds players who can reach only each other.
-    fn add_apart(&mut self, count: usize) -> Range<usize> {
+    pub(super) fn add_apart(&mut self, count: usize) -> Range<usize> {
         let others: Vec<_> = (0..self.players.len()).collect();
         let group: Vec<_> = (0..count).map(|_| self.add_stranger(Config::new("test"))).collect();
         self.split(&group, &others);
@@ -73,7 +72,7 @@ impl Party {
 fn a_newcomer_on_a_lossy_line_that_keeps_trying_never_replaces_an_old_fact() {
     let mut party = Party::of(2);
     let author = party.state(0, "fact");
-    party.sim.0.conditions = Conditions { latency: 50_000, loss: 0.2, ..party.sim.0.conditions };
+    party.sim.set_all_links(LinkConditions::default().delay(Duration::from_millis(50)).loss(0.2));
     for _ in 0..20 {
         let newcomer = party.add_stranger(Config::new("test"));
         while party.room(newcomer).state_fact("book", ROUND, "fact", &())

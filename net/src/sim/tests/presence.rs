@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::Party;
-use crate::driver::Driver;
 use crate::{Config, Departure, Event, Notice, Pose, Room, Route};
 
 #[test]
@@ -221,9 +220,10 @@ fn nobody_pops_in_at_the_edge_of_the_view_or_churns_by_pacing_there() {
 fn a_newcomer_sees_a_still_room_at_once_without_waking_it() {
     let mut sim = super::Sim::new(5);
     let mut rooms: Vec<Room> = (0..20).map(|_| sim.join(Config::new("test"))).collect();
+    // A little over a second: half of the newcomer's dials wait for the other end to try first.
     let stand = |sim: &mut super::Sim, rooms: &mut [Room]| {
         let before = rooms[0].stats().buffers_received;
-        for _ in 0..30 {
+        for _ in 0..36 {
             rooms.iter_mut().for_each(|room| drop(room.record(Pose::at(0, 0), &())));
             sim.step();
         }
@@ -246,34 +246,6 @@ fn in_a_crowd_a_late_heartbeat_is_waited_for_but_a_cut_link_is_bridged() {
     assert!((1.85..2.5).contains(&waited), "{waited}");
     party.pass(12.0);
     assert!((0..20).all(|player| party.departures(player).is_empty()));
-}
-
-#[test]
-fn a_crowd_whose_links_outlast_their_players_mends_a_long_split() {
-    let mut party = Party::of(20);
-    let players: Vec<_> = (0..20).collect();
-    party.split(&players[..10], &players[10..]);
-    party.pass(15.0);
-    assert!(party.all_count(10));
-    party.sim.heal();
-    party.until("the room is whole", |party| party.all_count(20));
-}
-
-#[test]
-fn a_far_player_that_stops_and_starts_never_fades() {
-    let mut sim = super::Sim::new(6);
-    let mut rooms: Vec<_> =
-        (0..30).map(|_| sim.join::<()>(Config::new("test").view(560, 350))).collect();
-    for tick in 0..30 * 20 {
-        for (index, room) in (0..).zip(&mut rooms) {
-            room.record(Pose::at(index * 2000, tick / (20 + index * 2)), &()).unwrap();
-            assert!(room.players().all(|player| !player.is_faded()), "at tick {tick}");
-        }
-        sim.step();
-    }
-    assert!(
-        rooms.iter().all(|room| room.players().count() == 29 && !room.hears_all_at_full_rate())
-    );
 }
 
 #[test]
@@ -307,11 +279,14 @@ fn an_idle_game_that_narrows_its_channels_still_hears_everyone() {
 #[test]
 fn a_stall_of_the_network_is_noticed_although_the_game_ticks_on() {
     let mut party = Party::of(2);
-    let vip = &party.sim.0.hosts[0];
-    for tick in 1..=120 {
-        vip.set_clock(party.sim.0.now + tick * super::super::micros(crate::TICK));
+    let vip = &party.sim.0.hosts()[0];
+    let mut now = party.sim.0.now();
+    for _ in 0..120 {
+        now += super::super::micros(crate::TICK);
+        vip.set_clock(now);
         party.players[0].room.record(Pose::at(0, 0), &()).unwrap();
     }
-    vip.shared.peer().wake(vip.shared.now());
+    let own_time = vip.set_clock(now);
+    vip.peer().wake(own_time);
     assert_eq!(party.room(0).events(), []);
 }

@@ -1,24 +1,15 @@
 //! Whole scenarios: chaos, determinism, and the simulated figures that the design promises.
 
+use std::ops::Range;
 use std::time::Duration;
 
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+
+use crate::sim::chaos::Chaos;
 use crate::sim::{Report, Scenario};
 
-/// Chaos that once broke a rule: the seed, the peers and the seconds.
-const ONCE_FAILED: &[(u64, usize, u32)] = &[
-    (21, 2, 20),
-    (64, 3, 30),
-    (72, 5, 30),
-    (29, 4, 30),
-    (230, 4, 30),
-    (155, 8, 30),
-    (884, 8, 30),
-    (997, 8, 30),
-    (1269, 8, 30),
-    (1809, 8, 30),
-    (22, 20, 30),
-    (2, 20, 30),
-];
+const CHAOS_SEEDS: Range<u64> = 0..40;
 
 fn passing(scenario: Scenario) -> Report {
     let report = scenario.run(|_| {});
@@ -28,16 +19,39 @@ fn passing(scenario: Scenario) -> Report {
 
 #[test]
 fn a_quick_set_of_chaos_seeds_passes() {
-    for seed in 0..24 {
-        passing(Scenario::new(seed).peers(2 + seed as usize % 7).seconds(20).chaos());
+    for seed in CHAOS_SEEDS {
+        passing(Scenario::new(seed).seconds(20).chaos());
     }
 }
 
 #[test]
-fn seeds_that_once_failed_pass() {
-    for &(seed, peers, seconds) in ONCE_FAILED {
-        passing(Scenario::new(seed).peers(peers).seconds(seconds).chaos());
+fn those_seeds_draw_on_every_model_and_on_large_and_spread_rooms() {
+    let pick = |seed| Chaos::pick(&mut StdRng::seed_from_u64(seed), None, 8);
+    let picks: Vec<_> = CHAOS_SEEDS.map(pick).collect();
+    let features: [fn(&Chaos) -> bool; 7] = [
+        |chaos| chaos.is_spread,
+        |chaos| chaos.peers > 16,
+        |chaos| chaos.resources.uplink_kbit.is_some(),
+        |chaos| chaos.resources.cores.is_some(),
+        |chaos| chaos.conditions.relayed > 0.2,
+        |chaos| chaos.conditions.variety > 0.2,
+        |chaos| chaos.conditions.burst > 0 && chaos.conditions.link.loss > 0.05,
+    ];
+    assert_eq!(features.map(|has| picks.iter().any(has)), [true; 7]);
+}
+
+#[test]
+fn chaos_passes_in_a_large_room_that_is_spread_out() {
+    for seed in 0..3 {
+        passing(Scenario::new(seed).peers(24).spread().seconds(20).chaos());
     }
+}
+
+#[test]
+fn giving_the_size_that_chaos_picked_replays_the_run() {
+    let scenario = Scenario::new(3).seconds(5).chaos();
+    let picked = scenario.run(|_| {});
+    assert_eq!(scenario.peers(picked.peers).run(|_| {}), picked);
 }
 
 #[test]

@@ -1,0 +1,167 @@
+//! The protocol's promises, checked against what the players were shown and what really happened.
+//! `docs/testing.md` states each rule, and `tests/planted.rs` breaks each one.
+
+mod claims;
+mod clocks;
+mod facts;
+mod leaks;
+mod messages;
+mod positions;
+mod presence;
+mod rules;
+
+use std::collections::BTreeSet;
+
+use self::claims::Claims;
+use self::clocks::Clocks;
+use self::facts::Facts;
+pub(super) use self::facts::LASTING_BOOK;
+use self::messages::Messages;
+use self::positions::{Positions, Shown};
+use self::presence::Presence;
+use self::rules::{Rule, Violations};
+use super::Micros;
+use super::world::World;
+use crate::{Event, Frame, Player, Pose, Refused, Room, RoomTime};
+
+/// Something that a player has done, which no event shows.
+pub(super) enum Act {
+    Broadcast {
+        number: u64,
+    },
+    /// The sender is a host.
+    Read {
+        sender: usize,
+        number: u64,
+    },
+    /// A key in [`LASTING_BOOK`].
+    Stated(String),
+}
+
+#[derive(Default)]
+pub(super) struct Referee {
+    violations: Violations,
+    presence: Presence,
+    claims: Claims,
+    positions: Positions,
+    clocks: Clocks,
+    facts: Facts,
+    messages: Messages,
+}
+
+impl Referee {
+    pub fn violations(&self) -> &[String] {
+        self.violations.listed()
+    }
+
+    /// How many there were without a goodbye, and how many of all were false.
+    pub fn drops(&self) -> (u64, u64) {
+        self.presence.drops()
+    }
+
+    /// Starts to watch the world's latest host.
+    pub fn add_host(&mut self, world: &World) {
+        let Some(host) = world.hosts().last() else { return };
+        self.presence.add_host();
+        self.claims.add_host();
+        self.positions.add_host(host.id());
+        self.clocks.add_host(world.now());
+        self.facts.add_host();
+        self.messages.add_host();
+    }
+
+    /// A game has taken these events, and read this time.
+    pub fn ticked(&mut self, world: &World, host: usize, events: &[Event], time: RoomTime) {
+        let violations = &mut self.violations;
+        let has_rejoined = events.contains(&Event::Rejoined);
+        let was_outvoted = self.clocks.read(world, host, time, has_rejoined, violations);
+        self.presence.ticked(world, host, events, was_outvoted, violations);
+        for event in events {
+            self.claims.event(world, host, event, violations);
+            self.facts.event(host, event);
+            self.messages.event(host, event);
+            if let Event::Left { id, .. } = event {
+                self.positions.left(host, *id);
+            }
+        }
+    }
+
+    pub fn acted(&mut self, world: &World, host: usize, act: Act) {
+        match act {
+            Act::Broadcast { number } => {
+                self.messages.sent(host, number, self.presence.listed_by(host))
+            }
+            Act::Read { sender, number } => {
+                self.messages.read(world, [host, sender], number, &mut self.violations);
+            }
+            Act::Stated(key) => self.facts.stated(host, key),
+        }
+    }
+
+    pub fn recorded(&mut self, world: &World, host: usize, pose: Result<Pose, Refused>) {
+        match pose {
+            Ok(pose) => self.positions.recorded(world.now(), host, pose),
+            Err(refused) => self.violations.flag(world, Rule::Positions, refused),
+        }
+    }
+
+    /// Returns how long ago the frame was recorded.
+    pub fn shown<S>(
+        &mut self,
+        world: &World,
+        observer: usize,
+        player: &Player<S>,
+        frame: &Frame<S>,
+    ) -> Option<Micros> {
+        let shown =
+            Shown { slot: player.slot(), id: player.id(), tick: frame.tick, pose: frame.pose };
+        self.positions.shown(world, observer, shown, &mut self.violations)
+    }
+
+    pub fn inspect_rosters(&mut self, world: &World) {
+        for host in (0..world.hosts().len()).filter(|&host| world.hosts()[host].is_running()) {
+            presence::inspect_roster(world, host, &mut self.violations);
+        }
+    }
+
+    pub fn never_gathered(&mut self, world: &World) {
+        self.violations.flag(world, Rule::Roster, "the players have never all met");
+    }
+
+    /// Judges the live players, by host, who have started nothing new since `rest_began`.
+    pub fn settled<S>(&mut self, world: &World, rooms: &[(usize, &Room<S>)], rest_began: Micros) {
+        let violations = &mut self.violations;
+        let live: BTreeSet<_> = rooms.iter().map(|(_, room)| room.me()).collect();
+        let ever: BTreeSet<_> = world.hosts().iter().map(|host| host.id()).collect();
+        for &(host, room) in rooms {
+            let (me, roster, vip) = (room.me(), room.roster(), room.vip());
+            if !roster.iter().map(|member| &member.id).eq(&live) || Some(&vip) != live.first() {
+                let (listed, all) = (roster.len(), live.len());
+                let what = format_args!("{me} lists {listed} of {all} players, with {vip} as VIP");
+                violations.flag(world, Rule::Roster, what);
+            }
+            leaks::inspect(world, host, live.len() - 1, ever.len() - live.len(), violations);
+        }
+        let hosts: Vec<_> = rooms.iter().map(|(host, _)| *host).collect();
+        let claims: Vec<_> = rooms.iter().map(|(_, room)| (room.me(), room.claims(""))).collect();
+        let times: Vec<_> = rooms.iter().map(|(_, room)| room.now()).collect();
+        claims::settled(world, &claims, violations);
+        self.positions.settled(world, &hosts, rest_began, violations);
+        clocks::settled(world, &times, violations);
+        self.facts.settled(world, rooms, violations);
+        self.messages.settled(world, violations);
+    }
+
+    /// For players that report their acts: rule 8 is not to hold for want of any fact.
+    pub fn expect_acts(&mut self, world: &World) {
+        let has_players = world.hosts().iter().any(|host| !host.is_gone());
+        if has_players && self.facts.expected(world).next().is_none() {
+            self.violations.flag(world, Rule::Facts, "no fact that was stated still stands");
+        }
+    }
+
+    /// The host has been alone for longer than anything is remembered.
+    pub fn left_alone(&mut self, world: &World, host: usize) {
+        leaks::inspect(world, host, 0, 0, &mut self.violations);
+    }
+}

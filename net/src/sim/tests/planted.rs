@@ -1,0 +1,196 @@
+//! Proof that the referee's rules can fail. Each test plants a fault between the protocol and its
+//! driver, in a whole run that holds without it.
+
+use std::time::Duration;
+
+use crate::proto::wire::Packet;
+use crate::sim::referee::LASTING_BOOK;
+use crate::sim::tampering::{At, Tampering};
+use crate::sim::{Micros, SECOND, Scenario};
+use crate::{Departure, Event, Overturned, PlayerId, Pose, Round};
+
+/// By then all have met, and the last player has yet to crash.
+const MET: Micros = 6 * SECOND;
+/// The scenario's last seconds begin about then, and have ended by the next.
+const RESTING: Micros = 30 * SECOND;
+const OVER: Micros = 60 * SECOND;
+
+fn violations(tampering: Tampering) -> Vec<String> {
+    let scenario = Scenario::new(1).peers(5).seconds(10).crash(4, Duration::from_secs(5));
+    scenario.with_walkers().tampered(tampering).play_walkers(|_| {}).violations
+}
+
+#[track_caller]
+fn assert_caught(tampering: Tampering, rule: u8, words: &str) {
+    let (violations, rule) = (violations(tampering), format!("rule {rule},"));
+    let is_expected = |text: &String| text.starts_with(&rule) && text.contains(words);
+    assert!(violations.iter().any(is_expected), "{violations:#?}");
+}
+
+fn packets(change: fn(At, usize, &mut Packet) -> bool) -> Tampering {
+    Tampering { packet: Some(change), ..Tampering::default() }
+}
+
+fn events(change: fn(At, &mut Vec<Event>)) -> Tampering {
+    Tampering { events: change, ..Tampering::default() }
+}
+
+fn repeat(events: &mut Vec<Event>, is_chosen: fn(&Event) -> bool) {
+    let copies = |event: Event| vec![event.clone(); 1 + usize::from(is_chosen(&event))];
+    *events = events.drain(..).flat_map(copies).collect();
+}
+
+#[test]
+fn with_nothing_planted_the_run_holds() {
+    assert_eq!(violations(packets(|_, _, _| true)), [""; 0]);
+}
+
+#[test]
+fn rule_1_catches_a_player_that_is_shut_off_from_the_room() {
+    assert_caught(packets(|at, _, _| at.host != 0 || at.now < MET), 1, "lists 1 of 4");
+    assert_caught(packets(|at, _, _| at.host != 0), 1, "never all met");
+}
+
+#[test]
+fn rule_2_catches_a_dead_player_that_is_never_timed_out() {
+    let stops_timers = |at: At| at.host == 0 && at.now > MET;
+    let never_told = packets(|_, _, packet| !matches!(packet, Packet::Reap(_)));
+    assert_caught(Tampering { stops_timers, ..never_told }, 2, "still lists");
+}
+
+#[test]
+fn rule_3_catches_the_drop_of_a_player_in_reach() {
+    assert_caught(packets(|at, from, _| from != 1 || at.now < MET), 3, "running and in reach");
+}
+
+#[test]
+fn rule_3_catches_an_honest_player_being_shut_out() {
+    let blames = events(|_, events| {
+        for event in events {
+            if let Event::Left { reason, .. } = event {
+                *reason = Departure::Misbehaved;
+            }
+        }
+    });
+    assert_caught(blames, 3, "out");
+}
+
+#[test]
+fn rule_3_catches_a_rejoin_with_no_cause() {
+    // To the protocol, a clock that leaps by over a minute is a long freeze.
+    let clock_error = |at: At| if at.host == 0 && at.now > 20 * SECOND { 70_000_000 } else { 0 };
+    assert_caught(Tampering { clock_error, ..Tampering::default() }, 3, "nobody had lost it");
+}
+
+#[test]
+fn rule_4_catches_a_release_that_is_missing_or_repeated() {
+    let silent = events(|_, events| events.retain(|event| !matches!(event, Event::Released(..))));
+    assert_caught(silent, 4, "held it");
+    let twice = events(|_, events| repeat(events, |event| matches!(event, Event::Released(..))));
+    assert_caught(twice, 4, "did not hold it");
+}
+
+#[test]
+fn rule_4_catches_players_that_disagree_on_a_holder() {
+    let hides_claims = packets(|at, _, packet| {
+        if let (0, Packet::Profile(profile)) = (at.host, packet) {
+            profile.claims.clear();
+        }
+        true
+    });
+    assert_caught(hides_claims, 4, "disagree");
+}
+
+#[test]
+fn rule_5_catches_a_position_that_was_never_recorded() {
+    let moves = packets(|at, _, packet| {
+        if let (0, Packet::Buffer(buffer)) = (at.host, packet) {
+            buffer.frames.iter_mut().for_each(|frame| frame.pose = Pose::at(-1, -1));
+        }
+        true
+    });
+    assert_caught(moves, 5, "is not its frame");
+}
+
+#[test]
+fn rule_5_catches_a_player_that_is_heard_but_no_longer_shown() {
+    let empties = packets(|at, from, packet| {
+        if let (0, 1, MET.., Packet::Buffer(buffer)) = (at.host, from, at.now, packet) {
+            buffer.frames.clear();
+        }
+        true
+    });
+    assert_caught(empties, 5, "recent frames of 2 of 3");
+}
+
+#[test]
+fn rule_6_catches_a_table_that_keeps_growing() {
+    let no_acks = packets(|_, _, packet| !matches!(packet, Packet::Ack(_)));
+    assert_caught(no_acks, 6, "unacknowledged messages");
+}
+
+#[test]
+fn rule_6_catches_a_player_that_is_never_forgotten() {
+    let stops_timers = |at: At| at.now > OVER;
+    assert_caught(Tampering { stops_timers, ..Tampering::default() }, 6, "tombstones");
+}
+
+#[test]
+fn rule_7_catches_a_clock_that_goes_back() {
+    let clock_error = |at: At| if at.host == 0 && at.now > MET { -90_000 } else { 0 };
+    assert_caught(Tampering { clock_error, ..Tampering::default() }, 7, "went back");
+}
+
+#[test]
+fn rule_7_catches_clocks_that_end_apart() {
+    let misleads = packets(|at, _, packet| {
+        if let (0, RESTING.., Packet::Pong(pong)) = (at.host, at.now, packet) {
+            pong.time = pong.time + Duration::from_millis(500);
+        }
+        true
+    });
+    assert_caught(misleads, 7, "differ");
+}
+
+#[test]
+fn rule_8_catches_facts_that_do_not_reach_a_player() {
+    let swallows = packets(|at, _, packet| at.host != 0 || !matches!(packet, Packet::Facts(_)));
+    assert_caught(swallows, 8, "different facts");
+    assert_caught(swallows, 8, "lacks the fact");
+}
+
+#[test]
+fn rule_8_catches_a_fact_that_is_lost_after_it_was_stated() {
+    let closes = packets(|_, _, packet| {
+        if let Packet::Close(books) = packet {
+            books.iter_mut().for_each(|closed| closed.book = LASTING_BOOK.into());
+        }
+        true
+    });
+    assert_caught(closes, 8, "lacks the fact");
+}
+
+#[test]
+fn rule_8_does_not_hold_for_want_of_any_fact() {
+    // Every fact that the walkers state is reported as lost, so the referee has none to look for.
+    let overturns = events(|at, events| {
+        let lost = |what| Overturned::Fact {
+            book: LASTING_BOOK.into(),
+            round: Round::default(),
+            key: format!("{}/{what}", at.host).into(),
+            author: PlayerId::from_bytes([0; 32]),
+        };
+        events.extend(["first", "last"].map(lost).map(Event::Overturned));
+    });
+    assert_caught(overturns, 8, "no fact");
+}
+
+#[test]
+fn rule_9_catches_a_message_that_is_lost_or_repeated() {
+    let loses = events(|at, events| {
+        events.retain(|event| at.host != 0 || !matches!(event, Event::Message(_)));
+    });
+    assert_caught(loses, 9, "never read");
+    let twice = events(|_, events| repeat(events, |event| matches!(event, Event::Message(_))));
+    assert_caught(twice, 9, "after message");
+}

@@ -1,0 +1,77 @@
+//! Faults that chaos once found. Each is told step by step, because what a seed means changes with
+//! every change to the simulator or the protocol.
+
+use std::time::Duration;
+
+use super::Party;
+use crate::proto::wire::Packet;
+use crate::sim::host::Freeze;
+use crate::sim::{SECOND, Sim};
+use crate::{Config, Event, Pose, TICK};
+
+#[test]
+fn a_crowd_whose_links_outlast_their_players_mends_a_long_split() {
+    let mut party = Party::of(20);
+    let players: Vec<_> = (0..20).collect();
+    party.split(&players[..10], &players[10..]);
+    party.pass(15.0);
+    assert!(party.all_count(10));
+    party.sim.heal();
+    party.until("the room is whole", |party| party.all_count(20));
+}
+
+#[test]
+fn a_far_player_that_stops_and_starts_never_fades() {
+    let mut sim = Sim::new(6);
+    let mut rooms: Vec<_> =
+        (0..30).map(|_| sim.join::<()>(Config::new("test").view(560, 350))).collect();
+    for tick in 0..30 * 20 {
+        for (index, room) in (0..).zip(&mut rooms) {
+            room.record(Pose::at(index * 2000, tick / (20 + index * 2)), &()).unwrap();
+            assert!(room.players().all(|player| !player.is_faded()), "at tick {tick}");
+        }
+        sim.step();
+    }
+    assert!(
+        rooms.iter().all(|room| room.players().count() == 29 && !room.hears_all_at_full_rate())
+    );
+}
+
+#[test]
+fn a_link_whose_hello_was_lost_is_soon_dialled_afresh() {
+    let mut party = Party::empty();
+    party.sim.0.tampering.packet = Some(|at, _, packet| {
+        !(at.host == 0 && at.now < SECOND / 2 && matches!(packet, Packet::Hello(_)))
+    });
+    party.add_apart(2);
+    let waited = party.until("they meet", |party| party.all_count(2));
+    assert!((1.0..4.0).contains(&waited), "{waited}");
+}
+
+#[test]
+fn a_clock_that_was_outvoted_is_not_won_back_by_its_old_company() {
+    for size in 2..6 {
+        let mut party = Party::empty();
+        let minority = party.add_apart(size);
+        party.pass(30.0);
+        let majority = party.add_apart(size + 1);
+        party.pass(10.0);
+        party.sim.heal();
+        party.pass(25.0);
+        for player in 0..majority.end {
+            let rejoins = party.count(player, &Event::Rejoined);
+            assert_eq!(rejoins, usize::from(minority.contains(&player)), "{player} with {size}");
+        }
+        assert!(party.clock_spread() <= TICK);
+    }
+}
+
+#[test]
+fn one_settled_clock_that_was_suspended_does_not_hold_back_the_room() {
+    let mut party = Party::of(2);
+    party.sim.0.pause(0, 10 * SECOND, Freeze::Suspended);
+    let before = party.room(1).now();
+    party.pass(12.0);
+    assert!(party.all_count(2) && party.clock_spread() <= TICK, "{:?}", party.clock_spread());
+    assert!((party.room(1).now() - before).abs_diff(Duration::from_secs(12)) <= TICK);
+}
