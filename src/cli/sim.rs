@@ -16,7 +16,7 @@ const MAX_PEERS: i64 = 4096;
 const MAX_SECONDS: f64 = 86_400.0;
 const MAX_DELAY_MS: f64 = 10_000.0;
 const MAX_CHURN: f64 = 100.0;
-const LEAST_CPU_SHARE: f64 = 0.001;
+const FEWEST_CORES: f64 = 0.01;
 
 /// Run many players on a virtual network, in virtual time, and check the protocol's promises
 #[derive(Debug, clap::Args)]
@@ -53,9 +53,9 @@ pub struct SimArgs {
     /// Every player's uplink in kilobits a second, with a queue of 200 ms [default: no limit]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     uplink_kbit: Option<u32>,
-    /// The share of one core that each player has, from 0.001 to 1 [default: no limit]
-    #[arg(long, value_name = "FRACTION", value_parser = within(LEAST_CPU_SHARE, 1.0))]
-    cpu_share: Option<f64>,
+    /// How many CPU cores all the players share, such as 2 or 0.5 [default: no limit]
+    #[arg(long, value_name = "N", value_parser = within(FEWEST_CORES, MAX_PEERS as f64))]
+    cores: Option<f64>,
     /// How many players a second leave or crash, and are replaced
     #[arg(long, value_name = "PER_SECOND", value_parser = up_to(MAX_CHURN))]
     churn: Option<f64>,
@@ -142,7 +142,7 @@ impl SimArgs {
             ("loss", self.loss, Scenario::loss),
             ("relayed", self.relayed, Scenario::relayed),
             ("uplink-kbit", self.uplink_kbit.map(f64::from), |s, n| s.uplink_kbit(n as u32)),
-            ("cpu-share", self.cpu_share, Scenario::cpu_share),
+            ("cores", self.cores, Scenario::cores),
             ("churn", self.churn, Scenario::churn),
             ("frames-per-buffer", self.frames_per_buffer.map(f64::from), |s, n| {
                 s.frames_per_buffer(n as u8)
