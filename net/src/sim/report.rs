@@ -17,7 +17,7 @@ pub struct Report {
     pub violations: Vec<String>,
     /// Of every packet and event. The same scenario gives the same digest.
     pub digest: u64,
-    /// How often a running player with a working link was dropped.
+    /// How often a running player with a working link was dropped, or rejoined for no cause.
     pub false_reaps: u64,
     /// How often any player was dropped without a goodbye, rightly or not, by any other.
     pub drops: u64,

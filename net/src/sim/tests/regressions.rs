@@ -45,24 +45,24 @@ fn a_link_whose_hello_was_lost_is_soon_dialled_afresh() {
     });
     party.add_apart(2);
     let waited = party.until("they meet", |party| party.all_count(2));
-    assert!((1.0..4.0).contains(&waited), "{waited}");
+    assert!((1.0..2.9).contains(&waited), "{waited}");
 }
 
 #[test]
 fn a_clock_that_was_outvoted_is_not_won_back_by_its_old_company() {
-    for size in 2..6 {
+    // Only one of the minority reaches the majority, so the rest keep their later clock.
+    for outvoted in 0..4 {
         let mut party = Party::empty();
-        let minority = party.add_apart(size);
-        party.pass(30.0);
-        let majority = party.add_apart(size + 1);
-        party.pass(10.0);
+        let minority = party.add_apart(4);
+        party.pass(20.0);
+        let majority: Vec<_> = party.add_apart(5).collect();
+        party.pass(8.0);
         party.sim.heal();
-        party.pass(25.0);
-        for player in 0..majority.end {
-            let rejoins = party.count(player, &Event::Rejoined);
-            assert_eq!(rejoins, usize::from(minority.contains(&player)), "{player} with {size}");
-        }
-        assert!(party.clock_spread() <= TICK);
+        party.split(&minority.filter(|&player| player != outvoted).collect::<Vec<_>>(), &majority);
+        party.until("it gives in", |party| party.count(outvoted, &Event::Rejoined) == 1);
+        party.pass(4.0);
+        let ahead = party.room(outvoted).now() - party.room(majority[0]).now();
+        assert!(ahead < Duration::from_secs(1), "{outvoted} is {ahead:?} ahead again");
     }
 }
 
