@@ -280,11 +280,6 @@ impl Peer {
         self.outbox.take_events()
     }
 
-    /// Whether the game has yet to take this event.
-    pub fn has_untaken(&self, event: &Event) -> bool {
-        self.outbox.has_untaken(event)
-    }
-
     pub fn stats(&self) -> Stats {
         let mut stats = self.outbox.stats;
         stats.buffers_by_channel = self.recorder.buffers_by_channel();

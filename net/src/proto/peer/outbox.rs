@@ -51,10 +51,6 @@ impl Outbox {
         self.events.drain(..).collect()
     }
 
-    pub fn has_untaken(&self, event: &Event) -> bool {
-        self.events.contains(event)
-    }
-
     pub fn count_drops(&mut self, from: Option<PlayerId>, reason: DropReason, count: u64) {
         if count > 0 {
             tracing::debug!(
