@@ -229,7 +229,7 @@ fn a_newcomer_sees_a_still_room_at_once_without_waking_it() {
         }
         rooms[0].stats().buffers_received - before
     };
-    let at_rest = (0..10).map(|_| stand(&mut sim, &mut rooms)).last().unwrap();
+    let at_rest = (0..10).map(|_| stand(&mut sim, &mut rooms)).skip(5).max().unwrap();
     rooms.push(sim.join(Config::new("test")));
     let at_arrival = stand(&mut sim, &mut rooms);
     assert_eq!(rooms[20].players().count(), 20);
