@@ -27,4 +27,5 @@ pub(crate) use self::limits::MAX_PACKET;
 pub(crate) use self::links::attempts::TCP_AFTER;
 pub(crate) use self::motion::playback::Showing;
 pub(crate) use self::peer::Peer;
+pub(crate) use self::timings::is_crowd;
 pub(crate) use self::wire::{RawFrame, VERSION, is_reap};

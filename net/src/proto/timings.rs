@@ -8,7 +8,7 @@ const fn millis(millis: u64) -> Duration {
 }
 
 /// Whether so many players, ourselves included, are a crowd.
-pub(super) fn is_crowd(players: usize) -> bool {
+pub(crate) fn is_crowd(players: usize) -> bool {
     players > 16
 }
 

@@ -247,8 +247,10 @@ impl Clock {
     fn give_in(&mut self, cx: &mut Context, lead: Reading) {
         cx.set_timer(Timer::Clock, cx.now + STEP);
         let since = *self.outvoted_since.get_or_insert(cx.now);
-        let behind = self.readings.iter().filter(|(_, reading)| self.offset - reading.offset > FAR);
-        if cx.now - since >= OUTVOTED && behind.count() >= 2 {
+        // Two that are behind by different amounts have each been suspended, and are no room to join.
+        let followers =
+            self.readings.iter().filter(|(_, reading)| reading.agrees_with(lead.offset));
+        if cx.now - since >= OUTVOTED && followers.count() >= 2 {
             // The readings are kept. Without them, the first of our old company to answer would win us back.
             (self.offset, self.floor, self.outvoted_since) =
                 (lead.offset, RoomTime::default(), None);
@@ -309,5 +311,39 @@ mod tests {
         assert!(!(0..40).any(|player| hear(&mut cx, player, 0)));
         let needed = (1..100).find(|newcomer| hear(&mut cx, 100 + newcomer, 3_600_000));
         assert_eq!(needed, Some(41));
+    }
+
+    #[test]
+    fn we_step_back_only_to_a_clock_that_two_others_share() {
+        let steps_back = |behind: [u64; 2]| {
+            let (mut cx, mut clock) = (Context::of_player(1), Clock::default());
+            let links = Links::new(&crate::Config::new("test"));
+            clock.set_company(cx.now, true);
+            for second in 60..70 {
+                cx.now = Instant::START + Duration::from_secs(second);
+                for (player, behind) in (0..).zip(behind) {
+                    let time = RoomTime::from_millis((second - behind) * 1000);
+                    let pong = Pong {
+                        nonce: 0,
+                        time,
+                        settled: true,
+                        agrees: false,
+                        dropped: None,
+                        history: None,
+                    };
+                    clock.read(
+                        &mut cx,
+                        &links,
+                        None,
+                        PlayerId::from_bytes([player; 32]),
+                        &pong,
+                        Duration::ZERO,
+                    );
+                }
+                clock.steer(&mut cx, None);
+            }
+            cx.take_effects().contains(&Effect::SteppedBack(None))
+        };
+        assert_eq!([[5, 5], [5, 9]].map(steps_back), [true, false]);
     }
 }

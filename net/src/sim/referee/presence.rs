@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::rules::{Rule, Violations};
+use crate::proto::is_crowd;
 use crate::sim::world::World;
 use crate::sim::{Micros, SECOND};
 use crate::{Departure, Event, PlayerId, Route};
@@ -28,6 +29,8 @@ pub(super) struct Presence {
 struct Player {
     /// Whom it has been told of, and not told that they have left.
     listed: BTreeSet<PlayerId>,
+    /// The hosts that have shown its present incarnation, and those that showed the one before.
+    shown_by: [BTreeSet<usize>; 2],
     rejoined: Option<Micros>,
     /// When someone last dropped it over a link that was not working.
     lost: Option<Micros>,
@@ -63,10 +66,16 @@ impl Presence {
     ) {
         for event in events {
             match event {
-                Event::Joined { id, .. } => _ = self.players[host].listed.insert(*id),
+                Event::Joined { id, .. } => {
+                    self.players[host].listed.insert(*id);
+                    if let Some(shown) = world.host_of(*id) {
+                        self.players[shown].shown_by[0].insert(host);
+                    }
+                }
                 Event::Left { id, reason, .. } => self.left(world, host, *id, *reason, violations),
                 Event::Rejoined => {
                     let player = &mut self.players[host];
+                    player.shown_by[1] = std::mem::take(&mut player.shown_by[0]);
                     let began = player.rejoined.replace(world.now());
                     let began = began.unwrap_or(world.hosts()[host].started());
                     if !was_outvoted {
@@ -130,9 +139,11 @@ impl Presence {
         let may_have_dropped_unseen = |other: usize| {
             let has_gone_before =
                 world.hosts()[other].is_gone() && world.hosts()[other].since() < began;
+            let were_meeting = !self.players[host].shown_by[1].contains(&other)
+                || world.met(other, host).is_none_or(|at| at + WORKING >= ended);
             other != host
                 && !has_gone_before
-                && world.met(other, host).is_none_or(|at| at + WORKING >= ended)
+                && were_meeting
                 && !has_worked_since(
                     world,
                     [host, other],
@@ -185,5 +196,9 @@ fn is_in_reach(world: &World, observer: usize, host: usize) -> bool {
     let has_met = |third, end| world.met(third, end).is_some_and(|at| at <= since);
     let through =
         |third| [host, observer].into_iter().all(|end| has_met(third, end) && works(third, end));
-    works(host, observer) || (0..world.hosts().len()).any(through)
+    // A crowd has time to ask only a few for help, so there one third that could give it is not enough.
+    let present = || world.hosts().iter().filter(|it| !it.is_gone()).count();
+    let needed = || if is_crowd(present()) { present() / 2 } else { 1 };
+    works(host, observer)
+        || (0..world.hosts().len()).filter(|&third| through(third)).count() >= needed()
 }
