@@ -3,7 +3,7 @@
 use libp2p::swarm::NetworkBehaviour;
 use libp2p::{Swarm, dcutr, identify, relay};
 
-use super::guard::Guard;
+use super::guard::{Guard, Refusals};
 use super::links::Links;
 use super::rendezvous::wire;
 use super::split::Split;
@@ -36,14 +36,13 @@ pub(super) struct WithPlayers {
 }
 
 impl Behaviour {
-    pub fn swarm(identity: &Identity) -> Result<Swarm<Self>, JoinError> {
+    pub fn swarm(identity: &Identity, refusals: Refusals) -> Result<Swarm<Self>, JoinError> {
         let (key, me) = (identity.keypair(), identity.id());
         let (circuits, relay) = relay::client::new(me.to_peer_id());
         let nodes = WithNodes { relay, identify: wire::identify(&key), rendezvous: wire::client() };
         let players =
             WithPlayers { links: Links::new(me), dcutr: dcutr::Behaviour::new(me.to_peer_id()) };
-        let guard = Guard::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_IP);
-        let refusals = guard.refusals();
+        let guard = Guard::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_IP, refusals.clone());
         transport::swarm(
             &key,
             Some(circuits),

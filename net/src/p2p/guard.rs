@@ -69,8 +69,8 @@ impl Refusals {
 }
 
 impl Guard {
-    pub fn new(connections: usize, connections_per_ip: usize) -> Self {
-        let (used, charged, refused) = Default::default();
+    pub fn new(connections: usize, connections_per_ip: usize, refused: Refusals) -> Self {
+        let (used, charged) = Default::default();
         Self { connections, connections_per_ip, used, charged, refused }
     }
 
@@ -217,7 +217,7 @@ mod tests {
 
     #[test]
     fn one_household_cant_take_every_connection_and_closing_frees_all() {
-        let mut guard = Guard::new(3, 2);
+        let mut guard = Guard::new(3, 2, Refusals::default());
         assert!(connect(&mut guard, 1, "/ip6/2001:db8::1/tcp/1"));
         assert!(connect(&mut guard, 2, "/ip6/2001:db8::2/tcp/1"));
         assert!(!connect(&mut guard, 3, "/ip6/2001:db8::3/tcp/1"));

@@ -77,7 +77,7 @@ impl Pump {
         let mut players = Contact::parse_all(&config.peers)?;
         players.retain(|player| player.id != identity.id());
         let given: Result<Vec<_>, _> = config.listen.iter().map(|at| paste::listen(at)).collect();
-        let mut swarm = Behaviour::swarm(identity)?;
+        let mut swarm = Behaviour::swarm(identity, shared.refusals())?;
         let listeners = Listeners::open(&mut swarm, &given?, 0)?;
         let (status, watcher) = watch::channel(Status::default());
         let now = Instant::now();
@@ -190,6 +190,10 @@ impl Pump {
     /// Returns whether the protocol asked for anything, and how long it can now be left.
     fn wake_protocol(&mut self, now: Instant) -> (bool, Duration) {
         let mut peer = self.shared.peer();
+        peer.count_drops(DropReason::QueueFull, self.conditioning.take_dropped());
+        for (reason, count) in self.swarm.behaviour_mut().links().take_drops() {
+            peer.count_drops(reason, count);
+        }
         let time = self.shared.now();
         if peer.next_wake() <= time && !peer.has_left() {
             peer.wake(time);
@@ -361,11 +365,6 @@ impl Pump {
                 player.lost(now);
             }
         }
-        let mut peer = self.shared.peer();
-        peer.count_drops(DropReason::Refused, behaviour.guard.take_refused());
-        peer.count_drops(DropReason::QueueFull, self.conditioning.take_dropped());
-        behaviour.links().take_drops().for_each(|(reason, count)| peer.count_drops(reason, count));
-        drop(peer);
 
         let interfaces = Check::of_interfaces(&self.sockets, self.listeners.closed());
         let mut checks = vec![interfaces, self.beacons.check(now)];

@@ -7,24 +7,35 @@ use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
 
+use super::guard::Refusals;
+use crate::DropReason;
 use crate::proto::{Input, Instant, Peer};
 
 pub(super) struct Shared {
     peer: Mutex<Peer>,
     started: std::time::Instant,
     task: Notify,
+    refusals: Refusals,
     /// The network's thread, once it has slept.
     sleeper: OnceLock<Thread>,
 }
 
 impl Shared {
     pub fn new(peer: Peer) -> Arc<Self> {
-        let (started, (task, sleeper)) = (std::time::Instant::now(), Default::default());
-        Arc::new(Self { peer: Mutex::new(peer), started, task, sleeper })
+        let (started, (task, refusals, sleeper)) = (std::time::Instant::now(), Default::default());
+        Arc::new(Self { peer: Mutex::new(peer), started, task, refusals, sleeper })
     }
 
+    /// A connection's own task may refuse something without waking the network's loop, so those
+    /// counts are collected here, before anyone can read them.
     pub fn peer(&self) -> MutexGuard<'_, Peer> {
-        self.peer.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut peer = self.peer.lock().unwrap_or_else(PoisonError::into_inner);
+        peer.count_drops(DropReason::Refused, self.refusals.take());
+        peer
+    }
+
+    pub fn refusals(&self) -> Refusals {
+        self.refusals.clone()
     }
 
     pub fn now(&self) -> Instant {

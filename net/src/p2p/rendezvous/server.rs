@@ -83,7 +83,7 @@ impl Server {
         let mut addresses = external.collect::<Result<Vec<_>, _>>()?;
         let connections = limits.registrations.saturating_mul(2).saturating_add(SPARE_CONNECTIONS);
         let behaviour = Behaviour {
-            guard: Guard::new(connections, limits.connections_per_ip),
+            guard: Guard::new(connections, limits.connections_per_ip, Default::default()),
             relay: relay::Behaviour::new(me.to_peer_id(), relay_config(limits)),
             identify: wire::identify(&key),
             rendezvous: wire::server(),
