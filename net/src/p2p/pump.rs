@@ -25,7 +25,7 @@ use super::shared::Shared;
 use super::zone::Zones;
 use super::{JoinError, dial, interfaces, paste, transport, whereabouts};
 use crate::address::{Socket, Way};
-use crate::proto::{Address, Input, Output, Path, Source};
+use crate::proto::{Address, Breadth, Input, Output, Path, Source};
 use crate::{Check, Config, DropReason, Identity, PlayerId, Reach};
 
 /// How often nodes are tended and the status is brought up to date.
@@ -227,7 +227,10 @@ impl Pump {
     fn carry_out(&mut self, output: Output, now: Instant) {
         let links = self.swarm.behaviour_mut().links();
         match output {
-            Output::Dial(player, path, addresses) => self.dial(player, path, &addresses),
+            Output::Dial(player, path, addresses, breadth) => {
+                self.dial(player, path, &addresses, breadth)
+            }
+            Output::AckDelay(_) => {}
             Output::Admit(player) => links.admit(player),
             Output::Hangup(player) => {
                 links.hang_up(player);
@@ -241,9 +244,10 @@ impl Pump {
         }
     }
 
-    fn dial(&mut self, player: PlayerId, path: Path, addresses: &[Address]) {
+    fn dial(&mut self, player: PlayerId, path: Path, addresses: &[Address], breadth: Breadth) {
         let ways =
             self.ways_to(player, addresses).into_iter().filter(|way| dial::path_of(way) == path);
+        let ways = breadth.pick(ways.collect()).into_iter();
         match dial::options(player, path, ways.filter_map(|way| self.zones.dialable(way))) {
             Some(options) => {
                 let result = self.swarm.dial(options);

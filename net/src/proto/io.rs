@@ -60,6 +60,37 @@ pub(crate) enum Delivery {
     Reliable,
     /// A later one takes its place, so it is better dropped than late.
     Latest,
+    /// It is better lost than late, and must not wait for an earlier one. On a link that has a
+    /// [lane](Input::Lane) it is a datagram, of at most [`MAX_DATAGRAM`](super::MAX_DATAGRAM) bytes.
+    /// On any other it goes as [`Self::Latest`] does.
+    Unreliable,
+}
+
+/// Which of a player's addresses a dial tries.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Breadth {
+    All,
+    /// Only this one, counting round those that are for the path. If its first packet gets no
+    /// answer, that is not sent again: most such dials are to players who have gone.
+    One(usize),
+}
+
+impl Breadth {
+    pub fn pick<T>(self, mut addresses: Vec<T>) -> Vec<T> {
+        match self {
+            Self::One(turn) if !addresses.is_empty() => {
+                vec![addresses.swap_remove(turn % addresses.len())]
+            }
+            _ => addresses,
+        }
+    }
+}
+
+/// The packets that a link's transport has sent since the last report, and those that it has found lost.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Losses {
+    pub sent: u64,
+    pub lost: u64,
 }
 
 #[derive(Debug)]
@@ -70,8 +101,15 @@ pub(crate) enum Input<'a> {
     Rerouted(PlayerId, Route),
     /// The last connection to a peer is closed. Not needed after [`Output::Hangup`].
     LinkDown(PlayerId),
-    /// A packet that came on the peer's own connection, on a topic or on the direct stream.
+    /// A packet that came on the peer's own connection: on a topic, the direct stream or the lane.
     Packet(PlayerId, &'a [u8]),
+    /// Whether a link carries datagrams from now on. A new one does not, until this says so.
+    Lane(PlayerId, bool),
+    /// Comes about once a second for each link that has a lane and has lost something lately.
+    Losses(PlayerId, Losses),
+    /// All the bytes that have been offered to the uplink since the start, with headers, handshakes,
+    /// acknowledgements and repeats. It comes before each [wake](super::Peer::wake).
+    Uploaded(u64),
     /// A peer may be in this room, at these addresses. Repeats are cheap.
     Found(PlayerId, Vec<Address>, Source),
     /// None of the addresses in an [`Output::Dial`] was for its path.
@@ -87,7 +125,7 @@ pub(crate) enum Input<'a> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Output {
     /// Try once those of these addresses that are for this path, even if an earlier try is under way.
-    Dial(PlayerId, Path, Vec<Address>),
+    Dial(PlayerId, Path, Vec<Address>, Breadth),
     /// The peer belongs in this room: let gossipsub run on its connections until the link is down.
     Admit(PlayerId),
     /// Close every connection to the peer. The protocol counts the link as down from now on, so
@@ -99,4 +137,7 @@ pub(crate) enum Output {
     Publish(Topic, Delivery, Arc<[u8]>),
     Subscribe(Topic),
     Unsubscribe(Topic),
+    /// How long the transport's acknowledgements may wait for a packet to ride on, on each link that
+    /// is admitted and has a lane. Until the first of these they wait no longer than QUIC's 25 ms.
+    AckDelay(Duration),
 }

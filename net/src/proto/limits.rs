@@ -4,6 +4,8 @@ use super::instant::Rate;
 
 /// Room for the largest profile, signed and forwarded.
 pub(crate) const MAX_PACKET: usize = 32 * 1024;
+/// What fits QUIC's smallest packet, beside its headers and an acknowledgement.
+pub(crate) const MAX_DATAGRAM: usize = 1100;
 /// Players in a room, ourselves aside. Upload runs out long before this does.
 pub(crate) const MAX_MEMBERS: usize = 4096;
 /// Events that the game has not taken. Beyond this the oldest are dropped, and counted.

@@ -22,8 +22,8 @@ mod timings;
 pub(crate) mod wire;
 
 pub(crate) use self::instant::{Budget, Instant, Rate};
-pub(crate) use self::io::{Address, Delivery, Input, Output, Path, Source, Topic};
-pub(crate) use self::limits::MAX_PACKET;
+pub(crate) use self::io::{Address, Breadth, Delivery, Input, Losses, Output, Path, Source, Topic};
+pub(crate) use self::limits::{MAX_DATAGRAM, MAX_PACKET};
 pub(crate) use self::links::attempts::TCP_AFTER;
 pub(crate) use self::motion::playback::Showing;
 pub(crate) use self::peer::Peer;

@@ -339,7 +339,8 @@ impl World {
                 self.send(host, to, delivery, Message::Direct(bytes));
             }
             Output::Publish(topic, delivery, bytes) => self.publish(host, topic, delivery, bytes),
-            Output::Dial(id, path, addresses) => self.dial(host, id, path, &addresses),
+            Output::Dial(id, path, addresses, _) => self.dial(host, id, path, &addresses),
+            Output::AckDelay(_) => {}
             Output::Admit(id) => {
                 let unread = self.drivers[host].links.admit(id);
                 let hosts = self.host_of(id).map(|from| [host, from]);

@@ -9,7 +9,7 @@ use super::table::Links;
 use crate::PlayerId;
 use crate::proto::context::Context;
 use crate::proto::instant::Instant;
-use crate::proto::io::{Address, Output, Path};
+use crate::proto::io::{Address, Breadth, Output, Path};
 use crate::proto::limits::MAX_DIALS;
 use crate::proto::timers::Timer;
 
@@ -55,7 +55,7 @@ impl Attempt {
     fn try_path(&mut self, cx: &mut Context, path: Path) {
         if self.untried.extract_if(.., |untried| *untried == path).count() > 0 {
             self.dialled += 1;
-            cx.output(Output::Dial(self.id, path, self.addresses.clone()));
+            cx.output(Output::Dial(self.id, path, self.addresses.clone(), Breadth::All));
         }
     }
 }
@@ -174,7 +174,7 @@ mod tests {
 
         fn dials(&mut self) -> Vec<(PlayerId, Path)> {
             let dial = |effect| match effect {
-                Effect::Output(Output::Dial(id, path, _)) => (id, path),
+                Effect::Output(Output::Dial(id, path, ..)) => (id, path),
                 other => panic!("{other:?}"),
             };
             self.1.take_effects().into_iter().map(dial).collect()

@@ -120,6 +120,7 @@ impl Peer {
                 tracing::trace!(peer = %id, ?path, "it has no address for this path");
                 self.attempts.on_no_address(cx, id);
             }
+            Input::Lane(..) | Input::Losses(..) | Input::Uploaded(_) => {}
             Input::Handshake(took) => self.attempts.on_handshake(took),
             Input::Foreign(id) => self.links.shun(cx, id),
             Input::Reachable(addresses) => {
