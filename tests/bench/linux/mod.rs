@@ -3,17 +3,28 @@
 #[path = "../../abuse/mod.rs"]
 mod abuse;
 mod contenders;
+mod detour;
 mod headless;
+mod internet;
 mod kernel;
+mod line;
 mod plot;
 mod process;
 mod sections;
 mod siege;
+mod spread;
+mod table;
+mod thin;
+mod trace;
 mod trial;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use self::table::Filter;
 use crate::Fallible;
 
 /// Holds the job of a process that the benchmark has started.
@@ -24,6 +35,8 @@ enum Job {
     Trial(trial::Trial),
     Headless(headless::Watch),
     Siege(siege::Siege),
+    Join(thin::Join),
+    Crashes(thin::Crashes),
 }
 
 impl Job {
@@ -45,6 +58,8 @@ impl Job {
             Self::Trial(trial) => serde_json::to_string(&trial.run()?)?,
             Self::Headless(watch) => serde_json::to_string(&watch.run()?)?,
             Self::Siege(siege) => serde_json::to_string(&siege.run()?)?,
+            Self::Join(join) => serde_json::to_string(&join.run()?)?,
+            Self::Crashes(crashes) => serde_json::to_string(&crashes.run()?)?,
         })
     }
 }
@@ -55,17 +70,30 @@ pub fn main() -> Fallible {
         // The players' threads need not be wound down one by one.
         std::process::exit(0);
     }
-    let wanted: Vec<String> =
+    let mut wanted: Vec<String> =
         std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let names = sections::ALL.map(|(name, _)| name);
-    if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
-        return Err(format!("there is no section {unknown}; try {}", names.join(", ")).into());
+    if wanted.is_empty() {
+        wanted.extend(sections::USUAL.iter().map(|(name, _)| name.to_string()));
     }
-    for (name, section) in sections::ALL {
-        if wanted.iter().any(|wanted| wanted == name) || (wanted.is_empty() && name != "soak") {
-            println!("\n## {name}\n");
-            section()?;
-        }
+    let all = || sections::USUAL.iter().chain(sections::ON_REQUEST);
+    let mut chosen = Vec::new();
+    for (name, filter) in wanted.iter().map(|argument| Filter::parse(argument)) {
+        let Some((_, section)) = all().find(|(known, _)| *known == name) else {
+            let names = Vec::from_iter(all().map(|(name, _)| *name)).join(", ");
+            return Err(format!("there is no section {name}; try {names}").into());
+        };
+        chosen.push((name, section, filter));
+    }
+    for (name, section, filter) in chosen {
+        println!("\n## {name}\n");
+        let began = Instant::now();
+        section(&filter)?;
+        eprintln!("\n{name} took {} s", began.elapsed().as_secs());
     }
     Ok(())
+}
+
+/// A thread that panicked has said so already, and what it gathered is still worth having.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

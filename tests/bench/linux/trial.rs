@@ -13,7 +13,8 @@ use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use super::contenders::{Contender, System};
-use super::kernel::{self, Distance};
+use super::line::Line;
+use super::{detour, kernel};
 use crate::Fallible;
 
 /// Small enough for everyone to be in everyone's view.
@@ -35,7 +36,7 @@ pub struct Trial {
     /// Where they wander. With no room to, they stand still.
     pub area: [f32; 2],
     pub frames_per_buffer: Option<u8>,
-    pub distance: Option<Distance>,
+    pub distance: Option<Line>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,7 +95,7 @@ impl Trial {
     pub fn run(self) -> Fallible<Figures> {
         let (interface, ip) = match self.distance {
             Some(distance) => {
-                distance.impose().map(|()| (Distance::INTERFACE, Distance::ADDRESS))?
+                detour::impose(distance).map(|()| (detour::INTERFACE, detour::ADDRESS))?
             }
             None => ("lo", Ipv4Addr::LOCALHOST),
         };

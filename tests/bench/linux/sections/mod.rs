@@ -1,29 +1,36 @@
 //! What is measured, and the tables that it is printed as.
 
+mod thin;
+
 use std::time::{Duration, Instant};
 
 use hobnob_net::sim::Scenario;
 
 use super::contenders::System::{self, BareUdp, Hobnob, StockGossipsub};
 use super::headless::{Usage, Watch};
-use super::kernel::Distance;
+use super::line::Line;
 use super::siege::{Attack, Endured, Siege};
+use super::table::{Filter, header};
 use super::trial::{Figures, Trial};
 use super::{Job, plot};
 use crate::Fallible;
 
-type Section = fn() -> Fallible;
+type Section = (&'static str, fn(&Filter) -> Fallible);
 
-pub const ALL: [(&str, Section); 8] = [
-    ("crowd", crowd),
-    ("delay", delay),
-    ("scale", scale),
-    ("model", model),
-    ("simulated", simulated),
-    ("headless", || headless(30, false)),
-    ("siege", siege),
-    ("soak", || headless(1800, true)),
+pub const USUAL: &[Section] = &[
+    ("crowd", |_| crowd()),
+    ("delay", |_| delay()),
+    ("thin", thin::thin),
+    ("redial", thin::redial),
+    ("scale", |_| scale()),
+    ("model", |_| model()),
+    ("simulated", |_| simulated()),
+    ("headless", |_| headless(30, false)),
+    ("siege", |_| siege()),
 ];
+
+/// These take ten minutes or more each.
+pub const ON_REQUEST: &[Section] = &[("soak", |_| headless(1800, true))];
 
 const SYSTEMS: [System; 3] = [Hobnob, StockGossipsub, BareUdp];
 /// The town's outdoor map, in pixels.
@@ -31,10 +38,6 @@ const TOWN: [f32; 2] = [1600.0, 1120.0];
 
 fn measure(trial: Trial) -> Fallible<Figures> {
     Job::Trial(trial).run_apart()
-}
-
-fn header(columns: &str) {
-    println!("| {columns} |\n|{}", " --- |".repeat(columns.split('|').count()));
 }
 
 fn megabits(bytes_per_s: f64) -> f64 {
@@ -88,8 +91,8 @@ fn crowd() -> Fallible {
 
 fn delay() -> Fallible {
     header(&format!("8 players, 100 ms round trip | system | {PLAYBACK}"));
-    let clean = Distance { one_way_ms: 50.0, jitter_ms: 0.0, loss: 0.0 };
-    let rough = Distance { jitter_ms: 20.0, loss: 0.02, ..clean };
+    let clean = Line::round_trip_ms(100.0);
+    let rough = Line { jitter_ms: 20.0, loss: 0.02, ..clean };
     for (name, systems, frames_per_buffer, distance, seconds) in [
         ("buffers sized by the audience", &SYSTEMS[..1], None, clean, 10),
         ("four-frame buffers", &SYSTEMS, Some(4), clean, 10),

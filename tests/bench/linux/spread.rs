@@ -1,0 +1,29 @@
+//! The percentiles of a set of times.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// In milliseconds. With no samples there are no figures, so that none can pass for a good one.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Spread(Option<[f64; 3]>);
+
+impl Spread {
+    pub fn of(millis: impl IntoIterator<Item = f64>) -> Self {
+        let mut all = Vec::from_iter(millis);
+        all.sort_by(f64::total_cmp);
+        let percentile = |percent: usize| all[(all.len() * percent / 100).min(all.len() - 1)];
+        Self((!all.is_empty()).then(|| [50, 99, 100].map(percentile)))
+    }
+}
+
+/// The median and the 99th percentile, or with `{:#}` the median and the worst.
+impl fmt::Display for Spread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some([median, _, worst]) if f.alternate() => write!(f, "{median:.0} / {worst:.0}"),
+            Some([median, p99, _]) => write!(f, "{median:.0} / {p99:.0}"),
+            None => f.write_str("none"),
+        }
+    }
+}
