@@ -81,7 +81,7 @@ pub enum Overturned {
 pub enum Departure {
     /// It said goodbye.
     Quit,
-    /// It was silent for 3 s, and the VIP said so.
+    /// It was silent for 3 s, or nearly 4 s in a room of over 16, and the VIP said so.
     Reaped,
     /// It was silent for 5 s, or it joined afresh before anyone had reaped it.
     Timeout,
@@ -111,7 +111,7 @@ impl fmt::Display for Route {
     }
 }
 
-/// Why someone whom we met is not in our room. Its `Display` is meant for the player.
+/// Why someone whom we met is not in our room, or why play is poor. Its `Display` is meant for the player.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Notice {
@@ -125,6 +125,8 @@ pub enum Notice {
     OtherRoom,
     /// They record a state that is not of our type, so they can't be shown.
     OtherState,
+    /// Our uplink has been too slow for this room for several seconds.
+    SlowConnection,
 }
 
 impl fmt::Display for Notice {
@@ -147,11 +149,15 @@ impl fmt::Display for Notice {
                 "someone in this room runs another version of the game, and can't be shown; \
                 use the same one to see each other",
             ),
+            Self::SlowConnection => f.write_str(
+                "your connection can't keep up, so the others see you late; \
+                pause any uploads, or move closer to the router",
+            ),
         }
     }
 }
 
-/// A reliable message from another player.
+/// A message from another player.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Message {
     pub(crate) from: PlayerId,

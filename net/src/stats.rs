@@ -49,6 +49,9 @@ pub struct Stats {
     pub frames_shown: u64,
     /// Ticks at which a moving player in view had no frame to show.
     pub dry_ticks: u64,
+    /// The bytes a second that our uplink has been found to carry, while that is less than we would
+    /// like to send. The others then see us later.
+    pub upload_limit: Option<u64>,
     by_reason: [u64; DropReason::ALL.len()],
 }
 

@@ -230,7 +230,7 @@ impl Pump {
             Output::Dial(player, path, addresses, breadth) => {
                 self.dial(player, path, &addresses, breadth)
             }
-            Output::AckDelay(_) => {}
+            Output::AckDelay(_) | Output::HandshakeGap(_) => {}
             Output::Admit(player) => links.admit(player),
             Output::Hangup(player) => {
                 links.hang_up(player);

@@ -7,8 +7,9 @@ use std::time::Duration;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
+use super::budget::UploadBudget;
 use super::instant::Instant;
-use super::io::{Address, Output};
+use super::io::{Address, Breadth, Output};
 use super::limits::MAX_REMEMBERED;
 use super::timers::{Timer, Timers};
 use super::timings::Timings;
@@ -37,6 +38,10 @@ pub(super) enum Effect {
     SendToMember(PlayerId, Packet),
     /// Sends an answer on a link, if the peer can pay for the work.
     Answer(PlayerId, Packet),
+    /// Sends on a link, once the line has time for it.
+    SendBulk(PlayerId, Packet),
+    /// We are sending more than usual.
+    Burst,
     Publish(Packet),
     /// On a channel and to our neighbours, or with `None` to everyone.
     PublishBuffer(Option<Channel>, Buffer),
@@ -53,7 +58,7 @@ pub(super) enum Effect {
     /// We want a link to this member.
     Dial(PlayerId),
     /// It is time for another try at these addresses.
-    Attempt(PlayerId, Vec<Address>),
+    Attempt(PlayerId, Vec<Address>, Breadth),
 
     MemberAdded(PlayerId),
     MemberShown(PlayerId),
@@ -84,6 +89,7 @@ pub(super) struct Context {
     pub rng: StdRng,
     pub timings: Timings,
     pub timers: Timers,
+    pub budget: UploadBudget,
     identity: Identity,
     effects: Vec<Effect>,
 }
@@ -97,6 +103,7 @@ impl Context {
             rng: StdRng::from_seed(seed),
             timings: Timings::new(1, 0),
             timers: Timers::new(),
+            budget: UploadBudget::default(),
             identity,
             effects: Vec::new(),
         }

@@ -140,4 +140,6 @@ pub(crate) enum Output {
     /// How long the transport's acknowledgements may wait for a packet to ride on, on each link that
     /// is admitted and has a lane. Until the first of these they wait no longer than QUIC's 25 ms.
     AckDelay(Duration),
+    /// The least time between our answers to two handshakes. At first there is none.
+    HandshakeGap(Duration),
 }

@@ -18,6 +18,8 @@ pub(crate) const MAX_KEY: usize = 64;
 /// The value of a claim or a fact, or a player's own value.
 pub(crate) const MAX_VALUE: usize = 256;
 pub(crate) const MAX_MESSAGE: usize = 4096;
+/// With its kind, it fits a datagram.
+pub(crate) const MAX_UNRELIABLE_MESSAGE: usize = 1024;
 
 /// One player's claims and values together, by number and by size.
 pub(super) const MAX_ENTRIES: usize = 256;
@@ -36,6 +38,8 @@ pub(super) const MAX_BOOKS: usize = 64;
 pub(super) const MAX_OUTBOX: usize = 1024;
 /// Bytes of those that are on their way at once: half of what a link queues.
 pub(super) const MAX_IN_FLIGHT: usize = 128 * 1024;
+/// Bytes of large answers that wait for the line: a few newcomers' first repairs.
+pub(super) const MAX_BULK: usize = 512 * 1024;
 /// Players that have left, and peers that are shut out, remembered at one time.
 pub(super) const MAX_REMEMBERED: usize = 4096;
 /// Peers that we mean to dial.
@@ -64,6 +68,12 @@ pub(super) const STRIKES: Rate = Rate { per_second: 1, burst: 32 };
 pub(super) const MESSAGES_OUT: Rate = Rate { per_second: 50, burst: 200 };
 pub(super) const MESSAGES_DELIVERED: Rate = Rate { per_second: 55, burst: 200 };
 pub(super) const MESSAGES_IN: Rate = Rate { per_second: 60, burst: 240 };
+/// Unreliable messages: four a tick.
+pub(super) const UNRELIABLE_OUT: Rate = Rate { per_second: 120, burst: 120 };
+pub(super) const UNRELIABLE_IN: Rate = Rate { per_second: 130, burst: 240 };
+/// Probes that we answer for one link, and that we send to all quiet links together.
+pub(super) const ECHOES: Rate = Rate { per_second: 30, burst: 30 };
+pub(super) const PROBES: Rate = Rate { per_second: 160, burst: 48 };
 /// Changes of one player's profile: twice what it sends at most.
 pub(super) const PROFILE_CHANGES: Rate = Rate { per_second: 32, burst: 16 };
 /// Strangers that one link may tell us of. Each that turns out to be real is refunded.

@@ -6,6 +6,7 @@
 //!
 //! Imports run one way: `wire` ← `context` ← `links` ← `membership` ← `motion` and `state` ← `peer`.
 
+mod budget;
 mod context;
 pub mod fuzz;
 mod health;

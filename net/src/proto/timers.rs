@@ -9,6 +9,8 @@ pub(super) enum Timer {
     Health,
     /// A link may have been silent, or unintroduced, for too long.
     Link,
+    /// A link may have been quiet for long enough to be probed.
+    Probe,
     /// A member may have faded, or be due for its reap or its timeout.
     Liveness,
     /// A member may need a helper, or a helper a new request.
@@ -20,12 +22,18 @@ pub(super) enum Timer {
     History,
     /// We may have to narrow or widen the channels that we listen to.
     Channels,
+    /// The uplink is due for a probe.
+    Uplink,
+    /// How often our frames leave is worked out again.
+    Pace,
     /// A change to our profile waits to be published.
     Profile,
     /// The game may have stopped recording, so that we must beat for it.
     Heartbeat,
     /// A reliable message waits to be sent, or sent again.
     Resend,
+    /// The line may have time for a large answer.
+    Bulk,
     /// Something that was only being remembered for a while has had its while.
     Expiry,
     Dial,
@@ -34,11 +42,11 @@ pub(super) enum Timer {
 }
 
 impl Timer {
-    pub const ALL: [Self; 14] = {
+    pub const ALL: [Self; 18] = {
         use Timer::*;
         [
-            Health, Link, Liveness, Forwarding, Ping, Clock, History, Channels, Profile, Heartbeat,
-            Resend, Expiry, Dial, Leave,
+            Health, Link, Probe, Liveness, Forwarding, Ping, Clock, History, Channels, Uplink,
+            Pace, Profile, Heartbeat, Resend, Bulk, Expiry, Dial, Leave,
         ]
     };
 }

@@ -16,6 +16,9 @@ pub(crate) fn is_crowd(players: usize) -> bool {
 pub(super) struct Timings {
     /// How often a still player is heard.
     pub heartbeat: Duration,
+    /// How long a link is quiet before it is probed, and how often it is probed from then on.
+    pub probe_after: Duration,
+    pub probe_period: Duration,
     /// Just over the longest that a healthy player is quiet, and just under [`Self::fade`].
     pub quiet: Duration,
     /// How long a member's link is quiet before we ask for a helper. In a crowd any late heartbeat
@@ -25,15 +28,24 @@ pub(super) struct Timings {
     /// start, so this is as short as the heartbeat allows.
     pub replace_helper: Duration,
     /// The silence after which a member is shown faded, is reaped by the VIP, and is dropped anyway.
+    /// The reap leaves room for a blackout of 2.5 s between a heartbeat and a probe.
     pub fade: Duration,
     pub reap: Duration,
     pub timeout: Duration,
     /// A member's link that is this quiet is dead, whatever its transport thinks, and is dialled
     /// afresh. If an overload had a crowd redial, it would never end.
     pub link_silence: Duration,
-    /// How many buffers wait to leave with the next. They then share packets, which are nearly all
-    /// the cost.
-    pub held_buffers: u8,
+    /// A link that is this quiet before it has brought a player is dead.
+    pub handshake_silence: Duration,
+    /// The time in which a link must bring a player, and in which a member must be shown.
+    pub introduction: Duration,
+    /// The least time between our answers to two handshakes. All at once, none would end in time.
+    pub handshake_gap: Duration,
+    /// How many buffers leave together. They then share packets, which are nearly all the cost.
+    pub batch: usize,
+    /// How long an acknowledgement waits for a packet to ride on: just over a small room's heartbeat,
+    /// or where most links carry nothing else, a crowd's.
+    pub ack_delay: Duration,
     /// How long an idle driver may sleep before it reads again. In a large room waking for each packet
     /// costs more than reading it.
     pub batching_delay: Duration,
@@ -46,16 +58,29 @@ impl Timings {
     /// `players` includes ourselves, and `overload` is the measure of our [health](super::health).
     pub fn new(players: usize, overload: u8) -> Self {
         let pick = |small, crowd| millis(if is_crowd(players) { crowd } else { small });
+        // Others who share our machine or our trouble are as late as we are. A small room's peer takes
+        // a second step to be sure of that, since a crash should be noticed there at once.
+        let stretch = u32::from(if is_crowd(players) { overload + 1 } else { overload.max(1) });
         Self {
-            heartbeat: pick(500, 1070),
-            quiet: millis(1300),
-            seek_helper: pick(1300, 2000),
-            replace_helper: pick(800, 1300),
-            fade: millis(1500),
-            reap: millis(3000),
-            timeout: millis(5000),
-            link_silence: pick(3000, 9000),
-            held_buffers: if is_crowd(players) { overload } else { 0 },
+            heartbeat: pick(300, 1070),
+            probe_after: pick(700, 1250) * stretch,
+            probe_period: pick(100, 200) * stretch,
+            quiet: millis(1300) * stretch,
+            seek_helper: pick(1300, 2000) * stretch,
+            replace_helper: pick(800, 1300) * stretch,
+            fade: millis(1500) * stretch,
+            reap: pick(3000, 3900) * stretch,
+            timeout: millis(5000) * stretch,
+            link_silence: pick(3000, 9000) * stretch,
+            handshake_silence: millis(3000) * stretch,
+            introduction: millis(10_000) * stretch,
+            handshake_gap: millis(100) * overload.into(),
+            batch: if is_crowd(players) { 1 << overload } else { 1 },
+            ack_delay: millis(if players > 64 || is_crowd(players) && overload > 0 {
+                1200
+            } else {
+                300
+            }),
             // Up to eight players send each frame at once, and their delay is worth the wakes. The
             // most is under a tick, so that playback seldom notices.
             batching_delay: millis(players.saturating_sub(8).min(25) as u64),

@@ -1,14 +1,14 @@
 //! What players share beside their positions: claims, values, facts and messages.
 //!
 //! Keys, books and kinds are at most 64 bytes. Values are any serde type, of at most 256 bytes of
-//! CBOR; a message may take 4,096.
+//! CBOR; a message may take 4,096, or 1,024 if it is unreliable.
 
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::proto::limits::{MAX_KEY, MAX_MESSAGE, MAX_VALUE};
+use crate::proto::limits::{MAX_KEY, MAX_MESSAGE, MAX_UNRELIABLE_MESSAGE, MAX_VALUE};
 use crate::{PlayerId, Refused, Room, RoomTime, cbor};
 
 /// A key and its holder.
@@ -175,5 +175,35 @@ impl<S> Room<S> {
     pub fn broadcast(&mut self, kind: &str, body: &impl Serialize) -> Result<(), Refused> {
         let body = checked(kind, body, MAX_MESSAGE)?;
         self.change(|peer, now| peer.send(now, None, kind, body))
+    }
+
+    /// Sends a message that is better lost than late, such as a shot's trail or a stroke that is still
+    /// being drawn. It arrives at most once, as [`Event::Message`](crate::Event::Message), and may
+    /// overtake others. Where the way has no datagrams, it may be held up as any message is.
+    ///
+    /// # Errors
+    /// If that player is not in the room, or `body` takes over 1,024 bytes. [`Refused::TooFast`]
+    /// beyond 120 of these a second.
+    pub fn send_unreliable(
+        &mut self,
+        to: PlayerId,
+        kind: &str,
+        body: &impl Serialize,
+    ) -> Result<(), Refused> {
+        let body = checked(kind, body, MAX_UNRELIABLE_MESSAGE)?;
+        self.change(|peer, now| peer.send_unreliable(now, Some(to), kind, body))
+    }
+
+    /// [Sends an unreliable message](Self::send_unreliable) to everyone else who is in the room now.
+    ///
+    /// # Errors
+    /// As for [`Self::send_unreliable`]. It counts as one message.
+    pub fn broadcast_unreliable(
+        &mut self,
+        kind: &str,
+        body: &impl Serialize,
+    ) -> Result<(), Refused> {
+        let body = checked(kind, body, MAX_UNRELIABLE_MESSAGE)?;
+        self.change(|peer, now| peer.send_unreliable(now, None, kind, body))
     }
 }

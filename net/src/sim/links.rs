@@ -46,7 +46,7 @@ impl Links {
     pub fn receive(&mut self, id: PlayerId, message: Message) -> Option<Arc<[u8]>> {
         let link = self.links.get_mut(&id)?;
         match message {
-            Message::Direct(bytes) => return Some(bytes),
+            Message::Direct(bytes) | Message::Datagram(bytes) => return Some(bytes),
             _ if !link.is_admitted => link.unread.push(message),
             Message::Gossip(bytes) => return Some(bytes),
             Message::Subscriptions(topics) => link.audience = topics,

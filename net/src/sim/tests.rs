@@ -1,6 +1,7 @@
 //! Stories about whole rooms, told on the simulator.
 
 mod conditions;
+mod lane;
 mod merging;
 mod messages;
 mod overload;

@@ -22,9 +22,11 @@ use super::network::{
 };
 #[cfg(test)]
 use super::tampering::{At, Tampering};
-use super::{Micros, addresses};
+use super::{Micros, addresses, micros};
 use crate::proto::wire::Packet;
-use crate::proto::{self, Address, Delivery, Input, Instant, Output, Path, Peer, Source, Topic};
+use crate::proto::{
+    self, Address, Breadth, Delivery, Input, Instant, Output, Path, Peer, Source, Topic,
+};
 use crate::{Config, DropReason, Identity, PlayerId, Room, Route};
 
 /// What the native driver lets wait for a peer: QUIC's window for a stream, and its own queue.
@@ -47,6 +49,8 @@ struct DriverState {
     alarm: Alarm,
     /// When one of its packets last arrived anywhere.
     last_heard: Micros,
+    /// When it last took itself to be overloaded.
+    overloaded_at: Option<Micros>,
     dies_in_mid_reap: bool,
 }
 
@@ -114,6 +118,10 @@ impl World {
     /// Until when a host's timers last waited long for the CPU.
     pub fn late_until(&self, host: usize) -> Micros {
         self.drivers[host].alarm.late_until()
+    }
+
+    pub fn overloaded_at(&self, host: usize) -> Option<Micros> {
+        self.drivers[host].overloaded_at
     }
 
     /// When a host first saw another as a player, on a link.
@@ -247,8 +255,13 @@ impl World {
                     Some(old) if old != route => self.tell(host, Input::Rerouted(id, route)),
                     Some(_) => {}
                 }
+                self.tell(host, Input::Lane(id, route == Route::Direct));
             }
-            Notification::Upgraded => self.tell(host, Input::Rerouted(id, Route::Direct)),
+            Notification::Upgraded => {
+                self.tell(host, Input::Rerouted(id, Route::Direct));
+                self.tell(host, Input::Lane(id, true));
+            }
+            Notification::Losses(losses) => self.tell(host, Input::Losses(id, losses)),
             Notification::Closed => {
                 self.drivers[host].links.close(id);
                 self.tell(host, Input::LinkDown(id));
@@ -289,7 +302,16 @@ impl World {
         match self.drivers[host].alarm.ring(self.now, free) {
             #[cfg(test)]
             _ if (self.tampering.stops_timers)(At { host, now: self.now }) => {}
-            Ring::Now => self.run(host, Peer::wake),
+            Ring::Now => {
+                let uploaded = Input::Uploaded(self.wires().uploaded(host));
+                self.run(host, |peer, now| {
+                    peer.handle(now, uploaded);
+                    peer.wake(now);
+                });
+                if self.hosts[host].peer().is_overloaded() {
+                    self.drivers[host].overloaded_at = Some(self.now);
+                }
+            }
             Ring::Later(at) => self.agenda.add(at, Task::Wake(host)),
             Ring::Never => {}
         }
@@ -336,11 +358,17 @@ impl World {
         match output {
             Output::Send(to, delivery, bytes) => {
                 self.charge_for_signatures(host, &bytes, SIGNING_COST);
-                self.send(host, to, delivery, Message::Direct(bytes));
+                let is_datagram = delivery == Delivery::Unreliable;
+                let message =
+                    if is_datagram { Message::Datagram(bytes) } else { Message::Direct(bytes) };
+                self.send(host, to, delivery, message);
             }
             Output::Publish(topic, delivery, bytes) => self.publish(host, topic, delivery, bytes),
-            Output::Dial(id, path, addresses, _) => self.dial(host, id, path, &addresses),
-            Output::AckDelay(_) => {}
+            Output::Dial(id, path, addresses, breadth) => {
+                self.dial(host, id, path, &addresses, breadth)
+            }
+            Output::HandshakeGap(gap) => self.transport.wires.set_handshake_gap(host, micros(gap)),
+            Output::AckDelay(delay) => self.transport.set_ack_delay(host, micros(delay)),
             Output::Admit(id) => {
                 let unread = self.drivers[host].links.admit(id);
                 let hosts = self.host_of(id).map(|from| [host, from]);
@@ -360,7 +388,7 @@ impl World {
     }
 
     fn send(&mut self, host: usize, to: PlayerId, delivery: Delivery, message: Message) {
-        let limit = MAX_BACKLOG - if delivery == Delivery::Latest { RESERVED_BACKLOG } else { 0 };
+        let limit = MAX_BACKLOG - if delivery == Delivery::Reliable { 0 } else { RESERVED_BACKLOG };
         if !self.transport.send(self.now, host, to, message, limit) {
             self.hosts[host].peer().count_drops(DropReason::QueueFull, 1);
         }
@@ -390,15 +418,22 @@ impl World {
         }
     }
 
-    fn dial(&mut self, host: usize, id: PlayerId, path: Path, addresses: &[Address]) {
-        let targets = addresses::hosts_at(addresses, path);
+    fn dial(
+        &mut self,
+        host: usize,
+        id: PlayerId,
+        path: Path,
+        addresses: &[Address],
+        breadth: Breadth,
+    ) {
+        let targets = breadth.pick(addresses::hosts_at(addresses, path));
         if targets.is_empty() {
             self.tell(host, Input::NoAddress(id, path));
         }
         let route = if path == Path::Relay { Route::Relay } else { Route::Direct };
         for to in targets {
             if self.hosts.get(to).is_some_and(|host| host.id() == id) {
-                self.transport.dial(self.now, [host, to], route);
+                self.transport.dial(self.now, [host, to], route, breadth == Breadth::All);
             }
         }
     }

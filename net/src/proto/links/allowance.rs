@@ -1,7 +1,9 @@
 //! What one link may cost us.
 
 use crate::proto::instant::{Budget, Instant, Rate};
-use crate::proto::limits::{FORWARDING, MESSAGES_FORWARDED, REPAIRS, RUMOURS, STRIKES, WORK};
+use crate::proto::limits::{
+    ECHOES, FORWARDING, MESSAGES_FORWARDED, REPAIRS, RUMOURS, STRIKES, WORK,
+};
 
 /// The things that a link has a budget for.
 #[derive(Clone, Copy)]
@@ -15,10 +17,12 @@ pub(in crate::proto) enum Allowance {
     ForwardedMessages,
     Rumours,
     Repairs,
+    Echoes,
 }
 
 /// In the order of the allowances.
-const RATES: [Rate; 7] = [WORK, WORK, STRIKES, FORWARDING, MESSAGES_FORWARDED, RUMOURS, REPAIRS];
+const RATES: [Rate; 8] =
+    [WORK, WORK, STRIKES, FORWARDING, MESSAGES_FORWARDED, RUMOURS, REPAIRS, ECHOES];
 
 #[derive(Default)]
 pub(super) struct Budgets([Budget; RATES.len()]);

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::table::Links;
 use crate::PlayerId;
+use crate::proto::budget::Priority;
 use crate::proto::context::Context;
 use crate::proto::instant::Instant;
 use crate::proto::io::{Address, Breadth, Output, Path};
@@ -19,6 +20,9 @@ const RELAY_AFTER: Duration = Duration::from_millis(100);
 pub(crate) const TCP_AFTER: Duration = Duration::from_millis(400);
 /// The longest that an attempt keeps its place on a busy machine: by then QUIC has given up.
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(3);
+
+/// What the dialler sends until the link is up. The rest is charged as it leaves.
+const HANDSHAKE_BYTES: usize = 2500;
 
 /// Attempts at once. Each quick one makes room for one more, and slow ones take room away.
 const FEWEST_AT_ONCE: usize = 2;
@@ -42,6 +46,7 @@ pub(in crate::proto) struct Attempts {
 struct Attempt {
     id: PlayerId,
     addresses: Vec<Address>,
+    breadth: Breadth,
     /// The best first.
     untried: Vec<Path>,
     /// How many of the paths that were tried had an address.
@@ -55,7 +60,7 @@ impl Attempt {
     fn try_path(&mut self, cx: &mut Context, path: Path) {
         if self.untried.extract_if(.., |untried| *untried == path).count() > 0 {
             self.dialled += 1;
-            cx.output(Output::Dial(self.id, path, self.addresses.clone(), Breadth::All));
+            cx.output(Output::Dial(self.id, path, self.addresses.clone(), self.breadth));
         }
     }
 }
@@ -66,19 +71,34 @@ impl Attempts {
         Self { waiting, under_way, at_once: FIRST_AT_ONCE, handshake, last_link }
     }
 
-    pub fn add(&mut self, cx: &mut Context, links: &Links, id: PlayerId, addresses: Vec<Address>) {
+    pub fn add(
+        &mut self,
+        cx: &mut Context,
+        links: &Links,
+        id: PlayerId,
+        addresses: Vec<Address>,
+        breadth: Breadth,
+    ) {
         let now = cx.now;
         // An attempt that is being given more time has no use for a twin.
         let is_held = |attempt: &Attempt| attempt.id == id && now > attempt.at + TCP_AFTER;
         if let Some(known) = self.waiting.iter_mut().find(|attempt| attempt.id == id) {
-            known.addresses = addresses;
+            (known.addresses, known.breadth) = (addresses, breadth);
         } else if self.waiting.len() < MAX_DIALS && !self.under_way.iter().any(is_held) {
             // Each pair is one end's to dial first, and each player gets about half of its pairs.
             let is_ours =
                 (cx.me.fingerprint() ^ id.fingerprint()).is_multiple_of(2) == (cx.me < id);
             let defers = !is_ours && self.waiting.len() + self.under_way.len() >= FIRST_AT_ONCE;
             let (at, untried) = (if defers { now + DEFER_AT_MOST } else { now }, Path::ALL.into());
-            self.waiting.push(Attempt { id, addresses, untried, dialled: 0, at, ends: now });
+            self.waiting.push(Attempt {
+                id,
+                addresses,
+                breadth,
+                untried,
+                dialled: 0,
+                at,
+                ends: now,
+            });
         }
         self.start_due(cx, links);
     }
@@ -89,6 +109,11 @@ impl Attempts {
         self.waiting.retain(|attempt| attempt.id != id);
         self.last_link = cx.now;
         self.start_due(cx, links);
+    }
+
+    /// Whether links have been coming up, and more may follow.
+    pub fn is_linking(&self, now: Instant) -> bool {
+        now - self.last_link < 2 * DEFER
     }
 
     pub fn on_handshake(&mut self, took: Duration) {
@@ -141,13 +166,18 @@ impl Attempts {
                 let starts = self.waiting.iter().map(|attempt| attempt.at.min(lull));
                 return starts.min().into_iter().for_each(|at| cx.set_timer(Timer::Dial, at));
             };
+            if links.contains(self.waiting[due].id) {
+                self.waiting.remove(due);
+                continue;
+            }
+            if let Err(later) = cx.budget.spend(now, Priority::Handshake, HANDSHAKE_BYTES) {
+                return cx.set_timer(Timer::Dial, later);
+            }
             let mut attempt =
                 Attempt { at: now, ends: now + TCP_AFTER, ..self.waiting.remove(due) };
-            if !links.contains(attempt.id) {
-                attempt.try_path(cx, Path::Quic);
-                cx.set_timer(Timer::Dial, now + RELAY_AFTER);
-                self.under_way.push(attempt);
-            }
+            attempt.try_path(cx, Path::Quic);
+            cx.set_timer(Timer::Dial, now + RELAY_AFTER);
+            self.under_way.push(attempt);
         }
     }
 }
@@ -167,7 +197,13 @@ mod tests {
             cx.timers.take_due(Timer::Dial, cx.now);
             attempts.handshake = Duration::from_millis(100);
             for number in 0..players {
-                attempts.add(&mut cx, &links, PlayerId::from_bytes([number; 32]), Vec::new());
+                attempts.add(
+                    &mut cx,
+                    &links,
+                    PlayerId::from_bytes([number; 32]),
+                    Vec::new(),
+                    Breadth::All,
+                );
             }
             Self(attempts, cx, links)
         }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::table::Links;
 use crate::proto::context::{Context, Effect, RETRY};
-use crate::proto::instant::{Budget, Instant};
-use crate::proto::io::{Address, Source};
+use crate::proto::instant::{Budget, Instant, Rate};
+use crate::proto::io::{Address, Breadth, Source};
 use crate::proto::limits::{FIRST_DIALS, MAX_ADDRESS_BYTES, MAX_ADDRESSES, MAX_DIALS, REDIALS};
 use crate::proto::timers::Timer;
 use crate::{Departure, PlayerId};
@@ -21,6 +21,14 @@ const MAX_PAUSE: Duration = Duration::from_secs(10);
 const MAX_USER_PAUSE: Duration = Duration::from_secs(2);
 /// After a link drops the lower ID dials first, so that the two don't cross.
 const REDIAL_AFTER: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(250)];
+
+/// While we have company, later tries take this part of the line. Each is one padded packet of QUIC's,
+/// and a few small ones for the other paths.
+const REDIAL_SHARE: u64 = 12;
+const REDIAL_BYTES: u64 = 1600;
+/// Bytes a second, for a line whose limit we have never met. Most lines are far wider, but finding
+/// that out would cost a thin one its queue.
+const UNMEASURED_LINE: u64 = 32_000;
 
 /// Why we want a link, from the weakest reason to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +65,7 @@ pub(in crate::proto) struct Dialler {
     targets: BTreeMap<PlayerId, Target>,
     first_dials: Budget,
     redials: Budget,
+    redial_bytes: Budget,
 }
 
 struct Target {
@@ -68,6 +77,17 @@ struct Target {
     /// When it was last tried, and whether we have had word of it since.
     tried: Option<Instant>,
     is_news: bool,
+    /// Whether that word gives cause to think that it will answer now.
+    is_promising: bool,
+    narrow_tries: usize,
+}
+
+impl Target {
+    /// Every other try is at the best address, and those between go round the rest.
+    fn next_address(&mut self) -> Breadth {
+        self.narrow_tries += 1;
+        Breadth::One(if self.narrow_tries % 2 == 1 { 0 } else { self.narrow_tries / 2 })
+    }
 }
 
 pub(in crate::proto) fn usable(addresses: impl IntoIterator<Item = Address>) -> Vec<Address> {
@@ -95,6 +115,14 @@ impl Dialler {
         }
     }
 
+    /// A try that has brought a player was no waste, so the next need not wait for it.
+    pub fn on_introduced(&mut self, id: PlayerId) {
+        if self.targets.get(&id).is_some_and(|target| target.narrow_tries > 0) {
+            self.redial_bytes = Budget::default();
+        }
+        self.cancel(id);
+    }
+
     pub fn expiring_count(&self) -> usize {
         self.targets.values().filter(|target| target.reason != Reason::User).count()
     }
@@ -120,6 +148,7 @@ impl Dialler {
         id: PlayerId,
         addresses: Vec<Address>,
         reason: Reason,
+        is_heard: bool,
     ) {
         let now = cx.now;
         if self.targets.len() >= MAX_DIALS && !self.targets.contains_key(&id) {
@@ -128,8 +157,16 @@ impl Dialler {
             let Some(oldest) = oldest else { return };
             self.targets.remove(&oldest);
         }
-        let fresh =
-            Target { addresses: Vec::new(), reason, since: now, due, tried: None, is_news: true };
+        let fresh = Target {
+            addresses: Vec::new(),
+            reason,
+            since: now,
+            due,
+            tried: None,
+            is_news: true,
+            is_promising: false,
+            narrow_tries: 0,
+        };
         let target = self.targets.entry(id).or_insert(fresh);
         let is_new_way = addresses.iter().any(|address| !target.addresses.contains(address));
         // Hearsay never pushes out an address that we had for a better reason.
@@ -140,7 +177,10 @@ impl Dialler {
         target.addresses = usable(first.into_iter().chain(second));
         target.reason = target.reason.max(reason);
         target.since = now;
-        target.is_news = true;
+        // Discovery goes on naming a player for a while after it has crashed.
+        let is_stale = target.reason >= Reason::Lost && !is_new_way;
+        target.is_promising |= is_heard || reason != Reason::Lost && !is_stale;
+        target.is_news |= target.is_promising || reason == Reason::Lost;
         let pause = if is_new_way || reason == Reason::Lost { REDIAL_AFTER[1] } else { MIN_PAUSE };
         target.due = target.tried.map_or(due, |tried| due.max(tried + pause));
         cx.set_timer(Timer::Dial, target.due);
@@ -158,21 +198,21 @@ impl Dialler {
         reason: Reason,
     ) {
         if id != cx.me && (reason == Reason::User || !links.is_linked_or_shunned(id)) {
-            self.add(cx, cx.now, id, addresses, reason);
+            self.add(cx, cx.now, id, addresses, reason, reason == Reason::Rumour);
             self.dial_due(cx, links);
         }
     }
 
-    /// Wants a link to a member, at the addresses in its profile.
-    pub fn want(&mut self, cx: &mut Context, id: PlayerId, addresses: &[Address]) {
-        self.add(cx, cx.now, id, addresses.to_vec(), Reason::Lost);
+    /// Wants a link to a member, at the addresses in its profile. It may be heard through a helper.
+    pub fn want(&mut self, cx: &mut Context, id: PlayerId, addresses: &[Address], is_heard: bool) {
+        self.add(cx, cx.now, id, addresses.to_vec(), Reason::Lost, is_heard);
     }
 
     /// A link has gone. There are `addresses` if it led to a member.
     pub fn redial(&mut self, cx: &mut Context, id: PlayerId, addresses: Option<&[Address]>) {
         let due = cx.now + REDIAL_AFTER[usize::from(cx.me > id)];
         if let Some(addresses) = addresses {
-            self.add(cx, due, id, addresses.to_vec(), Reason::Lost);
+            self.add(cx, due, id, addresses.to_vec(), Reason::Lost, false);
         } else if let Some(target) = self.targets.get_mut(&id) {
             target.due = target.tried.map_or(due, |tried| due.max(tried + REDIAL_AFTER[1]));
             cx.set_timer(Timer::Dial, target.due);
@@ -180,7 +220,9 @@ impl Dialler {
     }
 
     pub fn dial_due(&mut self, cx: &mut Context, links: &Links) {
-        let now = cx.now;
+        let (now, is_alone) = (cx.now, links.iter().len() == 0);
+        let line = cx.budget.limit().unwrap_or(UNMEASURED_LINE);
+        let share = Rate { per_second: line / REDIAL_SHARE, burst: REDIAL_BYTES * 3 / 2 };
         let unlinked = self.targets.iter_mut().filter(|(id, _)| !links.contains(**id));
         let mut targets: Vec<_> =
             unlinked.filter(|(_, target)| !target.addresses.is_empty()).collect();
@@ -193,14 +235,17 @@ impl Dialler {
             };
             if target.due <= now
                 && !links.is_linked_or_shunned(id)
+                && (target.is_news || is_alone || self.redial_bytes.spend(now, share, REDIAL_BYTES))
                 && (by_user || budget.spend(now, rate, 1))
             {
                 let longest = if by_user { MAX_USER_PAUSE } else { MAX_PAUSE };
                 target.due =
                     now + ((now - target.since) / BACKOFF_DIVISOR).clamp(MIN_PAUSE, longest);
                 (target.tried, target.is_news) = (Some(now), false);
+                let is_broad = std::mem::take(&mut target.is_promising) || is_alone;
+                let breadth = if is_broad { Breadth::All } else { target.next_address() };
                 tracing::debug!(peer = %id, reason = ?target.reason, trying_for = ?(now - target.since), "dialling");
-                cx.push(Effect::Attempt(id, target.addresses.clone()));
+                cx.push(Effect::Attempt(id, target.addresses.clone(), breadth));
             }
             let retry = if links.is_linked_or_shunned(id) { MIN_PAUSE } else { RETRY };
             cx.set_timer(Timer::Dial, if target.due <= now { now + retry } else { target.due });

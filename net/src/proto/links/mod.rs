@@ -3,6 +3,12 @@
 mod admission;
 pub(super) mod allowance;
 pub(super) mod attempts;
+pub(super) mod bulk;
+mod capacity;
 pub(super) mod dialler;
+mod loss;
+pub(super) mod probing;
+mod queue_delay;
 mod round_trip;
 pub(super) mod table;
+pub(super) mod uplink;

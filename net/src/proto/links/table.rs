@@ -8,19 +8,17 @@ use rand::RngExt;
 
 use super::admission::{Admission, Pake, Verdict};
 use super::allowance::{Allowance, Budgets};
+use super::loss::Loss;
 use super::round_trip::{RoundTrip, Sample};
 use crate::proto::context::{Context, Effect, remember};
 use crate::proto::instant::{Cooldown, Instant};
-use crate::proto::io::Output;
+use crate::proto::io::{Losses, Output};
 use crate::proto::limits::{self, MAX_MEMBERS, SIGNATURE_COST};
 use crate::proto::timers::Timer;
+use crate::proto::timings::Timings;
 use crate::proto::wire::{Capabilities, Digest, Hello, Incarnation, Packet, Ping};
 use crate::{Config, DropReason, Notice, PlayerId, Route};
 
-/// A link that is this quiet before it has brought a player is dead.
-const HANDSHAKE_SILENCE: Duration = Duration::from_secs(3);
-/// A link whose other end has not become a player by now only takes up room.
-const INTRODUCTION: Duration = Duration::from_secs(10);
 /// A peer that talks this long after the link opened, with no hello, sent that on an earlier link.
 const LOST_HELLO: Duration = Duration::from_secs(1);
 /// Time for our own hello to arrive, so that a refused peer can tell its player why.
@@ -35,6 +33,8 @@ pub(in crate::proto) struct Link {
     stage: Stage,
     capabilities: Capabilities,
     route: Route,
+    carries_datagrams: bool,
+    loss: Loss,
     opened: Instant,
     heard: Instant,
     round_trip: RoundTrip,
@@ -64,6 +64,19 @@ impl Link {
         self.capabilities.contains(capabilities)
     }
 
+    pub fn has_lane(&self) -> bool {
+        self.carries_datagrams && self.is_admitted() && self.has(Capabilities::LANE)
+    }
+
+    /// The share of our packets that it loses, if it has a lane.
+    pub fn lane_loss(&self, now: Instant) -> Option<f32> {
+        self.has_lane().then(|| self.loss.share(now))
+    }
+
+    pub fn heard(&self) -> Instant {
+        self.heard
+    }
+
     pub fn route(&self) -> Route {
         self.route
     }
@@ -85,15 +98,16 @@ impl Link {
     }
 
     /// When it will be closed, unless it is heard before then, and why.
-    fn deadline(&self, silence: Duration) -> (Instant, &'static str) {
+    fn deadline(&self, timings: &Timings) -> (Instant, &'static str) {
         match self.stage {
             Stage::Refused(until) => (until, "it was refused"),
             Stage::Greeted(_) if self.heard - self.opened >= LOST_HELLO => {
                 (self.heard, "its hello was lost")
             }
-            Stage::Introduced(_) => (self.heard + silence, "it is silent"),
+            Stage::Introduced(_) => (self.heard + timings.link_silence, "it is silent"),
             _ => {
-                ((self.opened + INTRODUCTION).min(self.heard + HANDSHAKE_SILENCE), "no player came")
+                let silent_at = self.heard + timings.handshake_silence;
+                (silent_at.min(self.opened + timings.introduction), "no player came")
             }
         }
     }
@@ -167,18 +181,28 @@ impl Links {
             stage: Stage::Greeted(self.admission.greet(cx, id)),
             capabilities: Capabilities::default(),
             route,
+            carries_datagrams: false,
+            loss: Loss::default(),
             opened: cx.now,
             heard: cx.now,
             round_trip: RoundTrip::default(),
             asking: Cooldown::default(),
             budgets: Default::default(),
         };
-        cx.set_timer(Timer::Link, cx.now + HANDSHAKE_SILENCE);
+        cx.set_timer(Timer::Link, cx.now + cx.timings.handshake_silence);
         self.links.insert(id, link);
     }
 
     pub fn reroute(&mut self, id: PlayerId, route: Route) {
         self.links.entry(id).and_modify(|link| link.route = route);
+    }
+
+    pub fn set_lane(&mut self, id: PlayerId, carries_datagrams: bool) {
+        self.links.entry(id).and_modify(|link| link.carries_datagrams = carries_datagrams);
+    }
+
+    pub fn on_losses(&mut self, now: Instant, id: PlayerId, losses: Losses) {
+        self.links.entry(id).and_modify(|link| link.loss.report(now, losses));
     }
 
     /// Decodes a packet and charges its link for it. `None` if it is not to be read.
@@ -211,7 +235,7 @@ impl Links {
         }
         link.heard = cx.now;
         if link.incarnation().is_none() {
-            cx.set_timer(Timer::Link, link.deadline(cx.timings.link_silence).0);
+            cx.set_timer(Timer::Link, link.deadline(&cx.timings).0);
         }
         Some((packet, link))
     }
@@ -364,9 +388,8 @@ impl Links {
     }
 
     pub fn close_overdue(&mut self, cx: &mut Context) {
-        let silence = cx.timings.link_silence;
         let deadlines: Vec<_> =
-            self.iter().map(|(id, link)| (id, link.deadline(silence))).collect();
+            self.iter().map(|(id, link)| (id, link.deadline(&cx.timings))).collect();
         for (id, (deadline, why)) in deadlines {
             if cx.now >= deadline {
                 self.hang_up(cx, id, why);

@@ -10,6 +10,7 @@ use std::time::Duration;
 use rand::seq::SliceRandom;
 
 use super::roster::{Roster, Via, bucket_of};
+use crate::proto::budget::Priority;
 use crate::proto::context::{Context, Effect, RETRY};
 use crate::proto::instant::{Budget, Cooldown, Instant};
 use crate::proto::limits::{MAX_DIALS, MAX_LISTED, REPAIRS, RUMOURS};
@@ -28,6 +29,8 @@ const CAUGHT_UP_AFTER: Duration = Duration::from_secs(4);
 const RUMOUR_TIME: Duration = Duration::from_secs(4);
 /// The longest contacts fit a packet at this many. So few are sent without being asked for.
 const CONTACTS_PER_PACKET: usize = 12;
+/// An ID and a few addresses.
+const CONTACT_BYTES: usize = 80;
 /// As many as the receiver takes from one link at a time.
 const MAX_WANTED: usize = RUMOURS.burst as usize;
 
@@ -78,6 +81,8 @@ impl AntiEntropy {
         roster: &Roster,
         wants_readings: bool,
     ) {
+        // Our own queue is what makes readings noisy then, and more pings would add to it.
+        let wants_readings = wants_readings && !cx.budget.is_short(cx.now);
         let is_alone = links.iter().len() + roster.iter().len() == 0;
         let caught_up_at = self.joined + if is_alone { ALONE_AFTER } else { CAUGHT_UP_AFTER };
         if !self.is_caught_up {
@@ -180,6 +185,11 @@ pub(in crate::proto) fn send_differences(
     let differs = |id: &PlayerId| *id != to && ours[bucket_of(*id)] != theirs[bucket_of(*id)];
     let mut ids: Vec<_> = links.iter().map(|(id, _)| id).filter(differs).collect();
     ids.retain(|id| roster.hears_directly(cx, links, *id));
+    if ids.is_empty()
+        || cx.budget.spend(cx.now, Priority::Rumour, ids.len() * CONTACT_BYTES).is_err()
+    {
+        return;
+    }
     if ids.len() <= CONTACTS_PER_PACKET {
         return send_contacts(cx, roster, to, &ids);
     }

@@ -11,9 +11,10 @@ use serde_bytes::ByteBuf;
 
 use super::anti_entropy::Rumour;
 use super::roster::{Roster, Via};
+use crate::proto::budget::Priority;
 use crate::proto::context::Context;
 use crate::proto::instant::{Budget, Cooldown, Instant};
-use crate::proto::io::Output;
+use crate::proto::io::{Delivery, Output};
 use crate::proto::limits::{
     self, FORWARDING, MAX_FORWARDED, MAX_HELPERS, MAX_LISTED, MAX_VOUCHED, SIGNATURE_COST,
 };
@@ -36,6 +37,9 @@ const LEASE: Duration = Duration::from_secs(2);
 /// A packet that is older than this by the room's clock says nothing about who is alive.
 const FRESH: Duration = Duration::from_millis(2500);
 
+/// What a signed packet has around it.
+const ENVELOPE_BYTES: usize = 160;
+
 type Rumours = BTreeMap<PlayerId, Rumour>;
 
 #[derive(Default)]
@@ -57,7 +61,7 @@ pub(in crate::proto) struct Signer(pub Incarnation, pub RoomTime);
 
 impl Signer {
     fn send(self, cx: &mut Context, helpers: &[PlayerId], to: Option<PlayerId>, packet: &[u8]) {
-        let (Self(incarnation, time), delivery) = (self, Packet::delivery_of(packet));
+        let (Self(incarnation, time), delivery) = (self, delivery_of_signed(packet));
         let (packet, signature) = (ByteBuf::from(packet), Signature::new([0; 64]));
         let mut signed = Signed { author: cx.me, incarnation, time, to, packet, signature };
         signed.signature = cx.sign(&signed.signed_bytes(cx.room));
@@ -88,6 +92,18 @@ impl Signer {
     }
 }
 
+/// What is signed may be too long for a datagram, whatever its author has put inside.
+fn delivery_of_signed(packet: &[u8]) -> Delivery {
+    match Packet::delivery_of(packet) {
+        Delivery::Unreliable => Delivery::Latest,
+        delivery => delivery,
+    }
+}
+
+fn can_spare_a_copy(cx: &mut Context, packet: &[u8]) -> bool {
+    cx.budget.spend(cx.now, Priority::Forwarded, packet.len() + ENVELOPE_BYTES).is_ok()
+}
+
 fn is_genuine(cx: &Context, signed: &Signed) -> bool {
     signed.author.has_signed(&signed.signed_bytes(cx.room), &*signed.signature)
 }
@@ -100,8 +116,13 @@ impl Forwarding {
     /// Gives our helpers a signed copy of what we have published.
     pub fn send_copies(&mut self, cx: &mut Context, links: &Links, signer: Signer, packet: &[u8]) {
         self.helpers.retain(|id, _| links.is_admitted(*id));
-        if !self.helpers.is_empty() {
-            signer.send(cx, &Vec::from_iter(self.helpers.keys().copied()), None, packet);
+        let mut helpers = Vec::from_iter(self.helpers.keys().copied());
+        if Packet::delivery_of(packet) == Delivery::Latest {
+            helpers.shuffle(&mut cx.rng);
+            helpers.retain(|_| can_spare_a_copy(cx, packet));
+        }
+        if !helpers.is_empty() {
+            signer.send(cx, &helpers, None, packet);
         }
     }
 
@@ -136,7 +157,7 @@ impl Forwarding {
         let is_gathering = is_crowd(rumours.len() + links.iter().len() + 1)
             && links.iter().any(|(_, link)| now - link.opened() < LEASE);
         // A few that stay unlinked while others come and go are no sign of a crowd.
-        if !is_gathering || rumours.len() <= SOUGHT_AT_ONCE / 4 {
+        if !(is_gathering || timings.is_overloaded) || rumours.len() <= SOUGHT_AT_ONCE / 4 {
             let is_overdue =
                 |rumour: &Rumour| now - rumour.since >= DIAL_GRACE && hears(rumour.informer);
             for (&id, rumour) in
@@ -201,8 +222,9 @@ impl Forwarding {
             return cx.discard(helper, DropReason::TableFull);
         }
         self.helpers.insert(helper, cx.expiry_after(LEASE));
-        if links.charge(cx, helper, SIGNATURE_COST) {
-            signer.send(cx, &[helper], None, &heartbeat.encode());
+        let heartbeat = heartbeat.encode();
+        if links.charge(cx, helper, SIGNATURE_COST) && can_spare_a_copy(cx, &heartbeat) {
+            signer.send(cx, &[helper], None, &heartbeat);
         }
     }
 
@@ -224,7 +246,7 @@ impl Forwarding {
         if !is_genuine(cx, signed) {
             return cx.strike(author, DropReason::Forged);
         }
-        let (delivery, bytes) = (Packet::delivery_of(&signed.packet), Arc::<[u8]>::from(bytes));
+        let (delivery, bytes) = (delivery_of_signed(&signed.packet), Arc::<[u8]>::from(bytes));
         listeners.into_iter().for_each(|to| cx.output(Output::Send(to, delivery, bytes.clone())));
     }
 

@@ -10,8 +10,6 @@ use crate::proto::timers::Timer;
 use crate::proto::wire::{Instance, Packet};
 use crate::{Departure, DropReason, Event, PlayerId};
 
-/// A member that talks but never sends the two buffers that would show it.
-const NO_SHOW: Duration = Duration::from_secs(10);
 /// After a stall this long we have surely been dropped, and may have been forgotten.
 const LONG_STALL: Duration = Duration::from_secs(60);
 /// How long after a stall or a blackout we believe a peer who says that it dropped us.
@@ -65,7 +63,7 @@ impl Liveness {
             && self.blackout.is_none_or(|lost| lost == 1);
         for (id, member) in roster.iter() {
             let silence = cx.now - member.heard;
-            let has_not_shown = !member.is_shown() && cx.now - member.met >= NO_SHOW;
+            let has_not_shown = !member.is_shown() && cx.now - member.met >= timings.introduction;
             if silence >= timings.reap && (member.is_reaped || announces && member.is_shown()) {
                 if !member.is_reaped {
                     let incarnation = member.profile.incarnation;

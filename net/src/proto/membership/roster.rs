@@ -12,7 +12,7 @@ use crate::proto::links::allowance::Allowance;
 use crate::proto::links::table::{ASK_PERIOD, Links};
 use crate::proto::timers::Timer;
 use crate::proto::wire::{Ask, BUCKETS, Digest, Incarnation, Instance, Packet, Profile};
-use crate::{Departure, DropReason, Event, PlayerId, RoomTime, Route};
+use crate::{Departure, DropReason, Event, PlayerId, Refused, RoomTime, Route};
 
 /// As long as a lost member is dialled.
 const TOMBSTONE_TIME: Duration = Duration::from_secs(600);
@@ -114,6 +114,15 @@ impl Roster {
     /// Those who are shown, and ourselves.
     pub fn head_count(&self) -> usize {
         self.slot_count - self.free_slots.len() + 1
+    }
+
+    /// Whom a message is for: one player, or with `None` all who are shown.
+    pub fn recipients(&self, to: Option<PlayerId>) -> Result<Vec<PlayerId>, Refused> {
+        match to {
+            Some(id) if !self.is_shown(id) => Err(Refused::Absent(id)),
+            Some(id) => Ok(vec![id]),
+            None => Ok(self.shown().map(|(id, _)| id).collect()),
+        }
     }
 
     pub fn tombstone_count(&self) -> usize {

@@ -10,11 +10,12 @@ use std::time::Duration;
 
 use rand::RngExt;
 
+use super::pace::Watcher;
 use crate::frame::JUMP;
 use crate::proto::context::Context;
 use crate::proto::instant::Instant;
 use crate::proto::io::{Delivery, Output, Topic};
-use crate::proto::links::table::Links;
+use crate::proto::links::table::{Link, Links};
 use crate::proto::membership::roster::Roster;
 use crate::proto::timers::Timer;
 use crate::proto::wire::{Buffer, RawFrame};
@@ -28,6 +29,8 @@ const WALK: u32 = 3;
 const PLAYBACK: Duration = Duration::from_millis(270);
 /// A round trip that is longer is a sign of overload, to which more neighbours would only add.
 const LONGEST_TRIP: Duration = Duration::from_millis(300);
+/// A link that has been silent for this long is dead, and its member is heard through a helper.
+const LANE_SILENCE: Duration = Duration::from_secs(3);
 /// Head counts at which a peer narrows to one channel, and widens again.
 const NARROW_AT: usize = 24;
 const WIDEN_AT: usize = 18;
@@ -129,6 +132,25 @@ impl Interest {
         let (Some(sighting), [_, ..]) = (listener.sighting, frames) else { return true };
         let margin = sighting.range(now, round_trip.unwrap_or_default()).saturating_add(OVERHANG);
         frames.iter().any(|frame| self.is_within(frame.pose, sighting.pose, margin))
+    }
+
+    pub fn count(&self) -> usize {
+        self.listeners.len()
+    }
+
+    /// Those who get all of our buffers. `own` are the frames of the latest.
+    pub fn watchers(&self, now: Instant, links: &Links, own: &[RawFrame]) -> Vec<Watcher> {
+        let watcher = |(&id, listener): (&PlayerId, &Listener)| {
+            let link = links.get(id).filter(|link| link.incarnation().is_some());
+            let is_near = self.is_near(now, link.and_then(Link::round_trip), listener, own);
+            let poses = listener.sighting.zip(own.last());
+            let distance = poses.map_or(0, |(theirs, ours)| theirs.pose.steps_to(ours.pose));
+            let is_heard = |link: &&Link| now - link.heard() < LANE_SILENCE;
+            let loss = link.filter(is_heard).and_then(|link| link.lane_loss(now));
+            let watcher = Watcher { id, loss, distance: is_near.then_some(distance) };
+            (is_near || listener.only.is_none()).then_some(watcher)
+        };
+        self.listeners.iter().filter_map(watcher).collect()
     }
 
     /// Gives a buffer to the neighbours that do not listen to its channel.

@@ -8,15 +8,23 @@ use std::time::Duration;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 
+use super::lane::Recent;
+use super::pace::{Means, Pace, Watcher};
+use crate::proto::budget::OVERHEAD_BYTES;
 use crate::proto::context::{Context, Effect, RETRY};
 use crate::proto::instant::Instant;
+use crate::proto::io::{Delivery, Output};
 use crate::proto::links::table::Links;
 use crate::proto::timers::Timer;
-use crate::proto::wire::{Buffer, MAX_FRAMES, Packet, RawFrame};
-use crate::{CHANNELS, Channel, PlayerId, Pose, TICK, TICKS_PER_SECOND, Tick};
+use crate::proto::wire::{Buffer, Packet, RawFrame};
+use crate::{CHANNELS, Channel, PlayerId, Pose, TICK, Tick};
 
-/// Buffers are as small as this many packets a second allow: one frame for up to seven watchers.
-const PACKET_BUDGET: usize = 210;
+/// The part of a limited uplink that positions may take, in hundredths, and the part while
+/// links are being made, which would otherwise take for ever.
+const SHARE_OF_UPLINK: u64 = 80;
+const SHARE_WHILE_LINKING: u64 = 50;
+/// Players walk about 50 pixels in this time, which is little beside a view.
+const PACE_PERIOD: Duration = Duration::from_millis(500);
 /// A channel that has had nothing for this long can't wait for its turn.
 const STARVED: Duration = Duration::from_millis(1050);
 /// Whoever we meet gets every buffer for this long, to see us at once even if we stand still.
@@ -27,7 +35,6 @@ const IDLE_GAME: Duration = Duration::from_millis(150);
 /// Who listens to our buffers, and what each buffer tells them beside its frames.
 #[derive(Clone, Copy, Default)]
 pub(in crate::proto) struct Audience {
-    pub others: usize,
     pub has_narrow_listeners: bool,
     pub version: u32,
     pub listens: Option<Channel>,
@@ -36,6 +43,8 @@ pub(in crate::proto) struct Audience {
 #[derive(Default)]
 pub(in crate::proto) struct Recorder {
     pinned_frames: Option<u8>,
+    pace: Pace,
+    recent: Recent,
     next_tick: Tick,
     recorded_at: Instant,
     last: Option<RawFrame>,
@@ -53,7 +62,7 @@ pub(in crate::proto) struct Recorder {
     /// The channels in our own order, the next one first, each with when its listeners last heard us.
     channels: Vec<(Channel, Instant)>,
     buffers_by_channel: [u64; CHANNELS],
-    /// Buffers that wait to leave with a later one, while we are overloaded.
+    /// Buffers that wait to leave with a later one, while packets are scarce.
     held: Vec<Effect>,
 }
 
@@ -81,6 +90,30 @@ impl Recorder {
         Packet::Buffer(self.latest_buffer(audience))
     }
 
+    /// Shares out the packets that we can afford among `others`, of whom these get every buffer.
+    pub fn set_pace(
+        &mut self,
+        cx: &mut Context,
+        others: usize,
+        watchers: &[Watcher],
+        is_linking: bool,
+    ) {
+        let pinned_frames = self.pinned_frames.map(usize::from);
+        let means = Means { others, packets: None, batch: cx.timings.batch, pinned_frames };
+        self.pace = Pace::new(means, watchers);
+        if let Some(limit) = cx.budget.limit() {
+            let buffer = self.latest_buffer(Audience::default()).encode().len();
+            let share = if is_linking { SHARE_WHILE_LINKING } else { SHARE_OF_UPLINK };
+            let for_positions = (limit * share / 100) as usize;
+            let packets = Some(for_positions / (OVERHEAD_BYTES + buffer));
+            let affordable = Pace::new(Means { packets, ..means }, watchers);
+            if std::mem::replace(&mut self.pace, affordable) != self.pace {
+                cx.budget.note_lack(cx.now);
+            }
+        }
+        cx.set_timer(Timer::Pace, cx.now + PACE_PERIOD);
+    }
+
     /// Sends every buffer to everyone for a while.
     pub fn stay_awake(&mut self, cx: &mut Context) {
         self.awake_until = cx.now + AWAKE;
@@ -98,6 +131,7 @@ impl Recorder {
 
     pub fn on_link_closed(&mut self, id: PlayerId) {
         self.greeted.remove(&id);
+        self.pace.lanes.retain(|lane| lane.id != id);
     }
 
     pub fn record(
@@ -109,9 +143,8 @@ impl Recorder {
     ) -> Tick {
         let (now, tick) = (cx.now, self.push(cx.now, pose, state));
         cx.set_timer(Timer::Heartbeat, now + IDLE_GAME);
-        let packets = audience.others * TICKS_PER_SECOND as usize;
-        let affordable = packets.div_ceil(PACKET_BUDGET).clamp(1, MAX_FRAMES);
-        let frames = self.pinned_frames.map_or(affordable, usize::from);
+        let frames = self.pace.frames;
+        self.send_on_lanes(cx, audience);
         if self.pending.len() < frames {
             return tick;
         }
@@ -125,13 +158,22 @@ impl Recorder {
         if is_news || would_be_late {
             self.queue(now, audience, must_reach_all);
         }
-        if !is_news || self.held.len() > cx.timings.held_buffers.into() {
+        if !is_news || self.held.len() >= self.pace.batch {
             self.release(cx);
         }
         if !is_news && !would_be_late {
             self.send_to_the_greeted(cx, audience);
         }
         tick
+    }
+
+    fn send_on_lanes(&self, cx: &mut Context, Audience { version, listens, .. }: Audience) {
+        // Where the period allows, a datagram shares the packet of each buffer.
+        let is_in_step =
+            self.pace.lanes.iter().all(|it| self.pace.frames.is_multiple_of(it.period));
+        let phase = if is_in_step { self.pending.len() } else { self.next_tick.0 as usize };
+        let header = Buffer { version, listens, frames: Vec::new() };
+        self.recent.send(cx, &self.pace.lanes, phase, &header);
     }
 
     /// Sends a buffer that is not full, so that playback ends where we did.
@@ -171,11 +213,13 @@ impl Recorder {
     fn push(&mut self, now: Instant, pose: Pose, state: &[u8]) -> Tick {
         let same_state =
             self.last.as_ref().map(|last| &last.state).filter(|last| ***last == *state);
-        self.changes[0] |= same_state.is_none() || self.pose() != Some(pose);
+        let is_change = same_state.is_none() || self.pose() != Some(pose);
+        self.changes[0] |= is_change;
         self.has_jumped |= self.pose().is_some_and(|last| last.jumps_to(pose));
         let state = same_state.cloned().unwrap_or_else(|| Arc::from(state));
         let frame = RawFrame { tick: self.next_tick, pose, state };
         self.pending.push(frame.clone());
+        self.recent.push(frame.clone(), is_change);
         (self.last, self.recorded_at) = (Some(frame), now);
         let next = Tick(self.next_tick.0.saturating_add(1));
         std::mem::replace(&mut self.next_tick, next)
@@ -210,7 +254,11 @@ impl Recorder {
 
     fn send_to_the_greeted(&mut self, cx: &mut Context, audience: Audience) {
         self.greeted.retain(|_, until| cx.now < *until);
-        self.greeted.keys().for_each(|id| cx.send(*id, &self.heartbeat(audience)));
+        if !self.greeted.is_empty() {
+            let bytes = self.latest_buffer(audience).encode();
+            let send = |&id| cx.output(Output::Send(id, Delivery::Latest, bytes.clone()));
+            self.greeted.keys().for_each(send);
+        }
     }
 }
 
@@ -222,7 +270,7 @@ mod tests {
     fn while_we_are_overloaded_buffers_leave_together_and_none_is_left_behind() {
         let (mut cx, audience) = (Context::of_player(1), Audience::default());
         let mut recorder = Recorder::new(None, &mut cx.rng);
-        cx.timings.held_buffers = 2;
+        recorder.pace.batch = 3;
         let sent = |cx: &mut Context| -> Vec<u32> {
             let tick = |effect| match effect {
                 Effect::PublishBuffer(_, buffer) => buffer.frames[0].tick.0,

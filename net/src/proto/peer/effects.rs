@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Peer;
-use crate::proto::context::Effect;
+use crate::proto::context::{Effect, RETRY};
 use crate::proto::io::{Output, Topic};
 use crate::proto::membership::forwarding::Signer;
 use crate::proto::state::history;
@@ -43,6 +43,11 @@ impl Peer {
                 self.signer().send_via(&mut self.cx, &mut self.links, helper, id, &packet);
             }
             Effect::Answer(id, packet) => links.answer(cx, id, &packet),
+            Effect::SendBulk(id, packet) => {
+                self.uplink.watch_closely(cx);
+                self.bulk.add(cx, id, &packet);
+            }
+            Effect::Burst => self.uplink.watch_closely(cx),
             Effect::Publish(packet) => self.publish(Topic::Control, packet.encode()),
             Effect::PublishBuffer(channel, buffer) => {
                 let bytes = buffer.encode();
@@ -61,12 +66,19 @@ impl Peer {
                 self.links.ping(&mut self.cx, id, digests);
             }
 
-            Effect::Admitted(id) => cx.push(Effect::Ping { id, compares: true }),
-            Effect::Introduced(id) => self.dialler.cancel(id),
+            Effect::Admitted(id) => {
+                self.uplink.watch_closely(cx);
+                cx.push(Effect::Ping { id, compares: true });
+            }
+            Effect::Introduced(id) => {
+                self.dialler.on_introduced(id);
+                cx.set_timer(Timer::Pace, cx.now + RETRY);
+            }
             Effect::LinkClosed(id) => {
                 let member = roster.get(id);
                 self.dialler.redial(cx, id, member.map(|member| &member.profile.addresses[..]));
                 self.recorder.on_link_closed(id);
+                self.bulk.on_link_closed(id);
                 if member.is_none() {
                     self.clock.forget(id);
                 }
@@ -75,11 +87,13 @@ impl Peer {
             }
             Effect::Dial(id) => {
                 if let Some(member) = roster.get(id) {
-                    self.dialler.want(cx, id, &member.profile.addresses);
+                    self.dialler.want(cx, id, &member.profile.addresses, true);
                 }
             }
 
-            Effect::Attempt(id, addresses) => self.attempts.add(cx, links, id, addresses),
+            Effect::Attempt(id, addresses, breadth) => {
+                self.attempts.add(cx, links, id, addresses, breadth)
+            }
 
             Effect::MemberAdded(id) => {
                 let Some(member) = roster.get(id) else { return };
@@ -109,7 +123,7 @@ impl Peer {
             Effect::Expel(id, reason) => {
                 // Its link may outlast it, and by then we would have forgotten where to dial.
                 if let Some(member) = roster.get(id).filter(|_| links.contains(id)) {
-                    self.dialler.want(cx, id, &member.profile.addresses);
+                    self.dialler.want(cx, id, &member.profile.addresses, false);
                 }
                 roster.remove(cx, id, reason);
             }
@@ -119,6 +133,7 @@ impl Peer {
                 self.playbacks.remove(id);
                 self.clock.forget(id);
                 self.messages.remove(id, profile.incarnation);
+                self.unreliable.remove(id);
                 self.dialler.on_departure(id, reason);
                 if let Some(name) = name {
                     self.claims.follow(cx, own, id, [Some(&profile), None]);
@@ -158,15 +173,17 @@ impl Peer {
     /// Sends to each linked subscriber, and signed to whoever forwards our packets to the rest.
     fn publish(&mut self, topic: Topic, bytes: Arc<[u8]>) {
         self.outbox.stats.bytes_sent += (self.interest.listener_count(topic) * bytes.len()) as u64;
-        self.cx.output(Output::Publish(topic, Packet::delivery_of(&bytes), bytes.clone()));
+        // Copies first: a helper that has read our goodbye forwards nothing more.
         let signer = self.signer();
         self.forwarding.send_copies(&mut self.cx, &self.links, signer, &bytes);
+        self.cx.output(Output::Publish(topic, Packet::delivery_of(&bytes), bytes));
     }
 
     fn on_head_count_changed(&mut self) {
         self.retime();
         self.clock.set_company(self.cx.now, self.liveness.review(&mut self.cx, &self.roster));
         self.cx.set_timer(Timer::Channels, self.cx.now);
+        self.cx.set_timer(Timer::Pace, self.cx.now + RETRY);
     }
 
     pub(super) fn signer(&self) -> Signer {

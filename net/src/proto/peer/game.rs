@@ -109,6 +109,23 @@ impl Peer {
         })
     }
 
+    /// As [`Self::send`], for a message that may be lost.
+    pub fn send_unreliable(
+        &mut self,
+        now: Instant,
+        to: Option<PlayerId>,
+        kind: &str,
+        body: Vec<u8>,
+    ) -> Result<(), Refused> {
+        let incarnation = self.profile.get().incarnation;
+        self.at(now, |Self { cx, links, roster, messages, unreliable, .. }| {
+            let mut rest = unreliable.send(cx, (links, roster), to, kind, &body)?;
+            messages.enqueue_if_clear(&mut rest, kind, body);
+            messages.transmit(cx, links, roster, incarnation, rest);
+            Ok(())
+        })
+    }
+
     pub fn unacknowledged_count(&self) -> usize {
         self.messages.unacknowledged_count()
     }

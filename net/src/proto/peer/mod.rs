@@ -16,8 +16,11 @@ use super::health::Health;
 use super::instant::Instant;
 use super::io::{Input, Output, Topic};
 use super::links::attempts::Attempts;
+use super::links::bulk::Bulk;
 use super::links::dialler::{self, Dialler};
+use super::links::probing::Probing;
 use super::links::table::Links;
+use super::links::uplink::Uplink;
 use super::membership::anti_entropy::AntiEntropy;
 use super::membership::forwarding::Forwarding;
 use super::membership::liveness::Liveness;
@@ -31,6 +34,7 @@ use super::state::clock::Clock;
 use super::state::facts::{Facts, Stamp};
 use super::state::history::Voters;
 use super::state::messages::Messages;
+use super::state::unreliable::Unreliable;
 use super::timers::Timer;
 use super::timings::Timings;
 use super::wire::{Incarnation, Instance, Packet};
@@ -44,6 +48,9 @@ pub(crate) struct Peer {
     links: Links,
     dialler: Dialler,
     attempts: Attempts,
+    probing: Probing,
+    uplink: Uplink,
+    bulk: Bulk,
     profile: OwnProfile,
     roster: Roster,
     liveness: Liveness,
@@ -56,6 +63,7 @@ pub(crate) struct Peer {
     claims: Claims,
     facts: Facts,
     messages: Messages,
+    unreliable: Unreliable,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,6 +83,7 @@ impl Peer {
         for topic in Channel::all().map(Topic::Channel).into_iter().chain([Topic::Control]) {
             outbox.push(Output::Subscribe(topic));
         }
+        outbox.push(Output::AckDelay(cx.timings.ack_delay));
         outbox.emit(Event::Vip(cx.me));
         Self {
             outbox,
@@ -83,6 +92,9 @@ impl Peer {
             links: Links::new(config),
             dialler: Dialler::default(),
             attempts: Attempts::new(),
+            probing: Probing::default(),
+            uplink: Uplink::default(),
+            bulk: Bulk::default(),
             profile: OwnProfile::new(Incarnation(incarnation), name),
             roster: Roster::default(),
             liveness: Liveness::new(cx.me),
@@ -95,6 +107,7 @@ impl Peer {
             claims: Claims::default(),
             facts: Facts::default(),
             messages: Messages::default(),
+            unreliable: Unreliable::default(),
             cx,
         }
     }
@@ -111,7 +124,10 @@ impl Peer {
         match input {
             Input::Packet(from, bytes) => self.receive(from, bytes),
             Input::LinkUp(id, route) => self.links.open(cx, id, route),
-            Input::Rerouted(id, route) => self.links.reroute(id, route),
+            Input::Rerouted(id, route) => {
+                self.links.reroute(id, route);
+                self.uplink.forget(id);
+            }
             Input::LinkDown(id) => self.links.close(cx, id, "its connection has ended"),
             Input::Found(id, addresses, source) => {
                 self.dialler.found(cx, &self.links, id, addresses, source.into());
@@ -120,7 +136,15 @@ impl Peer {
                 tracing::trace!(peer = %id, ?path, "it has no address for this path");
                 self.attempts.on_no_address(cx, id);
             }
-            Input::Lane(..) | Input::Losses(..) | Input::Uploaded(_) => {}
+            Input::Lane(id, has_lane) => {
+                self.links.set_lane(id, has_lane);
+                self.uplink.forget(id);
+                cx.set_timer(Timer::Pace, cx.now);
+            }
+            // What our own queue drops would only be made worse by repeats.
+            Input::Losses(..) if !self.uplink.is_calm(now) => {}
+            Input::Losses(id, losses) => self.links.on_losses(now, id, losses),
+            Input::Uploaded(total) => self.uplink.on_uploaded(cx, total),
             Input::Handshake(took) => self.attempts.on_handshake(took),
             Input::Foreign(id) => self.links.shun(cx, id),
             Input::Reachable(addresses) => {
@@ -134,6 +158,10 @@ impl Peer {
     /// Any input, and any call of the game's, may bring this forward.
     pub fn next_wake(&self) -> Instant {
         self.cx.timers.earliest().expect("the health check is always set")
+    }
+
+    pub fn is_overloaded(&self) -> bool {
+        self.cx.timings.is_overloaded
     }
 
     pub fn batching_delay(&self) -> Duration {
@@ -162,6 +190,7 @@ impl Peer {
                 self.cx.set_timer(Timer::Health, self.cx.now + self.cx.timings.health_check);
             }
             Timer::Link => links.close_overdue(cx),
+            Timer::Probe => self.probing.probe_the_quiet(cx, links),
             Timer::Liveness => self.clock.set_company(cx.now, self.liveness.check(cx, roster)),
             Timer::Forwarding => {
                 self.forwarding.seek_helpers(cx, links, roster, self.anti_entropy.rumours())
@@ -176,6 +205,12 @@ impl Peer {
             Timer::Channels => {
                 self.interest.choose_channels(cx, links, roster, self.recorder.latest())
             }
+            Timer::Uplink => self.uplink.probe(cx, links, self.attempts.is_linking(cx.now)),
+            Timer::Pace => {
+                let watchers = self.interest.watchers(cx.now, links, self.recorder.latest());
+                let is_linking = self.attempts.is_linking(cx.now);
+                self.recorder.set_pace(cx, self.interest.count(), &watchers, is_linking);
+            }
             Timer::Profile => self.profile.publish(cx),
             Timer::Heartbeat => {
                 let audience = self.audience();
@@ -184,6 +219,7 @@ impl Peer {
             Timer::Resend => {
                 self.messages.resend(cx, links, roster, self.profile.get().incarnation)
             }
+            Timer::Bulk => self.bulk.send_due(cx),
             Timer::Expiry => {
                 links.expire(cx);
                 roster.expire(cx);
@@ -228,15 +264,23 @@ impl Peer {
         let players = self.roster.head_count().max(linked + 1);
         let old =
             std::mem::replace(&mut self.cx.timings, Timings::new(players, self.health.overload()));
-        if self.cx.timings.heartbeat < old.heartbeat {
-            self.cx.set_timer(Timer::Link, self.cx.now);
-            self.cx.set_timer(Timer::Heartbeat, self.cx.now);
+        if self.cx.timings.ack_delay != old.ack_delay {
+            self.outbox.push(Output::AckDelay(self.cx.timings.ack_delay));
+        }
+        if self.cx.timings.batch != old.batch {
+            self.cx.set_timer(Timer::Pace, self.cx.now);
+        }
+        if self.cx.timings.link_silence < old.link_silence
+            || self.cx.timings.heartbeat < old.heartbeat
+        {
+            for timer in [Timer::Link, Timer::Probe, Timer::Liveness, Timer::Heartbeat] {
+                self.cx.set_timer(timer, self.cx.now);
+            }
         }
     }
 
     fn audience(&self) -> Audience {
         Audience {
-            others: self.roster.head_count() - 1,
             has_narrow_listeners: self.interest.has_narrow_listeners(),
             version: self.profile.get().version,
             listens: self.interest.listens(),
@@ -284,6 +328,7 @@ impl Peer {
     pub fn stats(&self) -> Stats {
         let mut stats = self.outbox.stats;
         stats.buffers_by_channel = self.recorder.buffers_by_channel();
+        stats.upload_limit = self.uplink.binding_limit(&self.cx);
         stats
     }
 

@@ -3,8 +3,9 @@
 use super::Peer;
 use crate::proto::links::allowance::Allowance;
 use crate::proto::links::dialler::Reason;
+use crate::proto::links::probing;
 use crate::proto::membership::{anti_entropy, forwarding};
-use crate::proto::wire::{Contact, Incarnation, Instance, Packet, Ping, Pong, Signed};
+use crate::proto::wire::{Buffer, Contact, Incarnation, Instance, Packet, Ping, Pong, Signed};
 use crate::{Departure, DropReason, PlayerId};
 
 impl Peer {
@@ -27,6 +28,8 @@ impl Peer {
             _ if !is_admitted => {}
             Packet::Ping(ping) => self.on_ping(from, &ping),
             Packet::Pong(pong) => self.on_pong(from, &pong),
+            Packet::Probe(sent) => probing::echo(cx, links, from, sent),
+            Packet::Echo(echo) => self.uplink.on_echo(cx, from, echo),
             Packet::Ask(ask) => self.on_ask(from, None, ask.dropped),
             Packet::Profile(profile) => roster.on_profile(cx, links, from, None, *profile),
             Packet::Roster(ids) => self.anti_entropy.on_roster(cx, links, roster, from, ids),
@@ -44,6 +47,8 @@ impl Peer {
                     cx.send(from, &roster.ask(from));
                 }
             }
+            Packet::Frames(frames) => self.on_frames(from, frames),
+            Packet::Unreliable(message) => self.unreliable.on_message(cx, roster, from, message),
             Packet::Forward(ids) => self.forwarding.on_forward(cx, links, roster, from, &ids),
             Packet::Copy(()) => {
                 let (signer, heartbeat) = (self.signer(), self.recorder.heartbeat(self.audience()));
@@ -64,9 +69,7 @@ impl Peer {
         match packet {
             Packet::Buffer(buffer) => {
                 self.outbox.stats.buffers_received += 1;
-                roster.on_buffer(cx, from, buffer.version);
-                self.interest.on_buffer(cx.now, from, &buffer);
-                self.playbacks.on_frames(cx.now, from, buffer.frames);
+                self.on_frames(from, buffer);
             }
             Packet::Reap(reaped) => self.liveness.on_reap(cx, roster, from, reaped),
             Packet::Quit(leaver) if leaver.id != from => cx.strike(from, DropReason::Forged),
@@ -81,6 +84,12 @@ impl Peer {
             Packet::Quit(_) | Packet::Unknown => {}
             _ => cx.strike(from, DropReason::Unexpected),
         }
+    }
+
+    fn on_frames(&mut self, from: PlayerId, buffer: Buffer) {
+        self.roster.on_buffer(&mut self.cx, from, buffer.version);
+        self.interest.on_buffer(self.cx.now, from, &buffer);
+        self.playbacks.on_frames(self.cx.now, from, buffer.frames);
     }
 
     fn on_forwarded(&mut self, helper: PlayerId, signed: &Signed) {
@@ -138,19 +147,23 @@ impl Peer {
         };
         cx.send(from, &Packet::Pong(pong));
         if let Some(([our_roster, our_facts], [their_roster, their_facts])) = compared {
-            self.facts.send_differences(
-                cx,
-                (links, &self.clock),
-                stamp,
-                from,
-                [our_facts, their_facts],
-            );
+            // Its digests don't yet show what is still on its way.
+            if !self.bulk.is_sending_to(from) {
+                self.facts.send_differences(
+                    cx,
+                    (links, &self.clock),
+                    stamp,
+                    from,
+                    [our_facts, their_facts],
+                );
+            }
             anti_entropy::send_differences(cx, links, roster, from, [our_roster, their_roster]);
         }
     }
 
     fn on_pong(&mut self, from: PlayerId, pong: &Pong) {
         let Some(sample) = self.links.on_pong(self.cx.now, from, pong.nonce) else { return };
+        self.uplink.on_pong(&mut self.cx, &self.links, from, sample.round_trip);
         if sample.is_quick {
             let history = self.profile.get().history;
             self.clock.read(&mut self.cx, &self.links, history, from, pong, sample.round_trip);

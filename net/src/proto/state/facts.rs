@@ -186,7 +186,7 @@ impl Facts {
         facts.truncate(FACTS_PER_REPAIR);
         for page in facts.chunks(FACTS_PER_PACKET) {
             let marked = page.iter().map(|&fact| SignedFact { history, ..fact.clone() });
-            cx.send(to, &Packet::Facts(marked.collect()));
+            cx.push(Effect::SendBulk(to, Packet::Facts(marked.collect())));
         }
     }
 }

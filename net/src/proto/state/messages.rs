@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use serde_bytes::ByteBuf;
 
+use crate::proto::budget::Priority;
 use crate::proto::context::{Context, Effect, RETRY, remember};
 use crate::proto::instant::{Budget, Instant};
 use crate::proto::limits::{
@@ -26,6 +27,8 @@ use crate::{DropReason, Event, Message, PlayerId, Refused};
 const RESEND_AFTER: Duration = Duration::from_millis(500);
 /// A player that is heard, but leaves a message unanswered for this long, is not reading.
 const DEAF: Duration = Duration::from_secs(10);
+/// A message a tick, for a round trip of half a second.
+const CLEAR_OUTBOX: usize = 16;
 
 #[derive(Default)]
 pub(in crate::proto) struct Messages {
@@ -143,27 +146,33 @@ impl Messages {
         kind: &str,
         body: Vec<u8>,
     ) -> Result<Vec<PlayerId>, Refused> {
-        let recipients: Vec<_> = match to {
-            Some(id) if !roster.is_shown(id) => return Err(Refused::Absent(id)),
-            Some(id) => vec![id],
-            None => roster.shown().map(|(id, _)| id).collect(),
-        };
+        let recipients = roster.recipients(to)?;
         let (full, recipients): (Vec<_>, Vec<_>) =
             recipients.into_iter().partition(|id| self.streams[id].is_full());
         let must_wait = full.iter().any(|id| !self.streams[id].is_deaf(cx.now));
         if must_wait || !self.sending.spend(cx.now, MESSAGES_OUT, 1) {
             return Err(Refused::TooFast);
         }
-        self.last_number += 1;
+        self.add_to_outboxes(&recipients, kind, body);
+        full.into_iter().for_each(|deaf| cx.push(Effect::Ban(deaf)));
+        Ok(recipients)
+    }
+
+    /// Adds a message that may as well be lost, for those of these players who are keeping up.
+    pub fn enqueue_if_clear(&mut self, recipients: &mut Vec<PlayerId>, kind: &str, body: Vec<u8>) {
+        recipients.retain(|id| self.streams[id].outbox.len() < CLEAR_OUTBOX);
+        self.add_to_outboxes(recipients, kind, body);
+    }
+
+    fn add_to_outboxes(&mut self, recipients: &[PlayerId], kind: &str, body: Vec<u8>) {
+        self.last_number += u64::from(!recipients.is_empty());
         let message =
             Arc::new(Unacknowledged { number: self.last_number, kind: kind.to_owned(), body });
-        for id in &recipients {
+        for id in recipients {
             self.streams
                 .entry(*id)
                 .and_modify(|stream| stream.outbox.push_back((message.clone(), None)));
         }
-        full.into_iter().for_each(|deaf| cx.push(Effect::Ban(deaf)));
-        Ok(recipients)
     }
 
     /// Sends what these players' outboxes allow, oldest first, so that those who share a helper take
@@ -186,6 +195,15 @@ impl Messages {
         while let Some((_, id)) = turns.pop_first()
             && let Some(stream) = self.streams.get_mut(&id)
         {
+            let bytes = stream.outbox[stream.in_flight].0.body.len();
+            let priority = Priority::of_message(bytes);
+            if let Err(later) = cx.budget.spend(now, priority, bytes) {
+                cx.set_timer(Timer::Resend, later);
+                continue;
+            }
+            if priority == Priority::Bulk {
+                cx.push(Effect::Burst);
+            }
             let packet = stream.next_message(ours);
             let cost = || limits::forwarding_cost(&packet.encode());
             if let Some(helper) = roster.get(id).and_then(|member| member.via.helper())

@@ -6,3 +6,4 @@ pub(super) mod fact_table;
 pub(super) mod facts;
 pub(super) mod history;
 pub(super) mod messages;
+pub(super) mod unreliable;

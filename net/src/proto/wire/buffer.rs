@@ -10,6 +10,9 @@ use crate::{Channel, Pose, Tick};
 
 pub(super) const BUFFER_KIND: u8 = 2;
 pub(crate) const MAX_FRAMES: usize = 4;
+/// A datagram has the same layout, and room for repeats.
+pub(super) const FRAMES_KIND: u8 = 19;
+pub(crate) const MAX_RECENT_FRAMES: usize = 12;
 
 /// A frame's mask has a bit for each of x, y and facing, then these. The zone changes least, so it
 /// has the one bit that can push the mask out of a single byte.
@@ -63,8 +66,12 @@ fn axes(pose: Pose) -> [i64; 3] {
 impl Buffer {
     /// The whole packet, with its kind.
     pub fn encode(&self) -> Arc<[u8]> {
+        self.encode_as(BUFFER_KIND)
+    }
+
+    pub(super) fn encode_as(&self, kind: u8) -> Arc<[u8]> {
         let mut bytes = Vec::with_capacity(64);
-        bytes.push(BUFFER_KIND);
+        bytes.push(kind);
         self.write(&mut Encoder::from(&mut bytes)).expect("a Vec takes any write");
         bytes.into()
     }
@@ -101,7 +108,7 @@ impl Buffer {
         Ok(())
     }
 
-    pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
+    pub(super) fn decode(bytes: &[u8], most_frames: usize) -> Option<Self> {
         let mut input = Items(bytes);
         let version = input.number()?;
         let listens = match input.number::<usize>()? {
@@ -109,7 +116,7 @@ impl Buffer {
             channel => Some(Channel::new(channel - 1)?),
         };
         let first: u32 = input.number()?;
-        let count = input.number().filter(|&count| count <= MAX_FRAMES)?;
+        let count = input.number().filter(|&count| count <= most_frames)?;
         let mut frames: Vec<RawFrame> = Vec::with_capacity(count);
         let mut predictor = Predictor::default();
         for index in 0..count as u32 {
@@ -192,7 +199,7 @@ mod tests {
                 .collect();
             let listens = Channel::new(rng.random_range(0..12));
             let buffer = Buffer { version: rng.random(), listens, frames };
-            assert_eq!(Buffer::decode(&bytes_of(&buffer)), Some(buffer));
+            assert_eq!(Buffer::decode(&bytes_of(&buffer), MAX_FRAMES), Some(buffer));
         }
     }
 
@@ -215,7 +222,7 @@ mod tests {
     fn a_tick_or_a_coordinate_that_overflows_is_malformed() {
         let last_tick = [0, 0, 0x1A, 0xFF, 0xFF, 0xFF, 0xFF, 2, 8, 0x41, 0xF6, 0];
         let huge_x = [0, 0, 0, 1, 9, 0x1A, 0x80, 0, 0, 0, 0x41, 0xF6];
-        assert_eq!(Buffer::decode(&last_tick), None);
-        assert_eq!(Buffer::decode(&huge_x), None);
+        assert_eq!(Buffer::decode(&last_tick, MAX_FRAMES), None);
+        assert_eq!(Buffer::decode(&huge_x, MAX_FRAMES), None);
     }
 }

@@ -3,5 +3,5 @@
 mod buffer;
 mod packet;
 
-pub(crate) use self::buffer::{Buffer, MAX_FRAMES, RawFrame};
+pub(crate) use self::buffer::{Buffer, MAX_FRAMES, MAX_RECENT_FRAMES, RawFrame};
 pub(crate) use self::packet::*;

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::{ByteArray, ByteBuf};
 
-use super::buffer::{BUFFER_KIND, Buffer, Items};
+use super::buffer::{BUFFER_KIND, Buffer, FRAMES_KIND, Items, MAX_FRAMES, MAX_RECENT_FRAMES};
+use crate::proto::instant::Instant;
 use crate::proto::io::{Address, Delivery};
 use crate::proto::limits::*;
 use crate::{MAX_NAME_CHARS, PlayerId, RoomTime, Round, cbor, plain_text};
@@ -33,7 +34,9 @@ pub(crate) struct Capabilities(pub u64);
 impl Capabilities {
     /// It marks its pongs, profiles and facts with their [`History`], and heeds those marks.
     pub const HISTORY: Self = Self(1);
-    pub const OURS: Self = Self::HISTORY;
+    /// It understands the packets that are made for datagrams, on whatever they come.
+    pub const LANE: Self = Self(2);
+    pub const OURS: Self = Self(Self::HISTORY.0 | Self::LANE.0);
 
     pub fn contains(self, wanted: Self) -> bool {
         self.0 & wanted.0 == wanted.0
@@ -51,6 +54,8 @@ macro_rules! packets {
         #[derive(Debug, Clone, PartialEq)]
         pub(crate) enum Packet {
             Buffer(Buffer),
+            /// The sender's latest frames, on the lane.
+            Frames(Buffer),
             $($name($body),)*
             /// From a later version.
             Unknown,
@@ -61,6 +66,7 @@ macro_rules! packets {
                 let mut bytes = Vec::new();
                 match self {
                     Self::Buffer(buffer) => return buffer.encode(),
+                    Self::Frames(frames) => return frames.encode_as(FRAMES_KIND),
                     $(Self::$name(body) => {
                         bytes.push($kind);
                         cbor::append(&mut bytes, body);
@@ -73,7 +79,8 @@ macro_rules! packets {
             fn parse(bytes: &[u8]) -> Option<Self> {
                 let mut items = Items(bytes);
                 Some(match items.number::<u64>()? {
-                    kind if kind == u64::from(BUFFER_KIND) => Self::Buffer(Buffer::decode(items.0)?),
+                    kind if kind == u64::from(BUFFER_KIND) => Self::Buffer(Buffer::decode(items.0, MAX_FRAMES)?),
+                    kind if kind == u64::from(FRAMES_KIND) => Self::Frames(Buffer::decode(items.0, MAX_RECENT_FRAMES)?),
                     $($kind => Self::$name(cbor::decode(items.0)?),)*
                     _ => Self::Unknown,
                 })
@@ -102,6 +109,9 @@ packets! {
     16 => Close(Vec<Closed>),
     17 => Message(ReliableMessage),
     18 => Ack(Ack),
+    20 => Probe(ProbeTime),
+    21 => Echo(Echo),
+    22 => Unreliable(UnreliableMessage),
 }
 
 /// The first packet on a link. `version` and `room` mean the same in every version.
@@ -233,6 +243,29 @@ pub(crate) struct Ack {
     pub number: u64,
 }
 
+/// Milliseconds on its writer's own clock, which wrap.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct ProbeTime(pub u32);
+
+impl ProbeTime {
+    pub fn of(instant: Instant) -> Self {
+        Self((instant.micros() / 1000) as u32)
+    }
+
+    pub fn micros_since(self, earlier: Self) -> i64 {
+        i64::from(self.0.wrapping_sub(earlier.0).cast_signed()) * 1000
+    }
+}
+
+/// The time in a probe, and when that came.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Echo(pub ProbeTime, pub ProbeTime);
+
+/// Its kind and its body.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct UnreliableMessage(pub String, pub ByteBuf);
+
 impl Packet {
     /// `None` if it is malformed, or over a limit.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
@@ -244,7 +277,11 @@ impl Packet {
 
     /// What an encoded packet needs of the driver.
     pub fn delivery_of(bytes: &[u8]) -> Delivery {
-        if bytes.first() == Some(&BUFFER_KIND) { Delivery::Latest } else { Delivery::Reliable }
+        match bytes.first() {
+            Some(&BUFFER_KIND) => Delivery::Latest,
+            Some(FRAMES_KIND..=22) => Delivery::Unreliable,
+            _ => Delivery::Reliable,
+        }
     }
 
     fn is_within_limits(&self) -> bool {
@@ -263,6 +300,9 @@ impl Packet {
             }
             Self::Message(message) => {
                 message.kind.len() <= MAX_KEY && message.body.len() <= MAX_MESSAGE
+            }
+            Self::Unreliable(UnreliableMessage(kind, body)) => {
+                kind.len() <= MAX_KEY && body.len() <= MAX_UNRELIABLE_MESSAGE
             }
             _ => true,
         }

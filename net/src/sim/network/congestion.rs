@@ -3,8 +3,8 @@
 
 use crate::sim::Micros;
 
-/// RFC 9002's, of two full packets.
-const MINIMUM_WINDOW: u64 = 2400;
+/// The native driver's floor.
+const MINIMUM_WINDOW: u64 = 32_000;
 
 /// `None` while the connection may send as it likes.
 #[derive(Default)]

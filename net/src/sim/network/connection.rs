@@ -1,24 +1,28 @@
 //! One end of a connection, as libp2p gives it: ordered streams, on which a lost packet stalls all
-//! behind it until it is sent again. It counts the bytes that QUIC would put on the wire.
+//! behind it until it is sent again, and datagrams. It counts the bytes that QUIC would put on the wire.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use super::wires::ACK_DELAY;
 use crate::Route;
 use crate::proto::Topic;
 use crate::sim::Micros;
 
-/// IPv4 20, UDP 8, and QUIC's flags 1, connection ID 8, packet number 1 and tag 16.
-pub(super) const HEADER_BYTES: u64 = 54;
+/// IPv4 20, UDP 8, and QUIC's flags 1, connection ID 4, packet number 1 and tag 16.
+pub(super) const HEADER_BYTES: u64 = 50;
 const ACK_FRAME_BYTES: u64 = 7;
 /// A QUIC stream frame's header, and the framing of the direct stream or of gossipsub.
 const DIRECT_FRAMING: u64 = 6 + 2;
 const GOSSIP_FRAMING: u64 = 6 + 8;
+const DATAGRAM_FRAMING: u64 = 2;
+/// So many packets are acknowledged at once, however long that may wait.
+const ACK_THRESHOLD: u8 = 10;
+/// In the place of a stream's number.
+const NO_STREAM: usize = 2;
 /// Inside a circuit each message also has a yamux header, and Noise's length and tag.
 const CIRCUIT_FRAMING: u64 = 12 + 2 + 16;
 /// What each end sends to negotiate its streams and to identify itself.
-const OPENING_BYTES: u64 = 1500;
+const OPENING_BYTES: u64 = 500;
 /// What one packet holds.
 pub(super) const MTU: u64 = 1200;
 
@@ -26,6 +30,7 @@ pub(super) const MTU: u64 = 1200;
 pub(in crate::sim) enum Message {
     Direct(Arc<[u8]>),
     Gossip(Arc<[u8]>),
+    Datagram(Arc<[u8]>),
     Subscriptions(Topics),
 }
 
@@ -68,9 +73,9 @@ impl Packet {
         self.0.len() as u64
     }
 
-    /// When the oldest thing in it was written.
-    pub fn written(&self) -> Micros {
-        self.0.iter().map(|segment| segment.written).min().unwrap_or(Micros::MAX)
+    /// When the oldest thing in it that must arrive was written.
+    pub fn written(&self) -> Option<Micros> {
+        self.0.iter().filter(|it| it.stream != NO_STREAM).map(|segment| segment.written).min()
     }
 
     /// The most often that anything in it has been lost.
@@ -82,7 +87,7 @@ impl Packet {
 /// Cuts messages into segments, and keeps those that have yet to get through.
 #[derive(Default)]
 pub(super) struct Sender {
-    next_number: [u64; 2],
+    next_number: [u64; 3],
     unsent: VecDeque<Segment>,
     /// Each with when its loss can first be known.
     lost: Vec<(Micros, Segment)>,
@@ -111,6 +116,7 @@ impl Sender {
             Message::Direct(bytes) => (0, DIRECT_FRAMING + bytes.len() as u64),
             Message::Gossip(bytes) => (1, GOSSIP_FRAMING + bytes.len() as u64),
             Message::Subscriptions(_) => (1, GOSSIP_FRAMING),
+            Message::Datagram(bytes) => (NO_STREAM, DATAGRAM_FRAMING + bytes.len() as u64),
         };
         let framing = if route == Route::Relay { CIRCUIT_FRAMING } else { 0 };
         self.push(now, stream, bytes + framing, Some(message));
@@ -129,7 +135,10 @@ impl Sender {
             left -= bytes;
             let message = message.take_if(|_| left == 0);
             let segment = Segment { stream, number, bytes, message, written: now, losses: 0 };
-            self.unsent.push_back(segment);
+            match stream {
+                NO_STREAM => self.unsent.push_front(segment),
+                _ => self.unsent.push_back(segment),
+            }
         }
     }
 
@@ -145,7 +154,7 @@ impl Sender {
     }
 
     pub fn lose(&mut self, packet: Packet, known_at: Micros) {
-        for segment in packet.0 {
+        for segment in packet.0.into_iter().filter(|segment| segment.stream != NO_STREAM) {
             self.backlog += segment.bytes;
             self.lost
                 .push((known_at, Segment { losses: segment.losses.saturating_add(1), ..segment }));
@@ -171,7 +180,10 @@ impl Receiver {
     /// Adds to `messages` those that the packet completes.
     pub fn read(&mut self, packet: Packet, messages: &mut Vec<Message>) {
         for Segment { stream, number, message, .. } in packet.0 {
-            let next = &mut self.next_number[stream];
+            let Some(next) = self.next_number.get_mut(stream) else {
+                messages.extend(message);
+                continue;
+            };
             if number != *next {
                 self.early.insert((stream, number), message);
                 continue;
@@ -189,27 +201,23 @@ impl Receiver {
 /// What acknowledgements cost. One that went out alone is counted at the next packet either way.
 #[derive(Default)]
 pub(super) struct Acknowledgements {
-    due: Option<Micros>,
+    /// When one is due, and for how many packets.
+    due: Option<(Micros, u8)>,
 }
 
 impl Acknowledgements {
-    const ALONE: u64 = HEADER_BYTES + ACK_FRAME_BYTES;
+    pub const ALONE: u64 = HEADER_BYTES + ACK_FRAME_BYTES;
 
-    /// The bytes that go with a packet that is sent now.
+    /// The bytes that go with a packet that is sent now, or have gone before it.
     pub fn on_send(&mut self, now: Micros) -> u64 {
-        self.due.take().map_or(0, |due| if due < now { Self::ALONE } else { ACK_FRAME_BYTES })
+        self.due.take().map_or(0, |(due, _)| if due < now { Self::ALONE } else { ACK_FRAME_BYTES })
     }
 
-    /// The bytes that have gone out alone, by the time that a packet is received.
-    pub fn on_receive(&mut self, now: Micros) -> u64 {
-        let (due, bytes) = match self.due {
-            None => (Some(now + ACK_DELAY), 0),
-            Some(due) if due < now => (Some(now + ACK_DELAY), Self::ALONE),
-            // Every second packet is acknowledged at once.
-            Some(_) => (None, Self::ALONE),
-        };
-        self.due = due;
-        bytes
+    /// Whether one has gone out alone, by the time that a packet is received.
+    pub fn on_receive(&mut self, now: Micros, delay: Micros) -> bool {
+        let has_gone = self.due.take_if(|(due, count)| *due < now || *count >= ACK_THRESHOLD);
+        self.due.get_or_insert((now + delay, 0)).1 += 1;
+        has_gone.is_some()
     }
 }
 
@@ -221,7 +229,9 @@ mod tests {
         let mut messages = Vec::new();
         receiver.read(packet, &mut messages);
         let length = |message| match message {
-            Message::Direct(bytes) | Message::Gossip(bytes) => bytes.len(),
+            Message::Direct(bytes) | Message::Gossip(bytes) | Message::Datagram(bytes) => {
+                bytes.len()
+            }
             Message::Subscriptions(_) => 0,
         };
         messages.into_iter().map(length).collect()
@@ -241,6 +251,17 @@ mod tests {
         sender.recover(100);
         assert_eq!(lengths_read(&mut receiver, sender.next_packet().0), [1, 2]);
         assert_eq!(sender.backlog, 0);
+    }
+
+    #[test]
+    fn a_datagram_waits_for_no_other_and_is_never_sent_again() {
+        let (mut sender, mut receiver) = (Sender::default(), Receiver::default());
+        sender.write(0, Message::Datagram([0; 1].into()), Route::Direct);
+        let (first, _) = sender.next_packet();
+        sender.lose(first, 0);
+        sender.write(0, Message::Datagram([0; 2].into()), Route::Direct);
+        sender.recover(0);
+        assert_eq!(lengths_read(&mut receiver, sender.next_packet().0), [2]);
     }
 
     #[test]

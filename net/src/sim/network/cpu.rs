@@ -6,12 +6,13 @@ use std::collections::VecDeque;
 
 use crate::sim::Micros;
 
-/// At each end: half of the 75 µs that a packet and its acknowledgement were measured to cost.
-pub(super) const PACKET_COST: Micros = 37;
+/// At each end, for a packet, and for an acknowledgement that goes alone.
+pub(super) const PACKET_COST: Micros = 25;
+pub(super) const ACK_COST: Micros = 12;
 /// At each end, for each message in a packet. Batching saves the packet's cost, but not this.
 pub(super) const MESSAGE_COST: Micros = 6;
 /// At each end: half of the 8 ms that a pair's handshake was measured to cost.
-pub(super) const HANDSHAKE_COST: Micros = 4000;
+pub(super) const HANDSHAKE_COST: Micros = 2000;
 /// About what it takes to make an Ed25519 signature, and to check one.
 pub(in crate::sim) const SIGNING_COST: Micros = 25;
 pub(in crate::sim) const VERIFYING_COST: Micros = 60;

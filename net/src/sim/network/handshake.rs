@@ -12,13 +12,14 @@ const FIRST_TIMEOUT: Micros = SECOND;
 /// The native driver's limits.
 const QUIC_PATIENCE: Micros = 3 * SECOND;
 const CIRCUIT_PATIENCE: Micros = 6 * SECOND;
+const LONGEST_WAIT: Micros = 1_400_000;
 
 /// A flight's bytes, and its receiver's work. The dialler sends the first.
 type Flight = (u64, Micros);
 
 /// The first is padded to a full packet, and the others hold a certificate each.
 const QUIC: &[Flight] =
-    &[(HEADER_BYTES + MTU, HANDSHAKE_COST / 2), (1400, HANDSHAKE_COST), (1300, HANDSHAKE_COST / 2)];
+    &[(HEADER_BYTES + MTU, HANDSHAKE_COST / 2), (1300, HANDSHAKE_COST), (1300, HANDSHAKE_COST / 2)];
 /// The request to the relay and its answer, then Noise's three messages.
 const CIRCUIT: &[Flight] = &[
     (200, 0),
@@ -33,6 +34,8 @@ pub(super) struct Handshake {
     pub hosts: [usize; 2],
     pub route: Route,
     pub began: Micros,
+    /// Whether the first flight is sent again if it is lost.
+    persists: bool,
     /// How many flights have got through, and how often the next has been lost.
     flights_done: usize,
     losses: u8,
@@ -46,8 +49,8 @@ pub(super) enum Progress {
 }
 
 impl Handshake {
-    pub fn new(now: Micros, hosts: [usize; 2], route: Route) -> Self {
-        Self { hosts, route, began: now, flights_done: 0, losses: 0, is_arriving: false }
+    pub fn new(now: Micros, hosts: [usize; 2], route: Route, persists: bool) -> Self {
+        Self { hosts, route, began: now, persists, flights_done: 0, losses: 0, is_arriving: false }
     }
 
     /// Takes the next step. `is_running` says so of each of the two hosts.
@@ -61,10 +64,18 @@ impl Handshake {
             return if is_done { Progress::Succeeded } else { Progress::Failed };
         };
         let [sender, receiver] = [0, 1].map(|side| (self.flights_done + side) % 2);
-        if now >= self.began + patience || !is_running[sender] {
+        let has_given_up = !self.persists && self.flights_done == 0 && self.losses > 0;
+        if now >= self.began + patience || !is_running[sender] || has_given_up {
             return Progress::Failed;
         }
         let hosts = [self.hosts[sender], self.hosts[receiver]];
+        let is_overdue = now >= self.began + LONGEST_WAIT;
+        if (self.route, self.flights_done, self.is_arriving) == (Route::Direct, 0, true)
+            && let Err(later) = wires.answer_handshake(now, hosts, is_overdue)
+        {
+            wires.note_stall(hosts, self.began, later);
+            return if is_overdue { Progress::Failed } else { Progress::ContinuesAt(later) };
+        }
         let has_way = is_running[receiver]
             && (self.route == Route::Relay || !wires.paths.needs_relay(wires.ids(hosts)));
         let step = match self.is_arriving {

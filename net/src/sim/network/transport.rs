@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::congestion::Congestion;
 use super::connection::{Acknowledgements, HEADER_BYTES, Message, Packet, Receiver, Sender};
-use super::cpu::{MESSAGE_COST, PACKET_COST};
+use super::cpu::{ACK_COST, MESSAGE_COST, PACKET_COST};
 use super::handshake::{Handshake, Progress};
 use super::paths::{Conditions, Direction};
-use super::wires::{Resources, Wires};
-use crate::sim::Micros;
+use super::wires::{ACK_DELAY, Resources, Wires};
+use crate::proto::Losses;
 use crate::sim::agenda::Agenda;
+use crate::sim::{Micros, SECOND};
 use crate::{PlayerId, Route};
 
 /// How long the native driver gives a goodbye to leave, before it closes every connection.
@@ -30,6 +31,7 @@ pub(in crate::sim) enum Notification {
     /// A QUIC handshake that this host began has succeeded, and took this long.
     Handshake(Micros),
     Received(Message),
+    Losses(Losses),
 }
 
 /// Each but the first and last names an end.
@@ -37,6 +39,7 @@ enum Task {
     Handshake(Box<Handshake>),
     Transmit(usize),
     Recover(usize),
+    ReportLosses(usize),
     Arrive(usize, Packet),
     Read(usize, Packet),
     ReadClose(usize),
@@ -57,6 +60,8 @@ struct Endpoint {
     process: Process,
     /// Its end of its connection to each player.
     ends: BTreeMap<PlayerId, usize>,
+    /// On its direct connections.
+    ack_delay: Micros,
 }
 
 /// The two ends of a connection have indices that differ only in the lowest bit.
@@ -75,6 +80,12 @@ struct Streams {
     receiver: Receiver,
     acknowledgements: Acknowledgements,
     congestion: Congestion,
+    /// Whether a transmission is on its way.
+    is_due: bool,
+    /// When it last sent a packet, and how long after the one before.
+    last_sent: (Micros, Micros),
+    /// Since the last report.
+    losses: Losses,
 }
 
 pub(in crate::sim) struct Transport {
@@ -99,7 +110,15 @@ impl Transport {
 
     pub fn add_host(&mut self, id: PlayerId) {
         self.wires.add_host(id);
-        self.endpoints.push(Endpoint { process: Process::Running, ends: BTreeMap::new() });
+        self.endpoints.push(Endpoint {
+            process: Process::Running,
+            ends: BTreeMap::new(),
+            ack_delay: ACK_DELAY,
+        });
+    }
+
+    pub fn set_ack_delay(&mut self, host: usize, delay: Micros) {
+        self.endpoints[host].ack_delay = delay;
     }
 
     pub fn pause(&mut self, host: usize) {
@@ -129,8 +148,9 @@ impl Transport {
         }
     }
 
-    pub fn dial(&mut self, now: Micros, hosts: [usize; 2], route: Route) {
-        self.agenda.add(now, Task::Handshake(Box::new(Handshake::new(now, hosts, route))));
+    pub fn dial(&mut self, now: Micros, hosts: [usize; 2], route: Route, persists: bool) {
+        self.agenda
+            .add(now, Task::Handshake(Box::new(Handshake::new(now, hosts, route, persists))));
     }
 
     /// Sends, unless there is no connection or it has this many bytes waiting. Returns `false` in
@@ -144,11 +164,23 @@ impl Transport {
         limit: u64,
     ) -> bool {
         let Some(&end) = self.endpoints[host].ends.get(&to) else { return true };
+        let is_cut = self.wires.paths.is_cut(self.wires.ids(self.hosts(end)));
         let End { streams: Some(streams), route, .. } = &mut self.ends[end] else { return true };
-        if streams.sender.backlog(now) >= limit {
+        let message = match message {
+            Message::Datagram(bytes) if *route != Route::Direct => Message::Direct(bytes),
+            Message::Datagram(bytes) if is_cut => {
+                self.wires.upload(now, host, HEADER_BYTES + bytes.len() as u64);
+                return true;
+            }
+            message => message,
+        };
+        let is_datagram = matches!(message, Message::Datagram(_));
+        if !is_datagram && streams.sender.backlog(now) >= limit {
             return false;
         }
-        if !streams.sender.has_unsent() {
+        if (is_datagram || !streams.sender.has_unsent())
+            && !std::mem::replace(&mut streams.is_due, true)
+        {
             self.written.push(end);
         }
         streams.sender.write(now, message, *route);
@@ -199,6 +231,7 @@ impl Transport {
         let Some((_, task)) = self.agenda.pop_until(now) else { return };
         if let Task::Transmit(end)
         | Task::Recover(end)
+        | Task::ReportLosses(end)
         | Task::Arrive(end, _)
         | Task::Read(end, _)
         | Task::ReadClose(end)
@@ -211,6 +244,14 @@ impl Transport {
             Task::Handshake(handshake) => self.shake(now, handshake),
             Task::Transmit(end) => self.transmit(now, end),
             Task::Recover(end) => self.recover(now, end),
+            Task::ReportLosses(end) => {
+                if let End { streams: Some(streams), route: Route::Direct, .. } =
+                    &mut self.ends[end]
+                {
+                    let losses = std::mem::take(&mut streams.losses);
+                    self.notify(end, Notification::Losses(losses));
+                }
+            }
             Task::Arrive(end, packet) => self.arrive(now, end, packet),
             Task::Read(end, packet) => self.read(now, end, packet),
             Task::ReadClose(end) if self.ends[end].streams.take().is_some() => {
@@ -234,6 +275,11 @@ impl Transport {
     /// This end's host, and the other's.
     fn hosts(&self, end: usize) -> [usize; 2] {
         [end, end ^ 1].map(|end| self.ends[end].host)
+    }
+
+    fn ack_delay(&self, end: usize) -> Micros {
+        let End { host, route, .. } = self.ends[end];
+        if route == Route::Direct { self.endpoints[host].ack_delay } else { ACK_DELAY }
     }
 
     fn notify(&mut self, end: usize, notification: Notification) {
@@ -274,6 +320,7 @@ impl Transport {
         for host in hosts {
             let mut streams = Box::<Streams>::default();
             streams.sender.open_streams(now);
+            streams.is_due = true;
             self.written.push(self.ends.len());
             self.ends.push(End { host, route, streams: Some(streams), last_arrival: now });
         }
@@ -287,12 +334,13 @@ impl Transport {
         }
         // A hole punch, for a pair that only happened to meet through the relay.
         if route == Route::Relay && !self.wires.paths.needs_relay(ids) {
-            self.dial(now, hosts, Route::Direct);
+            self.dial(now, hosts, Route::Direct, true);
         }
     }
 
     fn transmit(&mut self, now: Micros, end: usize) {
         let (hosts, route) = (self.hosts(end), self.ends[end].route);
+        self.ends[end].streams.iter_mut().for_each(|streams| streams.is_due = false);
         // Probing a cut would only cost time to simulate. The healing starts this again.
         if self.wires.paths.is_cut(self.wires.ids(hosts)) {
             return;
@@ -307,9 +355,15 @@ impl Transport {
                 return self.agenda.add(later, Task::Transmit(end));
             }
             let (packet, bytes) = streams.sender.next_packet();
-            self.wires.note_stall(hosts, packet.written(), now);
-            let bytes = bytes + streams.acknowledgements.on_send(now);
+            self.wires.note_stall(hosts, packet.written().unwrap_or(now), now);
+            let acknowledgement = streams.acknowledgements.on_send(now);
+            let bytes = bytes + acknowledgement;
             self.wires.work(now, hosts[0], cost_of(&packet) - std::mem::take(&mut paid));
+            if acknowledgement == Acknowledgements::ALONE {
+                charge_for_ack(&mut self.wires, now, hosts);
+            }
+            streams.last_sent = (now, now - streams.last_sent.0);
+            streams.losses.sent += 1;
             // After a timeout QUIC sends two probes.
             let copies = if packet.losses() > 0 { 2 } else { 1 };
             let send = |_| {
@@ -329,10 +383,18 @@ impl Transport {
 
     fn lose(&mut self, now: Micros, end: usize, packet: Packet) {
         let hosts = self.hosts(end);
+        let ack_delay = self.ack_delay(end ^ 1);
         let End { streams: Some(streams), route, .. } = &mut self.ends[end] else { return };
-        let [known, again] =
-            [0, packet.losses()].map(|losses| now + self.wires.timeout(now, hosts, *route, losses));
-        self.wires.note_stall(hosts, packet.written(), again);
+        streams.losses.lost += 1;
+        if streams.losses.lost == 1 {
+            self.agenda.add(now + SECOND, Task::ReportLosses(end));
+        }
+        let Some(written) = packet.written() else { return };
+        // The gap shows with our next packet, or else when the acknowledgement is overdue.
+        let noticed = now + ack_delay.min(streams.last_sent.1).saturating_sub(ACK_DELAY);
+        let [known, again] = [0, packet.losses()]
+            .map(|losses| noticed + self.wires.timeout(now, hosts, *route, losses));
+        self.wires.note_stall(hosts, written, again);
         streams.congestion.on_loss(known, packet.losses() > 0);
         streams.sender.lose(packet, known);
         self.agenda.add(again, Task::Recover(end));
@@ -342,7 +404,8 @@ impl Transport {
         let Some(streams) = &mut self.ends[end].streams else { return };
         let was_idle = !streams.sender.has_unsent();
         streams.sender.recover(now);
-        if was_idle && streams.sender.has_unsent() {
+        if was_idle && streams.sender.has_unsent() && !std::mem::replace(&mut streams.is_due, true)
+        {
             self.written.push(end);
         }
     }
@@ -362,7 +425,7 @@ impl Transport {
     }
 
     fn read(&mut self, now: Micros, end: usize, packet: Packet) {
-        let host = self.ends[end].host;
+        let (hosts @ [host, _], ack_delay) = (self.hosts(end), self.ack_delay(end));
         let Some(streams) = &mut self.ends[end].streams else {
             // QUIC answers a packet on a closed connection by closing it again.
             if !matches!(self.endpoints[host].process, Process::Dead) {
@@ -372,7 +435,10 @@ impl Transport {
         };
         let mut messages = std::mem::take(&mut self.messages);
         streams.receiver.read(packet, &mut messages);
-        self.wires.upload(now, host, streams.acknowledgements.on_receive(now));
+        if streams.acknowledgements.on_receive(now, ack_delay) {
+            self.wires.upload(now, host, Acknowledgements::ALONE);
+            charge_for_ack(&mut self.wires, now, hosts);
+        }
         for message in messages.drain(..) {
             let may_straggle = matches!(message, Message::Gossip(_));
             let [is_repeated, is_late] =
@@ -394,6 +460,10 @@ impl Transport {
             self.agenda.add(at.max(last_arrival), Task::ReadClose(end ^ 1));
         }
     }
+}
+
+fn charge_for_ack(wires: &mut Wires, now: Micros, hosts: [usize; 2]) {
+    hosts.into_iter().for_each(|host| _ = wires.work(now, host, ACK_COST));
 }
 
 fn cost_of(packet: &Packet) -> Micros {

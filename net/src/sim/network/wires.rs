@@ -14,8 +14,11 @@ use crate::{PlayerId, Route};
 
 /// A link whose packets are held up for this long is not a working link.
 const LONG_STALL: Micros = SECOND;
-/// QUIC's acknowledgement waits this long for a packet to ride on.
+/// QUIC's acknowledgement waits this long for a packet to ride on, unless it is told otherwise.
 pub(super) const ACK_DELAY: Micros = 25_000;
+/// The handshakes that the native driver answers at once, and the longest that one keeps its place.
+const ANSWERS_AT_ONCE: Micros = 3;
+const ANSWER_HOLD: Micros = 300_000;
 /// QUIC doubles its timeout at each try. A link is given up long before it has done so this often.
 const MAX_BACKOFF: u8 = 8;
 
@@ -53,6 +56,9 @@ struct Machine {
     shortage: (u32, Micros),
     /// Bytes offered to the uplink, whether or not it had room for them.
     uploaded: u64,
+    /// The least time between its answers to handshakes, and when it last gave one.
+    handshake_gap: Micros,
+    answered_at: Micros,
 }
 
 pub(in crate::sim) struct Wires {
@@ -84,6 +90,8 @@ impl Wires {
             uplink: Bottleneck::default(),
             shortage: (0, 0),
             uploaded: 0,
+            handshake_gap: 0,
+            answered_at: 0,
         });
         self.cpu.add_host();
     }
@@ -93,6 +101,30 @@ impl Wires {
             Shortage::UplinkKbit(rate) => self.machines[host].shortage = (rate, until),
             Shortage::CpuShare(share) => self.cpu.set_shortage(host, share, until),
         }
+    }
+
+    pub fn set_handshake_gap(&mut self, host: usize, gap: Micros) {
+        self.machines[host].handshake_gap = gap;
+    }
+
+    /// Has the second host answer the first's handshake now, or says when to ask again. It has only a
+    /// few under way at once, unless this one `is_overdue`.
+    pub(super) fn answer_handshake(
+        &mut self,
+        now: Micros,
+        hosts: [usize; 2],
+        is_overdue: bool,
+    ) -> Result<(), Micros> {
+        let takes =
+            self.work(now, hosts[1], 0) - now + 2 * self.longest_flight(hosts, Route::Direct);
+        let Machine { handshake_gap, answered_at, uplink, .. } = &mut self.machines[hosts[1]];
+        let turn = (takes + uplink.backlog(now)).min(ANSWER_HOLD) / ANSWERS_AT_ONCE;
+        let due = *answered_at + (*handshake_gap).max(if is_overdue { 0 } else { turn });
+        if now < due {
+            return Err(due);
+        }
+        *answered_at = now;
+        Ok(())
     }
 
     pub fn uploaded(&self, host: usize) -> u64 {

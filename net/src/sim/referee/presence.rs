@@ -10,6 +10,8 @@ use crate::{Departure, Event, PlayerId, Route};
 
 /// The 5 s timeout, and some slack for the timer.
 const LONGEST_GHOST: Micros = 5_300_000;
+/// An overloaded player waits up to this many times as long.
+const MOST_STRETCH: Micros = 4;
 /// A forwarded packet may be this much older than it looks.
 const FORWARDING_SLACK: Micros = 2_500_000;
 /// A link must have worked for this long before a drop counts as false: the timeout, and a redial.
@@ -175,7 +177,10 @@ pub(super) fn inspect_roster(world: &World, observer: usize, violations: &mut Vi
         let silent_since = world.hosts()[gone].since().max(world.last_heard(gone));
         let watched_since = silent_since.max(host.since()).max(world.late_until(observer));
         let slack = if member.route == Some(Route::Gossip) { FORWARDING_SLACK } else { 0 };
-        if world.now() > watched_since + LONGEST_GHOST + slack {
+        let was_overloaded =
+            world.overloaded_at(observer).is_some_and(|at| at + SECOND > world.now());
+        let longest = LONGEST_GHOST * if was_overloaded { MOST_STRETCH } else { 1 };
+        if world.now() > watched_since + longest + slack {
             violations.flag(world, Rule::Ghost, format_args!("{me} still lists {}", member.id));
         }
     }

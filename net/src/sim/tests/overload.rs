@@ -1,65 +1,160 @@
-//! Two collapses that real sockets show, and that the protocol has no cure for yet. Each is set
-//! beside a room that has enough to go round.
+//! A thin uplink and a shortage of CPU. Each slows a room down, and neither breaks it.
 
 use super::Party;
-use crate::sim::Sim;
-use crate::sim::network::Resources;
+use crate::sim::network::{Resources, Shortage};
 use crate::sim::world::World;
-use crate::{Config, Identity, TICKS_PER_SECOND};
+use crate::sim::{SECOND, Sim};
+use crate::{Config, Event, Identity, LinkConditions, Notice, TICK, TICKS_PER_SECOND};
 
-/// How a newcomer fares in its first ten seconds in a room of 25.
-#[derive(Debug)]
-struct Arrival {
-    met_in_five_seconds: usize,
-    offered_kbit: u64,
-    /// The most by which another player shows it late at the end.
-    seconds_late: f32,
+impl Party {
+    /// How many ticks late the others show a player, at each tick of so many seconds, in order.
+    fn lags_of(&mut self, player: usize, seconds: u32) -> Vec<i32> {
+        let mut lags = Vec::new();
+        for _ in 0..seconds * TICKS_PER_SECOND {
+            self.tick();
+            let others = (0..self.players.len()).filter(|it| self.sim.is_running(self.id(*it)));
+            lags.extend(others.filter_map(|observer| self.lag(observer, player)));
+        }
+        lags.sort_unstable();
+        lags
+    }
+
+    fn kbit_offered_by(&mut self, player: usize, seconds: u32) -> u64 {
+        let before = self.sim.0.wires().uploaded(player);
+        self.pass(seconds as f32);
+        (self.sim.0.wires().uploaded(player) - before) * 8 / 1000 / u64::from(seconds)
+    }
+
+    fn has_lost_nobody(&self) -> bool {
+        (0..self.players.len()).all(|player| self.departures(player).is_empty())
+    }
+
+    fn is_told_of_a_slow_line(&self, player: usize) -> bool {
+        self.count(player, &Event::Notice(Notice::SlowConnection)) > 0
+    }
 }
 
-fn arrive_with(uplink_kbit: u32) -> Arrival {
+fn percentile(lags: &[i32], percent: usize) -> i32 {
+    lags[lags.len() * percent / 100]
+}
+
+#[test]
+fn a_player_with_256_kbit_up_meets_a_room_of_25_and_is_shown_in_time() {
     let mut party = Party::of(24);
     let newcomer = party.add_stranger(Config::new("test"));
-    party.sim.set_uplink_kbit(party.id(newcomer), Some(uplink_kbit));
-    party.pass(5.0);
-    let met_in_five_seconds = party.room(newcomer).roster().len() - 1;
-    party.pass(5.0);
-    let lag = (0..newcomer).filter_map(|observer| party.lag(observer, newcomer)).max().unwrap();
-    Arrival {
-        met_in_five_seconds,
-        offered_kbit: party.sim.0.wires().uploaded(newcomer) * 8 / 1000 / 10,
-        seconds_late: lag as f32 / TICKS_PER_SECOND as f32,
+    party.sim.set_uplink_kbit(party.id(newcomer), Some(256));
+    let meeting = party.until("all have met", |party| party.all_count(25));
+    let lags = party.lags_of(newcomer, 20);
+    assert!(meeting < 10.0 && percentile(&lags, 95) <= 12, "{meeting} {}", percentile(&lags, 95));
+    assert!(party.has_lost_nobody() && !party.is_told_of_a_slow_line(newcomer));
+}
+
+#[test]
+fn a_line_that_is_too_thin_is_not_overfilled_and_only_its_own_player_is_told() {
+    for (players, kbit) in [(8, 96), (25, 96)] {
+        let mut party = Party::of(players);
+        party.sim.set_uplink_kbit(party.id(0), Some(kbit));
+        party.pass(10.0);
+        let offered = party.kbit_offered_by(0, 30);
+        let late = percentile(&party.lags_of(0, 30), 50);
+        assert!(offered <= kbit.into() && late <= 20, "{players}: {offered} kbit/s, {late} ticks");
+        let told: Vec<_> =
+            (0..players.into()).filter(|it| party.is_told_of_a_slow_line(*it)).collect();
+        assert!(party.has_lost_nobody() && told == [0], "{players}: {told:?}");
+
+        party.sim.set_uplink_kbit(party.id(0), None);
+        party.pass(35.0);
+        assert_eq!(party.room(0).stats().upload_limit, None);
     }
 }
 
 #[test]
-fn a_player_with_256_kbit_up_collapses_in_a_room_of_25() {
-    let [ample, thin] = [2000, 256].map(arrive_with);
-    println!("{ample:?}\n{thin:?}");
-    assert!(
-        ample.met_in_five_seconds == 24 && ample.offered_kbit < 400 && ample.seconds_late < 0.3
-    );
-    assert!(thin.met_in_five_seconds < 24 && thin.offered_kbit > 600 && thin.seconds_late > 2.0);
+fn a_longer_route_jitter_and_loss_are_not_taken_for_a_thin_line() {
+    let far = LinkConditions::default().delay(TICK * 6);
+    for poor in [far, far.jitter(TICK * 3), far.loss(0.2)] {
+        let mut party = Party::of(8);
+        party.sim.set_all_links(poor);
+        party.pass(20.0);
+        let is_limited =
+            |player: &usize| party.players[*player].room.stats().upload_limit.is_some();
+        assert_eq!((0..8).filter(is_limited).count(), 0, "{poor:?}");
+        assert!((0..8).all(|player| !party.is_told_of_a_slow_line(player)), "{poor:?}");
+    }
 }
 
-/// The seconds until all have met, or as an error until one is dropped, if either happens.
-fn gather_on_two_cores(players: usize) -> Option<Result<u32, u32>> {
+#[test]
+fn redialling_four_crashed_players_takes_a_tenth_of_a_thin_line_at_most() {
+    let with_crashes = |crashes: u8| {
+        let mut party = Party::of(2 + crashes);
+        party.sim.set_uplink_kbit(party.id(0), Some(256));
+        (2..party.players.len()).for_each(|visitor| party.sim.crash(party.id(visitor)));
+        party.pass(5.0);
+        (party.kbit_offered_by(0, 10), percentile(&party.lags_of(0, 10), 95))
+    };
+    let [(usual, usual_lag), (redialling, lag)] = [0, 4].map(with_crashes);
+    assert!((usual + 5..=usual + 25).contains(&redialling), "{usual} {redialling}");
+    assert!(lag <= usual_lag + 1, "{usual_lag} {lag}");
+}
+
+#[test]
+fn bulk_for_one_player_delays_neither_positions_nor_chat_for_another() {
+    let mut party = Party::of(3);
+    party.sim.set_uplink_kbit(party.id(0), Some(1000));
+    let (reader, friend, usual) = (party.id(1), party.id(2), party.lag(2, 0).unwrap());
+    let (mut lags, mut waits, mut said_at) = (Vec::new(), Vec::new(), 0);
+    for tick in 0..20 * TICKS_PER_SECOND {
+        let _too_fast = party.room(0).send(reader, "bulk", &"x".repeat(4000));
+        if tick % 30 == 0 {
+            party.room(0).send(friend, "chat", &"hello").unwrap();
+            said_at = tick;
+        }
+        party.players[2].events.clear();
+        party.tick();
+        if tick > 4 * TICKS_PER_SECOND {
+            lags.push(party.lag(2, 0).unwrap());
+            let is_chat = |event: &Event| matches!(event, Event::Message(_));
+            waits.extend(party.players[2].events.iter().any(is_chat).then_some(tick - said_at));
+        }
+    }
+    lags.sort_unstable();
+    waits.sort_unstable();
+    let read = party.players[1].events.len() * 4000 * 8 / 1000 / 20;
+    assert!(
+        percentile(&lags, 50) <= usual + 2 && waits[waits.len() / 2] <= 2,
+        "{lags:?} {waits:?}"
+    );
+    assert!(read > 500, "{read} kbit/s");
+}
+
+/// Spread along a road, so that each has about a sixth of the others near.
+fn crowd(players: usize, cores: Option<f64>) -> Party {
     let conditions = Sim::new(1).0.wires().paths.conditions();
-    let world = World::new(1, conditions, Resources { cores: Some(2.0), uplink_kbit: None });
+    let world = World::new(1, conditions, Resources { cores, uplink_kbit: None });
     let mut party = Party { sim: Sim(world), players: Vec::new() };
     for number in 0..players {
-        party.add(Identity::from_seed([number as u8; 32]), Config::new("test"));
+        party.add(Identity::from_seed([number as u8; 32]), Config::new("test").view(560, 350));
+        party.players[number].x = (number * 4500 / players) as i32;
     }
-    (1..=60).find_map(|second| {
-        party.pass(1.0);
-        let has_broken = (0..players).any(|player| !party.departures(player).is_empty());
-        has_broken.then_some(Err(second)).or(party.all_count(players).then_some(Ok(second)))
-    })
+    party.until("all have met", |party| party.all_count(players));
+    party
 }
 
 #[test]
-fn a_hundred_players_on_two_cores_break_up_where_fifty_meet() {
-    let [fifty, hundred] = [50, 100].map(gather_on_two_cores);
-    println!("{fifty:?} {hundred:?}");
-    // The handshakes of fifty take two cores five seconds.
-    assert!(matches!((fifty, hundred), (Some(Ok(5..=20)), Some(Err(_)))));
+fn a_hundred_players_on_two_cores_meet_and_lose_nobody() {
+    assert!(crowd(100, Some(2.0)).has_lost_nobody());
+}
+
+#[test]
+fn a_crowd_that_is_starved_of_cpu_slows_down_stays_whole_and_mends() {
+    let mut party = crowd(40, None);
+    party.pass(5.0);
+    let neighbours = |party: &Party| (1..40).map(|it| party.lag(it, it - 1).unwrap()).sum::<i32>();
+    let (usual, until) = (neighbours(&party), party.sim.0.now() + 20 * SECOND);
+    for host in 0..40 {
+        party.sim.0.wires_mut().set_shortage(host, Shortage::CpuShare(0.004), until);
+    }
+    party.pass(20.0);
+    assert!(neighbours(&party) > 2 * usual, "{} against {usual}", neighbours(&party));
+    let mending = party.until("it mends", |party| neighbours(party) <= usual + 40);
+    assert!(party.has_lost_nobody() && mending <= 10.0, "{mending}");
 }

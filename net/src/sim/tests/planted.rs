@@ -115,7 +115,9 @@ fn rule_5_catches_a_position_that_was_never_recorded() {
 #[test]
 fn rule_5_catches_a_player_that_is_heard_but_no_longer_shown() {
     let empties = packets(|at, from, packet| {
-        if let (0, 1, MET.., Packet::Buffer(buffer)) = (at.host, from, at.now, packet) {
+        if let (0, 1, MET.., Packet::Buffer(buffer) | Packet::Frames(buffer)) =
+            (at.host, from, at.now, packet)
+        {
             buffer.frames.clear();
         }
         true

@@ -69,11 +69,12 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         history: None,
     };
     let closed = Closed { book: "b".into(), before: Round(time), history: None };
+    let buffer = Buffer { version: 2, listens: Channel::new(4), frames };
     let (capabilities, history) = (Some(Capabilities::HISTORY), Some(History(9)));
     vec![
         ("hello", Packet::Hello(hello.clone())),
         ("proof", Packet::Proof(ByteArray::new([2; 32]))),
-        ("buffer", Packet::Buffer(Buffer { version: 2, listens: Channel::new(4), frames })),
+        ("buffer", Packet::Buffer(buffer.clone())),
         ("ping", Packet::Ping(Box::new(Ping { nonce: 5, digests: Some([[1; 16], [2; 16]]) }))),
         ("pong", Packet::Pong(pong.clone())),
         ("ask", Packet::Ask(Ask { dropped: None })),
@@ -104,6 +105,10 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("profile+history", Packet::Profile(Box::new(Profile { history, ..profile }))),
         ("facts+history", Packet::Facts(vec![SignedFact { history, ..fact }])),
         ("close+history", Packet::Close(vec![Closed { history, ..closed }])),
+        ("frames", Packet::Frames(buffer)),
+        ("probe", Packet::Probe(ProbeTime(1000))),
+        ("echo", Packet::Echo(Echo(ProbeTime(1000), ProbeTime(7)))),
+        ("unreliable", Packet::Unreliable(UnreliableMessage("aim".into(), ByteBuf::from([1])))),
     ]
 }
 

@@ -1,0 +1,65 @@
+//! How long our packets wait in a queue on their way to one peer, from the answers to probes.
+//!
+//! An answer has the peer's own clock, so a rise on the way there can be told from one on the way
+//! back, which is the peer's uplink and not ours.
+
+use std::time::Duration;
+
+/// Microseconds. The way there is measured between two clocks, so only its changes mean anything.
+type Micros = i64;
+
+/// A queue is what outlasts the jitter by this much. The two drivers' batching adds up to as much.
+const LEAST_QUEUE: Micros = 50_000;
+
+#[derive(Default)]
+pub(super) struct QueueDelay {
+    /// The least of the round trip, and of the way there.
+    least: Option<[Micros; 2]>,
+    latest: Micros,
+    /// The mean difference between one delay and the next.
+    jitter: Micros,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Reading {
+    pub delay: Duration,
+    pub is_queue: bool,
+}
+
+impl QueueDelay {
+    /// `way_there` is the peer's clock as the probe came, less ours as it left. Older peers give none.
+    pub fn read(&mut self, round_trip: Duration, way_there: Option<Micros>) -> Reading {
+        let round_trip = round_trip.as_micros() as Micros;
+        let times = [round_trip, way_there.unwrap_or(round_trip)];
+        let least = self.least.get_or_insert(times);
+        *least = [0, 1].map(|way| least[way].min(times[way]));
+        // The round trip bounds it, in case one of the clocks has stood still.
+        let delay = (times[0] - least[0]).min(times[1] - least[1]);
+        let is_queue = delay > LEAST_QUEUE + self.jitter * 3 / 2;
+        let change = (delay - std::mem::replace(&mut self.latest, delay)).abs();
+        self.jitter += (change - self.jitter) / 8;
+        Reading { delay: Duration::from_micros(delay as u64), is_queue }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether a queue is seen at the last of these delays, in milliseconds there and back.
+    fn is_queue(delays: &[[u64; 2]]) -> bool {
+        let mut queue = QueueDelay::default();
+        let read = |&[there, back]: &[u64; 2]| {
+            let way_there = there as Micros * 1000 - 7_000_000;
+            queue.read(Duration::from_millis(there + back), Some(way_there)).is_queue
+        };
+        delays.iter().map(read).last().unwrap()
+    }
+
+    #[test]
+    fn only_a_rise_on_the_way_there_that_is_beyond_the_jitter_is_a_queue() {
+        assert!(is_queue(&[[50, 50], [150, 50]]));
+        assert!(!is_queue(&[[50, 50], [50, 250]]));
+        assert!(!is_queue(&[[50, 50], [150, 50]].repeat(10)));
+    }
+}
