@@ -1,7 +1,10 @@
 //! What is recorded each tick, and what is seen of another player.
 
+mod interpolation;
+
 use std::sync::Arc;
 
+pub use self::interpolation::Interpolation;
 use crate::{PlayerId, Tick};
 
 /// A move longer than this, in pixels, is a jump: it is never drawn as a slide.
@@ -99,6 +102,7 @@ pub struct Player<S> {
     pub(crate) frame: Frame<S>,
     pub(crate) previous: Pose,
     pub(crate) played: Vec<Frame<S>>,
+    pub(crate) interpolation: Interpolation,
 }
 
 impl<S> Player<S> {
@@ -134,8 +138,15 @@ impl<S> Player<S> {
     }
 
     /// Where to draw it between ticks, given [`Room::tick_fraction`](crate::Room::tick_fraction).
+    /// It is on the way from the last tick's pose to this one's. [`Self::interpolation`] is sooner.
     pub fn position(&self, fraction: f32) -> [f32; 2] {
         self.previous.toward(self.frame.pose, fraction)
+    }
+
+    /// Where to draw it until the next tick, with the least delay:
+    /// `player.interpolation().at(room.tick_fraction())`. It may be up to a frame past [`Self::pose`].
+    pub fn interpolation(&self) -> Interpolation {
+        self.interpolation.clone()
     }
 
     /// The frames that playback reached at this tick, in order: usually one, none while the player

@@ -61,7 +61,7 @@ pub use conditions::{Conditioner, LinkConditions};
 pub use config::{Config, MAX_NAME_CHARS, MAX_ROOM_CHARS};
 pub use event::{Departure, Event, Message, Notice, Overturned, Refused, Route, Undelivered};
 pub(crate) use frame::Channel;
-pub use frame::{CHANNELS, Frame, Player, Pose};
+pub use frame::{CHANNELS, Frame, Interpolation, Player, Pose};
 pub use id::{BadPlayerId, PlayerId};
 pub use identity::{Identity, KeyFileError};
 pub use invite::{BadInvite, Invite};

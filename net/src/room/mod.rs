@@ -14,8 +14,8 @@ pub use self::sharing::{Claim, Fact, Round};
 use crate::driver::Driver;
 use crate::proto::{Instant, Peer, RawFrame, Showing, limits};
 use crate::{
-    Event, Frame, Invite, Member, Player, PlayerId, Pose, Reach, Refused, RoomTime, Stats, TICK,
-    Tick, cbor,
+    Event, Frame, Interpolation, Invite, Member, Player, PlayerId, Pose, Reach, Refused, RoomTime,
+    Stats, TICK, Tick, cbor,
 };
 
 /// A game that has fallen further behind than this skips ticks, and does not rush through them.
@@ -32,6 +32,8 @@ pub struct Room<S = ()> {
     /// By slot.
     players: Vec<Option<Shown<S>>>,
     next_tick_at: Instant,
+    /// When the first tick was due that has been taken and not yet recorded, if before `next_tick_at`.
+    taken_tick_at: Instant,
 }
 
 struct Shown<S> {
@@ -44,7 +46,8 @@ struct Shown<S> {
 impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
     pub(crate) fn over(driver: Arc<dyn Driver>) -> Self {
         let me = driver.peer().id();
-        Self { me, players: Vec::new(), next_tick_at: driver.now(), driver }
+        let now = driver.now();
+        Self { me, players: Vec::new(), next_tick_at: now, taken_tick_at: now, driver }
     }
 
     /// Records one tick of our own, and moves everyone else on by one. Call it 30 times a second,
@@ -56,9 +59,11 @@ impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
     pub fn record(&mut self, pose: Pose, state: &S) -> Result<Tick, Refused> {
         let state = cbor::encode(state, "a player's state", limits::MAX_STATE)?;
         let mut players = std::mem::take(&mut self.players);
+        let taken = Some(self.taken_tick_at).filter(|&at| at < self.next_tick_at);
+        self.taken_tick_at = self.taken_tick_at + TICK;
         let tick = self.change(|peer, now| {
             let tick = peer.record(now, pose, &state);
-            peer.play(|showing| Shown::update(&mut players, &showing));
+            peer.play(|showing| Shown::update(&mut players, &showing, taken.unwrap_or(now)));
             tick
         });
         for slot in &mut players {
@@ -134,7 +139,7 @@ impl<S> Room<S> {
     /// How many ticks to run now, for a game loop that has its own pace. They count as taken.
     pub fn ticks_due(&mut self) -> u32 {
         let now = self.driver.now();
-        self.skip_lost_ticks(now);
+        self.begin_taking_ticks(now);
         let mut due = 0;
         while self.next_tick_at <= now {
             self.next_tick_at = self.next_tick_at + TICK;
@@ -146,12 +151,13 @@ impl<S> Room<S> {
     /// Sleeps until the next tick is due, and takes it. In the simulator it returns at once.
     pub fn wait_for_tick(&mut self) {
         let now = self.driver.now();
-        self.skip_lost_ticks(now);
+        self.begin_taking_ticks(now);
         self.driver.sleep(self.next_tick_at - now);
         self.next_tick_at = self.next_tick_at + TICK;
     }
 
-    /// How far we are from the last tick to the next, from 0 to 1, for [`Player::position`].
+    /// How far we are from the last tick to the next, from 0 to 1, for [`Interpolation::at`] and
+    /// [`Player::position`].
     pub fn tick_fraction(&self) -> f32 {
         let left: Duration = self.next_tick_at - self.driver.now();
         (1.0 - left.div_duration_f32(TICK)).max(0.0)
@@ -177,10 +183,11 @@ impl<S> Room<S> {
         self.driver.peer().fall_silent();
     }
 
-    fn skip_lost_ticks(&mut self, now: Instant) {
+    fn begin_taking_ticks(&mut self, now: Instant) {
         if now - self.next_tick_at > TICK * MAX_TICKS_DUE {
             self.next_tick_at = now;
         }
+        self.taken_tick_at = self.next_tick_at;
     }
 
     /// Changes the protocol, and has the driver send what that calls for.
@@ -204,7 +211,7 @@ impl<S> Drop for Room<S> {
 
 impl<S: DeserializeOwned + Clone> Shown<S> {
     /// Brings a slot up to date. Returns how many frames held a state that is no `S`.
-    fn update(slots: &mut Vec<Option<Self>>, showing: &Showing<'_>) -> u64 {
+    fn update(slots: &mut Vec<Option<Self>>, showing: &Showing<'_>, tick_at: Instant) -> u64 {
         if slots.len() <= showing.slot {
             slots.resize_with(showing.slot + 1, || None);
         }
@@ -220,6 +227,11 @@ impl<S: DeserializeOwned + Clone> Shown<S> {
         }
         if let Some(shown) = slot {
             shown.is_present = true;
+            if undecodable == 0 {
+                shown.player.interpolation.follow(showing, tick_at);
+            } else {
+                shown.player.interpolation = Interpolation::resting_at(shown.player.frame.pose);
+            }
             shown.player.faded = showing.faded;
             if !Arc::ptr_eq(&shown.player.name, showing.name) {
                 shown.player.name = showing.name.clone();
@@ -245,6 +257,7 @@ impl<S: DeserializeOwned + Clone> Shown<S> {
                 frame: frame.clone(),
                 previous: raw.pose,
                 played: Vec::new(),
+                interpolation: Interpolation::resting_at(raw.pose),
             },
             encoded: raw.state.clone(),
             is_present: true,

@@ -6,6 +6,7 @@ mod merging;
 mod messages;
 mod overload;
 mod planted;
+mod playback;
 mod presence;
 mod regressions;
 mod scenarios;

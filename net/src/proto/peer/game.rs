@@ -33,8 +33,8 @@ impl Peer {
     pub fn play(&mut self, show: impl FnMut(Showing<'_>) -> u64) {
         let own = self.recorder.pose();
         let is_in_view = |pose| own.is_some_and(|own| self.interest.is_in_view(own, pose));
-        let unreadable =
-            self.playbacks.play(&self.roster, &mut self.outbox.stats, is_in_view, show);
+        let stats = &mut self.outbox.stats;
+        let unreadable = self.playbacks.play(self.cx.now, &self.roster, stats, is_in_view, show);
         if unreadable > 0 {
             self.outbox.count_drops(None, DropReason::Unreadable, unreadable);
             self.outbox.notify(Notice::OtherState);
