@@ -1,6 +1,7 @@
 //! What a line does to packets: delay, jitter, loss, and the queue of a thin uplink.
 
 use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -23,6 +24,8 @@ pub struct Line {
     /// Up to this much more or less, evenly.
     pub jitter_ms: f64,
     pub loss: f64,
+    /// The loss comes in fades of this length, which take all that a player sends meanwhile.
+    pub burst_ms: Option<f64>,
     /// Packets leave at this rate, through a drop-tail queue.
     pub uplink_kbit: Option<f64>,
 }
@@ -39,23 +42,36 @@ pub struct Uplink {
     rng: StdRng,
     /// When the last packet in the queue will have left.
     free_at: Instant,
+    /// When the present or the next fade ends.
+    fade_ends: Instant,
 }
 
 impl Uplink {
     pub fn new(line: Line, seed: u64) -> Self {
-        Self { line, rng: StdRng::seed_from_u64(seed), free_at: Instant::now() }
+        let now = Instant::now();
+        Self { line, rng: StdRng::seed_from_u64(seed), free_at: now, fade_ends: now }
     }
 
     /// When a packet sent now arrives, if it does.
     pub fn carry(&mut self, now: Instant, bytes: usize) -> Option<Instant> {
-        let Line { one_way_ms, jitter_ms, loss, uplink_kbit } = self.line;
+        let Line { one_way_ms, jitter_ms, uplink_kbit, .. } = self.line;
         if self.free_at - now > QUEUE {
             return None;
         }
         let sending_ms = uplink_kbit.map_or(0.0, |kbit| bytes as f64 * 8.0 / kbit);
         self.free_at = self.free_at.max(now) + millis(sending_ms);
         let flight = millis(one_way_ms + self.rng.random_range(-jitter_ms..=jitter_ms));
-        (!self.rng.random_bool(loss)).then_some(self.free_at + flight)
+        (!self.loses(now)).then_some(self.free_at + flight)
+    }
+
+    fn loses(&mut self, now: Instant) -> bool {
+        let Line { loss, burst_ms, .. } = self.line;
+        let Some(burst_ms) = burst_ms else { return self.rng.random_bool(loss) };
+        while self.fade_ends <= now {
+            let mean_gap_ms = burst_ms * (1.0 - loss) / loss;
+            self.fade_ends += millis(self.rng.random_range(0.0..2.0 * mean_gap_ms) + burst_ms);
+        }
+        self.fade_ends - now <= millis(burst_ms)
     }
 }
 
@@ -100,7 +116,7 @@ fn deliver(sent: &mpsc::Receiver<(Instant, Delivery)>) {
 }
 
 /// The source and the destination of an IPv4 packet.
-pub fn ends(packet: &[u8]) -> Option<[std::net::Ipv4Addr; 2]> {
+pub fn ends(packet: &[u8]) -> Option<[Ipv4Addr; 2]> {
     let address = |at: usize| Some((*packet.get(at..)?.first_chunk::<4>()?).into());
     (packet.first()? >> 4 == 4).then_some([address(12)?, address(16)?])
 }

@@ -2,12 +2,17 @@
 
 #[path = "../../abuse/mod.rs"]
 mod abuse;
+mod cgroup;
 mod contenders;
+mod crowd;
 mod detour;
+mod handshake;
 mod headless;
 mod internet;
 mod kernel;
 mod line;
+mod mishaps;
+mod overload;
 mod plot;
 mod process;
 mod sections;
@@ -16,7 +21,9 @@ mod spread;
 mod table;
 mod thin;
 mod trace;
+mod trail;
 mod trial;
+mod walk;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -35,6 +42,10 @@ enum Job {
     Trial(trial::Trial),
     Headless(headless::Watch),
     Siege(siege::Siege),
+    Hitches(mishaps::Hitches),
+    Blackouts(mishaps::Blackouts),
+    Handshakes(handshake::Handshakes),
+    Overload(overload::Overload),
     Join(thin::Join),
     Crashes(thin::Crashes),
 }
@@ -58,6 +69,10 @@ impl Job {
             Self::Trial(trial) => serde_json::to_string(&trial.run()?)?,
             Self::Headless(watch) => serde_json::to_string(&watch.run()?)?,
             Self::Siege(siege) => serde_json::to_string(&siege.run()?)?,
+            Self::Hitches(hitches) => serde_json::to_string(&hitches.run()?)?,
+            Self::Blackouts(blackouts) => serde_json::to_string(&blackouts.run()?)?,
+            Self::Handshakes(handshakes) => serde_json::to_string(&handshakes.run()?)?,
+            Self::Overload(overload) => serde_json::to_string(&overload.run()?)?,
             Self::Join(join) => serde_json::to_string(&join.run()?)?,
             Self::Crashes(crashes) => serde_json::to_string(&crashes.run()?)?,
         })
@@ -83,6 +98,9 @@ pub fn main() -> Fallible {
             return Err(format!("there is no section {name}; try {names}").into());
         };
         chosen.push((name, section, filter));
+    }
+    if !cfg!(feature = "renet") {
+        println!("**RENET IS LEFT OUT.** To compare with it: `cargo bench --features renet`");
     }
     for (name, section, filter) in chosen {
         println!("\n## {name}\n");

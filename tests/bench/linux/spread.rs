@@ -1,8 +1,13 @@
 //! The percentiles of a set of times.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+pub fn as_ms(span: Duration) -> f64 {
+    span.as_secs_f64() * 1e3
+}
 
 /// In milliseconds. With no samples there are no figures, so that none can pass for a good one.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -14,6 +19,10 @@ impl Spread {
         all.sort_by(f64::total_cmp);
         let percentile = |percent: usize| all[(all.len() * percent / 100).min(all.len() - 1)];
         Self((!all.is_empty()).then(|| [50, 99, 100].map(percentile)))
+    }
+
+    pub fn median(self) -> Option<f64> {
+        self.0.map(|[median, ..]| median)
     }
 }
 

@@ -93,6 +93,10 @@ impl Trace {
         })
     }
 
+    pub fn is_whole(&self, players: usize) -> bool {
+        self.pairs.len() == players * (players - 1)
+    }
+
     pub fn frames_recorded(&self, by: Id, span: &Range<i64>) -> usize {
         self.recorded.range((by, 0)..=(by, u32::MAX)).filter(|(_, at)| span.contains(at)).count()
     }
@@ -166,7 +170,7 @@ impl Tracer {
     /// Waits until so many players all see each other, and returns whether they did in time.
     pub fn gather(&self, players: usize, patience: Duration) -> bool {
         let began = Instant::now();
-        while self.trace().pairs.len() < players * (players - 1) {
+        while !self.trace().is_whole(players) {
             if began.elapsed() > patience {
                 return false;
             }

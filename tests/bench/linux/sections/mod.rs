@@ -1,40 +1,61 @@
 //! What is measured, and the tables that it is printed as.
 
+mod cost;
+mod lines;
+mod recovery;
 mod thin;
 
 use std::time::{Duration, Instant};
 
 use hobnob_net::sim::Scenario;
 
-use super::contenders::System::{self, BareUdp, Hobnob, StockGossipsub};
+use super::Job;
+use super::contenders::System::Hobnob;
+use super::crowd::Setting;
 use super::headless::{Usage, Watch};
-use super::line::Line;
 use super::siege::{Attack, Endured, Siege};
-use super::table::{Filter, header};
+use super::table::{Filter, header, percent};
 use super::trial::{Figures, Trial};
-use super::{Job, plot};
 use crate::Fallible;
 
 type Section = (&'static str, fn(&Filter) -> Fallible);
 
 pub const USUAL: &[Section] = &[
-    ("crowd", |_| crowd()),
-    ("delay", |_| delay()),
+    ("crowd", cost::crowd),
+    ("handshake", cost::handshake),
+    ("loss", lines::loss),
+    ("delay", lines::delay),
+    ("hitch", recovery::hitch),
+    ("blackout", recovery::blackout),
     ("thin", thin::thin),
     ("redial", thin::redial),
-    ("scale", |_| scale()),
+    ("scale", scale),
     ("model", |_| model()),
-    ("simulated", |_| simulated()),
+    ("simulated", |filter| simulated(filter, &ROOMS)),
     ("headless", |_| headless(30, false)),
     ("siege", |_| siege()),
 ];
 
-/// These take ten minutes or more each.
-pub const ON_REQUEST: &[Section] = &[("soak", |_| headless(1800, true))];
+/// These take about ten minutes each, or more.
+pub const ON_REQUEST: &[Section] = &[
+    ("overload", recovery::overload),
+    ("thousand", |filter| simulated(filter, &[(1000, true, 5)])),
+    ("soak", |_| headless(1800, true)),
+];
 
-const SYSTEMS: [System; 3] = [Hobnob, StockGossipsub, BareUdp];
 /// The town's outdoor map, in pixels.
 const TOWN: [f32; 2] = [1600.0, 1120.0];
+
+/// Players, whether they are spread out, and seconds.
+type Simulation = (usize, bool, u32);
+const ROOMS: [Simulation; 4] =
+    [(20, false, 300), (100, false, 20), (100, true, 20), (300, true, 20)];
+
+const PLAYBACK: &str = "delay p50 / p99, ms | shown | dry";
+
+fn playback(figures: &Figures) -> String {
+    format!("{} | {} | {}", figures.delay, percent(figures.shown_share), percent(figures.dry_share))
+}
 
 fn measure(trial: Trial) -> Fallible<Figures> {
     Job::Trial(trial).run_apart()
@@ -44,80 +65,14 @@ fn megabits(bytes_per_s: f64) -> f64 {
     bytes_per_s * 8.0 / 1e6
 }
 
-fn playback(figures: &Figures) -> String {
-    let (shown, dry) = (figures.shown_share * 100.0, figures.dry_share * 100.0);
-    format!("{:.0} / {:.0} | {shown:.2}% | {dry:.2}%", figures.delay_p50_ms, figures.delay_p99_ms)
-}
-
-const PLAYBACK: &str = "delay p50 / p99, ms | shown | dry";
-
-fn crowd() -> Fallible {
-    header(&format!(
-        "players | system | bytes an update | of stock | CPU µs an update | of stock | {PLAYBACK}"
-    ));
-    let mut all = Vec::new();
-    for players in [2, 10, 25, 50] {
-        let row = SYSTEMS
-            .iter()
-            .map(|&system| measure(Trial::new(system, players)))
-            .collect::<Fallible<Vec<_>>>()?;
-        for (system, figures) in SYSTEMS.iter().zip(&row) {
-            let (bytes, cpu) = (figures.bytes_per_update, figures.cpu_micros_per_update);
-            let (of_bytes, of_cpu) =
-                (bytes / row[1].bytes_per_update, cpu / row[1].cpu_micros_per_update);
-            println!(
-                "| {players} | {} | {bytes:.0} | {of_bytes:.2} | {cpu:.1} | {of_cpu:.2} | {} |",
-                system.name(),
-                playback(figures)
-            );
-        }
-        all.push((players, row));
-    }
-    let draw = |file: &str, title: &str, figure: fn(&Figures) -> f64| {
-        let series = [0, 1, 2].map(|system| plot::Series {
-            name: SYSTEMS[system].name(),
-            points: all.iter().map(|(players, row)| (*players, figure(&row[system]))).collect(),
-        });
-        std::fs::write(
-            format!("{}/docs/img/{file}.svg", env!("CARGO_MANIFEST_DIR")),
-            plot::chart(title, &series),
-        )
-    };
-    draw("bytes", "Wire bytes for each update delivered", |figures| figures.bytes_per_update)?;
-    Ok(draw("cpu", "CPU microseconds for each update delivered", |figures| {
-        figures.cpu_micros_per_update
-    })?)
-}
-
-fn delay() -> Fallible {
-    header(&format!("8 players, 100 ms round trip | system | {PLAYBACK}"));
-    let clean = Line::round_trip_ms(100.0);
-    let rough = Line { jitter_ms: 20.0, loss: 0.02, ..clean };
-    for (name, systems, frames_per_buffer, distance, seconds) in [
-        ("buffers sized by the audience", &SYSTEMS[..1], None, clean, 10),
-        ("four-frame buffers", &SYSTEMS, Some(4), clean, 10),
-        ("the same, ±20 ms jitter, 2% loss", &SYSTEMS, Some(4), rough, 40),
-    ] {
-        for &system in systems {
-            let trial = Trial {
-                frames_per_buffer,
-                distance: Some(distance),
-                seconds,
-                ..Trial::new(system, 8)
-            };
-            println!("| {name} | {} | {} |", system.name(), playback(&measure(trial)?));
-        }
-    }
-    Ok(())
-}
-
-fn scale() -> Fallible {
+fn scale(filter: &Filter) -> Fallible {
     header(&format!("for a minute | all see all | dropped | cores | upload, Mbit/s | {PLAYBACK}"));
-    for (name, trial) in [
-        ("50 in one spot", Trial::new(Hobnob, 50)),
-        ("100 over the town", Trial { area: TOWN, ..Trial::new(Hobnob, 100) }),
+    for (name, setting) in [
+        ("50 in one spot", Setting::new(Hobnob, 50)),
+        ("100 over the town", Setting { area: TOWN, ..Setting::new(Hobnob, 100) }),
     ] {
-        let figures = measure(Trial { seconds: 60, ..trial })?;
+        let Some(name) = filter.pick(name) else { continue };
+        let figures = measure(Trial { setting, seconds: 60 })?;
         let Figures { all_see_all, players_dropped, cores, .. } = figures;
         let upload = megabits(figures.upload_bytes_per_s);
         println!(
@@ -130,15 +85,15 @@ fn scale() -> Fallible {
 
 fn model() -> Fallible {
     header("25 players | kernel, bytes a second each | of moving | simulated | of the kernel's");
-    let (trial, scenario) =
-        (Trial::new(Hobnob, 25), Scenario::new(1).peers(25).latency(Duration::ZERO));
+    let (setting, scenario) =
+        (Setting::new(Hobnob, 25), Scenario::new(1).peers(25).latency(Duration::ZERO));
     let mut moving = None;
-    for (name, trial, scenario) in [
-        ("moving", trial, scenario.clone()),
-        ("still", Trial { area: [0.0; 2], ..trial }, scenario.still()),
+    for (name, setting, scenario) in [
+        ("moving", setting, scenario.clone()),
+        ("still", Setting { area: [0.0; 2], ..setting }, scenario.still()),
     ] {
         let (real, simulated) =
-            (measure(trial)?.upload_bytes_per_s, scenario.run(|_| {}).upload_mean);
+            (measure(Trial::brief(setting))?.upload_bytes_per_s, scenario.run(|_| {}).upload_mean);
         let of_moving = real / *moving.get_or_insert(real);
         println!(
             "| {name} | {real:.0} | {of_moving:.2} | {simulated:.0} | {:.2} |",
@@ -148,19 +103,18 @@ fn model() -> Fallible {
     Ok(())
 }
 
-fn simulated() -> Fallible {
+fn simulated(filter: &Filter, rooms: &[Simulation]) -> Fallible {
     header(
         "simulated | checks hold | upload mean / max, Mbit/s | delay p50 / p99, ms | times real time",
     );
-    for (players, is_spread, seconds) in
-        [(20, false, 300), (100, false, 20), (100, true, 20), (300, true, 20), (1000, true, 5)]
-    {
+    for &(players, is_spread, seconds) in rooms {
+        let place = if is_spread { "spread" } else { "in one spot" };
+        let Some(name) = filter.pick(format!("{players} {place}")) else { continue };
         let scenario = Scenario::new(1).peers(players).seconds(seconds);
         let began = Instant::now();
         let report = if is_spread { scenario.spread() } else { scenario }.run(|_| {});
         println!(
-            "| {players} {} | {} | {:.2} / {:.2} | {} / {} | {:.1} |",
-            if is_spread { "spread" } else { "in one spot" },
+            "| {name} | {} | {:.2} / {:.2} | {} / {} | {:.1} |",
             report.ok,
             megabits(report.upload_mean),
             megabits(report.upload_max),

@@ -1,9 +1,9 @@
 //! The tables for a thin uplink.
 
-use super::super::Job;
-use super::super::table::{Filter, header, percent};
-use super::super::thin::{CROWD, Crashes, Join, Joined, Outlived};
 use crate::Fallible;
+use crate::linux::Job;
+use crate::linux::table::{Filter, header, percent, seconds_or};
+use crate::linux::thin::{CROWD, Crashes, Join, Joined, Outlived};
 
 const UPLINKS: [(&str, Option<f64>); 2] = [("256 kbit/s", Some(256.0)), ("ample", None)];
 
@@ -20,7 +20,7 @@ pub fn thin(filter: &Filter) -> Fallible {
             let whole_run = format!(
                 "{name} | {} of {CROWD} | {} | {} | {} | {}",
                 joined.met,
-                joined.all_met_ms.map_or("never".into(), |ms| format!("{:.1}", ms as f64 / 1e3)),
+                seconds_or(joined.all_met_ms.map(|millis| millis as f64), "never"),
                 joined.dropped_by_others,
                 joined.others_dropped,
                 flags.reduce(|all, next| format!("{all}; {next}")).unwrap_or("no".into()),
