@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::instant::Instant;
 
-/// What a packet costs beside its content: IP, UDP and QUIC, a stream's framing, and an acknowledgement.
-pub(super) const OVERHEAD_BYTES: usize = 72;
+/// What a packet costs beside its content: IP, UDP, QUIC and an acknowledgement.
+pub(super) const OVERHEAD_BYTES: usize = 64;
 /// A message up to this size is taken for chat or a move in a game, and a larger one for bulk.
 const SMALL_BYTES: usize = 400;
 /// Each priority gets this part of the limit however busy the line is, so that none starves.
@@ -39,9 +39,9 @@ impl Priority {
     fn longest_backlog(self) -> Duration {
         Duration::from_millis(match self {
             Self::Message => 150,
-            Self::Bulk => 20,
-            Self::Forwarded => 15,
-            Self::Handshake => 10,
+            Self::Bulk => 10,
+            Self::Forwarded => 8,
+            Self::Handshake => 5,
             Self::Rumour => 0,
         })
     }
@@ -76,6 +76,10 @@ impl UploadBudget {
 
     pub fn is_short(&self, now: Instant) -> bool {
         self.has_lacked_within(now, SHORTAGE)
+    }
+
+    pub fn is_sending_bulk(&self, now: Instant) -> bool {
+        now < self.shares_spent[Priority::Bulk as usize]
     }
 
     pub fn has_lacked_within(&self, now: Instant, span: Duration) -> bool {
@@ -132,8 +136,8 @@ mod tests {
         budget.set_limit(Some(10_000));
         budget.shares_spent = [at(1000); 5];
         budget.on_uploaded(at(0), at(0), 1000);
-        assert_eq!(budget.spend(at(0), Priority::Handshake, 1200), Err(at(90)));
-        assert_eq!(budget.spend(at(0), Priority::Bulk, 1200), Err(at(80)));
+        assert_eq!(budget.spend(at(0), Priority::Handshake, 1200), Err(at(95)));
+        assert_eq!(budget.spend(at(0), Priority::Bulk, 1200), Err(at(90)));
         assert_eq!(budget.spend(at(0), Priority::Message, 100), Ok(()));
     }
 
@@ -154,6 +158,6 @@ mod tests {
         budget.set_limit(Some(10_000));
         assert_eq!(budget.spend(at(0), Priority::Bulk, 1000 - OVERHEAD_BYTES), Ok(()));
         budget.on_uploaded(at(0), at(10), 1000);
-        assert_eq!(budget.spend(at(10), Priority::Bulk, 1), Err(at(80)));
+        assert_eq!(budget.spend(at(10), Priority::Bulk, 1), Err(at(90)));
     }
 }

@@ -43,7 +43,7 @@ pub(super) struct Timings {
     pub handshake_gap: Duration,
     /// How many buffers leave together. They then share packets, which are nearly all the cost.
     pub batch: usize,
-    /// How long an acknowledgement waits for a packet to ride on: just over a small room's heartbeat,
+    /// The least that an acknowledgement waits for a packet to ride on: just over a small room's heartbeat,
     /// or where most links carry nothing else, a crowd's.
     pub ack_delay: Duration,
     /// How long an idle driver may sleep before it reads again. In a large room waking for each packet
@@ -76,11 +76,7 @@ impl Timings {
             introduction: millis(10_000) * stretch,
             handshake_gap: millis(100) * overload.into(),
             batch: if is_crowd(players) { 1 << overload } else { 1 },
-            ack_delay: millis(if players > 64 || is_crowd(players) && overload > 0 {
-                1200
-            } else {
-                300
-            }),
+            ack_delay: millis(if players > 64 { 1200 } else { 300 }),
             // Up to eight players send each frame at once, and their delay is worth the wakes. The
             // most is under a tick, so that playback seldom notices.
             batching_delay: millis(players.saturating_sub(8).min(25) as u64),

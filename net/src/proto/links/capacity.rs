@@ -7,14 +7,16 @@ use crate::proto::instant::Instant;
 
 /// Bytes a second. Below this a room can't be played, so it is no use to slow down further.
 pub(super) const LEAST_LIMIT: u64 = 4000;
-/// What is left of the rate at which packets queued: enough less to empty a queue within a second.
-const CUT: f64 = 0.8;
-/// How long a limit is held before more is tried. It doubles each time that more proves too much.
-const FIRST_HOLD: Duration = Duration::from_secs(3);
-const LONGEST_HOLD: Duration = Duration::from_secs(24);
-/// The growth in a second while the limit is held, and what each second after that adds to it.
-const SLOW_GROWTH: f64 = 0.005;
-const ACCELERATION: f64 = 0.15;
+/// What is left of a rate at which packets queued.
+const CUT: f64 = 0.75;
+/// What is left of a limit that the queue has outlasted, until it is empty. A few such cuts reach the
+/// least limit, which shows whether the queue is ours at all.
+const DRAIN: f64 = 0.5;
+/// How long a limit is held before more is tried. It triples each time that more proves too much.
+const FIRST_HOLD: Duration = Duration::from_secs(2);
+const LONGEST_HOLD: Duration = Duration::from_secs(20);
+/// What each second after the hold adds to the growth in a second, up to a doubling.
+const ACCELERATION: f64 = 0.12;
 /// A limit that has held nothing back for this long may be that of a line that we have left.
 pub(super) const MEMORY: Duration = Duration::from_secs(60);
 
@@ -22,32 +24,57 @@ pub(super) const MEMORY: Duration = Duration::from_secs(60);
 pub(super) struct Capacity {
     /// Bytes a second.
     limit: f64,
+    is_draining: bool,
     hold: Duration,
     /// For how long more has been wanted, since the last cut.
     wanted_for: Duration,
-    pub cut_at: Instant,
+    cut_at: Instant,
 }
 
 impl Capacity {
-    /// Packets have queued while we offered so many bytes a second, of which this share arrived.
-    pub fn cut(before: Option<Self>, now: Instant, offered: u64, arrived: f64) -> Self {
-        let carried = offered as f64 * arrived.clamp(0.2, 1.0);
-        let rate = before.map_or(carried, |before| before.limit.min(carried));
-        let hold = match before {
-            None => FIRST_HOLD,
-            Some(it) if it.wanted_for > it.hold => (it.hold * 2).clamp(FIRST_HOLD, LONGEST_HOLD),
-            Some(it) => it.hold,
-        };
+    /// Packets have begun to queue while we offered so many bytes a second.
+    pub fn cut(before: Option<Self>, now: Instant, offered: u64) -> Self {
+        let rate = before.map_or(offered, |before| before.limit().min(offered));
+        let hold = before.map_or(FIRST_HOLD, |before| before.next_hold());
+        let (limit, wanted_for) = (rate as f64 * CUT, Duration::ZERO);
+        Self { limit, is_draining: false, hold, wanted_for, cut_at: now }
+    }
+
+    /// Ends the growth, if any, at the first sign of a queue. That spares the line a full one.
+    pub fn step_back(&mut self) {
+        if self.wanted_for > self.hold && !self.hold.is_zero() {
+            (self.hold, self.wanted_for) = (self.next_hold(), Duration::ZERO);
+            self.limit *= CUT;
+        }
+    }
+
+    fn next_hold(&self) -> Duration {
+        let has_grown = self.wanted_for > self.hold;
+        if has_grown { (self.hold * 3).clamp(FIRST_HOLD, LONGEST_HOLD) } else { self.hold }
+    }
+
+    /// The queue has outlasted the last cut.
+    pub fn drain(&mut self, now: Instant, offered: u64) {
         // What is offered far beyond the limit is being sent again, and will ebb by itself.
-        let limit = (rate * CUT).max(rate.min(carried / 2.0)).max(LEAST_LIMIT as f64);
-        Self { limit, hold, wanted_for: Duration::ZERO, cut_at: now }
+        if self.is_draining && self.is_kept_to(offered) {
+            self.limit *= DRAIN;
+        }
+        (self.is_draining, self.cut_at) = (true, now);
+    }
+
+    /// The line carries less than the last limit at which the queue stood, and more than the present one.
+    pub fn on_drained(&mut self) {
+        if std::mem::take(&mut self.is_draining) {
+            self.limit *= DRAIN.midpoint(1.0);
+        }
     }
 
     /// More has been wanted for this long again, and nothing has queued.
     pub fn grow(&mut self, span: Duration) {
         self.wanted_for += span;
         let past_hold = self.wanted_for.saturating_sub(self.hold).as_secs_f64();
-        self.limit *= 1.0 + (SLOW_GROWTH + ACCELERATION * past_hold).min(1.0) * span.as_secs_f64();
+        self.limit =
+            self.limit() as f64 * (1.0 + (ACCELERATION * past_hold).min(1.0) * span.as_secs_f64());
     }
 
     /// The queue may have been one for the CPU, so the limit is not held.
@@ -56,10 +83,20 @@ impl Capacity {
     }
 
     pub fn limit(&self) -> u64 {
-        self.limit as u64
+        LEAST_LIMIT.max((self.limit * if self.is_draining { DRAIN } else { 1.0 }) as u64)
     }
 
-    pub fn is_least(&self) -> bool {
-        self.limit() <= LEAST_LIMIT
+    pub fn cut_at(&self) -> Instant {
+        self.cut_at
+    }
+
+    /// Whether we send as little as we can.
+    pub fn is_spent(&self, offered: u64) -> bool {
+        self.limit() == LEAST_LIMIT && self.is_kept_to(offered)
+    }
+
+    /// Heartbeats and acknowledgements are sent whatever the limit.
+    fn is_kept_to(&self, offered: u64) -> bool {
+        offered <= self.limit() * 3 / 2 + LEAST_LIMIT
     }
 }

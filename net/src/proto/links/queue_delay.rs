@@ -9,7 +9,11 @@ use std::time::Duration;
 type Micros = i64;
 
 /// A queue is what outlasts the jitter by this much. The two drivers' batching adds up to as much.
-const LEAST_QUEUE: Micros = 50_000;
+pub(super) const LEAST_QUEUE: Duration = Duration::from_millis(50);
+/// A queue that fills and empties with our own bursts looks like jitter, so no more than this is allowed
+/// for that. A modem's full queue is still over it.
+const MOST_JITTER: Micros = 125_000;
+const LEAST_RISE: Micros = 15_000;
 
 #[derive(Default)]
 pub(super) struct QueueDelay {
@@ -23,10 +27,18 @@ pub(super) struct QueueDelay {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Reading {
     pub delay: Duration,
+    /// Jitter may explain this reading, but not several such in a row.
     pub is_queue: bool,
+    /// Jitter can't explain it, though it may be short.
+    pub is_rise: bool,
 }
 
 impl QueueDelay {
+    /// For another link. Most jitter is that of our own Wi-Fi, so it is taken to have as much.
+    pub fn for_another(&self) -> Self {
+        Self { jitter: self.jitter, ..Self::default() }
+    }
+
     /// `way_there` is the peer's clock as the probe came, less ours as it left. Older peers give none.
     pub fn read(&mut self, round_trip: Duration, way_there: Option<Micros>) -> Reading {
         let round_trip = round_trip.as_micros() as Micros;
@@ -35,10 +47,11 @@ impl QueueDelay {
         *least = [0, 1].map(|way| least[way].min(times[way]));
         // The round trip bounds it, in case one of the clocks has stood still.
         let delay = (times[0] - least[0]).min(times[1] - least[1]);
-        let is_queue = delay > LEAST_QUEUE + self.jitter * 3 / 2;
+        let is_queue = delay > LEAST_QUEUE.as_micros() as Micros + MOST_JITTER.min(self.jitter * 2);
+        let is_rise = delay > LEAST_RISE + self.jitter * 3;
         let change = (delay - std::mem::replace(&mut self.latest, delay)).abs();
         self.jitter += (change - self.jitter) / 8;
-        Reading { delay: Duration::from_micros(delay as u64), is_queue }
+        Reading { delay: Duration::from_micros(delay as u64), is_queue, is_rise }
     }
 }
 

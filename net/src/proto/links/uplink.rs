@@ -9,7 +9,7 @@ use std::time::Duration;
 use rand::seq::IteratorRandom;
 
 use super::capacity::{self, Capacity};
-use super::queue_delay::{QueueDelay, Reading};
+use super::queue_delay::{LEAST_QUEUE, QueueDelay, Reading};
 use super::table::{Link, Links};
 use crate::proto::context::{Context, Effect, RETRY};
 use crate::proto::instant::{Cooldown, Instant};
@@ -22,7 +22,7 @@ use crate::{Notice, PlayerId};
 const WITNESSES: usize = 4;
 /// A link's least delay is learnt afresh after this, since clocks drift and routes change.
 const TERM: Duration = Duration::from_secs(40);
-/// Links are taken on one at a time, and only this long after a queue, which they would take for
+/// Links are taken on one at a time, and not within this long of a queue, which they would take for
 /// their least delay.
 const RECRUITING: Duration = Duration::from_secs(2);
 /// How often we probe while nothing is amiss, and how long we do so faster after something is.
@@ -34,8 +34,10 @@ const IDLE_PERIOD: Duration = Duration::from_secs(2);
 const READINGS: usize = 4;
 /// The span over which our own rate is taken. A cut shows its effect within as much.
 const RATE_SPAN: Duration = Duration::from_millis(500);
-/// Readings that lie this close together are of a longer route, if sending less has not moved them.
-const STEADY: Duration = Duration::from_millis(60);
+/// A queue that has shrunk by this much over the readings is emptying, and needs no further cut.
+const EMPTYING: Duration = Duration::from_millis(60);
+/// After the limit has let us send more, a queue may take this long to build.
+const AFTER_SHORTAGE: Duration = Duration::from_secs(3);
 /// What we send to make a link that another has dialled, and as much again for the play beside it.
 const ANSWER_BYTES: u64 = 5000;
 /// Held back for this long, we tell the player.
@@ -50,8 +52,7 @@ pub(in crate::proto) struct Uplink {
     alert_until: Instant,
     calm_at: Instant,
     /// The latest readings, if all show a queue.
-    queued: Vec<Queued>,
-    probes_sent: u32,
+    queued: Vec<Duration>,
     /// The driver's totals, over the last [`RATE_SPAN`].
     uploaded: VecDeque<(Instant, u64)>,
     capacity: Option<Capacity>,
@@ -66,12 +67,6 @@ struct Witness {
     id: PlayerId,
     since: Instant,
     delay: QueueDelay,
-}
-
-struct Queued {
-    delay: Duration,
-    /// How many probes had been sent by then.
-    probes_sent: u32,
 }
 
 impl Uplink {
@@ -117,7 +112,6 @@ impl Uplink {
         if self.probing.is_ready(cx.now, if is_alert { RETRY } else { calm })
             && let Some(witness) = self.witnesses.pop_front()
         {
-            self.probes_sent = self.probes_sent.wrapping_add(1);
             match links.get(witness.id) {
                 Some(link) if link.has_lane() => {
                     cx.send(witness.id, &Packet::Probe(ProbeTime::of(cx.now)));
@@ -133,8 +127,8 @@ impl Uplink {
     }
 
     fn choose_witnesses(&mut self, cx: &mut Context, links: &Links) {
-        let (now, fade, is_calm) = (cx.now, cx.timings.fade, self.is_calm(cx.now));
-        let is_heard = |link: &Link| link.is_admitted() && now - link.heard() < fade;
+        let (now, reap, is_calm) = (cx.now, cx.timings.reap, self.is_calm(cx.now));
+        let is_heard = |link: &Link| link.is_admitted() && now - link.heard() < reap;
         self.witnesses.retain(|witness| {
             links
                 .get(witness.id)
@@ -146,7 +140,8 @@ impl Uplink {
             let is_new = |id| self.witnesses.iter().all(|witness| witness.id != id);
             let others = links.iter().filter(|(id, link)| is_heard(link) && is_new(*id));
             let chosen = others.choose(&mut cx.rng).map(|(id, _)| id);
-            let witness = |id| Witness { id, since: now, delay: QueueDelay::default() };
+            let delay = self.witnesses.back().map(|it| it.delay.for_another()).unwrap_or_default();
+            let witness = |id| Witness { id, since: now, delay };
             self.witnesses.extend(chosen.map(witness));
         }
     }
@@ -172,40 +167,53 @@ impl Uplink {
 
     fn read(&mut self, cx: &mut Context, from: PlayerId, took: Duration, way_there: Option<i64>) {
         let Some(witness) = self.witnesses.iter_mut().find(|it| it.id == from) else { return };
-        let Reading { delay, is_queue } = witness.delay.read(took, way_there);
-        if !is_queue {
-            self.before_queue = None;
+        let Reading { delay, is_queue, is_rise } = witness.delay.read(took, way_there);
+        // Batches of positions make short queues of their own, but bulk leaves evenly.
+        if is_rise && cx.budget.is_sending_bulk(cx.now) {
+            self.capacity.iter_mut().for_each(Capacity::step_back);
+        }
+        // Once a queue is known, it lasts until a probe has really found it empty.
+        if delay < LEAST_QUEUE && self.before_queue.take().is_some() {
+            self.capacity.iter_mut().for_each(Capacity::on_drained);
+        }
+        if !is_queue && self.before_queue.is_none() {
             return self.queued.clear();
         }
         self.watch_closely(cx);
         self.calm_at = cx.now + RECRUITING;
+        // A link that was taken on just now may never have been seen without this queue.
+        self.witnesses.retain(|it| it.id == from || cx.now - it.since > 2 * RECRUITING);
         let sent = cx.now.earlier_by(took);
-        if self.capacity.is_none_or(|capacity| sent >= capacity.cut_at + RETRY) {
-            self.queued.push(Queued { delay, probes_sent: self.probes_sent });
+        if self.capacity.is_none_or(|capacity| sent >= capacity.cut_at() + RETRY) {
+            self.queued.push(delay);
         }
         if self.queued.len() == READINGS {
-            let queued = std::mem::take(&mut self.queued);
-            self.on_queue(cx, &queued);
+            let is_emptying = delay + EMPTYING <= self.queued[0];
+            self.queued.clear();
+            if !is_emptying {
+                self.on_queue(cx, delay);
+            }
         }
     }
 
-    fn on_queue(&mut self, cx: &mut Context, readings: &[Queued]) {
-        let [first, .., last] = readings else { return };
-        let sent = last.probes_sent.wrapping_sub(first.probes_sent).max(1);
-        let arrived = (readings.len() - 1) as f64 / f64::from(sent);
-        let is_steady = readings.iter().all(|it| it.delay.abs_diff(first.delay) < STEADY);
-        let before = *self.before_queue.get_or_insert(self.capacity);
-        if self.capacity.is_some_and(|it| it.is_least()) && is_steady && arrived >= 1.0 {
-            tracing::debug!(delay = ?last.delay, "the delay is not our queue, but a longer route");
-            self.witnesses.clear();
-            (self.capacity, self.before_queue) = (before, None);
-        } else if last.delay + STEADY > first.delay {
-            let capacity = Capacity::cut(self.capacity, cx.now, self.offered(), arrived);
-            tracing::debug!(delay = ?last.delay, offered = self.offered(), limit = capacity.limit(), "our packets queue");
-            self.capacity = Some(capacity);
-            cx.budget.note_lack(cx.now);
+    fn on_queue(&mut self, cx: &mut Context, delay: Duration) {
+        let offered = self.offered();
+        match (self.before_queue, &mut self.capacity) {
+            (Some(before), Some(capacity)) if capacity.is_spent(offered) => {
+                tracing::debug!(?delay, "the delay is not our queue, but a longer route");
+                self.witnesses.clear();
+                (self.capacity, self.before_queue) = (before, None);
+            }
+            (Some(_), Some(capacity)) => capacity.drain(cx.now, offered),
+            _ => {
+                self.before_queue = Some(self.capacity);
+                self.capacity = Some(Capacity::cut(self.capacity, cx.now, offered));
+            }
         }
-        cx.budget.set_limit(self.capacity.map(|capacity| capacity.limit()));
+        let limit = self.capacity.map(|capacity| capacity.limit());
+        tracing::debug!(?delay, offered, limit, "our packets queue");
+        cx.budget.set_limit(limit);
+        cx.budget.note_lack(cx.now);
         cx.set_timer(Timer::Pace, cx.now);
     }
 
@@ -216,15 +224,18 @@ impl Uplink {
             self.capacity.iter_mut().for_each(Capacity::doubt);
         }
         let is_held_back = cx.budget.is_short(now);
-        if is_held_back && self.queued.is_empty() && self.before_queue.is_none() {
+        if self.witnesses.is_empty() && self.before_queue.take().is_some() {
+            self.capacity.iter_mut().for_each(Capacity::on_drained);
+        }
+        if is_held_back && self.before_queue.is_none() {
             self.capacity.iter_mut().for_each(|capacity| capacity.grow(span));
         }
         self.capacity.take_if(|capacity| {
-            now - capacity.cut_at > capacity::MEMORY
+            now - capacity.cut_at() > capacity::MEMORY
                 && !cx.budget.has_lacked_within(now, capacity::MEMORY)
         });
         cx.budget.set_limit(self.capacity.map(|capacity| capacity.limit()));
-        if is_held_back {
+        if cx.budget.has_lacked_within(now, AFTER_SHORTAGE) {
             self.watch_closely(cx);
         }
         let gap = cx.budget.time_for(now, ANSWER_BYTES).max(cx.timings.handshake_gap);

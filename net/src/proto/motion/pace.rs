@@ -1,16 +1,21 @@
 //! How often our frames leave, on the topics and on each link's lane. A packet costs far more than the
 //! frames in it, so this is a matter of sharing out packets.
 
+use crate::proto::budget::OVERHEAD_BYTES;
 use crate::proto::wire::{MAX_FRAMES, MAX_RECENT_FRAMES};
 use crate::{PlayerId, TICKS_PER_SECOND};
 
 /// The packets a second that positions take on a line with no limit: each frame at once for up to
 /// seven others. Links that lose packets may have as many again.
 const USUAL_PACKETS: usize = 210;
+/// What a stream and gossipsub put around each buffer, even in a packet that it shares.
+const FRAMING_BYTES: usize = 12;
 /// The ticks between a lane's datagrams. Beyond this a clean link gains nothing over the topics.
 const LONGEST_PERIOD: usize = 2;
 /// The numbers of buffers that may leave together. The most is a heartbeat a second.
-const BATCHES: [usize; 5] = [1, 2, 3, 4, 8];
+const BATCHES: [usize; 5] = [1, 2, 3, 4, ROUND];
+/// About a second of buffers.
+pub(super) const ROUND: usize = 8;
 /// A link that loses this share of its packets stalls its streams every few seconds.
 const LOSSY: f32 = 0.01;
 /// A frame is repeated until it is this unlikely that every copy is lost. Loss comes in bursts, which
@@ -37,6 +42,8 @@ pub(in crate::proto) struct Means {
     pub packets: Option<usize>,
     /// The fewest buffers that must leave together, for want of CPU.
     pub batch: usize,
+    /// Of each [`ROUND`] of buffers, how many the uplink has no room for however they are packed.
+    pub skipped: usize,
     pub pinned_frames: Option<usize>,
 }
 
@@ -46,6 +53,8 @@ pub(in crate::proto) struct Pace {
     pub frames: usize,
     /// How many buffers leave together.
     pub batch: usize,
+    /// How many of each [`ROUND`] of buffers are not sent.
+    pub skipped: usize,
     pub lanes: Vec<Lane>,
 }
 
@@ -60,6 +69,24 @@ pub(in crate::proto) struct Lane {
 /// The ticks between packets at which so many links take no more than so many packets a second.
 fn period(links: usize, packets: usize) -> usize {
     (links * TICKS_PER_SECOND as usize).div_ceil(packets.max(1)).max(1)
+}
+
+impl Means {
+    /// Holds positions to so many bytes a second, for watchers whose buffers have so many each.
+    pub fn within(self, bytes_per_second: usize, watchers: usize, buffer_bytes: usize) -> Self {
+        let buffers = watchers * TICKS_PER_SECOND as usize / MAX_FRAMES;
+        let content = buffers * (buffer_bytes + FRAMING_BYTES);
+        let packets = bytes_per_second.saturating_sub(content) / OVERHEAD_BYTES;
+        let sent = (ROUND * bytes_per_second / content.max(1)).clamp(1, ROUND);
+        Self { packets: Some(packets), skipped: ROUND - sent, ..self }
+    }
+
+    /// Leaves each watcher no more than a packet for each full buffer.
+    pub fn in_full_buffers(self, watchers: usize) -> Self {
+        let enough =
+            (watchers * TICKS_PER_SECOND as usize).div_ceil(MAX_FRAMES) + self.others - watchers;
+        Self { packets: self.packets.map(|packets| packets.min(enough)), ..self }
+    }
 }
 
 impl Watcher {
@@ -105,7 +132,7 @@ impl Pace {
         // With the lane on for all, the topics are only the repair.
         let is_repair =
             ticks <= LONGEST_PERIOD && !lanes.is_empty() && lanes.len() == watchers.len();
-        Self { frames: if is_repair { MAX_FRAMES } else { ticks }, batch: 1, lanes }
+        Self { frames: if is_repair { MAX_FRAMES } else { ticks }, batch: 1, skipped: 0, lanes }
     }
 
     /// There are too few packets for each buffer to have its own. If few watchers have us in view,
@@ -121,7 +148,7 @@ impl Pace {
             true => (usize::MAX, near.iter().filter_map(|it| it.lane(near_ticks)).collect()),
             false => (ticks.div_ceil(MAX_FRAMES).max(means.batch), Vec::new()),
         };
-        Self { frames: MAX_FRAMES, batch: batch_of(batch), lanes }
+        Self { frames: MAX_FRAMES, batch: batch_of(batch), skipped: means.skipped, lanes }
     }
 }
 
@@ -132,7 +159,7 @@ impl Default for Pace {
 }
 
 fn batch_of(buffers: usize) -> usize {
-    BATCHES.into_iter().find(|batch| *batch >= buffers).unwrap_or(BATCHES[BATCHES.len() - 1])
+    BATCHES.into_iter().find(|batch| *batch >= buffers).unwrap_or(ROUND)
 }
 
 #[cfg(test)]
@@ -176,6 +203,18 @@ mod tests {
         assert!(lanes.iter().map(|it| it.id).eq(watchers[2..16].iter().map(|it| it.id)));
         assert_eq!([lanes[0].frames, lanes[1].frames], [6, 10]);
         assert_eq!(pace(&watchers, Some(200)), (4, 1, vec![2]));
+    }
+
+    #[test]
+    fn buffers_are_skipped_only_when_their_own_bytes_are_too_many() {
+        let skipped = |bytes| {
+            Pace::new(
+                Means { others: 8, ..Means::default() }.within(20_000, 8, bytes),
+                &watchers(8),
+            )
+            .skipped
+        };
+        assert_eq!([20, 300, 600, 100_000].map(skipped), [0, 0, 4, 7]);
     }
 
     #[test]

@@ -9,8 +9,7 @@ use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 
 use super::lane::Recent;
-use super::pace::{Means, Pace, Watcher};
-use crate::proto::budget::OVERHEAD_BYTES;
+use super::pace::{Means, Pace, ROUND, Watcher};
 use crate::proto::context::{Context, Effect, RETRY};
 use crate::proto::instant::Instant;
 use crate::proto::io::{Delivery, Output};
@@ -19,10 +18,8 @@ use crate::proto::timers::Timer;
 use crate::proto::wire::{Buffer, Packet, RawFrame};
 use crate::{CHANNELS, Channel, PlayerId, Pose, TICK, Tick};
 
-/// The part of a limited uplink that positions may take, in hundredths, and the part while
-/// links are being made, which would otherwise take for ever.
-const SHARE_OF_UPLINK: u64 = 80;
-const SHARE_WHILE_LINKING: u64 = 50;
+/// The part of a limited uplink that positions may take, in hundredths. The rest is for all else.
+const SHARE_OF_UPLINK: u64 = 85;
 /// Players walk about 50 pixels in this time, which is little beside a view.
 const PACE_PERIOD: Duration = Duration::from_millis(500);
 /// A channel that has had nothing for this long can't wait for its turn.
@@ -44,6 +41,7 @@ pub(in crate::proto) struct Audience {
 pub(in crate::proto) struct Recorder {
     pinned_frames: Option<u8>,
     pace: Pace,
+    ack_delay: Duration,
     recent: Recent,
     next_tick: Tick,
     recorded_at: Instant,
@@ -99,17 +97,24 @@ impl Recorder {
         is_linking: bool,
     ) {
         let pinned_frames = self.pinned_frames.map(usize::from);
-        let means = Means { others, packets: None, batch: cx.timings.batch, pinned_frames };
+        let means =
+            Means { others, packets: None, batch: cx.timings.batch, skipped: 0, pinned_frames };
         self.pace = Pace::new(means, watchers);
         if let Some(limit) = cx.budget.limit() {
             let buffer = self.latest_buffer(Audience::default()).encode().len();
-            let share = if is_linking { SHARE_WHILE_LINKING } else { SHARE_OF_UPLINK };
-            let for_positions = (limit * share / 100) as usize;
-            let packets = Some(for_positions / (OVERHEAD_BYTES + buffer));
-            let affordable = Pace::new(Means { packets, ..means }, watchers);
+            let for_positions = (limit * SHARE_OF_UPLINK / 100) as usize;
+            let means = means.within(for_positions, watchers.len(), buffer);
+            // A newcomer's first few links would otherwise take all that its handshakes need.
+            let means = if is_linking { means.in_full_buffers(watchers.len()) } else { means };
+            let affordable = Pace::new(means, watchers);
             if std::mem::replace(&mut self.pace, affordable) != self.pace {
                 cx.budget.note_lack(cx.now);
             }
+        }
+        let between_packets = TICK * (self.pace.frames * self.pace.batch + 1) as u32;
+        let ack_delay = cx.timings.ack_delay.max(between_packets);
+        if std::mem::replace(&mut self.ack_delay, ack_delay) != ack_delay {
+            cx.output(Output::AckDelay(ack_delay));
         }
         cx.set_timer(Timer::Pace, cx.now + PACE_PERIOD);
     }
@@ -148,7 +153,8 @@ impl Recorder {
         if self.pending.len() < frames {
             return tick;
         }
-        let is_news = self.changes != [false; 2] || now < self.awake_until;
+        let is_skipped = tick.0 as usize / frames % ROUND < self.pace.skipped;
+        let is_news = (self.changes != [false; 2] || now < self.awake_until) && !is_skipped;
         let heard = if audience.has_narrow_listeners { self.all_heard_at() } else { self.sent_at };
         let would_be_late = now + TICK * frames as u32 - heard > cx.timings.heartbeat;
         let is_starved = self.channels[1..].iter().any(|(_, heard)| now - *heard > STARVED);

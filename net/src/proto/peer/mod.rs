@@ -83,7 +83,6 @@ impl Peer {
         for topic in Channel::all().map(Topic::Channel).into_iter().chain([Topic::Control]) {
             outbox.push(Output::Subscribe(topic));
         }
-        outbox.push(Output::AckDelay(cx.timings.ack_delay));
         outbox.emit(Event::Vip(cx.me));
         Self {
             outbox,
@@ -264,9 +263,6 @@ impl Peer {
         let players = self.roster.head_count().max(linked + 1);
         let old =
             std::mem::replace(&mut self.cx.timings, Timings::new(players, self.health.overload()));
-        if self.cx.timings.ack_delay != old.ack_delay {
-            self.outbox.push(Output::AckDelay(self.cx.timings.ack_delay));
-        }
         if self.cx.timings.batch != old.batch {
             self.cx.set_timer(Timer::Pace, self.cx.now);
         }

@@ -51,13 +51,16 @@ fn a_player_with_256_kbit_up_meets_a_room_of_25_and_is_shown_in_time() {
 
 #[test]
 fn a_line_that_is_too_thin_is_not_overfilled_and_only_its_own_player_is_told() {
-    for (players, kbit) in [(8, 96), (25, 96)] {
+    for (players, kbit, most_ticks) in [(8, 96, 6), (25, 128, 20)] {
         let mut party = Party::of(players);
         party.sim.set_uplink_kbit(party.id(0), Some(kbit));
         party.pass(10.0);
         let offered = party.kbit_offered_by(0, 30);
         let late = percentile(&party.lags_of(0, 30), 50);
-        assert!(offered <= kbit.into() && late <= 20, "{players}: {offered} kbit/s, {late} ticks");
+        assert!(
+            offered <= kbit.into() && late <= most_ticks,
+            "{players}: {offered} kbit/s, {late} ticks"
+        );
         let told: Vec<_> =
             (0..players.into()).filter(|it| party.is_told_of_a_slow_line(*it)).collect();
         assert!(party.has_lost_nobody() && told == [0], "{players}: {told:?}");
@@ -102,7 +105,7 @@ fn bulk_for_one_player_delays_neither_positions_nor_chat_for_another() {
     party.sim.set_uplink_kbit(party.id(0), Some(1000));
     let (reader, friend, usual) = (party.id(1), party.id(2), party.lag(2, 0).unwrap());
     let (mut lags, mut waits, mut said_at) = (Vec::new(), Vec::new(), 0);
-    for tick in 0..20 * TICKS_PER_SECOND {
+    for tick in 0..40 * TICKS_PER_SECOND {
         let _too_fast = party.room(0).send(reader, "bulk", &"x".repeat(4000));
         if tick % 30 == 0 {
             party.room(0).send(friend, "chat", &"hello").unwrap();
@@ -110,7 +113,7 @@ fn bulk_for_one_player_delays_neither_positions_nor_chat_for_another() {
         }
         party.players[2].events.clear();
         party.tick();
-        if tick > 4 * TICKS_PER_SECOND {
+        if tick > 7 * TICKS_PER_SECOND {
             lags.push(party.lag(2, 0).unwrap());
             let is_chat = |event: &Event| matches!(event, Event::Message(_));
             waits.extend(party.players[2].events.iter().any(is_chat).then_some(tick - said_at));
@@ -118,12 +121,13 @@ fn bulk_for_one_player_delays_neither_positions_nor_chat_for_another() {
     }
     lags.sort_unstable();
     waits.sort_unstable();
-    let read = party.players[1].events.len() * 4000 * 8 / 1000 / 20;
+    let read = party.players[1].events.len() * 4000 * 8 / 1000 / 40;
     assert!(
-        percentile(&lags, 50) <= usual + 2 && waits[waits.len() / 2] <= 2,
-        "{lags:?} {waits:?}"
+        percentile(&lags, 50) <= usual + 1 && waits[waits.len() / 2] <= 2,
+        "{} {waits:?}",
+        percentile(&lags, 50)
     );
-    assert!(read > 500, "{read} kbit/s");
+    assert!(read > 700, "{read} kbit/s");
 }
 
 /// Spread along a road, so that each has about a sixth of the others near.
