@@ -66,6 +66,7 @@ pub(in crate::proto) struct Uplink {
 struct Witness {
     id: PlayerId,
     since: Instant,
+    first_read: Option<Instant>,
     delay: QueueDelay,
 }
 
@@ -141,7 +142,7 @@ impl Uplink {
             let others = links.iter().filter(|(id, link)| is_heard(link) && is_new(*id));
             let chosen = others.choose(&mut cx.rng).map(|(id, _)| id);
             let delay = self.witnesses.back().map(|it| it.delay.for_another()).unwrap_or_default();
-            let witness = |id| Witness { id, since: now, delay };
+            let witness = |id| Witness { id, since: now, first_read: None, delay };
             self.witnesses.extend(chosen.map(witness));
         }
     }
@@ -167,6 +168,7 @@ impl Uplink {
 
     fn read(&mut self, cx: &mut Context, from: PlayerId, took: Duration, way_there: Option<i64>) {
         let Some(witness) = self.witnesses.iter_mut().find(|it| it.id == from) else { return };
+        witness.first_read.get_or_insert(cx.now);
         let Reading { delay, is_queue, is_rise } = witness.delay.read(took, way_there);
         // Batches of positions make short queues of their own, but bulk leaves evenly.
         if is_rise && cx.budget.is_sending_bulk(cx.now) {
@@ -182,7 +184,8 @@ impl Uplink {
         self.watch_closely(cx);
         self.calm_at = cx.now + RECRUITING;
         // A link that was taken on just now may never have been seen without this queue.
-        self.witnesses.retain(|it| it.id == from || cx.now - it.since > 2 * RECRUITING);
+        let is_seasoned = |it: &Witness| it.first_read.is_some_and(|at| cx.now - at > RECRUITING);
+        self.witnesses.retain(|it| it.id == from || is_seasoned(it));
         let sent = cx.now.earlier_by(took);
         if self.capacity.is_none_or(|capacity| sent >= capacity.cut_at() + RETRY) {
             self.queued.push(delay);
