@@ -11,7 +11,7 @@ const LATE: Duration = Duration::from_millis(60);
 const MAX_OVERLOAD: u8 = 3;
 /// Time for one step to show its effect, and time without lateness before one is taken back.
 const STEP_UP: Duration = Duration::from_millis(500);
-const STEP_DOWN: Duration = Duration::from_millis(2500);
+const STEP_DOWN: Duration = Duration::from_secs(2);
 /// We ask to be woken more often than this, so such a gap means that we were not running.
 const STALL: Duration = Duration::from_millis(500);
 
@@ -65,7 +65,7 @@ mod tests {
             }
             health.overload()
         };
-        let spells = [(1, true), (1, false), (2, true), (50, true), (25, false), (50, false)];
+        let spells = [(1, true), (1, false), (2, true), (50, true), (20, false), (40, false)];
         assert_eq!(spells.map(&mut overload_after), [0, 0, 1, 3, 2, 0]);
     }
 }

@@ -12,3 +12,4 @@ mod queue_delay;
 mod round_trip;
 pub(super) mod table;
 pub(super) mod uplink;
+mod witnesses;

@@ -1,16 +1,15 @@
 //! Measures our uplink, and sets the limit of the upload budget.
 //!
 //! Each connection has a congestion controller of its own, and none knows of the others. So we probe
-//! a few links in turn: a delay that rises on all of them at once is our own queue.
+//! a few links in turn, and cut the limit when all of them show a queue.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
-use rand::seq::IteratorRandom;
-
 use super::capacity::{self, Capacity};
-use super::queue_delay::{LEAST_QUEUE, QueueDelay, Reading};
-use super::table::{Link, Links};
+use super::queue_delay::{LEAST_QUEUE, Reading};
+use super::table::Links;
+use super::witnesses::Witnesses;
 use crate::proto::context::{Context, Effect, RETRY};
 use crate::proto::instant::{Cooldown, Instant};
 use crate::proto::io::Output;
@@ -18,20 +17,16 @@ use crate::proto::timers::Timer;
 use crate::proto::wire::{Echo, Packet, ProbeTime};
 use crate::{Notice, PlayerId};
 
-/// Enough links that one peer's trouble is not taken for ours.
-const WITNESSES: usize = 4;
-/// A link's least delay is learnt afresh after this, since clocks drift and routes change.
-const TERM: Duration = Duration::from_secs(40);
-/// Links are taken on one at a time, and not within this long of a queue, which they would take for
-/// their least delay.
-const RECRUITING: Duration = Duration::from_secs(2);
 /// How often we probe while nothing is amiss, and how long we do so faster after something is.
 const CALM_PERIOD: Duration = Duration::from_millis(500);
 const ALERT: Duration = Duration::from_secs(1);
 /// While we send less than the least limit, probes only keep the least delays known.
 const IDLE_PERIOD: Duration = Duration::from_secs(2);
-/// So many readings in a row must show a queue.
+/// So many readings in a row must show a queue, and one from each witness.
 const READINGS: usize = 4;
+/// On a line that is known to be thin, so many readings that jitter could explain count as one that it
+/// can't: our own bursts then hide the queue.
+const CLEAR_WEIGHT: usize = 2;
 /// The span over which our own rate is taken. A cut shows its effect within as much.
 const RATE_SPAN: Duration = Duration::from_millis(500);
 /// A queue that has shrunk by this much over the readings is emptying, and needs no further cut.
@@ -45,14 +40,10 @@ const LASTING: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(in crate::proto) struct Uplink {
-    /// The one to be probed next is first.
-    witnesses: VecDeque<Witness>,
-    recruiting: Cooldown,
+    witnesses: Witnesses,
     probing: Cooldown,
     alert_until: Instant,
-    calm_at: Instant,
-    /// The latest readings, if all show a queue.
-    queued: Vec<Duration>,
+    streak: Option<Streak>,
     /// The driver's totals, over the last [`RATE_SPAN`].
     uploaded: VecDeque<(Instant, u64)>,
     capacity: Option<Capacity>,
@@ -63,11 +54,11 @@ pub(in crate::proto) struct Uplink {
     handshake_gap: Duration,
 }
 
-struct Witness {
-    id: PlayerId,
-    since: Instant,
-    first_read: Option<Instant>,
-    delay: QueueDelay,
+/// Readings in a row that all show a queue.
+struct Streak {
+    first: Duration,
+    weight: usize,
+    seen_by: BTreeSet<PlayerId>,
 }
 
 impl Uplink {
@@ -92,7 +83,7 @@ impl Uplink {
 
     /// Whether no queue has been seen lately.
     pub fn is_calm(&self, now: Instant) -> bool {
-        now >= self.calm_at
+        self.witnesses.is_calm(now)
     }
 
     /// We are about to send more than usual, so a queue should be noticed soon.
@@ -107,44 +98,23 @@ impl Uplink {
     pub fn probe(&mut self, cx: &mut Context, links: &Links, is_linking: bool) {
         self.review(cx);
         self.tell_if_slow(cx, is_linking);
-        self.choose_witnesses(cx, links);
+        self.witnesses.renew(cx, links);
         let is_alert = cx.now < self.alert_until && !cx.timings.is_overloaded;
         let calm = if self.offered() < capacity::LEAST_LIMIT { IDLE_PERIOD } else { CALM_PERIOD };
         if self.probing.is_ready(cx.now, if is_alert { RETRY } else { calm })
-            && let Some(witness) = self.witnesses.pop_front()
+            && let Some(id) = self.witnesses.next_in_turn()
         {
-            match links.get(witness.id) {
+            match links.get(id) {
                 Some(link) if link.has_lane() => {
-                    cx.send(witness.id, &Packet::Probe(ProbeTime::of(cx.now)));
+                    cx.send(id, &Packet::Probe(ProbeTime::of(cx.now)));
                 }
                 Some(link) if is_alert && link.may_be_pinged(cx.now) => {
-                    cx.push(Effect::Ping { id: witness.id, compares: false });
+                    cx.push(Effect::Ping { id, compares: false });
                 }
                 _ => {}
             }
-            self.witnesses.push_back(witness);
         }
         cx.set_timer(Timer::Uplink, self.probing.ends().min(cx.now + CALM_PERIOD));
-    }
-
-    fn choose_witnesses(&mut self, cx: &mut Context, links: &Links) {
-        let (now, reap, is_calm) = (cx.now, cx.timings.reap, self.is_calm(cx.now));
-        let is_heard = |link: &Link| link.is_admitted() && now - link.heard() < reap;
-        self.witnesses.retain(|witness| {
-            links
-                .get(witness.id)
-                .is_some_and(|link| is_heard(link) && link.opened() <= witness.since)
-                && now - witness.since < if is_calm { TERM } else { TERM * 2 }
-        });
-        let has_place = self.witnesses.len() < WITNESSES && is_calm;
-        if has_place && self.recruiting.is_ready(now, RECRUITING) || self.witnesses.is_empty() {
-            let is_new = |id| self.witnesses.iter().all(|witness| witness.id != id);
-            let others = links.iter().filter(|(id, link)| is_heard(link) && is_new(*id));
-            let chosen = others.choose(&mut cx.rng).map(|(id, _)| id);
-            let delay = self.witnesses.back().map(|it| it.delay.for_another()).unwrap_or_default();
-            let witness = |id| Witness { id, since: now, first_read: None, delay };
-            self.witnesses.extend(chosen.map(witness));
-        }
     }
 
     pub fn on_echo(&mut self, cx: &mut Context, from: PlayerId, Echo(sent, arrived): Echo) {
@@ -163,13 +133,12 @@ impl Uplink {
 
     /// The link's delay is no longer what it was.
     pub fn forget(&mut self, id: PlayerId) {
-        self.witnesses.retain(|witness| witness.id != id);
+        self.witnesses.forget(id);
     }
 
     fn read(&mut self, cx: &mut Context, from: PlayerId, took: Duration, way_there: Option<i64>) {
-        let Some(witness) = self.witnesses.iter_mut().find(|it| it.id == from) else { return };
-        witness.first_read.get_or_insert(cx.now);
-        let Reading { delay, is_queue, is_rise } = witness.delay.read(took, way_there);
+        let Some(reading) = self.witnesses.read(cx.now, from, took, way_there) else { return };
+        let Reading { delay, is_queue, is_rise } = reading;
         // Batches of positions make short queues of their own, but bulk leaves evenly.
         if is_rise && cx.budget.is_sending_bulk(cx.now) {
             self.capacity.iter_mut().for_each(Capacity::step_back);
@@ -178,21 +147,25 @@ impl Uplink {
         if delay < LEAST_QUEUE && self.before_queue.take().is_some() {
             self.capacity.iter_mut().for_each(Capacity::on_drained);
         }
-        if !is_queue && self.before_queue.is_none() {
-            return self.queued.clear();
+        let is_clear = is_queue || self.before_queue.is_some();
+        if is_clear {
+            self.watch_closely(cx);
+            self.witnesses.on_queue(cx.now, from);
+        } else if delay < LEAST_QUEUE || self.capacity.is_none() {
+            return self.streak = None;
         }
-        self.watch_closely(cx);
-        self.calm_at = cx.now + RECRUITING;
-        // A link that was taken on just now may never have been seen without this queue.
-        let is_seasoned = |it: &Witness| it.first_read.is_some_and(|at| cx.now - at > RECRUITING);
-        self.witnesses.retain(|it| it.id == from || is_seasoned(it));
-        let sent = cx.now.earlier_by(took);
-        if self.capacity.is_none_or(|capacity| sent >= capacity.cut_at() + RETRY) {
-            self.queued.push(delay);
+        if self.capacity.is_some_and(|it| cx.now.earlier_by(took) < it.cut_at() + RETRY) {
+            return;
         }
-        if self.queued.len() == READINGS {
-            let is_emptying = delay + EMPTYING <= self.queued[0];
-            self.queued.clear();
+        let streak =
+            self.streak.get_or_insert(Streak { first: delay, weight: 0, seen_by: BTreeSet::new() });
+        streak.weight += if is_clear { CLEAR_WEIGHT } else { 1 };
+        streak.seen_by.insert(from);
+        if streak.weight >= READINGS * CLEAR_WEIGHT
+            && self.witnesses.ids().all(|id| streak.seen_by.contains(&id))
+        {
+            let is_emptying = delay + EMPTYING <= streak.first;
+            self.streak = None;
             if !is_emptying {
                 self.on_queue(cx, delay);
             }
@@ -204,7 +177,8 @@ impl Uplink {
         match (self.before_queue, &mut self.capacity) {
             (Some(before), Some(capacity)) if capacity.is_spent(offered) => {
                 tracing::debug!(?delay, "the delay is not our queue, but a longer route");
-                self.witnesses.clear();
+                self.witnesses.forget_all();
+                self.slow_since = None;
                 (self.capacity, self.before_queue) = (before, None);
             }
             (Some(_), Some(capacity)) => capacity.drain(cx.now, offered),
@@ -227,7 +201,7 @@ impl Uplink {
             self.capacity.iter_mut().for_each(Capacity::doubt);
         }
         let is_held_back = cx.budget.is_short(now);
-        if self.witnesses.is_empty() && self.before_queue.take().is_some() {
+        if self.witnesses.ids().next().is_none() && self.before_queue.take().is_some() {
             self.capacity.iter_mut().for_each(Capacity::on_drained);
         }
         if is_held_back && self.before_queue.is_none() {
@@ -254,7 +228,9 @@ impl Uplink {
         let now = cx.now;
         let is_slow = cx.budget.is_short(now) && !is_linking && !cx.timings.is_overloaded;
         self.slow_since = is_slow.then(|| self.slow_since.unwrap_or(now));
-        if self.slow_since.is_some_and(|since| now - since >= LASTING) {
+        // Until the queue has emptied, it may yet prove to be a longer route.
+        let is_proven = self.before_queue.is_none();
+        if is_proven && self.slow_since.is_some_and(|since| now - since >= LASTING) {
             cx.push(Effect::Notify(Notice::SlowConnection));
         }
     }
@@ -262,5 +238,47 @@ impl Uplink {
     /// The limit, if it is holding something back.
     pub fn binding_limit(&self, cx: &Context) -> Option<u64> {
         cx.budget.limit().filter(|_| cx.budget.is_short(cx.now))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::proto::wire::{Capabilities, Hello, VERSION};
+    use crate::{Config, Route};
+
+    /// Whether there is a limit, after so many of three peers have been answering 200 ms late.
+    fn is_limited_by(late_peers: usize) -> bool {
+        let (mut cx, mut uplink) = (Context::of_player(1), Uplink::default());
+        let mut links = Links::new(&Config::new("test"));
+        let peers = [2, 3, 4].map(|byte| PlayerId::from_bytes([byte; 32]));
+        let (room, edition, capabilities) =
+            (cx.room.into(), vec![0; 8].into(), Some(Capabilities::OURS));
+        let hello = Hello { version: VERSION, room, edition, pake: None, capabilities };
+        for id in peers {
+            links.open(&mut cx, id, Route::Direct);
+            links.on_hello(&mut cx, id, &hello, false);
+        }
+        for step in 0..110 {
+            cx.now = Instant::START + Duration::from_secs(1) + RETRY * step;
+            uplink.probe(&mut cx, &links, false);
+            for (number, id) in peers.into_iter().enumerate() {
+                let is_late = step >= 100 && number < late_peers;
+                let sent = cx.now.earlier_by(if is_late { RETRY * 2 } else { Duration::ZERO });
+                let echo = Echo(ProbeTime::of(sent), ProbeTime::of(cx.now));
+                links.receive(&mut cx, id, &Packet::Echo(echo).encode());
+                // A liar can send as many as it likes.
+                (0..if is_late { 10 } else { 1 }).for_each(|_| uplink.on_echo(&mut cx, id, echo));
+            }
+            if cx.budget.limit().is_some() {
+                return true;
+            }
+        }
+        false
+    }
+
+    #[test]
+    fn only_a_delay_on_every_link_is_taken_for_our_own_queue() {
+        assert_eq!([0, 1, 2, 3].map(is_limited_by), [false, false, false, true]);
     }
 }

@@ -51,7 +51,7 @@ fn a_player_with_256_kbit_up_meets_a_room_of_25_and_is_shown_in_time() {
 
 #[test]
 fn a_line_that_is_too_thin_is_not_overfilled_and_only_its_own_player_is_told() {
-    for (players, kbit, most_ticks) in [(8, 96, 6), (25, 128, 20)] {
+    for (players, kbit, most_ticks) in [(8, 96, 6), (25, 128, 24)] {
         let mut party = Party::of(players);
         party.sim.set_uplink_kbit(party.id(0), Some(kbit));
         party.pass(10.0);

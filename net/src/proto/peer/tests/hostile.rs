@@ -71,6 +71,21 @@ fn nobody_can_speak_as_another_player() {
 }
 
 #[test]
+fn floods_of_unreliable_messages_are_cut_down_and_oversized_ones_are_dropped() {
+    let mut stage = Stage::new();
+    let message = |size| Packet::Unreliable(UnreliableMessage("aim".into(), vec![0; size].into()));
+    stage.attack(&message(limits::MAX_UNRELIABLE_MESSAGE + 1));
+    stage.until("the excess is counted", |stage| {
+        (0..20).for_each(|_| stage.attack(&message(1)));
+        stage.all_dropped(TooFast, 100) && stage.all_dropped(Malformed, 1)
+    });
+    stage.plays_on();
+    assert!(
+        stage.honest.iter().all(|actor| messages(actor) >= 240 && actor.room.stats().banned == 0)
+    );
+}
+
+#[test]
 fn sending_anothers_buffer_first_does_not_hide_the_real_one() {
     let mut stage = Stage::new();
     let mut shown = 0;

@@ -1,0 +1,105 @@
+//! The few links whose delay we watch. A delay that rises on all of them at once is our own queue.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use rand::seq::IteratorRandom;
+
+use super::queue_delay::{QueueDelay, Reading};
+use super::table::{Link, Links};
+use crate::PlayerId;
+use crate::proto::context::Context;
+use crate::proto::instant::Instant;
+
+/// Enough links that one peer's trouble, or its lie, is not taken for ours.
+const MOST: usize = 4;
+/// A link's least delay is learnt afresh after this, since clocks drift and routes change.
+const TERM: Duration = Duration::from_secs(40);
+/// Links are taken on this far apart, and not within this long of a queue, which they would take for
+/// their least delay.
+const CALM: Duration = Duration::from_secs(2);
+/// Waiting for a calm ends after this, or one peer could keep all others out.
+const LONGEST_WAIT: Duration = Duration::from_secs(15);
+
+#[derive(Default)]
+pub(super) struct Witnesses {
+    /// The one to be probed next is first.
+    witnesses: VecDeque<Witness>,
+    added_at: Instant,
+    calm_at: Instant,
+}
+
+struct Witness {
+    id: PlayerId,
+    since: Instant,
+    first_read: Option<Instant>,
+    delay: QueueDelay,
+}
+
+impl Witnesses {
+    /// Whether no queue has been seen lately.
+    pub fn is_calm(&self, now: Instant) -> bool {
+        now >= self.calm_at
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = PlayerId> {
+        self.witnesses.iter().map(|witness| witness.id)
+    }
+
+    pub fn next_in_turn(&mut self) -> Option<PlayerId> {
+        let id = self.witnesses.front()?.id;
+        self.witnesses.rotate_left(1);
+        Some(id)
+    }
+
+    /// Lets go of those who are silent or have served their term, and takes on another if it is time.
+    pub fn renew(&mut self, cx: &mut Context, links: &Links) {
+        let (now, reap, is_calm) = (cx.now, cx.timings.reap, self.is_calm(cx.now));
+        let is_heard = |link: &Link| link.is_admitted() && now - link.heard() < reap;
+        self.witnesses.retain(|it| {
+            links.get(it.id).is_some_and(|link| is_heard(link) && link.opened() <= it.since)
+                && now - it.since < if is_calm { TERM } else { TERM * 2 }
+        });
+        let is_due = now - self.added_at >= if is_calm { CALM } else { LONGEST_WAIT };
+        if is_due && self.witnesses.len() < MOST || self.witnesses.is_empty() {
+            let is_new = |id| self.ids().all(|known| known != id);
+            let others = links.iter().filter(|(id, link)| is_heard(link) && is_new(*id));
+            if let Some((id, _)) = others.choose(&mut cx.rng) {
+                let delay =
+                    self.witnesses.back().map(|it| it.delay.for_another()).unwrap_or_default();
+                self.witnesses.push_back(Witness { id, since: now, first_read: None, delay });
+                self.added_at = now;
+            }
+        }
+    }
+
+    /// `None` if this peer is no witness.
+    pub fn read(
+        &mut self,
+        now: Instant,
+        from: PlayerId,
+        round_trip: Duration,
+        way_there: Option<i64>,
+    ) -> Option<Reading> {
+        let witness = self.witnesses.iter_mut().find(|it| it.id == from)?;
+        witness.first_read.get_or_insert(now);
+        Some(witness.delay.read(round_trip, way_there))
+    }
+
+    /// This one has seen a queue. Those that were taken on just before it may never have been read
+    /// without it.
+    pub fn on_queue(&mut self, now: Instant, from: PlayerId) {
+        if now >= std::mem::replace(&mut self.calm_at, now + CALM) {
+            let is_seasoned = |it: &Witness| it.first_read.is_some_and(|at| now - at > CALM);
+            self.witnesses.retain(|it| it.id == from || is_seasoned(it));
+        }
+    }
+
+    pub fn forget(&mut self, id: PlayerId) {
+        self.witnesses.retain(|witness| witness.id != id);
+    }
+
+    pub fn forget_all(&mut self) {
+        self.witnesses.clear();
+    }
+}
