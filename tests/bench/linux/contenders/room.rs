@@ -44,6 +44,9 @@ impl Contender for Hobnob {
 
     fn drawn(&mut self) -> Vec<(usize, [f32; 2])> {
         let fraction = self.room.tick_fraction();
-        self.room.players().map(|it| (usize::from(*it.state()), it.position(fraction))).collect()
+        self.room
+            .players()
+            .map(|it| (usize::from(*it.state()), it.interpolation().at(fraction)))
+            .collect()
     }
 }
