@@ -7,7 +7,7 @@ use libp2p::multiaddr::Protocol;
 use libp2p::{Multiaddr, PeerId};
 
 use crate::PlayerId;
-use crate::proto::Address;
+use crate::proto::{Address, Path};
 
 /// The longest name that DNS allows.
 const MAX_HOST_NAME: usize = 253;
@@ -188,6 +188,17 @@ pub(crate) fn is_public(ip: IpAddr) -> bool {
 /// A DNS name is taken to be public.
 pub(crate) fn is_public_address(address: &Multiaddr) -> bool {
     address.iter().next().as_ref().and_then(ip_of).is_none_or(is_public)
+}
+
+/// The kind of connection that is made to this address, or at it.
+pub(crate) fn path_of(address: &Multiaddr) -> Path {
+    if is_relayed(address) {
+        Path::Relay
+    } else if address.iter().any(|part| part == Protocol::QuicV1) {
+        Path::Quic
+    } else {
+        Path::Tcp
+    }
 }
 
 pub(crate) fn is_relayed(address: &Multiaddr) -> bool {

@@ -7,6 +7,7 @@ use super::guard::{Guard, Refusals};
 use super::links::Links;
 use super::rendezvous::wire;
 use super::split::Split;
+use super::transport::Controls;
 use super::{JoinError, transport};
 use crate::Identity;
 
@@ -36,16 +37,23 @@ pub(super) struct WithPlayers {
 }
 
 impl Behaviour {
-    pub fn swarm(identity: &Identity, refusals: Refusals) -> Result<Swarm<Self>, JoinError> {
+    pub fn swarm(
+        identity: &Identity,
+        controls: Controls,
+        refusals: Refusals,
+    ) -> Result<Swarm<Self>, JoinError> {
         let (key, me) = (identity.keypair(), identity.id());
         let (circuits, relay) = relay::client::new(me.to_peer_id());
         let nodes = WithNodes { relay, identify: wire::identify(&key), rendezvous: wire::client() };
-        let players =
-            WithPlayers { links: Links::new(me), dcutr: dcutr::Behaviour::new(me.to_peer_id()) };
+        let players = WithPlayers {
+            links: Links::new(me, controls.lanes()),
+            dcutr: dcutr::Behaviour::new(me.to_peer_id()),
+        };
         let guard = Guard::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_IP, refusals.clone());
         transport::swarm(
             &key,
             Some(circuits),
+            Some(controls),
             refusals,
             Self { guard, split: Split::new(nodes, players) },
         )

@@ -2,7 +2,8 @@
 
 use tokio::time::Instant;
 
-use super::delay_line::DelayLine;
+use super::delay_line::{Carrier, DelayLine};
+use super::links::Links;
 use crate::proto::Output;
 use crate::{Conditioner, LinkConditions, PlayerId};
 
@@ -29,22 +30,32 @@ impl Conditioning {
         (conditions != LinkConditions::default() || line.next_due().is_some()).then_some(conditions)
     }
 
-    /// Gives the output back, unless it is held. What is published goes to this many `links`.
-    pub fn send(&mut self, now: Instant, output: Output, links: usize) -> Option<Output> {
-        let size = match &output {
-            Output::Send(_, _, packet) => [packet.len(), 1],
-            Output::Publish(_, _, packet) => [packet.len(), links],
+    /// Gives the output back, unless it is held.
+    pub fn send(&mut self, now: Instant, output: Output, links: &Links) -> Option<Output> {
+        let (carrier, size) = match &output {
+            Output::Send(to, delivery, packet) if links.is_datagram(*to, *delivery) => {
+                (Carrier::Datagram, [packet.len(), 1])
+            }
+            Output::Send(_, _, packet) => (Carrier::Stream, [packet.len(), 1]),
+            Output::Publish(_, _, packet) => (Carrier::Stream, [packet.len(), links.count()]),
             _ => return Some(output),
         };
         let Some(conditions) = self.conditions(&self.outgoing) else { return Some(output) };
-        self.dropped += u64::from(!self.outgoing.push(now, conditions, size, output));
+        self.dropped += u64::from(!self.outgoing.push(now, conditions, carrier, size, output));
         None
     }
 
     /// Gives the packet back, unless it is held. It takes no time on the uplink.
-    pub fn receive(&mut self, now: Instant, from: PlayerId, packet: Vec<u8>) -> Option<Vec<u8>> {
+    pub fn receive(
+        &mut self,
+        now: Instant,
+        from: PlayerId,
+        carrier: Carrier,
+        packet: Vec<u8>,
+    ) -> Option<Vec<u8>> {
         let Some(conditions) = self.conditions(&self.incoming) else { return Some(packet) };
-        self.dropped += u64::from(!self.incoming.push(now, conditions, [0; 2], (from, packet)));
+        let is_taken = self.incoming.push(now, conditions, carrier, [0; 2], (from, packet));
+        self.dropped += u64::from(!is_taken);
         None
     }
 

@@ -1,9 +1,10 @@
 //! One direction of a [`Conditioner`](crate::Conditioner): holds packets back as a poor line would.
 //!
-//! It sits above the transports, whose streams are reliable and ordered. So a packet that is lost, or
-//! finds the queue full, is not gone: it comes a round trip later, and all behind it wait.
+//! It sits above the transports. So a stream's packet that is lost, or finds the queue full, is not
+//! gone: it comes a round trip later, and the streams wait for it. A datagram is gone, and waits for
+//! nothing.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rand::RngExt;
@@ -21,27 +22,42 @@ const MAX_RESENDS: u32 = 6;
 const MAX_BACKLOG: Duration = Duration::from_secs(1);
 const MAX_HELD: usize = 16_384;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Carrier {
+    Stream,
+    Datagram,
+}
+
 pub(super) struct DelayLine<T> {
-    held: VecDeque<(Instant, T)>,
+    /// By the time at which each is due, and then in the order in which they came.
+    held: BTreeMap<(Instant, u64), T>,
+    taken: u64,
+    /// When the last packet of a stream is due.
+    streams_due: Instant,
     /// When the line will have sent all that it has been given.
     free_at: Instant,
 }
 
 impl<T> DelayLine<T> {
     pub fn new(now: Instant) -> Self {
-        Self { held: VecDeque::new(), free_at: now }
+        Self { held: BTreeMap::new(), taken: 0, streams_due: now, free_at: now }
     }
 
-    /// Takes a packet that is sent `copies` times. `false` if it is dropped.
+    /// Takes a packet that is sent `copies` times. `false` if it finds no room.
     pub fn push(
         &mut self,
         now: Instant,
         line: LinkConditions,
+        carrier: Carrier,
         [bytes, copies]: [usize; 2],
         packet: T,
     ) -> bool {
         let backlog = self.free_at - now;
-        if backlog > MAX_BACKLOG || self.held.len() >= MAX_HELD {
+        let max_backlog = match carrier {
+            Carrier::Stream => MAX_BACKLOG,
+            Carrier::Datagram => LinkConditions::QUEUE,
+        };
+        if backlog > max_backlog || self.held.len() >= MAX_HELD {
             return false;
         }
         let bits = (8 * (bytes + HEADER_BYTES) * copies) as u64;
@@ -52,26 +68,31 @@ impl<T> DelayLine<T> {
         let resends = losses + u32::from(backlog > LinkConditions::QUEUE);
         let flight = (line.delay + line.jitter.mul_f64(rng.random_range(0.0..2.0)))
             .saturating_sub(line.jitter);
-        self.held.push_back((
-            self.free_at + flight + (2 * line.delay + RESEND_MARGIN) * resends,
-            packet,
-        ));
+        let mut due = self.free_at + flight;
+        match carrier {
+            Carrier::Datagram if losses > 0 => return true,
+            Carrier::Datagram => {}
+            Carrier::Stream => {
+                due = self.streams_due.max(due + (2 * line.delay + RESEND_MARGIN) * resends);
+                self.streams_due = due;
+            }
+        }
+        self.taken += 1;
+        self.held.insert((due, self.taken), packet);
         true
     }
 
     pub fn next_due(&self) -> Option<Instant> {
-        self.held.front().map(|(due, _)| *due)
+        self.held.first_key_value().map(|(&(due, _), _)| due)
     }
 
     pub fn pop(&mut self, now: Instant) -> Option<T> {
-        self.held.pop_front_if(|(due, _)| *due <= now).map(|(_, packet)| packet)
+        self.held.first_entry().filter(|first| first.key().0 <= now).map(|first| first.remove())
     }
 
     /// Takes these packets out, due or not.
     pub fn remove(&mut self, is_wanted: impl Fn(&T) -> bool) -> Vec<T> {
-        let (removed, kept) = self.held.drain(..).partition(|(_, packet)| is_wanted(packet));
-        self.held = kept;
-        VecDeque::into_iter(removed).map(|(_, packet)| packet).collect()
+        self.held.extract_if(.., |_, packet| is_wanted(packet)).map(|(_, packet)| packet).collect()
     }
 }
 
@@ -83,8 +104,9 @@ mod tests {
     fn arrivals(line: LinkConditions, count: usize) -> Vec<u128> {
         let now = Instant::now();
         let mut held = DelayLine::new(now);
-        (0..count).for_each(|_| _ = held.push(now, line, [125 - HEADER_BYTES, 1], ()));
-        held.held.iter().map(|(due, ())| (*due - now).as_millis()).collect()
+        (0..count)
+            .for_each(|_| _ = held.push(now, line, Carrier::Stream, [125 - HEADER_BYTES, 1], ()));
+        held.held.keys().map(|(due, _)| (*due - now).as_millis()).collect()
     }
 
     #[test]
@@ -94,5 +116,17 @@ mod tests {
         assert_eq!(arrivals(slow.rate_kbit(10), 4), [150, 250, 350, 450 + 125]);
         assert_eq!(arrivals(slow.rate_kbit(10), 100).len(), 11);
         assert_eq!(arrivals(slow.loss(1.0), 1), [50 + 6 * 125]);
+    }
+
+    #[test]
+    fn a_datagram_is_lost_outright_or_overtakes_a_stalled_stream() {
+        let (now, clean) = (Instant::now(), LinkConditions::default());
+        let mut held = DelayLine::new(now);
+        held.push(now, clean.loss(1.0), Carrier::Stream, [0; 2], "resent");
+        held.push(now, clean, Carrier::Stream, [0; 2], "stalled");
+        held.push(now, clean.loss(1.0), Carrier::Datagram, [0; 2], "lost");
+        held.push(now, clean, Carrier::Datagram, [0; 2], "prompt");
+        assert_eq!([held.pop(now), held.pop(now)], [Some("prompt"), None]);
+        assert_eq!(held.remove(|_| true), ["resent", "stalled"]);
     }
 }

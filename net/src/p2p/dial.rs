@@ -4,16 +4,8 @@ use libp2p::swarm::dial_opts::{DialOpts, PeerCondition};
 
 use super::transport::ADDRESSES_PER_DIAL;
 use crate::PlayerId;
-use crate::address::{Transport, Way};
+use crate::address::Way;
 use crate::proto::Path;
-
-pub(super) fn path_of(way: &Way) -> Path {
-    match (way.relay, way.socket.transport) {
-        (Some(_), _) => Path::Relay,
-        (None, Transport::Quic) => Path::Quic,
-        (None, Transport::Tcp) => Path::Tcp,
-    }
-}
 
 /// `None` if there is no way to try.
 pub(super) fn options(

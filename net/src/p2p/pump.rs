@@ -17,14 +17,16 @@ use tokio::time::{Instant, Sleep, sleep};
 use super::behaviour::{Behaviour, BehaviourEvent, WithPlayersEvent};
 use super::conditioning::Conditioning;
 use super::contact::Contact;
+use super::delay_line::Carrier;
 use super::lan::Beacons;
-use super::links::{Kind, LinkEvent};
+use super::links::LinkEvent;
 use super::listen::Listeners;
 use super::rendezvous::Clients;
 use super::shared::Shared;
+use super::transport::Controls;
 use super::zone::Zones;
 use super::{JoinError, dial, interfaces, paste, transport, whereabouts};
-use crate::address::{Socket, Way};
+use crate::address::{Socket, Way, path_of};
 use crate::proto::{Address, Breadth, Input, Output, Path, Source};
 use crate::{Check, Config, DropReason, Identity, PlayerId, Reach};
 
@@ -33,6 +35,9 @@ const SURVEY_EVERY: Duration = Duration::from_millis(250);
 
 /// How often interfaces are listed, in case the system has not told us of a change.
 const INTERFACES_EVERY: Duration = Duration::from_secs(2);
+
+/// How often the protocol is told what the lanes have lost.
+const LOSSES_EVERY: Duration = Duration::from_secs(1);
 
 /// After this many events in a row, timers and the connections' own tasks get a turn.
 const EVENTS_PER_TURN: usize = 128;
@@ -55,6 +60,7 @@ pub(super) struct Status {
 pub(super) struct Pump {
     shared: Arc<Shared>,
     swarm: Swarm<Behaviour>,
+    controls: Controls,
     listeners: Listeners,
     sockets: Vec<Socket>,
     zones: Zones,
@@ -65,6 +71,7 @@ pub(super) struct Pump {
     status: watch::Sender<Status>,
     next_survey: Instant,
     next_interfaces: Instant,
+    next_losses: Instant,
 }
 
 impl Pump {
@@ -77,7 +84,8 @@ impl Pump {
         let mut players = Contact::parse_all(&config.peers)?;
         players.retain(|player| player.id != identity.id());
         let given: Result<Vec<_>, _> = config.listen.iter().map(|at| paste::listen(at)).collect();
-        let mut swarm = Behaviour::swarm(identity, shared.refusals())?;
+        let controls = Controls::default();
+        let mut swarm = Behaviour::swarm(identity, controls.clone(), shared.refusals())?;
         let listeners = Listeners::open(&mut swarm, &given?, 0)?;
         let (status, watcher) = watch::channel(Status::default());
         let now = Instant::now();
@@ -86,6 +94,7 @@ impl Pump {
             beacons: Beacons::new(config, identity.id(), shared.clone()),
             shared,
             swarm,
+            controls,
             listeners,
             sockets: Vec::new(),
             zones: Zones::new(),
@@ -94,6 +103,7 @@ impl Pump {
             status,
             next_survey: now,
             next_interfaces: now,
+            next_losses: now,
         };
         pump.survey(now);
         Ok((pump, watcher))
@@ -138,6 +148,10 @@ impl Pump {
         let is_due = self.next_chore().is_some_and(|at| at <= now);
         if is_due {
             self.do_chores(now);
+        }
+        // Now and not at the next turn, so that streams are written before datagrams leave.
+        if has_acted || is_due {
+            self.poll_swarm(cx);
         }
         let due = [self.next_chore(), self.beacons.next_chore()].into_iter().flatten();
         let next = due.fold(self.next_survey.min(now + wait), Instant::min);
@@ -196,6 +210,7 @@ impl Pump {
         }
         let time = self.shared.now();
         if peer.next_wake() <= time && !peer.has_left() {
+            peer.handle(time, Input::Uploaded(self.controls.uploaded()));
             peer.wake(time);
         }
         let wait = if peer.has_left() { SURVEY_EVERY } else { peer.next_wake() - time };
@@ -217,7 +232,7 @@ impl Pump {
             let Some(output) = self.shared.peer().poll_output() else {
                 return;
             };
-            let links = self.swarm.behaviour_mut().links().count();
+            let links = self.swarm.behaviour_mut().links();
             if let Some(output) = self.conditioning.send(now, output, links) {
                 self.carry_out(output, now);
             }
@@ -230,7 +245,8 @@ impl Pump {
             Output::Dial(player, path, addresses, breadth) => {
                 self.dial(player, path, &addresses, breadth)
             }
-            Output::AckDelay(_) | Output::HandshakeGap(_) => {}
+            Output::AckDelay(delay) => links.delay_acks(delay),
+            Output::HandshakeGap(_) => {}
             Output::Admit(player) => links.admit(player),
             Output::Hangup(player) => {
                 links.hang_up(player);
@@ -245,12 +261,17 @@ impl Pump {
     }
 
     fn dial(&mut self, player: PlayerId, path: Path, addresses: &[Address], breadth: Breadth) {
-        let ways =
-            self.ways_to(player, addresses).into_iter().filter(|way| dial::path_of(way) == path);
+        let ways = self
+            .ways_to(player, addresses)
+            .into_iter()
+            .filter(|way| path_of(&way.multiaddr()) == path);
         let ways = breadth.pick(ways.collect()).into_iter();
         match dial::options(player, path, ways.filter_map(|way| self.zones.dialable(way))) {
             Some(options) => {
-                let result = self.swarm.dial(options);
+                let result = match breadth {
+                    Breadth::All => self.swarm.dial(options),
+                    Breadth::One(_) => self.controls.dial_once(|| self.swarm.dial(options)),
+                };
                 tracing::debug!(peer = %player, ?path, ?result, "trying a path");
             }
             None => self.shared.input(Input::NoAddress(player, path)),
@@ -298,7 +319,7 @@ impl Pump {
                 if endpoint.is_dialer() =>
             {
                 let address = endpoint.get_remote_address();
-                if Kind::of(address) == Kind::Quic {
+                if path_of(address) == Path::Quic {
                     self.shared.input(Input::Handshake(*established_in));
                 }
                 if let Some((player, way)) = self.given_player(peer_id).zip(Way::dialled(address)) {
@@ -336,10 +357,10 @@ impl Pump {
             }
             LinkEvent::Packet(packet) => {
                 given.into_iter().for_each(Contact::reached);
-                if let Some(packet) = self.conditioning.receive(now, player, packet) {
-                    self.shared.input(Input::Packet(player, &packet));
-                }
+                self.receive(player, Carrier::Stream, packet, now);
             }
+            LinkEvent::Datagram(packet) => self.receive(player, Carrier::Datagram, packet, now),
+            LinkEvent::Lane(is_open) => self.shared.input(Input::Lane(player, is_open)),
             LinkEvent::Foreign => {
                 given.into_iter().for_each(|given| given.is_wrong_kind(now));
                 self.shared.input(Input::Foreign(player));
@@ -348,12 +369,24 @@ impl Pump {
         self.obey(now);
     }
 
+    fn receive(&mut self, from: PlayerId, carrier: Carrier, packet: Vec<u8>, now: Instant) {
+        if let Some(packet) = self.conditioning.receive(now, from, carrier, packet) {
+            self.shared.input(Input::Packet(from, &packet));
+        }
+    }
+
     fn survey(&mut self, now: Instant) {
         self.next_survey = now + SURVEY_EVERY;
         self.listeners.reopen(&mut self.swarm, now);
         if now >= self.next_interfaces {
             self.next_interfaces = now + INTERFACES_EVERY;
             self.survey_interfaces(now);
+        }
+        if now >= self.next_losses {
+            self.next_losses = now + LOSSES_EVERY;
+            for (player, losses) in self.swarm.behaviour_mut().links().take_losses() {
+                self.shared.input(Input::Losses(player, losses));
+            }
         }
         let circuits = self.nodes.circuits();
         let advertised = whereabouts::advertised(&self.sockets, &circuits);

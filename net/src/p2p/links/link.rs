@@ -3,44 +3,23 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use libp2p::Multiaddr;
-use libp2p::multiaddr::Protocol;
 use libp2p::swarm::ConnectionId;
 use tokio::time::Instant;
 
 use super::gossip::Alias;
+use super::lane::Lane;
 use crate::Route;
-use crate::address::is_relayed;
 use crate::p2p::pace::Pacer;
+use crate::proto::Path;
 
 /// The direct stream moves to a better connection this long after it opened: by then the hellos
 /// have crossed in order, and the worse connection has time to drain before it is closed.
 const SETTLING: Duration = Duration::from_millis(500);
 
-/// Better first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::p2p) enum Kind {
-    Quic,
-    Tcp,
-    Relayed,
-}
-
-impl Kind {
-    pub fn of(address: &Multiaddr) -> Self {
-        if is_relayed(address) {
-            Self::Relayed
-        } else if address.iter().any(|part| part == Protocol::QuicV1) {
-            Self::Quic
-        } else {
-            Self::Tcp
-        }
-    }
-}
-
 pub(super) struct Connection {
     pub id: ConnectionId,
     pub alias: Alias,
-    pub kind: Kind,
+    pub path: Path,
     pub opened: Instant,
     /// Published packets that waited too long to be sent.
     pub expired: usize,
@@ -52,13 +31,14 @@ pub(super) struct Link {
     /// Oldest first.
     pub connections: Vec<Connection>,
     pub is_admitted: bool,
+    pub lane: Option<Lane>,
 }
 
 impl Link {
     pub fn route(&self) -> Option<Route> {
-        Some(match self.best()?.kind {
-            Kind::Relayed => Route::Relay,
-            Kind::Quic | Kind::Tcp => Route::Direct,
+        Some(match self.best()?.path {
+            Path::Relay => Route::Relay,
+            Path::Quic | Path::Tcp => Route::Direct,
         })
     }
 
@@ -75,5 +55,6 @@ impl Link {
 
 /// The newer of two alike, since the older may lead to an address that the peer has left.
 fn best_of<'a>(connections: impl Iterator<Item = &'a Connection>) -> Option<&'a Connection> {
-    connections.min_by_key(|connection| (connection.kind, Reverse(connection.opened)))
+    let rank = |path| Path::ALL.iter().position(|&better| better == path);
+    connections.min_by_key(|connection| (rank(connection.path), Reverse(connection.opened)))
 }

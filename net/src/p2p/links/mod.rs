@@ -6,6 +6,7 @@ mod direct;
 mod doze;
 mod gate;
 mod gossip;
+mod lane;
 mod link;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -27,10 +28,12 @@ use self::direct::{Direct, Report};
 use self::doze::Dozing;
 use self::gate::{Gate, Open};
 use self::gossip::Gossip;
-pub(super) use self::link::Kind;
+use self::lane::Lane;
 use self::link::{Connection, Link};
 use super::pace::Pacer;
-use crate::proto::{Delivery, MAX_PACKET, Topic};
+use super::transport::{LaneEvent, Lanes};
+use crate::address::path_of;
+use crate::proto::{Delivery, Losses, MAX_DATAGRAM, MAX_PACKET, Path, Topic};
 use crate::{BadPlayerId, DropReason, PlayerId, Route};
 
 /// How long spare connections last. The lower ID chooses; the higher only if that one has not.
@@ -43,6 +46,9 @@ pub(super) enum LinkEvent {
     Rerouted(Route),
     Down,
     Packet(Vec<u8>),
+    Datagram(Vec<u8>),
+    /// Whether the link carries datagrams from now on.
+    Lane(bool),
     /// The peer is some other libp2p program.
     Foreign,
 }
@@ -54,6 +60,8 @@ type Command = Either<(Delivery, Arc<[u8]>), Open>;
 pub(super) struct Links {
     me: PlayerId,
     gossip: Gossip,
+    lanes: Lanes,
+    ack_delay: Duration,
     links: BTreeMap<PlayerId, Link>,
     /// When to look for a player's spare connections.
     chores: BTreeSet<(Instant, PlayerId)>,
@@ -62,9 +70,9 @@ pub(super) struct Links {
 }
 
 impl Links {
-    pub fn new(me: PlayerId) -> Self {
-        let (links, chores, actions, drops) = Default::default();
-        Self { me, gossip: Gossip::new(), links, chores, actions, drops }
+    pub fn new(me: PlayerId, lanes: Lanes) -> Self {
+        let (ack_delay, links, chores, actions, drops) = Default::default();
+        Self { me, gossip: Gossip::new(), lanes, ack_delay, links, chores, actions, drops }
     }
 
     pub fn route(&self, player: PlayerId) -> Option<Route> {
@@ -76,6 +84,7 @@ impl Links {
             link.is_admitted = true;
             let open = |connection: &Connection| command(player, connection.id, Right(Open));
             self.actions.extend(link.connections.iter().map(open));
+            self.lanes.delay_acks(player, self.ack_delay);
         }
     }
 
@@ -88,9 +97,31 @@ impl Links {
     }
 
     pub fn send(&mut self, player: PlayerId, delivery: Delivery, packet: Arc<[u8]>, now: Instant) {
-        if let Some(id) = self.links.get(&player).and_then(|link| link.sender(now)) {
+        if self.is_datagram(player, delivery) && packet.len() <= MAX_DATAGRAM {
+            self.lanes.send(player, packet);
+        } else if let Some(id) = self.links.get(&player).and_then(|link| link.sender(now)) {
             self.actions.push_back(command(player, id, Left((delivery, packet))));
         }
+    }
+
+    pub fn is_datagram(&self, player: PlayerId, delivery: Delivery) -> bool {
+        delivery == Delivery::Unreliable
+            && self.links.get(&player).is_some_and(|link| link.lane.is_some())
+    }
+
+    /// Only admitted links get the delay: the other end of each is known to expect it.
+    pub fn delay_acks(&mut self, delay: Duration) {
+        self.ack_delay = delay;
+        for (&player, _) in self.links.iter().filter(|(_, link)| link.is_admitted) {
+            self.lanes.delay_acks(player, delay);
+        }
+    }
+
+    /// What each lane has sent and lost since the last call, if it has lost something lately.
+    pub fn take_losses(&mut self) -> impl Iterator<Item = (PlayerId, Losses)> {
+        self.links.iter_mut().filter_map(|(&player, link)| {
+            Some((player, link.lane.as_mut()?.look(self.lanes.losses(player))?))
+        })
     }
 
     pub fn publish(&mut self, topic: Topic, packet: &[u8]) {
@@ -112,6 +143,7 @@ impl Links {
 
     /// How many packets were dropped since the last call, and why.
     pub fn take_drops(&mut self) -> impl Iterator<Item = (DropReason, u64)> {
+        self.count_drops(DropReason::QueueFull, self.lanes.take_dropped());
         std::mem::take(&mut self.drops).into_iter()
     }
 
@@ -163,7 +195,7 @@ impl Links {
         &mut self,
         peer: PeerId,
         id: ConnectionId,
-        kind: Kind,
+        path: Path,
     ) -> Result<Handler, ConnectionDenied> {
         let player =
             PlayerId::from_peer_id(&peer).ok_or_else(|| ConnectionDenied::new(BadPlayerId))?;
@@ -174,7 +206,7 @@ impl Links {
         link.connections.push(Connection {
             id,
             alias,
-            kind,
+            path,
             opened,
             expired: 0,
             chatter: Pacer::new(opened),
@@ -211,6 +243,30 @@ impl Links {
 
     fn report(&mut self, player: PlayerId, event: LinkEvent) {
         self.actions.push_back(ToSwarm::GenerateEvent((player, event)));
+    }
+
+    fn on_lane_event(&mut self, player: PlayerId, event: LaneEvent) {
+        let Some(link) = self.links.get_mut(&player) else {
+            return;
+        };
+        match event {
+            LaneEvent::Datagram(datagram) if datagram.len() > MAX_DATAGRAM => {
+                self.count_drops(DropReason::Malformed, 1)
+            }
+            LaneEvent::Datagram(datagram) => {
+                self.report(player, LinkEvent::Datagram(datagram.to_vec()))
+            }
+            LaneEvent::Changed => {
+                let (was_open, is_open) = (link.lane.is_some(), self.lanes.is_open(player));
+                link.lane = is_open.then(|| Lane::new(self.lanes.losses(player)));
+                if link.is_admitted {
+                    self.lanes.delay_acks(player, self.ack_delay);
+                }
+                if was_open != is_open {
+                    self.report(player, LinkEvent::Lane(is_open));
+                }
+            }
+        }
     }
 
     fn on_report(&mut self, player: PlayerId, id: ConnectionId, report: Report) {
@@ -252,7 +308,7 @@ impl NetworkBehaviour for Links {
         local: &Multiaddr,
         _: &Multiaddr,
     ) -> Result<Handler, ConnectionDenied> {
-        self.add(peer, id, Kind::of(local))
+        self.add(peer, id, path_of(local))
     }
 
     fn handle_established_outbound_connection(
@@ -263,7 +319,7 @@ impl NetworkBehaviour for Links {
         _: Endpoint,
         _: PortUse,
     ) -> Result<Handler, ConnectionDenied> {
-        self.add(peer, id, Kind::of(address))
+        self.add(peer, id, path_of(address))
     }
 
     fn on_swarm_event(&mut self, event: FromSwarm) {
@@ -314,6 +370,11 @@ impl NetworkBehaviour for Links {
     }
 
     fn poll(&mut self, cx: &mut Context<'_>) -> Poll<ToSwarm<Self::ToSwarm, Command>> {
+        while self.actions.is_empty()
+            && let Poll::Ready((player, event)) = self.lanes.poll(cx)
+        {
+            self.on_lane_event(player, event);
+        }
         if let Some(action) = self.actions.pop_front() {
             return Poll::Ready(action);
         }

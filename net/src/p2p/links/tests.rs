@@ -9,7 +9,7 @@ use libp2p::swarm::dial_opts::{DialOpts, PeerCondition};
 
 use super::*;
 use crate::Identity;
-use crate::p2p::transport;
+use crate::p2p::transport::{self, Controls};
 
 const QUIC: &str = "/ip4/127.0.0.1/udp/0/quic-v1";
 const TCP: &str = "/ip4/127.0.0.1/tcp/0";
@@ -18,16 +18,28 @@ struct End {
     id: PlayerId,
     swarm: Swarm<Links>,
     packets: Vec<Vec<u8>>,
+    datagrams: Vec<Vec<u8>>,
+    has_lane: bool,
     ups: usize,
 }
 
 impl End {
     fn new(seed: u8) -> Self {
         let identity = Identity::from_seed([seed; 32]);
-        let mut links = Links::new(identity.id());
+        let controls = Controls::default();
+        let mut links = Links::new(identity.id(), controls.lanes());
         links.subscribe(Topic::Control);
-        let swarm = transport::swarm(&identity.keypair(), None, Default::default(), links).unwrap();
-        Self { id: identity.id(), swarm, packets: Vec::new(), ups: 0 }
+        let swarm =
+            transport::swarm(&identity.keypair(), None, Some(controls), Default::default(), links)
+                .unwrap();
+        Self {
+            id: identity.id(),
+            swarm,
+            packets: Vec::new(),
+            datagrams: Vec::new(),
+            has_lane: false,
+            ups: 0,
+        }
     }
 
     fn links(&mut self) -> &mut Links {
@@ -38,8 +50,8 @@ impl End {
         self.packets.iter().any(|heard| heard == packet)
     }
 
-    fn kinds(&mut self) -> Vec<Kind> {
-        self.links().links.values().flat_map(|link| &link.connections).map(|c| c.kind).collect()
+    fn paths(&mut self) -> Vec<Path> {
+        self.links().links.values().flat_map(|link| &link.connections).map(|c| c.path).collect()
     }
 
     fn poll(&mut self, cx: &mut Context<'_>) {
@@ -48,6 +60,10 @@ impl End {
             match event {
                 SwarmEvent::Behaviour((_, LinkEvent::Packet(packet))) => self.packets.push(packet),
                 SwarmEvent::Behaviour((_, LinkEvent::Up(_))) => self.ups += 1,
+                SwarmEvent::Behaviour((_, LinkEvent::Datagram(bytes))) => {
+                    self.datagrams.push(bytes)
+                }
+                SwarmEvent::Behaviour((_, LinkEvent::Lane(is_open))) => self.has_lane = is_open,
                 _ => {}
             }
         }
@@ -65,14 +81,14 @@ async fn until(a: &mut End, b: &mut End, mut step: impl FnMut(&mut End, &mut End
 }
 
 async fn connect(a: &mut End, b: &mut End, listen: &str) {
-    let (known, before) = (b.swarm.listeners().count(), a.kinds().len());
+    let (known, before) = (b.swarm.listeners().count(), a.paths().len());
     b.swarm.listen_on(listen.parse().unwrap()).unwrap();
     let old: Vec<_> = b.swarm.listeners().cloned().collect();
     until(a, b, |_, b| b.swarm.listeners().count() > known).await;
     let address = b.swarm.listeners().find(|at| !old.contains(at)).unwrap().clone();
     let dial = DialOpts::peer_id(b.id.to_peer_id()).condition(PeerCondition::Always);
     a.swarm.dial(dial.addresses(vec![address]).build()).unwrap();
-    until(a, b, |a, b| a.kinds().len() > before && b.kinds().len() > before).await;
+    until(a, b, |a, b| a.paths().len() > before && b.paths().len() > before).await;
 }
 
 /// Admits both, and waits until each hears what the other publishes.
@@ -118,7 +134,7 @@ async fn after_a_hangup_the_next_connection_is_a_fresh_link_with_a_closed_gate()
     connect(&mut a, &mut b, QUIC).await;
     open(&mut a, &mut b, b"first").await;
     a.links().hang_up(b.id);
-    until(&mut a, &mut b, |_, b| b.kinds().is_empty()).await;
+    until(&mut a, &mut b, |_, b| b.paths().is_empty()).await;
     connect(&mut a, &mut b, TCP).await;
     b.links().admit(a.id);
     nothing_published_crosses(&mut a, &mut b).await;
@@ -136,10 +152,25 @@ async fn a_better_connection_takes_over_and_no_published_packet_is_lost() {
     until(&mut a, &mut b, |a, b| {
         sent += 1;
         a.links().publish(Topic::Control, &sent.to_be_bytes());
-        a.kinds() == [Kind::Quic] && b.kinds() == [Kind::Quic]
+        a.paths() == [Path::Quic] && b.paths() == [Path::Quic]
     })
     .await;
     until(&mut a, &mut b, |_, b| b.has(&sent.to_be_bytes())).await;
     assert!((1..sent).all(|number| b.has(&number.to_be_bytes())));
     assert_eq!((a.ups, b.ups), (1, 1));
+}
+
+#[tokio::test]
+async fn an_unreliable_packet_takes_the_stream_until_a_connection_brings_a_lane() {
+    let (mut a, mut b) = (End::new(1), End::new(2));
+    connect(&mut a, &mut b, TCP).await;
+    a.links().send(b.id, Delivery::Unreliable, [1].into(), Instant::now());
+    until(&mut a, &mut b, |_, b| b.has(&[1])).await;
+    assert!(!a.has_lane && b.datagrams.is_empty());
+
+    connect(&mut a, &mut b, QUIC).await;
+    until(&mut a, &mut b, |a, b| a.has_lane && b.has_lane).await;
+    a.links().send(b.id, Delivery::Unreliable, [2; MAX_DATAGRAM].into(), Instant::now());
+    until(&mut a, &mut b, |_, b| !b.datagrams.is_empty()).await;
+    assert_eq!(b.datagrams, [[2; MAX_DATAGRAM]]);
 }

@@ -88,7 +88,7 @@ impl Server {
             identify: wire::identify(&key),
             rendezvous: wire::server(),
         };
-        let mut swarm = transport::swarm(&key, None, behaviour.guard.refusals(), behaviour)?;
+        let mut swarm = transport::swarm(&key, None, None, behaviour.guard.refusals(), behaviour)?;
         let listeners = Listeners::open(&mut swarm, &given?, DEFAULT_PORT)?;
         if addresses.is_empty() {
             let sockets = listeners.sockets(&interfaces::list());

@@ -1,9 +1,12 @@
 //! The transports under a swarm: QUIC, TCP where UDP is blocked, and circuits through a relay.
 //! Every stream on each of them is [screened](screen).
 
+mod controls;
+mod meter;
 mod multiplex;
 mod noise;
 mod protobuf;
+mod quic;
 mod reservation;
 pub(crate) mod screen;
 mod window;
@@ -17,22 +20,20 @@ use libp2p::core::transport::Boxed;
 use libp2p::core::upgrade::Version;
 use libp2p::identity::Keypair;
 use libp2p::swarm::NetworkBehaviour;
-use libp2p::{PeerId, Swarm, Transport, quic, relay, swarm, tcp};
+use libp2p::{PeerId, Swarm, Transport, relay, swarm, tcp};
 
+pub(super) use self::controls::Controls;
+use self::meter::{Meter, Metered};
 use self::multiplex::Yamux;
 use self::noise::Noise;
+use self::quic::Quic;
+pub(super) use self::quic::{LaneEvent, Lanes};
 use self::screen::Screened;
 use super::JoinError;
 use super::guard::Refusals;
 
-/// Short, because a fresh dial follows each second anyway.
-const QUIC_HANDSHAKE: Duration = Duration::from_secs(3);
-
 /// TCP and circuits take several round trips where QUIC takes one.
 const STREAM_HANDSHAKE: Duration = Duration::from_secs(6);
-
-/// The most that can wait, on one stream, for a peer that has stopped reading.
-const QUIC_STREAM_WINDOW: u32 = 32 * 1024;
 
 /// The most that one connection can make us hold unread.
 const CONNECTION_WINDOW: usize = 512 * 1024;
@@ -58,16 +59,20 @@ const LAST_PACKETS_WAIT: Duration = Duration::from_millis(10);
 
 type Secured = Boxed<(PeerId, StreamMuxerBox)>;
 
-/// Must be called inside a tokio runtime.
+/// Must be called inside a tokio runtime. A node has no `controls`, and carries no datagrams.
 pub(super) fn swarm<B: NetworkBehaviour>(
     key: &Keypair,
     circuits: Option<relay::client::Transport>,
+    controls: Option<Controls>,
     refusals: Refusals,
     behaviour: B,
 ) -> Result<Swarm<B>, JoinError> {
-    let tcp = tcp::tokio::Transport::new(tcp::Config::new().nodelay(true));
+    let meter = controls.as_ref().map(Controls::meter).unwrap_or_default();
+    let tcp = tcp::tokio::Transport::new(tcp::Config::new().nodelay(true))
+        .map(|stream, _| Metered::new(stream, meter));
+    let quic = Quic::new(key, controls).map_err(JoinError::System)?;
     let noise = Noise::new(key, refusals.clone()).map_err(JoinError::System)?;
-    let mut transport = or(quic(key, refusals.clone()), secure(tcp, &noise, refusals.clone()));
+    let mut transport = or(screened(quic, refusals.clone()), secure(tcp, &noise, refusals.clone()));
     if let Some(circuits) = circuits {
         transport = or(secure(circuits, &noise, refusals), transport);
     }
@@ -93,16 +98,8 @@ pub(super) async fn close<B: NetworkBehaviour>(swarm: &mut Swarm<B>) {
     tokio::time::sleep(LAST_PACKETS_WAIT).await;
 }
 
-fn quic(key: &Keypair, refusals: Refusals) -> Secured {
-    // Our packets are small, so probing for a larger MTU would be all cost.
-    let mut config = quic::Config::new(key).disable_path_mtu_discovery();
-    config.handshake_timeout = QUIC_HANDSHAKE;
-    config.max_stream_data = QUIC_STREAM_WINDOW;
-    config.max_connection_data = CONNECTION_WINDOW as u32;
-    config.max_concurrent_stream_limit = STREAMS_EACH_WAY;
-    quic::tokio::Transport::new(config)
-        .map(|(peer, muxer), _| (peer, StreamMuxerBox::new(Screened::new(muxer, refusals))))
-        .boxed()
+fn screened(quic: Quic, refusals: Refusals) -> Secured {
+    quic.map(|(peer, muxer), _| (peer, StreamMuxerBox::new(Screened::new(muxer, refusals)))).boxed()
 }
 
 fn secure<T>(transport: T, noise: &Noise, refusals: Refusals) -> Secured
