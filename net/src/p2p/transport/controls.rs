@@ -1,7 +1,8 @@
 //! What a player's driver needs of its transports, and can't ask through the swarm.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
 
 use super::{Lanes, Meter};
 
@@ -10,6 +11,7 @@ pub(in crate::p2p) struct Controls {
     lanes: Lanes,
     meter: Meter,
     is_dialling_once: Arc<AtomicBool>,
+    handshake_gap_micros: Arc<AtomicU64>,
 }
 
 impl Controls {
@@ -24,6 +26,15 @@ impl Controls {
     /// All the bytes that have been sent, with their headers.
     pub fn uploaded(&self) -> u64 {
         self.meter.total()
+    }
+
+    /// The least time between our answers to two QUIC handshakes.
+    pub fn set_handshake_gap(&self, gap: Duration) {
+        self.handshake_gap_micros.store(gap.as_micros() as u64, Ordering::Relaxed);
+    }
+
+    pub(super) fn handshake_gap(&self) -> Duration {
+        Duration::from_micros(self.handshake_gap_micros.load(Ordering::Relaxed))
     }
 
     /// A QUIC dial that `dial` begins sends one packet, and gives up if that gets no answer.

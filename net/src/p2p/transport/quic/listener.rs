@@ -19,9 +19,9 @@ use tokio::time::{Instant, Sleep, sleep};
 
 use super::endpoint::Endpoint;
 use super::intake::{Intake, Place, Verdict};
-use super::lanes::Lanes;
 use super::{Event, Upgrade};
 use crate::address::{Socket, Transport};
+use crate::p2p::transport::Controls;
 
 enum Addresses {
     /// It is bound to one, which is reported once.
@@ -34,7 +34,7 @@ pub(super) struct Listener {
     endpoint: Endpoint,
     addresses: Addresses,
     /// A player's. A node has none, and it answers every dial at once.
-    lanes: Option<Lanes>,
+    controls: Option<Controls>,
     intake: Intake<Incoming>,
     /// Each gives its place back when its handshake is over.
     handshakes: FuturesUnordered<BoxFuture<'static, Place>>,
@@ -42,13 +42,21 @@ pub(super) struct Listener {
 }
 
 impl Listener {
-    pub fn new(id: ListenerId, endpoint: Endpoint, lanes: Option<Lanes>) -> io::Result<Self> {
+    pub fn new(id: ListenerId, endpoint: Endpoint, controls: Option<Controls>) -> io::Result<Self> {
         let addresses = match endpoint.address().ip() {
             ip if ip.is_unspecified() => Addresses::Every(Box::new(IfWatcher::new()?)),
             ip => Addresses::One(Some(ip)),
         };
         let (intake, alarm) = (Intake::new(), Box::pin(sleep(Duration::ZERO)));
-        Ok(Self { id, endpoint, addresses, lanes, intake, handshakes: Default::default(), alarm })
+        Ok(Self {
+            id,
+            endpoint,
+            addresses,
+            controls,
+            intake,
+            handshakes: Default::default(),
+            alarm,
+        })
     }
 
     pub fn id(&self) -> ListenerId {
@@ -91,12 +99,18 @@ impl Listener {
         while let Poll::Ready(Some(place)) = self.handshakes.poll_next_unpin(cx) {
             self.intake.release(place);
         }
+        self.intake
+            .set_gap(self.controls.as_ref().map(Controls::handshake_gap).unwrap_or_default());
         loop {
             if let Some(deadline) = self.intake.deadline() {
                 match self.intake.next(Instant::now()) {
                     Some(Verdict::Answer(incoming)) => return Poll::Ready(Ok(incoming)),
                     Some(Verdict::AskForProof(incoming)) => {
                         self.endpoint.retry(incoming);
+                        continue;
+                    }
+                    Some(Verdict::Ignore(incoming)) => {
+                        self.endpoint.ignore(incoming);
                         continue;
                     }
                     None => self.alarm.as_mut().reset(deadline),
@@ -106,7 +120,7 @@ impl Listener {
                 }
             }
             let incoming = ready!(self.endpoint.poll_incoming(cx))?;
-            if self.lanes.is_none() {
+            if self.controls.is_none() {
                 return Poll::Ready(Ok(incoming));
             }
             let is_proven = !incoming.may_retry();
@@ -115,7 +129,8 @@ impl Listener {
     }
 
     fn answer(&mut self, incoming: Incoming) -> io::Result<Upgrade> {
-        let handshake = self.endpoint.accept(incoming)?.complete(self.lanes.clone());
+        let lanes = self.controls.as_ref().map(Controls::lanes);
+        let handshake = self.endpoint.accept(incoming)?.complete(lanes);
         let (under_way, over) = oneshot::channel::<()>();
         let place = self.intake.occupy(Instant::now());
         self.handshakes.push(over.map(move |_| place).boxed());

@@ -136,7 +136,8 @@ impl libp2p::Transport for Quic {
         at: Multiaddr,
     ) -> Result<(), TransportError<io::Error>> {
         let endpoint = self.bind(socket_address(&at)?, true);
-        let listener = endpoint.and_then(|endpoint| Listener::new(id, endpoint, self.lanes()));
+        let listener =
+            endpoint.and_then(|endpoint| Listener::new(id, endpoint, self.controls.clone()));
         self.listeners.push(listener.map_err(TransportError::Other)?);
         self.wake_swarm();
         Ok(())

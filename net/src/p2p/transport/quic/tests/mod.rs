@@ -246,6 +246,19 @@ async fn a_single_try_that_gets_no_answer_is_one_packet() {
 }
 
 #[tokio::test]
+async fn a_dialler_who_is_kept_waiting_proves_its_address_and_is_then_answered() {
+    let (mut a, mut host, _line, _muxers) = players().await;
+    host.controls.set_handshake_gap(PATIENCE);
+    let (controls, line) = (host.controls.clone(), Line::to(host.at).await);
+    let lift_gap = async {
+        until(|| line.packets()[1] > 0).await;
+        assert!(line.state().sent[1][0] < 200, "the first answer is a short request for proof");
+        controls.set_handshake_gap(Duration::ZERO);
+    };
+    join(connect(&mut a, &mut host, line.entrance), lift_gap).await;
+}
+
+#[tokio::test]
 async fn diallers_who_all_come_at_once_get_in_past_handshakes_that_never_end() {
     let mut host = End::new(Make::Player).await;
     let (mut guests, mut dials) = (Vec::new(), Vec::new());

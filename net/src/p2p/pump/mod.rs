@@ -1,6 +1,8 @@
 //! The network's loop: what the swarm and discovery report goes into the protocol, and what the
 //! protocol asks for goes out.
 
+mod survey;
+
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
@@ -9,7 +11,7 @@ use std::time::Duration;
 
 use either::Either::{Left, Right};
 use futures::StreamExt;
-use libp2p::swarm::{FromSwarm, NetworkBehaviour, NewExternalAddrCandidate, SwarmEvent};
+use libp2p::swarm::SwarmEvent;
 use libp2p::{PeerId, Swarm};
 use tokio::sync::watch;
 use tokio::time::{Instant, Sleep, sleep};
@@ -25,19 +27,13 @@ use super::rendezvous::Clients;
 use super::shared::Shared;
 use super::transport::Controls;
 use super::zone::Zones;
-use super::{JoinError, dial, interfaces, paste, transport, whereabouts};
+use super::{JoinError, dial, paste, transport};
 use crate::address::{Socket, Way, path_of};
 use crate::proto::{Address, Breadth, Input, Output, Path, Source};
-use crate::{Check, Config, DropReason, Identity, PlayerId, Reach};
+use crate::{Config, DropReason, Identity, PlayerId, Reach};
 
 /// How often nodes are tended and the status is brought up to date.
 const SURVEY_EVERY: Duration = Duration::from_millis(250);
-
-/// How often interfaces are listed, in case the system has not told us of a change.
-const INTERFACES_EVERY: Duration = Duration::from_secs(2);
-
-/// How often the protocol is told what the lanes have lost.
-const LOSSES_EVERY: Duration = Duration::from_secs(1);
 
 /// After this many events in a row, timers and the connections' own tasks get a turn.
 const EVENTS_PER_TURN: usize = 128;
@@ -246,7 +242,7 @@ impl Pump {
                 self.dial(player, path, &addresses, breadth)
             }
             Output::AckDelay(delay) => links.delay_acks(delay),
-            Output::HandshakeGap(_) => {}
+            Output::HandshakeGap(gap) => self.controls.set_handshake_gap(gap),
             Output::Admit(player) => links.admit(player),
             Output::Hangup(player) => {
                 links.hang_up(player);
@@ -373,66 +369,5 @@ impl Pump {
         if let Some(packet) = self.conditioning.receive(now, from, carrier, packet) {
             self.shared.input(Input::Packet(from, &packet));
         }
-    }
-
-    fn survey(&mut self, now: Instant) {
-        self.next_survey = now + SURVEY_EVERY;
-        self.listeners.reopen(&mut self.swarm, now);
-        if now >= self.next_interfaces {
-            self.next_interfaces = now + INTERFACES_EVERY;
-            self.survey_interfaces(now);
-        }
-        if now >= self.next_losses {
-            self.next_losses = now + LOSSES_EVERY;
-            for (player, losses) in self.swarm.behaviour_mut().links().take_losses() {
-                self.shared.input(Input::Losses(player, losses));
-            }
-        }
-        let circuits = self.nodes.circuits();
-        let advertised = whereabouts::advertised(&self.sockets, &circuits);
-        if advertised != self.status.borrow().advertised {
-            self.shared
-                .input(Input::Reachable(advertised.iter().map(|way| way.encode()).collect()));
-        }
-        self.nodes.tend(&advertised, &mut self.swarm, now);
-
-        let behaviour = self.swarm.behaviour_mut();
-        for player in &mut self.players {
-            if behaviour.links().route(player.id).is_none() {
-                player.lost(now);
-            }
-        }
-
-        let interfaces = Check::of_interfaces(&self.sockets, self.listeners.closed());
-        let mut checks = vec![interfaces, self.beacons.check(now)];
-        checks.extend(self.players.iter().map(|player| Check::of_player(player, now)));
-        checks.extend(self.nodes.checks(&self.sockets, now));
-        let listening = self.sockets.iter().copied().map(Way::direct).chain(circuits).collect();
-        let inviting = whereabouts::in_an_invite(&self.sockets);
-        self.status.send_replace(Status {
-            listening,
-            advertised,
-            inviting,
-            reach: Reach { checks },
-        });
-    }
-
-    fn survey_interfaces(&mut self, now: Instant) {
-        let interfaces = interfaces::list();
-        self.zones.follow(&interfaces);
-        let sockets = self.listeners.sockets(&interfaces);
-        self.beacons.follow(&interfaces, &sockets, now);
-        if sockets == self.sockets {
-            return;
-        }
-        if self.sockets.iter().any(|old| !sockets.contains(old)) {
-            self.nodes.doubt_connections(now);
-        }
-        for way in whereabouts::for_a_punch(&sockets) {
-            let candidate = NewExternalAddrCandidate { addr: &way.multiaddr() };
-            let dcutr = &mut self.swarm.behaviour_mut().split.players.dcutr;
-            dcutr.on_swarm_event(FromSwarm::NewExternalAddrCandidate(candidate));
-        }
-        self.sockets = sockets;
     }
 }
