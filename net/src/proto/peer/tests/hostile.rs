@@ -87,8 +87,8 @@ fn floods_of_unreliable_messages_are_cut_down_and_oversized_ones_are_dropped() {
 
 #[test]
 fn sending_anothers_buffer_first_does_not_hide_the_real_one() {
-    let mut stage = Stage::new();
-    let mut shown = 0;
+    let mut stage = Stage::without_lanes();
+    let (before, mut shown) = (stage.honest[1].room.stats(), 0);
     // The honest players' next buffers are easy to foretell, byte for byte.
     stage.until("a hundred real frames are shown", |stage| {
         let peer = stage.honest[0].driver.peer();
@@ -111,7 +111,8 @@ fn sending_anothers_buffer_first_does_not_hide_the_real_one() {
     });
     // The copies did arrive, and were taken for the villain's own.
     let stats = stage.honest[1].room.stats();
-    assert!(stats.buffers_received > 2 * stats.frames_shown, "{stats:?}");
+    let received = stats.buffers_received - before.buffers_received;
+    assert!(received > 2 * (stats.frames_shown - before.frames_shown), "{before:?} {stats:?}");
 }
 
 #[test]

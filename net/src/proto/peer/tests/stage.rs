@@ -12,6 +12,9 @@ use crate::proto::wire::{Instance, Packet, Signature, Signed};
 use crate::proto::{Delivery, Output};
 use crate::{Config, DropReason, Event, Identity, PlayerId, Pose, Room};
 
+const QUIC: &str = "/ip4/127.0.0.1/udp/0/quic-v1";
+const TCP: &str = "/ip4/127.0.0.1/tcp/0";
+
 const DEADLINE: Duration = Duration::from_secs(90);
 
 /// Enough for a room of four, in which a busy machine may have each pair forwarded.
@@ -36,8 +39,11 @@ pub(super) struct Stage {
 
 impl Actor {
     pub fn join(identity: Identity, peer: Option<&Self>) -> Self {
-        let mut config =
-            Config::new("test").local_discovery(false).listen("/ip4/127.0.0.1/udp/0/quic-v1");
+        Self::join_on(QUIC, identity, peer)
+    }
+
+    fn join_on(listen: &str, identity: Identity, peer: Option<&Self>) -> Self {
+        let mut config = Config::new("test").local_discovery(false).listen(listen);
         if let Some(peer) = peer {
             config = config.peer(&peer.room.addresses()[0]);
         }
@@ -85,11 +91,22 @@ impl Actor {
 
 impl Stage {
     pub fn new() -> Self {
+        Self::on(QUIC)
+    }
+
+    /// The topics are then the only way for frames to arrive.
+    pub fn without_lanes() -> Self {
+        Self::on(TCP)
+    }
+
+    fn on(listen: &str) -> Self {
         let mut identities: Vec<_> = (0..4).map(|_| Identity::generate()).collect();
         identities.sort_by_key(Identity::id);
-        let villain = Actor::join(identities.remove(0), None);
-        let honest =
-            identities.into_iter().map(|identity| Actor::join(identity, Some(&villain))).collect();
+        let villain = Actor::join_on(listen, identities.remove(0), None);
+        let honest = identities
+            .into_iter()
+            .map(|identity| Actor::join_on(listen, identity, Some(&villain)))
+            .collect();
         let mut stage = Self { honest, villain, allowances: Vec::new(), ticks: 0 };
         stage.until("all see all, with one settled clock", |stage| {
             stage.honest.iter().all(|actor| {
