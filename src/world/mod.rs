@@ -21,6 +21,7 @@ pub use image::RgbaImage;
 pub use load::{MapError, Report};
 pub use look::{Facing, Look};
 pub use map::{Activity, Door, Map};
+use referee::Exits;
 pub use referee::{Foul, Move};
 pub use scenery::Stamp;
 pub use townsfolk::Townsperson;
@@ -140,7 +141,12 @@ impl World {
     /// # Errors
     /// The rule that the move breaks.
     pub fn check_move(&self, from: Place, to: Place, ticks: u32) -> Result<Move, Foul> {
-        referee::judge(self, from, to, ticks)
+        referee::judge(self, from, to, ticks, Exits::Doors)
+    }
+
+    /// The same, for a player who may also leave a game without walking to its door.
+    pub(crate) fn check_play(&self, from: Place, to: Place, ticks: u32) -> Result<Move, Foul> {
+        referee::judge(self, from, to, ticks, Exits::AnywhereInAGame)
     }
 
     /// A whole map at one pixel for each of its own, on a transparent ground.

@@ -3,7 +3,7 @@
 
 use std::collections::{BinaryHeap, HashSet};
 
-use super::{Map, Place, Rect, World};
+use super::{Door, Map, Place, Rect, World};
 
 /// The longest tick, in pixels: the top speed, rounded up along both axes at once.
 const DISTANCE_PER_TICK: i64 = 6;
@@ -42,7 +42,20 @@ pub enum Foul {
     NoDoor,
 }
 
-pub fn judge(world: &World, from: Place, to: Place, ticks: u32) -> Result<Move, Foul> {
+/// Where a map can be left.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Exits {
+    Doors,
+    AnywhereInAGame,
+}
+
+pub fn judge(
+    world: &World,
+    from: Place,
+    to: Place,
+    ticks: u32,
+    exits: Exits,
+) -> Result<Move, Foul> {
     let map_under = |place: Place| {
         let map = world.map(place.zone).filter(|map| map.bounds().contains(place.x, place.y));
         map.ok_or(Foul::OffMap)
@@ -64,7 +77,7 @@ pub fn judge(world: &World, from: Place, to: Place, ticks: u32) -> Result<Move, 
     } else {
         Foul::ThroughWall
     };
-    if trip.joins_by_doors(world, from, to) { Ok(Move::Warped) } else { Err(foul) }
+    if trip.joins_by_doors(world, from, to, exits) { Ok(Move::Warped) } else { Err(foul) }
 }
 
 /// The walking that a player still has time for.
@@ -76,7 +89,7 @@ struct Trip {
 
 impl Trip {
     /// Tries each door's far side once, soonest reached first.
-    fn joins_by_doors(self, world: &World, from: Place, to: Place) -> bool {
+    fn joins_by_doors(self, world: &World, from: Place, to: Place, exits: Exits) -> bool {
         let mut waiting = BinaryHeap::from([(self.steps, from.zone, from.x, from.y)]);
         let mut tried = HashSet::new();
         while let Some((steps, zone, x, y)) = waiting.pop() {
@@ -88,6 +101,8 @@ impl Trip {
             if here != from && zone == to.zone && trip.leg(map, here, goal).is_some() {
                 return true;
             }
+            let way_out = world.way_out(here).filter(|_| exits == Exits::AnywhereInAGame);
+            waiting.extend(way_out.map(|Door { arrival: it, .. }| (steps, it.zone, it.x, it.y)));
             for door in map.doors().iter().filter(|door| !tried.contains(&door.arrival)) {
                 if let Some(spent) = trip.leg(map, here, door.area) {
                     waiting.push((
@@ -141,5 +156,24 @@ impl Trip {
             length += 1;
         }
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::world::{Activity, WALK_SPEED, Walker};
+
+    #[test]
+    fn a_player_may_enter_a_game_and_leave_it_between_two_frames() {
+        let town = World::town();
+        let outside =
+            town.start(Activity::Duel, 0).and_then(|it| town.way_out(it)).unwrap().arrival;
+        let (mut walker, mut on_the_mat) = (Walker::new(outside), outside);
+        while !walker.step(&town, [0.0, -1.0], WALK_SPEED) {
+            on_the_mat = walker.place();
+        }
+        assert_eq!(town.check_move(on_the_mat, outside, 2), Err(Foul::TooFast));
+        assert_eq!(town.check_play(on_the_mat, outside, 2), Ok(Move::Warped));
     }
 }
