@@ -96,7 +96,7 @@ fn draw(ui: &mut egui::Ui, room: &Room<Look>, own: Look, own_feet: Pos2) {
             .paint(painter, camera.to_screen(body.center_top()));
     };
     for player in room.players() {
-        let feet = player.position(room.tick_fraction()).into();
+        let feet = player.interpolation().at(room.tick_fraction()).into();
         jumper(player.id(), player.name(), feet, *player.state());
     }
     jumper(room.me(), &room.name(), own_feet, own);

@@ -3,8 +3,11 @@
 
 mod body;
 mod chat;
+mod credit;
 mod runner;
 mod snapshot;
+#[cfg(feature = "gui")]
+mod stride;
 mod watch;
 
 use std::any::Any;
@@ -20,7 +23,10 @@ pub use self::chat::{Line, MAX_CHAT_CHARS};
 pub(crate) use self::runner::Picture;
 pub use self::runner::{Handle, Runner};
 pub use self::snapshot::{Figure, Snapshot};
-use self::watch::Watch;
+#[cfg(feature = "gui")]
+pub(crate) use self::stride::Strides;
+#[doc(hidden)]
+pub use self::watch::Watch;
 pub use crate::avatar::{Avatar, Gait};
 use crate::games::{self, AnyGame, AnyIntent, Game, Games};
 use crate::palette::{ColorClaim, Palette};

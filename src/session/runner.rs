@@ -25,6 +25,8 @@ const REACH_TICKS: u32 = TICKS_PER_SECOND / 2;
 pub(crate) struct Picture {
     pub snapshot: Arc<Snapshot>,
     #[cfg(feature = "gui")]
+    pub strides: Arc<super::Strides>,
+    #[cfg(feature = "gui")]
     pub game: Option<Arc<crate::games::View>>,
 }
 
@@ -32,6 +34,8 @@ impl Picture {
     pub fn of(session: &Session) -> Self {
         Self {
             snapshot: Arc::new(session.snapshot()),
+            #[cfg(feature = "gui")]
+            strides: Arc::new(super::Strides::of(&session.room, &session.watch)),
             #[cfg(feature = "gui")]
             game: session.any_game().map(|game| Arc::new(game.view(session.room()))),
         }

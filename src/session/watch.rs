@@ -3,18 +3,13 @@
 
 use hobnob_net::{Event, Frame, Player, PlayerId, Pose, Room, RoomTime, TICK, Tick};
 
+use super::credit::Credit;
 use super::{Avatar, place_of};
-use crate::world::{Foul, Move, Place, World};
+use crate::world::{Foul, Move, World};
 
 /// A stray player is followed again once it is this many ticks' walk from where we left it.
 /// More would let it through thin walls by waiting.
 const RETURN_TICKS: u32 = 4;
-
-/// How many ticks a player's count may be ahead of our time: its first frame may have been held up
-/// for as long as anyone stays in a room unheard.
-const HEAD_START_TICKS: f32 = 150.0;
-/// How much faster than ours an honest clock may run, with a wide margin.
-const FASTEST_CLOCK: f32 = 1.1;
 
 /// What we believe of one player.
 #[derive(Debug, Clone, Copy)]
@@ -22,18 +17,19 @@ pub(super) struct Track {
     id: PlayerId,
     /// The tick of its latest frame, lawful or not.
     tick: Tick,
-    /// Ticks that have really passed and that its frames have not yet claimed. Without this, a player
-    /// could buy speed, and cost us long searches, by counting its ticks faster.
-    credit: f32,
+    credit: Credit,
     /// Where to draw it from, and to. `None` if it has never been on a map.
     pub path: Option<[Pose; 2]>,
     /// Whether its latest frame was refused.
     pub is_astray: bool,
     pub is_flagged: bool,
+    /// Whether it went through a door, or came back from straying, at this tick.
+    has_warped: bool,
 }
 
+/// Public only for the chaos tests, whose bots can't own their rooms as a session does.
 #[derive(Debug, Default)]
-pub(super) struct Watch {
+pub struct Watch {
     /// By slot.
     tracks: Vec<Option<Track>>,
     fouls: Vec<(PlayerId, Foul)>,
@@ -44,7 +40,8 @@ impl Watch {
     /// A player that comes back may start anywhere, with no flag. It is seen from its next frame.
     pub fn hear(&mut self, event: &Event) {
         match event {
-            Event::Left { id, .. } => {
+            // The network's thread can remove a player after our tick has shown it once more.
+            Event::Left { id, .. } | Event::Joined { id, .. } => {
                 for slot in &mut self.tracks {
                     slot.take_if(|track| track.id == *id);
                 }
@@ -55,7 +52,7 @@ impl Watch {
     }
 
     /// Judges the frames that playback reached at this tick.
-    pub fn follow(&mut self, world: &World, room: &Room<Avatar>) {
+    pub fn follow<S>(&mut self, world: &World, room: &Room<S>) {
         let then = std::mem::replace(&mut self.followed_at, room.now());
         // More than a tick if we were stalled ourselves.
         let passed = (self.followed_at - then).div_duration_f32(TICK).max(1.0);
@@ -67,10 +64,9 @@ impl Watch {
             let slot = &mut self.tracks[player.slot()];
             slot.take_if(|track| track.id != player.id());
             let track = slot.get_or_insert_with(|| Track::new(player.id()));
-            // The margin only makes up for what is spent, so that it can't be saved up for a dash.
-            track.credit +=
-                passed * if track.credit < HEAD_START_TICKS { FASTEST_CLOCK } else { 1.0 };
+            track.credit.earn(passed);
             track.path = track.path.map(|[_, pose]| [pose; 2]);
+            track.has_warped = false;
 
             for frame in player.played() {
                 let verdict = track.advance(world, frame);
@@ -84,10 +80,11 @@ impl Watch {
         }
     }
 
-    pub fn track(&self, player: &Player<Avatar>) -> Option<&Track> {
+    pub(super) fn track(&self, player: &Player<Avatar>) -> Option<&Track> {
         self.tracks.get(player.slot())?.as_ref()
     }
 
+    /// Those first caught at the last tick.
     pub fn fouls(&self) -> &[(PlayerId, Foul)] {
         &self.fouls
     }
@@ -98,31 +95,30 @@ impl Track {
         Self {
             id,
             tick: Tick(0),
-            credit: HEAD_START_TICKS,
+            credit: Credit::new(),
             path: None,
             is_astray: false,
             is_flagged: false,
+            has_warped: false,
         }
     }
 
-    fn advance(&mut self, world: &World, frame: &Frame<Avatar>) -> Result<(), Foul> {
+    /// Whether its own frames show where it is and how it got there.
+    #[cfg(feature = "gui")]
+    pub fn is_on_foot(&self) -> bool {
+        !self.is_astray && !self.has_warped
+    }
+
+    fn advance<S>(&mut self, world: &World, frame: &Frame<S>) -> Result<(), Foul> {
         let claimed = frame.tick.0.abs_diff(std::mem::replace(&mut self.tick, frame.tick).0);
-        let gap = if self.path.is_some() { claimed.min(self.credit as u32) } else { 0 };
-        self.credit -= gap as f32;
+        let gap = self.path.map_or(0, |_| self.credit.spend(claimed, !self.is_flagged));
         let ticks = gap.saturating_add(if self.is_astray { RETURN_TICKS } else { 0 });
         let [from, last] = self.path.unwrap_or([frame.pose; 2]);
         let (before, after) = (place_of(last), place_of(frame.pose));
         let stands = self.path.is_some() && before == after;
-        let how = if stands { Move::Walked } else { judge(world, before, after, ticks)? };
+        let how = if stands { Move::Walked } else { world.check_play(before, after, ticks)? };
+        self.has_warped |= how == Move::Warped || self.is_astray;
         self.path = Some([if how == Move::Warped { frame.pose } else { from }, frame.pose]);
         Ok(())
     }
-}
-
-/// The world's verdict, allowing for a player who left a game without walking to its door.
-fn judge(world: &World, from: Place, to: Place, ticks: u32) -> Result<Move, Foul> {
-    world.check_move(from, to, ticks).or_else(|foul| {
-        let door = world.way_out(from).ok_or(foul)?;
-        world.check_move(door.arrival, to, ticks).map(|_| Move::Warped).map_err(|_| foul)
-    })
 }

@@ -34,7 +34,7 @@ impl Stage {
     fn new(snapshot: Snapshot, world: Arc<World>) -> Self {
         let ctx = Context::default();
         theme::install(&ctx);
-        let picture = Picture { snapshot: Arc::new(snapshot), game: None };
+        let picture = Picture { snapshot: Arc::new(snapshot), strides: Arc::default(), game: None };
         let screen =
             RoomScreen::new(Handle::showing(picture), "lobby".into(), NetworkPanel::default());
         Self { ctx, screen, art: Art::new(world), times: Vec::new(), tags: 0 }

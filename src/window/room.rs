@@ -10,7 +10,7 @@ use hobnob_ui::{is_struck, key_help, key_name, steering, theme};
 use super::art::{Art, area};
 use super::cards::{Cards, finding};
 use super::leave_prompt::LeavePrompt;
-use super::scene::Scene;
+use super::scene::{Players, Scene};
 use crate::games::Intent;
 use crate::session::{Command, Handle, MAX_CHAT_CHARS, Picture, Snapshot, Steer};
 use crate::world::World;
@@ -66,7 +66,7 @@ impl RoomScreen {
     /// Shows one frame, and returns whether the player stays in the room.
     pub fn show(&mut self, ui: &mut Ui, world: &World, art: &mut Art) -> bool {
         let (fraction, darkness) = self.catch_up();
-        let Picture { snapshot, game } = self.shown.clone();
+        let Picture { snapshot, strides, game } = self.shown.clone();
         let Some(map) = world.map(snapshot.me.pose.zone) else {
             return false;
         };
@@ -74,7 +74,7 @@ impl RoomScreen {
             return false;
         }
         let millis = (snapshot.now + TICK.mul_f32(fraction)).as_millis();
-        let players = Some((&*snapshot, fraction));
+        let players = Some(Players { snapshot: &snapshot, strides: &strides, fraction });
         let scene = Scene { map, millis, players, is_beside_game: game.is_some() };
         self.network.observe(ui.time(), snapshot.stats, &snapshot.roster);
         for notice in self.handle.take_notices() {
@@ -130,7 +130,7 @@ impl RoomScreen {
     /// The map around the player, in all the space that is left.
     fn walkable(&mut self, ui: &mut Ui, scene: &Scene<'_>, art: &mut Art) {
         let canvas = Canvas::new(ui, &format!("Map of {}", scene.map.name()));
-        let fraction = scene.players.map_or(1.0, |(_, fraction)| fraction);
+        let fraction = scene.players.map_or(1.0, |players| players.fraction);
         let target = self.shown.snapshot.me.position(fraction).into();
         let camera = scene.paint(canvas.painter(), art, canvas.rect(), target);
         self.held = canvas.held_pointer().map(|pointer| camera.to_world(pointer));

@@ -5,7 +5,7 @@ use hobnob_net::PlayerId;
 use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_crown, theme};
 
 use super::art::{Art, area};
-use crate::session::{Figure, Gait, Snapshot, VIEW, facing_of, seed_of};
+use crate::session::{Figure, Gait, Snapshot, Strides, VIEW, facing_of, seed_of};
 use crate::world::{self, Look, Map, Stamp};
 
 /// Beside a game the map has little room, and shows this much of the view so that faces stay large.
@@ -25,13 +25,26 @@ struct Actor<'a> {
     speech: Option<&'a str>,
 }
 
+/// The players, a `fraction` of the way from the snapshot's tick to the next.
+#[derive(Clone, Copy)]
+pub struct Players<'a> {
+    pub snapshot: &'a Snapshot,
+    pub strides: &'a Strides,
+    pub fraction: f32,
+}
+
+impl Players<'_> {
+    fn feet(&self, figure: &Figure) -> Pos2 {
+        self.strides.position(figure, self.fraction).into()
+    }
+}
+
 /// A map at one moment.
 pub struct Scene<'a> {
     pub map: &'a Map,
     /// The room's clock.
     pub millis: u64,
-    /// The players, and how far they are from the snapshot's tick to the next.
-    pub players: Option<(&'a Snapshot, f32)>,
+    pub players: Option<Players<'a>>,
     pub is_beside_game: bool,
 }
 
@@ -44,7 +57,7 @@ impl<'a> Scene<'a> {
         }
 
         let may_look_aside =
-            self.players.is_none_or(|(snapshot, _)| snapshot.hears_all_at_full_rate);
+            self.players.is_none_or(|players| players.snapshot.hears_all_at_full_rate);
         let bounds = if may_look_aside { area(self.map.bounds()) } else { Rect::EVERYTHING };
         let camera = Camera::follow(screen, view, target, bounds, painter.pixels_per_point());
         if let Some(background) = self.map.background() {
@@ -63,7 +76,7 @@ impl<'a> Scene<'a> {
             let is_seen = in_sight.intersects(area(Look::SPRITE).translate(actor.feet.to_vec2()));
             speeches.extend(actor.speech.filter(|_| is_seen).map(|speech| (top, speech)));
         }
-        if let Some((snapshot, _)) = self.players {
+        if let Some(Players { snapshot, .. }) = self.players {
             // Ours goes over the others', so that we can find ourselves in a crowd.
             let head = camera.to_screen(target + vec2(0.0, Look::SPRITE.y as f32));
             let top = tag(&snapshot.me, snapshot.vip).ours(true).paint(painter, head);
@@ -84,10 +97,10 @@ impl<'a> Scene<'a> {
         if let Some(picture) = art.minimap(painter.ctx(), self.map.zone()) {
             painter.image(picture, rect, whole, Color32::WHITE);
         }
-        let Some((snapshot, fraction)) = self.players else {
+        let Some(players @ Players { snapshot, .. }) = self.players else {
             return;
         };
-        let spot = |figure: &Figure| rect.min + Vec2::from(figure.position(fraction)) * scale;
+        let spot = |figure: &Figure| rect.min + players.feet(figure).to_vec2() * scale;
         let mut dots = egui::Mesh::default();
         let mut dot = |at: Pos2, side: f32, color| {
             dots.add_colored_rect(Rect::from_center_size(at, Vec2::splat(side)), color);
@@ -127,7 +140,7 @@ impl<'a> Scene<'a> {
     }
 
     fn actors(&self, reach: Rect) -> Vec<Actor<'a>> {
-        let me = self.players.map(|(snapshot, _)| snapshot.me.pose);
+        let me = self.players.map(|players| players.snapshot.me.pose);
         let townsfolk = self.map.townsfolk(self.millis).map(|person| {
             let greets = me.is_some_and(|me| person.greets(me.x, me.y));
             let is_named = greets && !person.name.is_empty();
@@ -141,26 +154,25 @@ impl<'a> Scene<'a> {
             }
         });
         let mut actors: Vec<_> = townsfolk.collect();
-        if let Some((snapshot, fraction)) = self.players {
-            actors.push(self.actor(&snapshot.me, fraction));
+        if let Some(players @ Players { snapshot, .. }) = self.players {
+            actors.push(self.actor(&snapshot.me, players));
             actors.extend(self.others(snapshot).map(|figure| Actor {
                 tag: Some(tag(figure, snapshot.vip)),
                 speech: figure.bubble.as_deref(),
-                ..self.actor(figure, fraction)
+                ..self.actor(figure, players)
             }));
         }
         actors.retain(|actor| reach.contains(actor.feet));
         actors
     }
 
-    fn actor(&self, figure: &Figure, fraction: f32) -> Actor<'a> {
+    fn actor(&self, figure: &Figure, players: Players<'_>) -> Actor<'a> {
         let seed = seed_of(figure.id);
         // Each has its own step, or a crowd would march.
         let millis = self.millis.wrapping_add(seed);
         let is_aloft = figure.gait == Gait::Dancing && millis % HOP_MILLIS < HOP_MILLIS / 2;
         Actor {
-            feet: Pos2::from(figure.position(fraction))
-                - vec2(0.0, if is_aloft { HOP } else { 0.0 }),
+            feet: players.feet(figure) - vec2(0.0, if is_aloft { HOP } else { 0.0 }),
             look: Look::new(figure.color.0, seed),
             frame: Look::frame(facing_of(figure.pose), figure.gait != Gait::Still, millis),
             opacity: if figure.is_faded { theme::FADED } else { 1.0 },

@@ -28,6 +28,7 @@ mod players;
 mod rasterizer;
 mod session;
 mod sketch;
+mod stroller;
 mod town;
 mod tutorial;
 #[cfg(feature = "gui")]

@@ -9,6 +9,8 @@ use hobnob_net::{Config, Event, PlayerId, Pose, Room, TICKS_PER_SECOND};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use crate::stroller::{Flags, Stroller};
+
 /// How many virtual seconds a condition is given.
 const PATIENCE: u32 = 200;
 
@@ -170,6 +172,7 @@ pub struct Reveller<F> {
     activity: Activity,
     rng: StdRng,
     play: F,
+    stroller: Stroller,
 }
 
 /// Decides a reveller's intents for a tick, and may take notes.
@@ -196,10 +199,11 @@ impl<F: Play> Bot for Reveller<F> {
             game.tick(room, events, &intents);
             game.frame_state()
         });
-        (Pose::at(0, 0), state.unwrap_or_default())
+        (self.stroller.step(room, events), state.unwrap_or_default())
     }
 }
 
+/// Beside the protocol's rules, the report holds this one: nobody is ever flagged.
 pub fn chaos<F: Play>(
     seed: u64,
     seconds: u32,
@@ -207,12 +211,16 @@ pub fn chaos<F: Play>(
     play: F,
 ) -> Outcome<Reveller<F>> {
     let scenario = Scenario::new(seed).peers(4 + seed as usize % 4).seconds(seconds).chaos();
-    scenario.play(|seed| Reveller {
+    let flags = Flags::default();
+    let mut outcome = scenario.play(|seed| Reveller {
         game: None,
         activity,
         rng: StdRng::seed_from_u64(seed),
         play: play.clone(),
-    })
+        stroller: Stroller::new(seed, &flags),
+    });
+    outcome.report.violations.extend(flags.take());
+    outcome
 }
 
 /// Judges the `kept` seeds, or as many from 0 as `HOBNOB_GAME_SEEDS` says.

@@ -153,8 +153,21 @@ fn counting_ticks_faster_buys_no_speed() {
         }
         owl.snapshot().flagged.len()
     };
-    // Long enough to have saved up for the dash, if that could be done.
-    assert_eq!([dance(150, 1, Some(Command::ToggleDance)), dance(10, 2, None)], [0, 1]);
+    // Long enough to have saved up for all of the dash, if that could be done.
+    assert_eq!([dance(150, 1, Some(Command::ToggleDance)), dance(15, 2, None)], [0, 1]);
+}
+
+#[test]
+fn counting_ticks_faster_from_the_start_is_caught_within_a_minute() {
+    let mut sim = Sim::new(5);
+    let (mut hasty, mut owl) = (session(&mut sim, "Hasty", None), session(&mut sim, "Owl", None));
+    hasty.tick(Steer::Rest, [Command::ToggleDance]);
+    for _ in 0..30 * SETTLE {
+        (0..2).for_each(|_| _ = hasty.tick(Steer::Rest, []));
+        owl.tick(Steer::Rest, []);
+        sim.step();
+    }
+    assert_eq!(owl.snapshot().flagged, [hasty.room().me()]);
 }
 
 #[test]
