@@ -85,6 +85,12 @@ impl NetworkPanel {
             ui.colored_label(theme::BLUE, format!("{:.0} kbit/s down", now.kilobits_down));
             self.peak(ui, |sample| sample.kilobits_up.max(sample.kilobits_down));
         });
+        if let Some(limit) = stats.upload_limit {
+            let limit = limit as f64 * KILOBITS_PER_BYTE;
+            let text =
+                format!("Your line carries only {limit:.0} kbit/s up, so others see you late");
+            ui.label(RichText::new(text).small().color(theme::RED));
+        }
         let up = self.line("up", theme::GOLD, |sample| sample.kilobits_up);
         let down = self.line("down", theme::BLUE, |sample| sample.kilobits_down);
         history(ui, "traffic", vec![up, down]);
