@@ -2,7 +2,7 @@
 
 use tokio::time::Instant;
 
-use super::delay_line::{Carrier, DelayLine};
+use super::delay_line::{DelayLine, Medium};
 use super::links::Links;
 use crate::proto::Output;
 use crate::{Conditioner, LinkConditions, PlayerId};
@@ -32,16 +32,16 @@ impl Conditioning {
 
     /// Gives the output back, unless it is held.
     pub fn send(&mut self, now: Instant, output: Output, links: &Links) -> Option<Output> {
-        let (carrier, size) = match &output {
+        let (medium, size) = match &output {
             Output::Send(to, delivery, packet) if links.is_datagram(*to, *delivery) => {
-                (Carrier::Datagram, [packet.len(), 1])
+                (Medium::Datagram, [packet.len(), 1])
             }
-            Output::Send(_, _, packet) => (Carrier::Stream, [packet.len(), 1]),
-            Output::Publish(_, _, packet) => (Carrier::Stream, [packet.len(), links.count()]),
+            Output::Send(_, _, packet) => (Medium::Stream, [packet.len(), 1]),
+            Output::Publish(_, _, packet) => (Medium::Stream, [packet.len(), links.count()]),
             _ => return Some(output),
         };
         let Some(conditions) = self.conditions(&self.outgoing) else { return Some(output) };
-        self.dropped += u64::from(!self.outgoing.push(now, conditions, carrier, size, output));
+        self.dropped += u64::from(!self.outgoing.push(now, conditions, medium, size, output));
         None
     }
 
@@ -50,11 +50,11 @@ impl Conditioning {
         &mut self,
         now: Instant,
         from: PlayerId,
-        carrier: Carrier,
+        medium: Medium,
         packet: Vec<u8>,
     ) -> Option<Vec<u8>> {
         let Some(conditions) = self.conditions(&self.incoming) else { return Some(packet) };
-        let is_taken = self.incoming.push(now, conditions, carrier, [0; 2], (from, packet));
+        let is_taken = self.incoming.push(now, conditions, medium, [0; 2], (from, packet));
         self.dropped += u64::from(!is_taken);
         None
     }

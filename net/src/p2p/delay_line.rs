@@ -23,7 +23,7 @@ const MAX_BACKLOG: Duration = Duration::from_secs(1);
 const MAX_HELD: usize = 16_384;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Carrier {
+pub(super) enum Medium {
     Stream,
     Datagram,
 }
@@ -48,14 +48,14 @@ impl<T> DelayLine<T> {
         &mut self,
         now: Instant,
         line: LinkConditions,
-        carrier: Carrier,
+        medium: Medium,
         [bytes, copies]: [usize; 2],
         packet: T,
     ) -> bool {
         let backlog = self.free_at - now;
-        let max_backlog = match carrier {
-            Carrier::Stream => MAX_BACKLOG,
-            Carrier::Datagram => LinkConditions::QUEUE,
+        let max_backlog = match medium {
+            Medium::Stream => MAX_BACKLOG,
+            Medium::Datagram => LinkConditions::QUEUE,
         };
         if backlog > max_backlog || self.held.len() >= MAX_HELD {
             return false;
@@ -69,10 +69,10 @@ impl<T> DelayLine<T> {
         let flight = (line.delay + line.jitter.mul_f64(rng.random_range(0.0..2.0)))
             .saturating_sub(line.jitter);
         let mut due = self.free_at + flight;
-        match carrier {
-            Carrier::Datagram if losses > 0 => return true,
-            Carrier::Datagram => {}
-            Carrier::Stream => {
+        match medium {
+            Medium::Datagram if losses > 0 => return true,
+            Medium::Datagram => {}
+            Medium::Stream => {
                 due = self.streams_due.max(due + (2 * line.delay + RESEND_MARGIN) * resends);
                 self.streams_due = due;
             }
@@ -105,7 +105,7 @@ mod tests {
         let now = Instant::now();
         let mut held = DelayLine::new(now);
         (0..count)
-            .for_each(|_| _ = held.push(now, line, Carrier::Stream, [125 - HEADER_BYTES, 1], ()));
+            .for_each(|_| _ = held.push(now, line, Medium::Stream, [125 - HEADER_BYTES, 1], ()));
         held.held.keys().map(|(due, _)| (*due - now).as_millis()).collect()
     }
 
@@ -122,10 +122,10 @@ mod tests {
     fn a_datagram_is_lost_outright_or_overtakes_a_stalled_stream() {
         let (now, clean) = (Instant::now(), LinkConditions::default());
         let mut held = DelayLine::new(now);
-        held.push(now, clean.loss(1.0), Carrier::Stream, [0; 2], "resent");
-        held.push(now, clean, Carrier::Stream, [0; 2], "stalled");
-        held.push(now, clean.loss(1.0), Carrier::Datagram, [0; 2], "lost");
-        held.push(now, clean, Carrier::Datagram, [0; 2], "prompt");
+        held.push(now, clean.loss(1.0), Medium::Stream, [0; 2], "resent");
+        held.push(now, clean, Medium::Stream, [0; 2], "stalled");
+        held.push(now, clean.loss(1.0), Medium::Datagram, [0; 2], "lost");
+        held.push(now, clean, Medium::Datagram, [0; 2], "prompt");
         assert_eq!([held.pop(now), held.pop(now)], [Some("prompt"), None]);
         assert_eq!(held.remove(|_| true), ["resent", "stalled"]);
     }

@@ -19,7 +19,7 @@ use tokio::time::{Instant, Sleep, sleep};
 use super::behaviour::{Behaviour, BehaviourEvent, WithPlayersEvent};
 use super::conditioning::Conditioning;
 use super::contact::Contact;
-use super::delay_line::Carrier;
+use super::delay_line::Medium;
 use super::lan::Beacons;
 use super::links::LinkEvent;
 use super::listen::Listeners;
@@ -353,9 +353,9 @@ impl Pump {
             }
             LinkEvent::Packet(packet) => {
                 given.into_iter().for_each(Contact::reached);
-                self.receive(player, Carrier::Stream, packet, now);
+                self.receive(player, Medium::Stream, packet, now);
             }
-            LinkEvent::Datagram(packet) => self.receive(player, Carrier::Datagram, packet, now),
+            LinkEvent::Datagram(packet) => self.receive(player, Medium::Datagram, packet, now),
             LinkEvent::Lane(is_open) => self.shared.input(Input::Lane(player, is_open)),
             LinkEvent::Foreign => {
                 given.into_iter().for_each(|given| given.is_wrong_kind(now));
@@ -365,8 +365,8 @@ impl Pump {
         self.obey(now);
     }
 
-    fn receive(&mut self, from: PlayerId, carrier: Carrier, packet: Vec<u8>, now: Instant) {
-        if let Some(packet) = self.conditioning.receive(now, from, carrier, packet) {
+    fn receive(&mut self, from: PlayerId, medium: Medium, packet: Vec<u8>, now: Instant) {
+        if let Some(packet) = self.conditioning.receive(now, from, medium, packet) {
             self.shared.input(Input::Packet(from, &packet));
         }
     }
