@@ -8,6 +8,7 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use super::budget::UploadBudget;
+use super::handshake_pace::HandshakePace;
 use super::instant::Instant;
 use super::io::{Address, Breadth, Output};
 use super::limits::MAX_REMEMBERED;
@@ -90,6 +91,7 @@ pub(super) struct Context {
     pub timings: Timings,
     pub timers: Timers,
     pub budget: UploadBudget,
+    pub handshakes: HandshakePace,
     identity: Identity,
     effects: Vec<Effect>,
 }
@@ -104,6 +106,7 @@ impl Context {
             timings: Timings::new(1, 0),
             timers: Timers::new(),
             budget: UploadBudget::default(),
+            handshakes: HandshakePace::default(),
             identity,
             effects: Vec::new(),
         }

@@ -9,6 +9,7 @@
 mod budget;
 mod context;
 pub mod fuzz;
+mod handshake_pace;
 mod health;
 mod instant;
 mod io;

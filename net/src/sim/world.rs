@@ -442,6 +442,15 @@ impl World {
         addresses::of_host(host, self.wires().paths.conditions().relayed > 0.0)
     }
 
+    /// Tells all the others of a host at one moment, as its first multicast does.
+    #[cfg(test)]
+    pub fn announce(&mut self, host: usize, source: Source) {
+        let (id, addresses) = (self.hosts[host].id(), self.addresses_of(host));
+        for other in (0..self.hosts.len()).filter(|other| *other != host) {
+            self.tell(other, Input::Found(id, addresses.clone(), source));
+        }
+    }
+
     fn discover(&mut self, host: usize) {
         for other in self.discovery.find(host, &self.hosts, self.wires()) {
             let (id, addresses) = (self.hosts[other].id(), self.addresses_of(other));

@@ -105,7 +105,10 @@ impl Attempts {
 
     /// There is a direct link to the player, whoever made it.
     pub fn on_linked(&mut self, cx: &mut Context, links: &Links, id: PlayerId) {
-        self.under_way.retain(|attempt| attempt.id != id);
+        let was_answered = self.under_way.extract_if(.., |attempt| attempt.id == id).count() == 0;
+        if was_answered {
+            cx.handshakes.on_handshake(cx.now);
+        }
         self.waiting.retain(|attempt| attempt.id != id);
         self.last_link = cx.now;
         self.start_due(cx, links);
@@ -116,7 +119,9 @@ impl Attempts {
         now - self.last_link < 2 * DEFER
     }
 
-    pub fn on_handshake(&mut self, took: Duration) {
+    pub fn on_handshake(&mut self, cx: &mut Context, took: Duration) {
+        cx.handshakes.on_completed(took);
+        cx.set_timer(Timer::Dial, cx.now);
         self.handshake = (self.handshake + took) / 2;
         let at_once = if took < TCP_AFTER { self.at_once + 1 } else { self.at_once * 3 / 4 };
         self.at_once = at_once.clamp(FEWEST_AT_ONCE, MOST_AT_ONCE);
@@ -170,9 +175,13 @@ impl Attempts {
                 self.waiting.remove(due);
                 continue;
             }
+            if cx.handshakes.next_dial() > now {
+                return cx.set_timer(Timer::Dial, cx.handshakes.next_dial());
+            }
             if let Err(later) = cx.budget.spend(now, Priority::Handshake, HANDSHAKE_BYTES) {
                 return cx.set_timer(Timer::Dial, later);
             }
+            cx.handshakes.on_handshake(now);
             let mut attempt =
                 Attempt { at: now, ends: now + TCP_AFTER, ..self.waiting.remove(due) };
             attempt.try_path(cx, Path::Quic);
@@ -195,6 +204,7 @@ mod tests {
             let (mut attempts, mut cx) = (Attempts::new(), Context::of_player(254));
             let links = Links::new(&Config::new("test"));
             cx.timers.take_due(Timer::Dial, cx.now);
+            cx.handshakes.on_completed(Duration::ZERO);
             attempts.handshake = Duration::from_millis(100);
             for number in 0..players {
                 attempts.add(

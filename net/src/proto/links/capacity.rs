@@ -12,6 +12,8 @@ const CUT: f64 = 0.75;
 /// What is left of a limit that the queue has outlasted, until it is empty. A few such cuts reach the
 /// least limit, which shows whether the queue is ours at all.
 const DRAIN: f64 = 0.5;
+/// The same, while links are being made.
+const TRIM: f64 = 0.9;
 /// How long a limit is held before more is tried. It triples each time that more proves too much.
 const FIRST_HOLD: Duration = Duration::from_secs(2);
 const LONGEST_HOLD: Duration = Duration::from_secs(20);
@@ -51,6 +53,11 @@ impl Capacity {
     fn next_hold(&self) -> Duration {
         let has_grown = self.wanted_for > self.hold;
         if has_grown { (self.hold * 3).clamp(FIRST_HOLD, LONGEST_HOLD) } else { self.hold }
+    }
+
+    /// The queue has outlasted the last cut, but handshakes are filling it, and they yield by themselves.
+    pub fn trim(&mut self, now: Instant) {
+        (self.limit, self.cut_at) = (self.limit * TRIM, now);
     }
 
     /// The queue has outlasted the last cut.

@@ -4,12 +4,15 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use rand::RngExt;
+
 use super::table::Links;
 use crate::proto::context::{Context, Effect, RETRY};
 use crate::proto::instant::{Budget, Instant, Rate};
 use crate::proto::io::{Address, Breadth, Source};
 use crate::proto::limits::{FIRST_DIALS, MAX_ADDRESS_BYTES, MAX_ADDRESSES, MAX_DIALS, REDIALS};
 use crate::proto::timers::Timer;
+use crate::proto::timings::is_crowd;
 use crate::{Departure, PlayerId};
 
 /// The pause between tries is this share of the time spent trying, within the bounds below: a
@@ -21,6 +24,9 @@ const MAX_PAUSE: Duration = Duration::from_secs(10);
 const MAX_USER_PAUSE: Duration = Duration::from_secs(2);
 /// After a link drops the lower ID dials first, so that the two don't cross.
 const REDIAL_AFTER: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(250)];
+/// A whole crowd hears of a newcomer at once, and only the newcomer knows how fast its line can meet
+/// them. So each member leaves the dial to it for up to this long.
+const LEFT_TO_NEWCOMER: Duration = Duration::from_secs(5);
 
 /// While we have company, later tries take this part of the line. Each is one padded packet of QUIC's,
 /// and a few small ones for the other paths.
@@ -71,7 +77,7 @@ pub(in crate::proto) struct Dialler {
 struct Target {
     addresses: Vec<Address>,
     reason: Reason,
-    /// When we last had word of it.
+    /// When we last had word of it, or are first to try it.
     since: Instant,
     due: Instant,
     /// When it was last tried, and whether we have had word of it since.
@@ -176,7 +182,7 @@ impl Dialler {
         let (first, second) = if trusts_known { (known, addresses) } else { (addresses, known) };
         target.addresses = usable(first.into_iter().chain(second));
         target.reason = target.reason.max(reason);
-        target.since = now;
+        target.since = if target.tried.is_some() { now } else { due };
         // Discovery goes on naming a player for a while after it has crashed.
         let is_stale = target.reason >= Reason::Lost && !is_new_way;
         target.is_promising |= is_heard || reason != Reason::Lost && !is_stale;
@@ -185,7 +191,7 @@ impl Dialler {
         target.due = target.tried.map_or(due, |tried| due.max(tried + pause));
         cx.set_timer(Timer::Dial, target.due);
         if let Some(patience) = target.reason.patience() {
-            cx.expiry_after(patience);
+            cx.expiry_after(target.since - now + patience);
         }
     }
 
@@ -196,11 +202,21 @@ impl Dialler {
         id: PlayerId,
         addresses: Vec<Address>,
         reason: Reason,
+        is_linking: bool,
     ) {
-        if id != cx.me && (reason == Reason::User || !links.is_linked_or_shunned(id)) {
-            self.add(cx, cx.now, id, addresses, reason, reason == Reason::Rumour);
-            self.dial_due(cx, links);
+        if id == cx.me || reason != Reason::User && links.is_linked_or_shunned(id) {
+            return;
         }
+        // While our own links are coming up, we may be the newcomer, who hears of the rest by rumour.
+        let is_newcomers = reason == Reason::Discovery || reason == Reason::Rumour && !is_linking;
+        let due = match self.targets.get(&id) {
+            _ if !(is_newcomers && is_crowd(links.iter().len() + 1)) => cx.now,
+            Some(target) if target.tried.is_none() => target.due.max(cx.now),
+            Some(_) => cx.now,
+            None => cx.now + LEFT_TO_NEWCOMER.mul_f32(cx.rng.random()),
+        };
+        self.add(cx, due, id, addresses, reason, reason == Reason::Rumour);
+        self.dial_due(cx, links);
     }
 
     /// Wants a link to a member, at the addresses in its profile. It may be heard through a helper.

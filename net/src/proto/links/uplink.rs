@@ -35,6 +35,8 @@ const EMPTYING: Duration = Duration::from_millis(60);
 const AFTER_SHORTAGE: Duration = Duration::from_secs(3);
 /// What we send to make a link that another has dialled, and as much again for the play beside it.
 const ANSWER_BYTES: u64 = 5000;
+/// A queue that slows handshakes down: about one of their packets on a line of 256 kbit/s.
+const HANDSHAKE_QUEUE: Duration = Duration::from_millis(35);
 /// Held back for this long, we tell the player.
 const LASTING: Duration = Duration::from_secs(5);
 
@@ -52,6 +54,7 @@ pub(in crate::proto) struct Uplink {
     reviewed_at: Instant,
     slow_since: Option<Instant>,
     handshake_gap: Duration,
+    is_linking: bool,
 }
 
 /// Readings in a row that all show a queue.
@@ -96,8 +99,9 @@ impl Uplink {
 
     /// Sends the next probe, and lets the limit grow.
     pub fn probe(&mut self, cx: &mut Context, links: &Links, is_linking: bool) {
+        self.is_linking = is_linking;
         self.review(cx);
-        self.tell_if_slow(cx, is_linking);
+        self.tell_if_slow(cx);
         self.witnesses.renew(cx, links);
         let is_alert = cx.now < self.alert_until && !cx.timings.is_overloaded;
         let calm = if self.offered() < capacity::LEAST_LIMIT { IDLE_PERIOD } else { CALM_PERIOD };
@@ -139,6 +143,9 @@ impl Uplink {
     fn read(&mut self, cx: &mut Context, from: PlayerId, took: Duration, way_there: Option<i64>) {
         let Some(reading) = self.witnesses.read(cx.now, from, took, way_there) else { return };
         let Reading { delay, is_queue, is_rise } = reading;
+        let has_queued = is_queue || is_rise && delay >= HANDSHAKE_QUEUE;
+        cx.handshakes.on_probe(cx.now, has_queued && !cx.timings.is_overloaded);
+        self.pace_answers(cx);
         // Batches of positions make short queues of their own, but bulk leaves evenly.
         if is_rise && cx.budget.is_sending_bulk(cx.now) {
             self.capacity.iter_mut().for_each(Capacity::step_back);
@@ -181,6 +188,7 @@ impl Uplink {
                 self.slow_since = None;
                 (self.capacity, self.before_queue) = (before, None);
             }
+            (Some(_), Some(capacity)) if self.is_linking => capacity.trim(cx.now),
             (Some(_), Some(capacity)) => capacity.drain(cx.now, offered),
             _ => {
                 self.before_queue = Some(self.capacity);
@@ -215,7 +223,12 @@ impl Uplink {
         if cx.budget.has_lacked_within(now, AFTER_SHORTAGE) {
             self.watch_closely(cx);
         }
-        let gap = cx.budget.time_for(now, ANSWER_BYTES).max(cx.timings.handshake_gap);
+        self.pace_answers(cx);
+    }
+
+    fn pace_answers(&mut self, cx: &mut Context) {
+        let for_line = cx.budget.time_for(cx.now, ANSWER_BYTES).max(cx.handshakes.answer_gap());
+        let gap = for_line.max(cx.timings.handshake_gap);
         if gap.abs_diff(self.handshake_gap) > gap / 4 {
             self.handshake_gap = gap;
             cx.output(Output::HandshakeGap(gap));
@@ -224,9 +237,9 @@ impl Uplink {
 
     /// Making links fills any thin line for a while. An overloaded machine delays its packets too, and
     /// a better line would not mend that.
-    fn tell_if_slow(&mut self, cx: &mut Context, is_linking: bool) {
+    fn tell_if_slow(&mut self, cx: &mut Context) {
         let now = cx.now;
-        let is_slow = cx.budget.is_short(now) && !is_linking && !cx.timings.is_overloaded;
+        let is_slow = cx.budget.is_short(now) && !self.is_linking && !cx.timings.is_overloaded;
         self.slow_since = is_slow.then(|| self.slow_since.unwrap_or(now));
         // Until the queue has emptied, it may yet prove to be a longer route.
         let is_proven = self.before_queue.is_none();

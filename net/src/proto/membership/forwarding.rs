@@ -27,8 +27,10 @@ use crate::{DropReason, PlayerId, RoomTime};
 
 /// Asked each time, in turn: all of a room of 16 is tried before the reap.
 const HELPERS_ASKED: usize = 3;
-/// Time for a dial to succeed, before we ask to hear a rumoured player through its informer.
+/// Time for a dial to succeed, before we ask to hear a rumoured player through its informer. A crowd's
+/// newcomer has many dials to make, and signing copies for helpers would take the line that they need.
 const DIAL_GRACE: Duration = Duration::from_millis(700);
+const CROWD_DIAL_GRACE: Duration = Duration::from_secs(3);
 /// Forwarding costs signatures, so when many need it at once it would feed an overload. We ask for
 /// this many more players each time; for strangers, only once a crowd has stopped linking up.
 const SOUGHT_AT_ONCE: usize = 8;
@@ -158,8 +160,10 @@ impl Forwarding {
             && links.iter().any(|(_, link)| now - link.opened() < LEASE);
         // A few that stay unlinked while others come and go are no sign of a crowd.
         if !(is_gathering || timings.is_overloaded) || rumours.len() <= SOUGHT_AT_ONCE / 4 {
+            let grace =
+                if is_crowd(links.iter().len() + 1) { CROWD_DIAL_GRACE } else { DIAL_GRACE };
             let is_overdue =
-                |rumour: &Rumour| now - rumour.since >= DIAL_GRACE && hears(rumour.informer);
+                |rumour: &Rumour| now - rumour.since >= grace && hears(rumour.informer);
             for (&id, rumour) in
                 rumours.iter().filter(|(_, it)| is_overdue(it)).take(SOUGHT_AT_ONCE)
             {

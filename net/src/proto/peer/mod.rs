@@ -14,10 +14,10 @@ use self::outbox::Outbox;
 use super::context::{Context, Effect};
 use super::health::Health;
 use super::instant::Instant;
-use super::io::{Input, Output, Topic};
+use super::io::{Address, Input, Output, Topic};
 use super::links::attempts::Attempts;
 use super::links::bulk::Bulk;
-use super::links::dialler::{self, Dialler};
+use super::links::dialler::{self, Dialler, Reason};
 use super::links::probing::Probing;
 use super::links::table::Links;
 use super::links::uplink::Uplink;
@@ -129,7 +129,7 @@ impl Peer {
             }
             Input::LinkDown(id) => self.links.close(cx, id, "its connection has ended"),
             Input::Found(id, addresses, source) => {
-                self.dialler.found(cx, &self.links, id, addresses, source.into());
+                self.found(id, addresses, source.into());
             }
             Input::NoAddress(id, path) => {
                 tracing::trace!(peer = %id, ?path, "it has no address for this path");
@@ -144,7 +144,7 @@ impl Peer {
             Input::Losses(..) if !self.uplink.is_calm(now) => {}
             Input::Losses(id, losses) => self.links.on_losses(now, id, losses),
             Input::Uploaded(total) => self.uplink.on_uploaded(cx, total),
-            Input::Handshake(took) => self.attempts.on_handshake(took),
+            Input::Handshake(took) => self.attempts.on_handshake(cx, took),
             Input::Foreign(id) => self.links.shun(cx, id),
             Input::Reachable(addresses) => {
                 self.profile.edit(cx, |profile| profile.addresses = dialler::usable(addresses));
@@ -152,6 +152,11 @@ impl Peer {
         }
         self.settle();
         self.finish_leaving();
+    }
+
+    fn found(&mut self, id: PlayerId, addresses: Vec<Address>, reason: Reason) {
+        let is_linking = self.attempts.is_linking(self.cx.now);
+        self.dialler.found(&mut self.cx, &self.links, id, addresses, reason, is_linking);
     }
 
     /// Any input, and any call of the game's, may bring this forward.

@@ -38,7 +38,7 @@ impl Peer {
                 for Contact { id, addresses } in
                     self.anti_entropy.on_contacts(cx, links, roster, from, contacts)
                 {
-                    self.dialler.found(cx, links, id, addresses, Reason::Rumour);
+                    self.found(id, addresses, Reason::Rumour);
                 }
             }
             Packet::Facts(_) | Packet::Close(_) => self.receive_from_member(from, packet),

@@ -4,7 +4,7 @@
 use crate::sim::Micros;
 
 /// The native driver's floor.
-const MINIMUM_WINDOW: u64 = 32_000;
+const MINIMUM_WINDOW: u64 = 64 * 1024;
 
 /// `None` while the connection may send as it likes.
 #[derive(Default)]

@@ -16,7 +16,7 @@ const DIRECT_FRAMING: u64 = 6 + 2;
 const GOSSIP_FRAMING: u64 = 6 + 8;
 const DATAGRAM_FRAMING: u64 = 2;
 /// So many packets are acknowledged at once, however long that may wait.
-const ACK_THRESHOLD: u8 = 10;
+const ACK_THRESHOLD: u8 = 9;
 /// In the place of a stream's number.
 const NO_STREAM: usize = 2;
 /// Inside a circuit each message also has a yamux header, and Noise's length and tag.

@@ -11,7 +11,7 @@ pub(super) const PACKET_COST: Micros = 25;
 pub(super) const ACK_COST: Micros = 12;
 /// At each end, for each message in a packet. Batching saves the packet's cost, but not this.
 pub(super) const MESSAGE_COST: Micros = 6;
-/// At each end: half of the 8 ms that a pair's handshake was measured to cost.
+/// At each end. With the packets of admission, that comes to what a pair was measured to cost.
 pub(super) const HANDSHAKE_COST: Micros = 2000;
 /// About what it takes to make an Ed25519 signature, and to check one.
 pub(in crate::sim) const SIGNING_COST: Micros = 25;

@@ -59,8 +59,12 @@ impl Party {
             assert_eq!(self.players[player].room.holder("key"), Some(winner), "{player}");
             let mut lost = vec![("fact".into(), loser), ("key".into(), loser)];
             lost.retain(|_| group.contains(&player));
-            // A holder that rejoins before us has let go of its key by the time that we give way.
-            if player != outsider && self.count(player, &Event::Rejoined) > 0 {
+            // A holder that gives way before us may have let go of its key before we see the winner.
+            let events = &self.players[player].events;
+            let released = events.iter().position(|it| *it == Event::Released("key".into(), loser));
+            let is_winner = |it: &Event| matches!(it, Event::Joined { id, .. } if *id == winner);
+            let is_late = released < events.iter().position(is_winner);
+            if player != outsider && (is_late || events.contains(&Event::Rejoined)) {
                 lost.truncate(self.overturned(player).len().max(1));
             }
             assert_eq!(self.overturned(player), lost, "{player}");

@@ -139,7 +139,11 @@ fn rule_6_catches_a_player_that_is_never_forgotten() {
 
 #[test]
 fn rule_7_catches_a_clock_that_goes_back() {
-    let clock_error = |at: At| if at.host == 0 && at.now > MET { -90_000 } else { 0 };
+    // Several times, since a step that comes just as the clock is being steered is made good.
+    let clock_error = |at: At| match at.host {
+        0 => -90_000 * (at.now.saturating_sub(MET) / 230_000).min(3) as i64,
+        _ => 0,
+    };
     assert_caught(Tampering { clock_error, ..Tampering::default() }, 7, "went back");
 }
 
