@@ -77,7 +77,7 @@ mod tests {
         };
         let step = |(tick, (is_news, state)): (u32, (bool, Vec<u8>))| {
             let pose =
-                Pose::at(i32::MAX, i32::MIN + (1 << 20 << tick % 8)).in_zone(tick as u16 + 300);
+                Pose::at(i32::MAX, i32::MIN + (1 << (20 + tick % 8))).in_zone(tick as u16 + 300);
             recent.push(RawFrame { tick: Tick(tick), pose, state: state.into() }, is_news);
             recent.send(&mut cx, &lanes, tick as usize + 1, &Buffer::default());
             cx.take_effects().into_iter().flat_map(ticks).collect()
