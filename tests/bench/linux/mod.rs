@@ -104,9 +104,11 @@ pub fn main() -> Fallible {
     }
     for (name, section, filter) in chosen {
         println!("\n## {name}\n");
-        let began = Instant::now();
+        let (began, stolen) = (Instant::now(), kernel::stolen_time()?);
         section(&filter)?;
-        eprintln!("\n{name} took {} s", began.elapsed().as_secs());
+        let took = began.elapsed();
+        let stolen_cores = (kernel::stolen_time()? - stolen).div_duration_f64(took);
+        eprintln!("\n{name} took {} s, with {stolen_cores:.2} cores stolen", took.as_secs());
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Real bots in one process that runs short of CPU, and then gets it back.
+//! Real bots that run short of CPU, and then get it back.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -10,10 +10,10 @@ use super::cgroup::Cgroup;
 use super::kernel;
 use super::process::Process;
 use super::spread::{Spread, as_ms};
-use super::trace::{Tracer, now_ms, sleep_until};
+use super::trace::{Bot, Report, Tracer, now_ms, sleep_until};
 use crate::Fallible;
 
-/// What the process has before the squeeze, and after it.
+/// What the bots have before the squeeze, and after it.
 const CORES: f64 = 2.0;
 const MAX_GATHERING: Duration = Duration::from_secs(90);
 /// The first half of it is for the crowd to set off, and the second gives the normal delay.
@@ -29,7 +29,15 @@ const STRIDE: u32 = 5;
 #[derive(Serialize, Deserialize)]
 pub struct Overload {
     pub players: usize,
-    pub squeezed_cores: f64,
+    pub squeeze: Squeeze,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Squeeze {
+    /// The bots are held to so many cores.
+    Quota(f64),
+    /// So many more join on the same cores, and crash when the squeeze is over.
+    Visitors(usize),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,8 +45,11 @@ pub struct Squeezed {
     pub gathered_ms: Option<f64>,
     /// Before the squeeze, and during it.
     pub cores: [f64; 2],
-    pub delays: [Spread; 2],
-    /// How often one player dropped another before the squeeze, and from then on.
+    /// The same, and in the second half of the relief.
+    pub delays: [Spread; 3],
+    /// During the relief, which is none if the machine's host takes the cores away.
+    pub stolen_cores: f64,
+    /// How often one player dropped a live one before the squeeze, and from then on.
     pub drops: [usize; 2],
     /// From the relief, in whole seconds.
     pub mended_ms: Option<f64>,
@@ -48,28 +59,39 @@ impl Overload {
     pub fn run(self) -> Fallible<Squeezed> {
         let (group, tracer) = (Cgroup::new()?, Tracer::new(STRIDE));
         group.limit(CORES)?;
-        let count = self.players.to_string();
-        let bots = tracer.follow(Process::bot("wander", &["--trace", "--count", &count])?)?;
-        let process = bots.process.id();
-        group.add(process)?;
-        let has_gathered = tracer.gather(self.players, MAX_GATHERING);
-        let gathered_ms = has_gathered.then_some((now_ms() - bots.ready_ms) as f64);
-
-        let watch = |millis: i64| {
-            let (began, cpu) = (now_ms(), kernel::cpu_time(process)?);
-            sleep_until(began + millis);
-            let cores = as_ms(kernel::cpu_time(process)? - cpu) / (now_ms() - began) as f64;
-            Fallible::Ok((began..now_ms(), cores))
+        let start = |count: usize, way_in: &[&str]| {
+            let arguments = [&["--trace", "--count", &count.to_string()], way_in];
+            let bots = tracer.follow(Process::bot("wander", &arguments.concat())?)?;
+            group.add(bots.process.id())?;
+            Fallible::Ok(bots)
         };
+        let gather = |players: usize, last: &Bot| {
+            tracer.gather(players, MAX_GATHERING).then(|| (now_ms() - last.ready_ms) as f64)
+        };
+        let bots = start(self.players, &[])?;
+        let mut gathered_ms = gather(self.players, &bots);
+        let pairs = tracer.trace().pairs.clone();
         sleep_until(now_ms() + CALM_MS / 2);
-        let (calm, calm_cores) = watch(CALM_MS / 2)?;
-        group.limit(self.squeezed_cores)?;
-        let (squeeze, squeezed_cores) = watch(SQUEEZE_MS)?;
+        let (calm, calm_cores) = watch(&[&bots], CALM_MS / 2)?;
+
+        let (squeeze, squeezed_cores) = match self.squeeze {
+            Squeeze::Quota(cores) => {
+                group.limit(cores)?;
+                watch(&[&bots], SQUEEZE_MS)?
+            }
+            Squeeze::Visitors(count) => {
+                let visitors = start(count, &["--peer", &bots.address])?;
+                gathered_ms = gathered_ms.and(gather(self.players + count, &visitors));
+                watch(&[&bots, &visitors], SQUEEZE_MS)?
+            }
+        };
         group.limit(CORES)?;
+        let stolen = kernel::stolen_time()?;
         let was_whole = Vec::from_iter((1..=RELIEF_SECONDS).map(|second| {
             sleep_until(squeeze.end + second * 1000);
-            tracer.trace().is_whole(self.players)
+            gathered_ms.is_some() && tracer.trace().pairs.is_superset(&pairs)
         }));
+        let stolen_cores = (kernel::stolen_time()? - stolen).as_secs_f64() / RELIEF_SECONDS as f64;
         drop(bots);
 
         let trace = tracer.trace();
@@ -77,7 +99,8 @@ impl Overload {
         let delay_in = |span: Range<i64>| {
             Spread::of(showings.iter().filter(|(at, _)| span.contains(at)).map(|(_, delay)| *delay))
         };
-        let delays = [calm, squeeze.clone()].map(delay_in);
+        let relieved = squeeze.end + RELIEF_SECONDS * 500..squeeze.end + RELIEF_SECONDS * 1000;
+        let delays = [calm.clone(), squeeze.clone(), relieved].map(delay_in);
         let normal = delays[0].median().ok_or("no frame was shown before the squeeze")?;
         let is_well =
             Vec::from_iter((squeeze.end..).step_by(1000).zip(was_whole).map(|(from, whole)| {
@@ -85,13 +108,26 @@ impl Overload {
                 whole && delay.is_some_and(|delay| delay <= normal + as_ms(TICK) * TOLERANCE_TICKS)
             }));
         let mended = is_well.windows(STEADY_SECONDS).position(|run| run.iter().all(|well| *well));
-        let early_drops = trace.left.iter().filter(|it| it.at_ms < squeeze.start).count();
+        let (early, later): (Vec<&Report>, _) = (trace.left.iter())
+            .filter(|it| it.at_ms < squeeze.end || pairs.contains(&(it.by, it.of)))
+            .partition(|it| it.at_ms <= calm.end);
         Ok(Squeezed {
             gathered_ms,
             cores: [calm_cores, squeezed_cores],
             delays,
-            drops: [early_drops, trace.left.len() - early_drops],
+            stolen_cores,
+            drops: [early.len(), later.len()],
             mended_ms: mended.map(|second| (second + 1) as f64 * 1e3),
         })
     }
+}
+
+/// Lets so much time pass, and returns that span and the cores that the bots used in it.
+fn watch(bots: &[&Bot], millis: i64) -> Fallible<(Range<i64>, f64)> {
+    let used =
+        || bots.iter().map(|it| kernel::cpu_time(it.process.id())).sum::<Fallible<Duration>>();
+    let (began, before) = (now_ms(), used()?);
+    sleep_until(began + millis);
+    let cores = as_ms(used()? - before) / (now_ms() - began) as f64;
+    Ok((began..now_ms(), cores))
 }

@@ -8,7 +8,7 @@ use crate::linux::line::Line;
 use crate::linux::mishaps::{
     AFTER_BLACKOUT, AFTER_HITCHES, Blackouts, Hitches, Settling, Thaw, Thaws,
 };
-use crate::linux::overload::{Overload, RELIEF_SECONDS, Squeezed};
+use crate::linux::overload::{Overload, RELIEF_SECONDS, Squeeze, Squeezed};
 use crate::linux::table::{Filter, header, seconds_or};
 
 /// Sets how often each blackout and each overload is tried.
@@ -75,22 +75,26 @@ pub fn blackout(filter: &Filter) -> Fallible {
 pub fn overload(filter: &Filter) -> Fallible {
     header(
         "on two cores, squeezed for 15 s | gathered, s | cores before, squeezed | \
-        delay p50 / p99 before, ms | squeezed | drops before | from the squeeze on | mended, s",
+        delay p50 / p99 before, ms | squeezed | 10 to 20 s after | \
+        drops before | from the squeeze on | mended, s | cores stolen meanwhile",
     );
-    for (name, players, squeezed_cores) in
-        [("40 bots, to half a core", 40, 0.5), ("100 bots, to one core", 100, 1.0)]
-    {
+    for (name, players, squeeze) in [
+        ("40 bots, to half a core", 40, Squeeze::Quota(0.5)),
+        ("50 bots, by 50 visitors", 50, Squeeze::Visitors(50)),
+        ("100 bots, to one core", 100, Squeeze::Quota(1.0)),
+    ] {
         let Some(name) = filter.pick(name) else { continue };
         for _ in 0..runs()? {
-            let Squeezed { gathered_ms, cores, delays, drops, mended_ms } =
-                Job::Overload(Overload { players, squeezed_cores }).run_apart()?;
+            let Squeezed { gathered_ms, cores, delays, stolen_cores, drops, mended_ms } =
+                Job::Overload(Overload { players, squeeze }).run_apart()?;
             println!(
-                "| {name} | {} | {:.2}, {:.2} | {} | {} | {} | {} | {} |",
+                "| {name} | {} | {:.2}, {:.2} | {} | {} | {} | {} | {} | {} | {stolen_cores:.2} |",
                 seconds_or(gathered_ms, "never"),
                 cores[0],
                 cores[1],
                 delays[0],
                 delays[1],
+                delays[2],
                 drops[0],
                 drops[1],
                 seconds_or(mended_ms, &format!("not in {RELIEF_SECONDS}")),
