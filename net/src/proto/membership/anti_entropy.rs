@@ -68,9 +68,11 @@ impl AntiEntropy {
         self.is_caught_up = true;
     }
 
-    /// Whether we may ask for one more comparison.
-    pub fn may_compare(&mut self, now: Instant) -> bool {
-        self.comparisons.spend(now, REPAIRS, 1)
+    /// Whether the next ping carries our digests. A link takes one ping at a time, so a comparison
+    /// that found every link busy goes with any ping, or others' pings could keep it out for good.
+    pub fn compares(&mut self, now: Instant, is_asked: bool) -> bool {
+        (is_asked || std::mem::take(&mut self.is_comparison_due))
+            && self.comparisons.spend(now, REPAIRS, 1)
     }
 
     /// `wants_readings` says whether the clock needs more pongs than the comparisons bring.

@@ -61,8 +61,7 @@ impl Peer {
                 );
             }
             Effect::Ping { id, compares } => {
-                let compares = compares && self.anti_entropy.may_compare(cx.now);
-                let digests = compares.then(|| self.digests());
+                let digests = self.anti_entropy.compares(cx.now, compares).then(|| self.digests());
                 self.links.ping(&mut self.cx, id, digests);
             }
 

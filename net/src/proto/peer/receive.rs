@@ -174,8 +174,11 @@ impl Peer {
         }
         self.with_voters(|voters, cx| voters.on_pong(cx, from, pong));
         self.with_voters(|voters, cx| voters.start_history(cx));
-        if pong.agrees && pong.history == self.profile.get().history {
-            self.facts.restore(&mut self.cx, from);
+        if pong.agrees
+            && pong.history == self.profile.get().history
+            && let Some(incarnation) = self.links.get(from).and_then(|link| link.incarnation())
+        {
+            self.facts.restore(&mut self.cx, (from, incarnation));
         }
         self.learn_of_drop(pong.dropped);
         if sample.is_first {

@@ -17,12 +17,12 @@ impl Party {
         others.len()..self.players.len()
     }
 
-    fn state(&mut self, player: usize, key: &str) -> PlayerId {
+    pub(super) fn state(&mut self, player: usize, key: &str) -> PlayerId {
         self.room(player).state_fact("book", ROUND, key, &player).unwrap();
         self.id(player)
     }
 
-    fn facts_of(&self, player: usize) -> Vec<(String, PlayerId)> {
+    pub(super) fn facts_of(&self, player: usize) -> Vec<(String, PlayerId)> {
         let facts = self.players[player].room.facts("book", ROUND);
         facts.iter().map(|fact| (fact.key.to_string(), fact.author)).collect()
     }

@@ -6,8 +6,9 @@ use std::time::Duration;
 use super::Party;
 use crate::proto::wire::Packet;
 use crate::sim::host::Freeze;
+use crate::sim::network::Conditions;
 use crate::sim::{SECOND, Sim};
-use crate::{Config, Event, Pose, TICK};
+use crate::{Config, Event, LinkConditions, Pose, TICK};
 
 #[test]
 fn a_crowd_whose_links_outlast_their_players_mends_a_long_split() {
@@ -74,4 +75,39 @@ fn one_settled_clock_that_was_suspended_does_not_hold_back_the_room() {
     party.pass(12.0);
     assert!(party.all_count(2) && party.clock_spread() <= TICK, "{:?}", party.clock_spread());
     assert!((party.room(1).now() - before).abs_diff(Duration::from_secs(12)) <= TICK);
+}
+
+#[test]
+fn a_relayed_player_that_keeps_sending_repairs_still_asks_for_its_own() {
+    for millis in (40..140).step_by(10) {
+        let mut party = Party::empty();
+        let paths = &mut party.sim.0.wires_mut().paths;
+        let link = LinkConditions::default().delay(Duration::from_millis(millis));
+        paths.set_all(Conditions { link, relayed: 1.0, ..paths.conditions() });
+        // The second player takes no facts, and the first misses one that is published.
+        party.sim.0.tampering.packet = Some(|at, _, packet| {
+            !matches!(packet, Packet::Facts(_)) || at.host == 0 && at.now > 14 * SECOND
+        });
+        party.add_apart(2);
+        party.pass(8.0);
+        for player in [0, 1] {
+            party.state(player, &player.to_string());
+            party.pass(5.0);
+        }
+        assert_eq!(party.facts_of(0).len(), 2, "{millis} ms");
+    }
+}
+
+#[test]
+fn facts_set_aside_reach_an_old_friend_who_has_started_the_room_again() {
+    let mut party = Party::of(2);
+    let author = party.state(1, "fact");
+    party.pass(1.0);
+    party.sim.0.pause(0, 20 * SECOND, Freeze::Suspended);
+    party.sim.crash(author);
+    let identity = party.players.remove(1).identity;
+    party.add(identity, Config::new("test"));
+    party.pass(20.0);
+    let waited = party.until("the fact is back", |party| !party.facts_of(1).is_empty());
+    assert!(waited < 10.0, "{waited}");
 }
