@@ -4,7 +4,8 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use hobnob_net::{Departure, Event, PlayerId, Pose, Room, TICKS_PER_SECOND, Tick};
+use hobnob_net::{Audience, Departure, Event, PlayerId, Pose, Reach, Room};
+use hobnob_net::{TICKS_PER_SECOND, Tick, Verdict};
 use serde_json::{Value, json};
 
 use crate::events;
@@ -35,19 +36,28 @@ pub(super) struct Report {
     /// IDs as text, by slot: spelling one costs more than the rest of its line.
     spelt: Vec<Option<(PlayerId, String)>>,
     warnings: Vec<String>,
+    /// Who can use the room's code, as last told. `None` if it has no code.
+    audience: Option<Audience>,
 }
 
 impl Report {
     pub fn ready(room: &Room<Avatar>, output: Output) -> Self {
         let (me, lines) = (room.me().to_string(), String::new());
+        let code = room.code().map(|code| code.to_string());
+        let audience = code.is_some().then_some(Audience::Finding);
         let mut report =
-            Self { output, me, now: 0, lines, spelt: Vec::new(), warnings: Vec::new() };
+            Self { output, me, now: 0, lines, spelt: Vec::new(), warnings: Vec::new(), audience };
         let addrs = room.addresses();
         let invite = room.invite().map(|invite| invite.to_string());
         report.stamp();
         report.text(&format!("{} is listening. To join, give --peer one of:", room.name()));
         addrs.iter().for_each(|address| report.text(&format!("  {address}")));
-        report.event("ready", json!({ "addrs": addrs, "invite": invite }));
+        let mut fields = json!({ "addrs": addrs, "invite": invite });
+        if let Some(code) = code {
+            report.text(&format!("Or give --invite the room's code: {code}"));
+            fields["code"] = code.into();
+        }
+        report.event("ready", fields);
         report
     }
 
@@ -68,7 +78,7 @@ impl Report {
         if tick.0.is_multiple_of(TICKS_PER_SECOND)
             && let Some(reach) = session.room().reach()
         {
-            reach.failures().for_each(|check| self.warn(check.to_string()));
+            self.reach(&reach);
         }
         if self.output == Output::Trace {
             self.trace(session, tick);
@@ -103,6 +113,20 @@ impl Report {
         let written = out.write_all(self.lines.as_bytes()).and_then(|()| out.flush());
         self.lines.clear();
         written
+    }
+
+    fn reach(&mut self, reach: &Reach) {
+        // What has come right is news again if it fails again.
+        for check in reach.checks.iter().filter(|check| check.verdict == Verdict::Works) {
+            if reach.failures().all(|failure| failure.subject != check.subject) {
+                self.warnings.retain(|text| !text.starts_with(&format!("{}:", check.subject)));
+            }
+        }
+        reach.failures().for_each(|check| self.warn(check.to_string()));
+        if self.audience.is_some_and(|told| told != reach.code) {
+            self.audience = Some(reach.code);
+            self.text(&format!("The code: {}", reach.code));
+        }
     }
 
     fn room_event(&mut self, event: &Event) {

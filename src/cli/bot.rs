@@ -3,16 +3,19 @@
 use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
 
-use hobnob_net::{MAX_NAME_CHARS, plain_text};
+use hobnob_net::{Config, MAX_NAME_CHARS, Room, plain_text};
 
 use super::join::JoinArgs;
 use super::{Failure, Stop};
 use crate::bot::{self, Bot, Output, Walk};
+use crate::session::Avatar;
 
 /// Each bot has threads and sockets of its own, and a link to every other.
 const MAX_COUNT: i64 = 500;
 /// Wanderers after this many begin all over the map: in one spot each would send to all.
 const MAX_AT_THE_START: u16 = 10;
+/// Later bots stay out of the DHT and map no port, so that a crowd can't fill a router's table.
+const MAX_ON_THE_INTERNET: u16 = 8;
 /// The next bot starts when the one this far before it has met the others.
 const JOINING_AT_ONCE: usize = 6;
 /// A wait ends when nobody has met for this long, so that one bot's trouble can't hold up the rest.
@@ -23,6 +26,7 @@ const LONGEST_LULL: Duration = Duration::from_secs(2);
 #[command(after_help = "Examples:
   hobnob bot --count 5 --walk wander        five companions for the room \"lobby\"
   hobnob bot --start duel                   an opponent in the Duel House
+  hobnob bot --host                         keep a room open, and print its code
   hobnob bot --room test --seconds 10 --events")]
 pub struct BotArgs {
     #[command(flatten)]
@@ -56,11 +60,7 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
     for number in (1..=args.count).take_while(|&number| number == 1 || !stop.is_requested()) {
         let config = match bots.first() {
             None => args.join.config()?,
-            Some(first) => {
-                let ways_in = first.session().room().addresses();
-                let config = companion(&args.join, number).config()?;
-                ways_in.iter().fold(config, |config, address| config.peer(address))
-            }
+            Some(first) => companion(&args.join, first.session().room(), number)?,
         };
         let output = match (args.trace, args.events) {
             (true, _) => Output::Trace,
@@ -109,15 +109,19 @@ fn let_the_crowd_link_up(bots: &mut [Bot], is_complete: bool) -> io::Result<()> 
     Ok(())
 }
 
-/// The flags for a bot after the first, which can't share its key or its ports.
-fn companion(first: &JoinArgs, number: u16) -> JoinArgs {
+/// How a bot after the first joins its `room`. It can't share the first one's key or ports.
+fn companion(first: &JoinArgs, room: &Room<Avatar>, number: u16) -> Result<Config, Failure> {
     let mut join = first.clone();
     join.identity = None;
+    join.peer.extend(room.addresses());
+    if std::mem::take(&mut join.host) {
+        join.invite.extend(room.code().map(|code| code.to_string()));
+    }
     let suffix = format!(" {number}");
     let stem = |name: &str| plain_text(name, MAX_NAME_CHARS - suffix.len());
     join.name = first.name.as_deref().map(|name| stem(name) + &suffix);
     join.listen = first.listen.iter().map(|address| on_any_port(address)).collect();
-    join
+    Ok(join.config()?.internet(join.uses_internet() && number <= MAX_ON_THE_INTERNET))
 }
 
 fn on_any_port(address: &str) -> String {

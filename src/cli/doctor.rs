@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use hobnob_net::{Event, Identity, Notice, Room, Verdict};
+use hobnob_net::{Audience, Event, Identity, Notice, Room, Verdict};
 
 use super::join::JoinArgs;
 use super::{Failure, Stop};
@@ -16,13 +16,17 @@ const AT_LEAST: Duration = Duration::from_millis(1500);
 /// By now, whatever is still being tried counts as failed.
 const AT_MOST: Duration = Duration::from_secs(8);
 
+/// The same with the DHT and the router, whose checks take about 12 s to give up.
+const AT_MOST_ON_THE_INTERNET: Duration = Duration::from_secs(25);
+
 const POLL: Duration = Duration::from_millis(50);
 
 /// Say which ways of meeting others work here, and what to try for the rest
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hobnob doctor
-  hobnob doctor --invite TICKET
+  hobnob doctor --host                      could friends in other homes reach me?
+  hobnob doctor --invite CODE               why can't I reach this room?
   hobnob doctor --rendezvous /dns/play.example.org/udp/4001/quic-v1/p2p/ID")]
 pub struct DoctorArgs {
     #[command(flatten)]
@@ -36,7 +40,7 @@ pub struct DoctorArgs {
 pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
     let stop = Stop::on_signal()?;
     let (settings, settings_error) = Settings::load();
-    if join.rendezvous.is_empty() && join.invite.is_none() {
+    if join.rendezvous.is_empty() && join.invite.is_empty() {
         join.rendezvous = settings.rendezvous;
         if !join.rendezvous.is_empty() {
             let _unheard =
@@ -48,12 +52,22 @@ pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
     join.identity.take().map(Identity::load_or_create).transpose()?;
     let config = join.config()?.identity(Identity::generate()).name("Doctor");
     let mut room = Room::<()>::join(Session::configure(config, join.world()?.as_ref()))?;
-    let notices = examine(&mut room, &stop);
+    let patience = if join.uses_internet() { AT_MOST_ON_THE_INTERNET } else { AT_MOST };
+    let notices = examine(&mut room, patience, &stop);
 
     let reach = room.reach().unwrap_or_default();
     let mut lines: Vec<(Verdict, String)> = Vec::new();
     lines.extend(settings_error.map(|error| (Verdict::Fails, format!("Settings: {error}"))));
     lines.extend(reach.checks.iter().map(|check| (check.verdict, check.to_string())));
+    if !join.uses_internet() {
+        let off = "Meeting place and port mapping: off; to try them, add --host, --internet or \
+            --invite with a code";
+        lines.push((Verdict::Off, off.to_owned()));
+    } else if room.code().is_some() {
+        let is_open = matches!(reach.code, Audience::MostHomes | Audience::Anyone);
+        let verdict = if is_open { Verdict::Works } else { Verdict::Off };
+        lines.push((verdict, format!("Code: {}", reach.code)));
+    }
     let others = room.roster().len().saturating_sub(1);
     // Someone else's mistake is no failure of ours, once we have found our friends.
     let verdict = if others == 0 { Verdict::Fails } else { Verdict::Off };
@@ -84,10 +98,10 @@ pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
 }
 
 /// Waits until every check has a verdict.
-fn examine(room: &mut Room, stop: &Stop) -> Vec<Notice> {
+fn examine(room: &mut Room, patience: Duration, stop: &Stop) -> Vec<Notice> {
     let began = Instant::now();
     let mut notices = Vec::new();
-    while began.elapsed() < AT_MOST && !stop.is_requested() {
+    while began.elapsed() < patience && !stop.is_requested() {
         std::thread::sleep(POLL);
         for event in room.events() {
             if let Event::Notice(notice) = event {

@@ -33,9 +33,18 @@ pub struct JoinArgs {
     #[arg(long, value_name = "TEXT", env = "HOBNOB_SECRET", hide_env_values = true)]
     #[arg(allow_hyphen_values = true)]
     pub secret: Option<String>,
-    /// Room, secret and ways in, all in one
-    #[arg(long, value_name = "TICKET")]
-    pub invite: Option<String>,
+    /// Make a fresh private room, with a code for friends anywhere. Implies --internet
+    #[arg(long, conflicts_with_all = ["room", "invite"])]
+    pub host: bool,
+    /// A friend's code, which implies --internet, or a long invite. It needs no quotes
+    #[arg(long, value_name = "CODE|TICKET", num_args = 1.., action = clap::ArgAction::Set)]
+    pub invite: Vec<String>,
+    /// Publish your address in the public BitTorrent DHT, and ask your router to open a port
+    #[arg(long)]
+    pub internet: bool,
+    /// Enter the DHT here, in place of its public routers. Repeatable
+    #[arg(long, value_name = "HOST:PORT")]
+    pub dht_bootstrap: Vec<String>,
     /// A rendezvous node, ending in /p2p/ID. Repeatable
     #[arg(long, value_name = "ADDR")]
     pub rendezvous: Vec<String>,
@@ -69,7 +78,7 @@ impl JoinArgs {
     /// All but `--map` and `--start`, as the library wants it.
     ///
     /// # Errors
-    /// If the invite is damaged, the secret is empty, or the key file can't be used.
+    /// If the invite is damaged, the secret is empty or out of place, or the key file can't be used.
     pub fn config(&self) -> Result<Config, Failure> {
         let mut config = Config::new(GAME)
             .room(self.room.as_deref().unwrap_or_default())
@@ -83,14 +92,24 @@ impl JoinArgs {
                      public room",
                 ));
             }
+            Some(_) if self.host => {
+                return Err(Failure::usage(
+                    "--host makes a secret of its own; leave out --secret and HOBNOB_SECRET, or \
+                     use --internet in place of --host",
+                ));
+            }
             Some(secret) => config = config.secret(secret),
+            None if self.host => config = config.host(),
             None => {}
         }
-        if let Some(ticket) = &self.invite {
-            let invite: Invite = ticket.parse().map_err(Failure::usage)?;
+        if let Some(invite) = self.parsed_invite()? {
             self.warn_if_overruled(&invite);
             config = config.invite(&invite);
         }
+        if self.internet {
+            config = config.internet(true);
+        }
+        config = self.dht_bootstrap.iter().fold(config, |config, node| config.dht_bootstrap(node));
         config = self.rendezvous.iter().fold(config, |config, node| config.rendezvous(node));
         config = self.peer.iter().fold(config, |config, player| config.peer(player));
         config = self.listen.iter().fold(config, |config, socket| config.listen(socket));
@@ -101,6 +120,12 @@ impl JoinArgs {
             config = config.identity(self.key_in(path)?);
         }
         Ok(config)
+    }
+
+    /// Whether the flags call for the DHT and port mapping.
+    pub fn uses_internet(&self) -> bool {
+        let has_code = matches!(self.parsed_invite(), Ok(Some(invite)) if invite.is_code());
+        self.host || self.internet || has_code
     }
 
     /// The world that `--map` names.
@@ -131,6 +156,11 @@ impl JoinArgs {
     pub fn session(&self, config: Config, world: &Arc<World>) -> Result<Session, Failure> {
         let room = Room::<Avatar>::join(Session::configure(config, world))?;
         Ok(Session::with_games(room, world.clone(), Games::town(), self.game()))
+    }
+
+    fn parsed_invite(&self) -> Result<Option<Invite>, Failure> {
+        let text = (!self.invite.is_empty()).then(|| self.invite.join(" "));
+        text.map(|text| text.parse()).transpose().map_err(Failure::usage)
     }
 
     fn game(&self) -> Option<&str> {

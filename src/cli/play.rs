@@ -81,7 +81,7 @@ fn fill_lobby(join: &mut JoinArgs, settings: &Settings) -> Lobby {
     }
     lobby.is_private = join.secret.is_some();
     lobby.secret = join.secret.take().unwrap_or_default();
-    lobby.invite = join.invite.take().unwrap_or_default();
+    lobby.invite = std::mem::take(&mut join.invite).join(" ");
     let given = std::mem::take(&mut join.rendezvous);
     lobby.rendezvous = if given.is_empty() { &settings.rendezvous } else { &given }.join(" ");
     lobby.recent = recent_rooms(settings);

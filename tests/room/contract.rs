@@ -1,6 +1,7 @@
 //! What scripts rely on: the binary's events, its ways of joining, and how it ends.
 
 use std::collections::BTreeMap;
+use std::net::UdpSocket;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -97,6 +98,54 @@ fn a_mangled_invite_opens_a_private_room_and_the_secret_stays_out_of_logs() {
     assert!(log.contains("DEBUG") && !log.contains("sesame") && !log.contains(&ticket));
 }
 
+/// A DHT on loopback that never answers, and the flag that names it.
+fn silent_dht() -> (UdpSocket, String) {
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let flag = format!("--dht-bootstrap={}", socket.local_addr().unwrap());
+    (socket, flag)
+}
+
+#[test]
+fn a_hosting_crowd_makes_one_room_whose_code_needs_no_quotes() {
+    let (_socket, dht) = silent_dht();
+    let crowd = Process::bot(&["--host", "--count", "2", &dht]);
+    let (code, address) = (crowd.ready()["code"].as_str().unwrap().to_owned(), crowd.address());
+    let second = crowd.wait_for("joined", |_| true);
+    assert!(crowd.events("ready").iter().all(|ready| ready["code"] == code), "{second}");
+    assert!(crowd.invite().starts_with("hobnob1"));
+
+    let shouted = code.to_uppercase();
+    let words: Vec<_> = shouted.split(' ').collect();
+    let guest = Process::bot(&[&["--invite"], &words[..], &["--peer", &address, &dht]].concat());
+    guest.sees(&crowd);
+    assert_eq!(guest.ready()["code"], code);
+    assert_eq!(Process::bot(&[]).ready().get("code"), None);
+}
+
+#[test]
+fn a_host_without_events_prints_its_code_and_who_can_use_it() {
+    let (_socket, dht) = silent_dht();
+    let host = Process::start(&["bot", "--host", "--no-mdns", "--listen", QUIC_ON_LOOPBACK, &dht]);
+    let told = || host.stdout().contains("It works only on this").then_some(());
+    assert!(crate::process::eventually(told).is_some(), "{}", host.story());
+    assert!(host.stdout().parse::<hobnob_net::Invite>().unwrap().is_code());
+}
+
+#[test]
+fn flags_that_contradict_host_are_wrong_usage() {
+    let (_socket, dht) = silent_dht();
+    for (flags, cause) in [
+        (["--room", "den"], "--room"),
+        (["--invite", "friends"], "--invite"),
+        (["--secret", "hush"], "a secret of its own"),
+        (["--dht-bootstrap", "127.0.0.1"], "127.0.0.1"),
+    ] {
+        let mut run = Process::bot(&[&["--host", &dht][..], &flags].concat());
+        assert_eq!(run.exit_code(), Some(2));
+        assert!(run.stderr().contains(cause), "{}", run.story());
+    }
+}
+
 #[test]
 fn addresses_work_as_people_paste_them() {
     let listen = format!("'{QUIC_ON_LOOPBACK}'");
@@ -128,6 +177,7 @@ fn doctor_finds_a_player_and_takes_its_leave() {
     assert_eq!(doctor.exit_code(), Some(0), "{}", doctor.story());
     assert!(doctor.stdout().contains("ok   Player: reached /ip4/127.0.0.1"), "{}", doctor.story());
     assert!(doctor.stdout().contains("ok   Room: found 1 player"), "{}", doctor.story());
+    assert!(doctor.stdout().contains("port mapping: off"), "{}", doctor.story());
     assert_eq!(player.wait_for("left", |_| true)["reason"], "quit");
 }
 
