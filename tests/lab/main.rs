@@ -1,5 +1,5 @@
-//! The real binary on LANs and behind NATs, built from network namespaces. As root, with iproute2
-//! and nftables: `cargo test --test lab -- --ignored --nocapture`.
+//! The real binary on LANs and behind NATs, built from network namespaces. As root, with the
+//! packages that `.ci/run` installs: `cargo test --test lab -- --ignored --nocapture`.
 //!
 //! Times are printed and not asserted, since they depend on what else the machine is doing.
 
@@ -7,12 +7,16 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic, as the test may")]
 
 mod addresses;
+mod codes;
 mod faults;
 mod internet;
 mod lan;
+mod miniupnpd;
 mod network;
 mod play;
 #[path = "../process/mod.rs"]
 mod process;
 mod released;
+mod routers;
 mod wall_clock;
+mod world;

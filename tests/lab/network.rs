@@ -28,7 +28,7 @@ pub struct Host {
 }
 
 /// How a home router picks outside ports.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub enum Nat {
     Ordinary,
     /// Defeats hole punching.
@@ -81,7 +81,12 @@ impl Lab {
 
     /// Home `number`, whose router is `203.0.113.number` on the internet.
     pub fn home(&self, internet: &Switch, number: u8, nat: Nat) -> Home {
-        let (router, lan) = (self.host(internet, &format!("203.0.113.{number}")), self.switch());
+        self.home_behind(self.host(internet, &format!("203.0.113.{number}")), number, nat)
+    }
+
+    /// Makes a host the router of home `number`.
+    pub fn home_behind(&self, router: Host, number: u8, nat: Nat) -> Home {
+        let lan = self.switch();
         self.plug(&router, "inside", &lan, &format!("192.168.{number}.1"));
         router.run("echo 1 > /proc/sys/net/ipv4/ip_forward");
         let ports = match nat {
@@ -139,6 +144,11 @@ impl Host {
     #[track_caller]
     pub fn run(&self, script: &str) -> String {
         succeed(self.command("sh").args(["-ec", script]))
+    }
+
+    pub fn add_addresses(&self, device: &str, ips: &[impl AsRef<str>]) {
+        let add = |ip: &str| format!("ip address add {} dev {device}\n", with_subnet(ip));
+        self.run(&ips.iter().map(|ip| add(ip.as_ref())).collect::<String>());
     }
 
     /// Interfaces that are up and lead to nobody, one for each address.

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::network::{Host, Lab, Nat};
 use crate::play::{let_play, measured, ms_until_all_see_all_move, nobody_was_dropped, share_shown};
 use crate::process::{BINARY, Process, now_ms};
+use crate::world::World;
 
 fn released(program: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/released/debug").join(program);
@@ -83,6 +84,19 @@ fn an_invite_opens_a_private_room_over_quic_and_over_tcp() {
         ms_until_all_see_all_move(&[&host, &a, &b], b.started_ms);
         assert_eq!(host.events("joined").len(), 2);
     });
+}
+
+#[test]
+#[ignore = "needs root, network namespaces, libtorrent and the released binary"]
+fn a_released_player_joins_a_hosted_room_by_its_long_invite() {
+    let world = World::new();
+    let homes = [1, 2].map(|number| world.home(number, Nat::Ordinary));
+    let host = world.host(&world.server(3));
+    let by_code = world.guest(&homes[0].computer, &host.code());
+    let by_ticket = dancer(&released("hobnob"), &homes[1].computer, &["--invite", &host.invite()]);
+    let all = [&host, &by_code, &by_ticket];
+    measured("all see all", ms_until_all_see_all_move(&all, by_ticket.started_ms));
+    nobody_was_dropped(&all);
 }
 
 #[test]

@@ -19,6 +19,17 @@ pub const TCP_ON_LOOPBACK: &str = "/ip4/127.0.0.1/tcp/0";
 const DEADLINE: Duration = Duration::from_secs(45);
 const POLL: Duration = Duration::from_millis(20);
 
+/// Variables of the developer's own that would change what the binary does.
+const NOT_INHERITED: [&str; 7] = [
+    "HOBNOB_SECRET",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "http_proxy",
+    "HTTP_PROXY",
+    "all_proxy",
+    "ALL_PROXY",
+];
+
 /// The time, as events give it.
 pub fn now_ms() -> i64 {
     UNIX_EPOCH.elapsed().expect("it is after 1970").as_millis() as i64
@@ -69,7 +80,7 @@ impl Process {
         for name in ["HOME", "XDG_CONFIG_HOME"].into_iter().filter(is_free) {
             command.env(name, home.path());
         }
-        for name in ["HOBNOB_SECRET", "DISPLAY", "WAYLAND_DISPLAY"].into_iter().filter(is_free) {
+        for name in NOT_INHERITED.into_iter().filter(is_free) {
             command.env_remove(name);
         }
         let started_ms = now_ms();
@@ -165,6 +176,11 @@ impl Process {
     #[track_caller]
     pub fn invite(&self) -> String {
         text(&self.ready()["invite"])
+    }
+
+    #[track_caller]
+    pub fn code(&self) -> String {
+        text(&self.ready()["code"])
     }
 
     /// Sends a signal, such as `TERM`, and returns when that was.

@@ -1,0 +1,222 @@
+//! Friends in different homes who have only a code, and no server.
+
+use crate::miniupnpd::{ALLOW_ALL, Miniupnpd};
+use crate::network::{Host, Lab, Nat};
+use crate::play::{let_play, measured, ms_until_all_see_all_move, nobody_was_dropped, share_shown};
+use crate::process::{Process, now_ms};
+use crate::world::{DHT_PORT, SUBNET, World, fixture, prints};
+
+/// An odd number, so that one of them is the median.
+const MEETINGS: usize = 11;
+
+/// In place of the public routers, where there is no DHT to find.
+const NO_DHT: [&str; 2] = ["--dht-bootstrap", "203.0.113.99:6881"];
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn two_ordinary_homes_meet_by_code_time_after_time() {
+    let world = World::new();
+    let mut times = Vec::from_iter((1..=MEETINGS as u8).map(|round| {
+        // New homes, since libtorrent shuts out an address that asks too often.
+        let homes = [round, round + 50].map(|number| world.home(number, Nat::Ordinary));
+        world.meet(&homes[0].computer, &homes[1].computer).1
+    }));
+    times.sort_unstable();
+    measured("the median, from the guest's start", times[MEETINGS / 2]);
+    measured("the slowest", times[MEETINGS - 1]);
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn friends_play_on_without_the_dht() {
+    let mut world = World::new();
+    let homes = [1, 2].map(|number| world.home(number, Nat::Ordinary));
+    let [host, guest] = world.friends(&homes[0].computer, &homes[1].computer);
+    world.dht.crash();
+    let_play(&host, 6);
+    ms_until_all_see_all_move(&[&host, &guest], now_ms());
+    nobody_was_dropped(&[&host, &guest]);
+    assert_eq!([share_shown(&host, &guest), share_shown(&guest, &host)], [1.0; 2]);
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn the_code_still_works_when_the_host_has_left() {
+    let world = World::new();
+    let homes = [1, 2, 3].map(|number| world.home(number, Nat::Ordinary));
+    let [host, guest] = world.friends(&homes[0].computer, &homes[1].computer);
+    guest.ms_until("left", &host, host.signal("TERM"));
+    let shouted = host.code().to_uppercase().replace([' ', '-'], "  ");
+    let newcomer = world.guest(&homes[2].computer, &shouted);
+    measured("a newcomer", ms_until_all_see_all_move(&[&guest, &newcomer], newcomer.started_ms));
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn a_reachable_player_relays_for_two_who_cant_punch_and_another_takes_over() {
+    let world = World::new();
+    let first = world.host(&world.server(3));
+    let homes = [1, 2].map(|number| world.home(number, Nat::Random));
+    let [a, b] = homes.each_ref().map(|home| world.guest(&home.computer, &first.code()));
+    measured("all see all", ms_until_all_see_all_move(&[&first, &a, &b], b.started_ms));
+    a.routes(&b, "gossip");
+    b.routes(&a, "gossip");
+
+    let mapped = world.home(4, Nat::Random);
+    let _router = Miniupnpd::start(&mapped.router, ALLOW_ALL);
+    let second = world.guest(&mapped.computer, &first.code());
+    let linked = a.routes(&second, "direct").max(b.routes(&second, "direct"));
+    measured("a second reachable player has both", linked - second.started_ms);
+    let left = first.signal("TERM");
+    let gone = left + a.ms_until("left", &first, left).max(b.ms_until("left", &first, left));
+    measured("it takes over", ms_until_all_see_all_move(&[&a, &b], gone) + gone - left);
+    let_play(&a, 8);
+    ms_until_all_see_all_move(&[&second, &a, &b], now_ms());
+    for bot in [&a, &b] {
+        assert_eq!(bot.events("left").len(), 1, "{}", bot.story());
+    }
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn two_homes_that_cant_meet_are_both_told() {
+    let world = World::new();
+    for (number, nat, home_at_fault) in [(1, Nat::Random, "this"), (2, Nat::Ordinary, "their")] {
+        let host = world.host(&world.home(number, nat).computer);
+        let guest = world.guest(&world.home(number + 10, Nat::Random).computer, &host.code());
+        for (bot, home) in [(&host, home_at_fault), (&guest, "this")] {
+            bot.says(&format!("the router in {home} home is too strict"));
+            assert!(bot.events("joined").is_empty(), "{}", bot.story());
+        }
+        measured(&format!("{nat:?} and Random are both told"), now_ms() - guest.started_ms);
+    }
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn homes_with_public_ipv6_meet_through_their_firewalls() {
+    let world = World::with_ipv6();
+    let homes = [1, 2].map(|number| world.home(number, Nat::Random));
+    (1..).zip(&homes).for_each(|(number, home)| world.add_ipv6(home, number));
+    world.friends(&homes[0].computer, &homes[1].computer);
+}
+
+/// Matches packets for every third node, the first that players ask among them.
+fn a_third(world: &World) -> String {
+    let nodes = Vec::from_iter(world.nodes.iter().step_by(3).map(String::as_str));
+    format!("ip daddr {{ {} }} udp dport {DHT_PORT}", nodes.join(", "))
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn homes_meet_when_a_third_of_the_dht_has_died() {
+    let world = World::new();
+    let homes = [1, 2].map(|number| world.home(number, Nat::Ordinary));
+    world.backbone.filter("input", &format!("iifname eth0 {} counter drop", a_third(&world)));
+    world.friends(&homes[0].computer, &homes[1].computer);
+    assert!(world.backbone.counted_bytes() > 0);
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn homes_meet_when_a_third_of_the_dht_answers_rubbish() {
+    let world = World::new();
+    let homes = [1, 2].map(|number| world.home(number, Nat::Ordinary));
+    let ip = &world.backbone.ip;
+    let liar = fixture(&world.backbone, "rubbish.py", &[ip, ip, "7000"]);
+    world.backbone.run(&format!(
+        "nft 'table ip lies {{ chain in {{ type nat hook prerouting priority -100; {} dnat to {ip}:7000; }}; }}'",
+        a_third(&world)
+    ));
+    let friends = world.friends(&homes[0].computer, &homes[1].computer);
+    for home in &homes {
+        liar.wait_for("answered", |answer| answer["to"] == home.router.ip);
+    }
+    nobody_was_dropped(&friends.each_ref());
+    // The liars give another address as ours.
+    prints(&world.doctor(&homes[0].computer), &format!("{}:", homes[0].router.ip));
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn strangers_who_announce_under_our_key_keep_nobody_out() {
+    let world = World::new();
+    let homes = [1, 2].map(|number| world.home(number, Nat::Ordinary));
+    let host = world.host(&homes[0].computer);
+    let strangers = world.server(150);
+    let ips = Vec::from_iter((151..=170).map(|place| format!("{SUBNET}.{place}")));
+    strangers.add_addresses("eth0", &ips);
+    let key = world.key_of_announcement_since(0);
+    fixture(&strangers, "strangers.py", &[vec![key, world.nodes.join(",")], ips].concat());
+    strangers.filter("input", "udp dport 7000-7002 counter drop");
+    let guest = world.guest(&homes[1].computer, &host.code());
+    measured("among 60 strangers", ms_until_all_see_all_move(&[&host, &guest], guest.started_ms));
+    let_play(&guest, 10);
+    println!("10 s later, the strangers had been sent {} bytes", strangers.counted_bytes());
+    assert_eq!([host.events("joined").len(), guest.events("joined").len()], [1; 2]);
+}
+
+#[test]
+#[ignore = "needs root and network namespaces"]
+fn a_code_works_through_a_rendezvous_node_when_the_dht_is_dead() {
+    let lab = Lab::new();
+    let internet = lab.switch();
+    let node = lab.host(&internet, "203.0.113.100").hobnob(&["rendezvous", "--events"]);
+    let homes = [1, 2].map(|number| lab.home(&internet, number, Nat::Random));
+    let ways = ["--rendezvous", &node.address(), NO_DHT[0], NO_DHT[1]];
+    let host = homes[0].computer.bot(&[&ways[..], &["--host"]].concat());
+    let guest = homes[1].computer.bot(&[&ways[..], &["--invite", &host.code()]].concat());
+    measured("they see each other", ms_until_all_see_all_move(&[&host, &guest], guest.started_ms));
+}
+
+#[test]
+#[ignore = "needs root and network namespaces"]
+fn a_code_works_on_a_lan_with_no_internet() {
+    let lab = Lab::new();
+    let [first, second] = lab.lan();
+    let meet = |how: &str, host: &Process, guest: Process| {
+        measured(how, ms_until_all_see_all_move(&[host, &guest], guest.started_ms));
+    };
+    let private = ["--room", "den", "--secret", "hush"];
+    meet("by name and secret", &first.bot(&private), second.bot(&private));
+    // No name can be looked up here, as when the public routers are out of reach.
+    let bot = |at: &Host, args: &[&str]| {
+        at.bot(&[args, &NO_DHT, &["--dht-bootstrap", "router.invalid:6881"]].concat())
+    };
+    let host = bot(&first, &["--host"]);
+    meet("by code", &host, bot(&second, &["--invite", &host.code()]));
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn nothing_goes_to_the_dht_or_the_router_until_the_player_asks() {
+    let world = World::new();
+    let home = world.home(1, Nat::Ordinary);
+    let watched = format!("udp dport {{ 1900, 5351, {DHT_PORT} }} counter");
+    home.computer.filter("output", &watched);
+    let player = world.bot(&home.computer, &["--room", "den", "--secret", "hush"]);
+    let guest = world.bot(&home.computer, &["--invite", &player.invite()]);
+    guest.sees(&player);
+    let_play(&guest, 4);
+    assert_eq!(home.computer.counted_bytes(), 0);
+    let asked = world.bot(&home.computer, &["--internet"]);
+    world.key_of_announcement_since(asked.started_ms);
+    assert!(home.computer.counted_bytes() > 0);
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn doctor_says_what_the_dht_sees_of_each_nat_and_when_it_is_silent() {
+    let mut world = World::new();
+    let homes = [(1, Nat::Ordinary), (2, Nat::Random)].map(|(number, nat)| world.home(number, nat));
+    for (home, meaning) in homes.iter().zip(["the usual kind", "a strict one"]) {
+        let doctor = world.doctor(&home.computer);
+        for words in ["ok   Meeting place", &home.router.ip, meaning] {
+            prints(&doctor, words);
+        }
+    }
+    world.dht.crash();
+    let mut doctor = world.doctor(&homes[0].computer);
+    assert_eq!(doctor.exit_code(), Some(1), "{}", doctor.story());
+    prints(&doctor, "FAIL Meeting place");
+}
