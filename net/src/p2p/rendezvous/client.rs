@@ -99,8 +99,11 @@ impl Client {
             .filter(|way| way.relay.is_none() && way.socket.transport == transport);
         let dial = DialOpts::peer_id(self.contact.id.to_peer_id())
             .condition(PeerCondition::Always)
-            .addresses(ways.map(|way| way.multiaddr()).collect())
-            .build();
+            .addresses(ways.map(|way| way.multiaddr()).collect());
+        // From the listening port, a second dial would have the same two ends as the first, which
+        // may linger. Only Linux then says so in a way that makes libp2p take another port.
+        let dial =
+            if transport == Transport::Tcp { dial.allocate_new_port() } else { dial }.build();
         let connection = dial.connection_id();
         swarm.behaviour_mut().split.expect_node(connection);
         if swarm.dial(dial).is_ok() {
@@ -152,6 +155,26 @@ impl Client {
             swarm.close_connection(connection);
             self.state = State::Closing(connection);
             self.contact.lost(now);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+
+    use crate::{Config, Identity, Room};
+
+    #[test]
+    fn no_dial_over_tcp_leaves_from_the_listening_port() {
+        let node = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (port, id) = (node.local_addr().unwrap().port(), Identity::generate().id());
+        let config = Config::new("test").local_discovery(false).listen("/ip4/127.0.0.1/tcp/0");
+        let config = config.rendezvous(&format!("/ip4/127.0.0.1/tcp/{port}/p2p/{id}"));
+        let room = Room::<()>::join(config).unwrap();
+        for _ in 0..2 {
+            let (_hung_up_on, from) = node.accept().unwrap();
+            assert!(!room.addresses()[0].contains(&format!("/tcp/{}/", from.port())), "{from}");
         }
     }
 }
