@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::instant::{Cooldown, Instant};
 
-/// Woken this late twice in a row, we are overloaded. A driver's batching delay is under half of it.
+/// Woken this late twice in a row, we are overloaded. A driver's batching delay and a tick of
+/// Windows' timer, 16 ms, are together well under it.
 const LATE: Duration = Duration::from_millis(60);
 /// At the worst, buffers leave once a second, as heartbeats must.
 const MAX_OVERLOAD: u8 = 3;
@@ -54,6 +55,17 @@ impl Health {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::proto::timings::Timings;
+
+    #[test]
+    fn the_longest_pause_and_a_coarse_timer_are_not_taken_for_overload() {
+        let lateness = Timings::new(4096, 0).batching_delay + Duration::from_millis(16);
+        let mut health = Health::default();
+        for wake in 0..100 {
+            health.measure(Instant::START + STEP_UP * wake, lateness);
+        }
+        assert_eq!(health.overload(), 0);
+    }
 
     #[test]
     fn overload_ignores_a_hiccup_rises_while_wakes_are_late_and_then_eases() {
