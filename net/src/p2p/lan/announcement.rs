@@ -3,15 +3,13 @@
 use std::net::{IpAddr, SocketAddr};
 
 use data_encoding::HEXLOWER;
-use hickory_proto::op::{Message, MessageType, Query};
-use hickory_proto::rr::rdata::{PTR, TXT};
-use hickory_proto::rr::{self, Name, RData, RecordType};
 
+use super::dns::{Data, Message, Name, Record};
 use crate::address::{Socket, Transport, Way};
 use crate::proto::limits::MAX_ADDRESSES;
 use crate::{MAX_ROOM_CHARS, PlayerId, plain_text};
 
-const SERVICE: &str = "_hobnob._udp.local.";
+const SERVICE: [&[u8]; 3] = [b"_hobnob", b"_udp", b"local"];
 
 /// What any packet of ours contains: most of a LAN's mDNS is passed over without being parsed.
 const SERVICE_LABEL: &[u8] = b"\x07_hobnob";
@@ -57,49 +55,38 @@ pub(super) struct Packet {
 
 impl Packet {
     pub fn encode(&self) -> Option<Vec<u8>> {
-        let mut message = Message::new();
-        match self.question {
-            Some(Question::AllRooms) => message.add_query(Query::query(name("")?, RecordType::PTR)),
-            Some(Question::Room(tag)) => {
-                let subtype = name(&format!("_{}._sub.", HEXLOWER.encode(&tag)))?;
-                message.add_query(Query::query(subtype, RecordType::PTR))
-            }
-            None => message.set_message_type(MessageType::Response).set_authoritative(true),
+        let subtype = match self.question {
+            Some(Question::Room(tag)) => vec![format!("_{}", HEXLOWER.encode(&tag)), "_sub".into()],
+            _ => Vec::new(),
         };
-        for announcement in &self.records {
-            let instance = name(&format!("{}.", announcement.id))?;
+        let texts = Vec::from_iter(self.records.iter().map(|it| ([it.id.to_string()], it.pairs())));
+        let records = self.records.iter().zip(&texts).flat_map(|(announcement, (id, pairs))| {
             let ttl = if announcement.is_goodbye { 0 } else { TTL };
-            message.add_answer(rr::Record::from_rdata(
-                name("")?,
-                ttl,
-                RData::PTR(PTR(instance.clone())),
-            ));
-            message.add_answer(rr::Record::from_rdata(
-                instance,
-                ttl,
-                RData::TXT(TXT::new(announcement.pairs())),
-            ));
-        }
-        message.to_vec().ok()
+            let pairs = pairs.iter().map(String::as_bytes).collect();
+            [
+                Record { name: name(&[]), ttl, data: Data::Ptr(name(id)) },
+                Record { name: name(id), ttl, data: Data::Txt(pairs) },
+            ]
+        });
+        let questions = Vec::from_iter(self.question.map(|_| name(&subtype)));
+        Message { is_response: questions.is_empty(), questions, records: records.collect() }
+            .encode()
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         if !bytes.windows(SERVICE_LABEL.len()).any(|window| window == SERVICE_LABEL) {
             return None;
         }
-        let (message, service) = (Message::from_vec(bytes).ok()?, name("")?);
-        let questions =
-            message.queries().iter().filter(|_| message.message_type() == MessageType::Query);
-        let question = questions.filter(|query| service.zone_of(query.name())).find_map(|query| {
-            match query.name().iter().next()?.strip_prefix(b"_")? {
-                b"hobnob" => Some(Question::AllRooms),
-                tag => room_tag(tag).map(Question::Room),
-            }
+        let message = Message::decode(bytes)?;
+        let mut questions =
+            message.questions.iter().filter(|it| !message.is_response && is_ours(it));
+        let question = questions.find_map(|name| match name.first()?.strip_prefix(b"_")? {
+            b"hobnob" => Some(Question::AllRooms),
+            tag => room_tag(tag).map(Question::Room),
         });
-        let all = message.answers().iter().chain(message.additionals());
-        let ours = all.filter(|announcement| service.zone_of(announcement.name()));
-        let records = ours.filter_map(|announcement| {
-            Announcement::read(announcement.data().as_txt()?, announcement.ttl() == 0)
+        let records = message.records.iter().filter_map(|record| match &record.data {
+            Data::Txt(pairs) if is_ours(&record.name) => Announcement::read(pairs, record.ttl == 0),
+            _ => None,
         });
         Some(Self { question, records: records.take(MAX_ANNOUNCEMENTS).collect() })
     }
@@ -136,7 +123,7 @@ impl Announcement {
     }
 
     /// Keys from a later version are skipped.
-    fn read(txt: &TXT, is_goodbye: bool) -> Option<Self> {
+    fn read(txt: &[&[u8]], is_goodbye: bool) -> Option<Self> {
         let value = |key: &str| {
             let mut pairs =
                 txt.iter().filter_map(|pair| str::from_utf8(pair).ok()?.split_once('='));
@@ -158,8 +145,13 @@ impl Announcement {
     }
 }
 
-fn name(prefix: &str) -> Option<Name> {
-    Name::from_ascii(format!("{prefix}{SERVICE}")).ok()
+fn name(prefix: &[String]) -> Name<'_> {
+    prefix.iter().map(String::as_bytes).chain(SERVICE).collect()
+}
+
+fn is_ours(name: &Name) -> bool {
+    let is_same = |(label, ours): (&&[u8], &[u8])| label.eq_ignore_ascii_case(ours);
+    name.last_chunk::<{ SERVICE.len() }>().is_some_and(|end| end.iter().zip(SERVICE).all(is_same))
 }
 
 fn room_tag(hex: &[u8]) -> Option<RoomTag> {
@@ -226,12 +218,9 @@ mod tests {
 
     #[test]
     fn another_programs_packet_is_passed_over() {
-        let mut message = Message::new();
-        message.add_query(Query::query(
-            Name::from_ascii("_p2p._udp.local.").unwrap(),
-            RecordType::PTR,
-        ));
-        assert_eq!(Packet::decode(&message.to_vec().unwrap()), None);
+        let questions = vec![vec![&b"_p2p"[..], b"_udp", b"local"]];
+        let message = Message { questions, ..Message::default() };
+        assert_eq!(Packet::decode(&message.encode().unwrap()), None);
     }
 
     #[test]

@@ -4,6 +4,7 @@
 //! That is more often than RFC 6762 allows, and `docs/formats.md` says why.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind::{HostUnreachable, PermissionDenied};
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::task::Context;
@@ -14,12 +15,13 @@ use tokio::time::Instant;
 
 use super::announcement::{Announcement, Listing, Packet, Question};
 use super::multicast::{Multicast, Scope};
+use super::obstacle::{Finding, System};
 use super::socket::Arrival;
 use crate::address::{Socket, Way};
 use crate::p2p::shared::Shared;
 use crate::p2p::{interfaces, whereabouts};
 use crate::proto::{Input, Source, VERSION};
-use crate::{Check, Config, Notice, PlayerId, Verdict};
+use crate::{Check, Config, Notice, PlayerId};
 
 /// The first questions come quickly, so that a lost one costs no time that a player would notice.
 const EAGER_QUESTIONS: u32 = 5;
@@ -41,6 +43,15 @@ const ANSWER_GAP: Duration = Duration::from_millis(200);
 const DEAF_AFTER: Duration = Duration::from_secs(3);
 const DEAF_AGAIN_AFTER: Duration = Duration::from_secs(10);
 
+/// Whose packets have come on the main interface. What a container's bridge lets through says
+/// nothing of the LAN.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Heard {
+    Nobody,
+    ThisMachine,
+    AnotherMachine,
+}
+
 struct Beacon {
     multicast: Multicast,
     /// What we announce from each address of ours. From any other we only listen.
@@ -49,8 +60,7 @@ struct Beacon {
     next_question: Instant,
     answer_at: Option<Instant>,
     earliest_answer: Instant,
-    /// On the main interface: what a container's bridge lets through says nothing of the LAN.
-    has_heard: bool,
+    heard: Heard,
     deaf_at: Instant,
 }
 
@@ -121,32 +131,14 @@ impl Beacons {
     /// Lets lobbies drop an empty room at once, and falls silent.
     pub fn say_goodbye(&mut self) {
         self.us.announcement.is_goodbye = true;
-        for beacon in self.beacons.take().into_iter().flatten() {
+        for mut beacon in self.beacons.take().into_iter().flatten() {
             beacon.send(&self.us, None);
         }
     }
 
     pub fn check(&self, now: Instant) -> Check {
-        let check = |verdict, finding: &str| Check::new("Multicast on the LAN", verdict, finding);
-        let advice = "allow UDP port 5353 in the firewall, or join by an invite";
-        let Some([lan, _]) = &self.beacons else {
-            return check(Verdict::Off, "turned off");
-        };
-        if let Some(error) = lan.multicast.error() {
-            return check(Verdict::Fails, &format!("can't listen for it: {error}")).advise(advice);
-        }
-        let Some(ip) = lan.main_interface().map(Interface::ip) else {
-            return check(Verdict::Off, "not on a network");
-        };
-        if now >= lan.deaf_at {
-            check(Verdict::Fails, &format!("it is blocked here, on {ip}")).advise(advice)
-        } else if lan.has_heard {
-            check(Verdict::Works, &format!("this machine sends and hears it on {ip}")).advise(
-                "if a friend on this network doesn't appear, the router may block it: send an invite",
-            )
-        } else {
-            check(Verdict::Trying, "listening")
-        }
+        let lan = self.beacons.as_ref().map(|[lan, _]| lan);
+        System::OURS.explain(lan.map_or(Finding::Off, |lan| lan.finding(now)))
     }
 }
 
@@ -192,7 +184,7 @@ impl Beacon {
             next_question: now,
             answer_at: None,
             earliest_answer: now,
-            has_heard: false,
+            heard: Heard::Nobody,
             deaf_at: now + DEAF_AFTER,
         }
     }
@@ -206,7 +198,7 @@ impl Beacon {
         if self.multicast.follow(interfaces) | (ways != self.ways) {
             self.ways = ways;
             (self.eager_questions, self.next_question) = (EAGER_QUESTIONS, now);
-            (self.has_heard, self.deaf_at) = (false, now + DEAF_AFTER);
+            (self.heard, self.deaf_at) = (Heard::Nobody, now + DEAF_AFTER);
         }
     }
 
@@ -216,11 +208,31 @@ impl Beacon {
         announcing.min_by_key(|interface| interface.is_p2p())
     }
 
+    fn finding(&self, now: Instant) -> Finding<'_> {
+        if let Some(error) = self.multicast.error() {
+            return Finding::CantListen(error);
+        }
+        let Some(ip) = self.main_interface().map(Interface::ip) else {
+            return Finding::NoNetwork;
+        };
+        match (self.multicast.send_error(ip), self.heard) {
+            // Hearing others does not mean that they can hear us.
+            (Some(error @ (HostUnreachable | PermissionDenied)), _) => Finding::CantSend(ip, error),
+            _ if now >= self.deaf_at => Finding::Silence(ip),
+            (_, Heard::Nobody) => Finding::Listening,
+            (_, Heard::ThisMachine) => Finding::HeardOurselves(ip),
+            (_, Heard::AnotherMachine) => Finding::HeardOthers(ip),
+        }
+    }
+
     fn hear(&mut self, us: &mut Announcer, packet: Packet, source: SocketAddr, now: Instant) {
-        if self.has_heard
-            || self.main_interface().is_some_and(|it| interfaces::is_on_link(it, source))
-        {
-            (self.has_heard, self.deaf_at) = (true, now + DEAF_AGAIN_AFTER);
+        if self.main_interface().is_some_and(|it| interfaces::is_on_link(it, source)) {
+            let is_ours = self.ways.contains_key(&source.ip());
+            let from = if is_ours { Heard::ThisMachine } else { Heard::AnotherMachine };
+            self.heard = self.heard.max(from);
+        }
+        if self.heard != Heard::Nobody {
+            self.deaf_at = now + DEAF_AGAIN_AFTER;
         }
         let (mut is_from_our_like, mut is_from_member) = (false, false);
         for mut announcement in packet.records {
@@ -274,7 +286,7 @@ impl Beacon {
         }
     }
 
-    fn send(&self, us: &Announcer, question: Option<Question>) {
+    fn send(&mut self, us: &Announcer, question: Option<Question>) {
         let mut announcement = us.announcement.clone();
         if let Some(listing) = &mut announcement.listing {
             listing.players = u16::try_from(us.head_count()).unwrap_or(u16::MAX);

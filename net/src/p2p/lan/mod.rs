@@ -5,7 +5,9 @@
 
 mod announcement;
 mod beacon;
+mod dns;
 mod multicast;
+mod obstacle;
 mod rooms;
 mod socket;
 

@@ -44,12 +44,14 @@ pub(super) struct Multicast {
     /// Sockets that only hold a membership, for which the others had no room.
     memberships: Vec<Socket>,
     error: Option<io::Error>,
+    /// The addresses from which the last packet could not be sent, and why.
+    unsent: Vec<(IpAddr, io::ErrorKind)>,
 }
 
 impl Multicast {
     pub fn new(scope: Scope) -> Self {
-        let (wanted, joined, memberships) = Default::default();
-        Self { scope, wanted, joined, v4: None, v6: None, memberships, error: None }
+        let (wanted, joined, memberships, unsent) = Default::default();
+        Self { scope, wanted, joined, v4: None, v6: None, memberships, error: None, unsent }
     }
 
     /// Joins the group on those of the interfaces that are in scope. Returns whether they changed.
@@ -92,13 +94,20 @@ impl Multicast {
         self.error.as_ref()
     }
 
+    /// Why the system refused the last packet from this address, if it did.
+    pub fn send_error(&self, from: IpAddr) -> Option<io::ErrorKind> {
+        self.unsent.iter().find(|(ip, _)| *ip == from).map(|(_, error)| *error)
+    }
+
     /// Sends on each interface the packet that is meant for it, if any.
-    pub fn send(&self, packet_for: impl Fn(&Interface) -> Option<Packet>) {
+    pub fn send(&mut self, packet_for: impl Fn(&Interface) -> Option<Packet>) {
+        self.unsent.clear();
         for (port, interface) in &self.joined {
             if let Some(bytes) = packet_for(interface).and_then(|packet| packet.encode())
                 && let Err(error) = self.send_on(*port, &bytes)
             {
                 tracing::trace!(?port, %error, "can't send multicast");
+                self.unsent.push((interface.ip(), error.kind()));
             }
         }
     }

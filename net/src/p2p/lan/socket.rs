@@ -4,12 +4,12 @@ use std::io::{self, IoSliceMut};
 use std::net::SocketAddr;
 use std::task::{Context, Poll};
 
-use quinn_udp::{RecvMeta, UdpSocketState};
+use quinn_udp::RecvMeta;
 use socket2::{Domain, SockRef, Socket, Type};
 use tokio::io::Interest;
-use tokio::net::UdpSocket;
 
 use super::announcement::Packet;
+use crate::p2p::udp::Udp;
 
 /// As mDNS asks. Routers don't pass these groups on, whatever the hop limit.
 const HOP_LIMIT: u32 = 255;
@@ -27,10 +27,7 @@ pub(super) struct Arrival {
     pub packet: Option<Packet>,
 }
 
-pub(super) struct GroupSocket {
-    socket: UdpSocket,
-    state: UdpSocketState,
-}
+pub(super) struct GroupSocket(Udp);
 
 impl GroupSocket {
     /// Shares the port with other players on this machine, and with the system's own mDNS.
@@ -45,31 +42,25 @@ impl GroupSocket {
             socket.set_only_v6(true)?;
             socket.set_multicast_hops_v6(HOP_LIMIT)?;
         }
-        socket.set_nonblocking(true)?;
         socket.bind(&at.into())?;
-        let state = UdpSocketState::new((&socket).into())?;
-        Ok(Self { socket: UdpSocket::from_std(socket.into())?, state })
+        Udp::new(socket).map(Self)
     }
 
     /// For joining groups, choosing an interface and sending.
     pub fn sock_ref(&self) -> SockRef<'_> {
-        SockRef::from(&self.socket)
+        SockRef::from(&self.0.io)
     }
 
     /// Takes our own service's packets, and has the task woken when there are more.
     pub fn receive(&self, cx: &mut Context<'_>) -> Vec<Arrival> {
         let mut arrivals = Vec::new();
         for _ in 0..PACKETS_PER_TURN {
-            let Poll::Ready(Ok(())) = self.socket.poll_recv_ready(cx) else {
+            let Poll::Ready(Ok(())) = self.0.io.poll_recv_ready(cx) else {
                 return arrivals;
             };
             let (mut bytes, mut meta) = ([0; MAX_PACKET_BYTES], [RecvMeta::default()]);
-            let read = self.socket.try_io(Interest::READABLE, || {
-                self.state.recv(
-                    (&self.socket).into(),
-                    &mut [IoSliceMut::new(&mut bytes)],
-                    &mut meta,
-                )
+            let read = self.0.io.try_io(Interest::READABLE, || {
+                self.0.receive(&mut [IoSliceMut::new(&mut bytes)], &mut meta)
             });
             let (Ok(_), [RecvMeta { addr: source, dst_ip, len, stride, .. }]) = (read, meta) else {
                 continue;

@@ -5,12 +5,12 @@ use std::net::SocketAddr;
 use std::task::{Context, Poll, ready};
 
 use quinn_proto::Transmit;
-use quinn_udp::{BATCH_SIZE, RecvMeta, UdpSocketState};
+use quinn_udp::{BATCH_SIZE, RecvMeta};
 use socket2::{Domain, Type};
 use tokio::io::Interest;
-use tokio::net::UdpSocket;
 
 use crate::p2p::transport::Meter;
+use crate::p2p::udp::Udp;
 
 /// What IP and UDP put before a packet.
 const IPV4_HEADER_BYTES: usize = 28;
@@ -23,8 +23,7 @@ const SLOT_BYTES: usize = 64 * 1024;
 const MAX_ERRORS_IN_A_ROW: usize = 256;
 
 pub(super) struct Socket {
-    io: UdpSocket,
-    state: UdpSocketState,
+    udp: Udp,
     meter: Meter,
 }
 
@@ -58,13 +57,11 @@ impl Socket {
             socket.set_only_v6(true)?;
         }
         socket.bind(&at.into())?;
-        socket.set_nonblocking(true)?;
-        let io = UdpSocket::from_std(socket.into())?;
-        Ok(Self { state: UdpSocketState::new((&io).into())?, io, meter })
+        Ok(Self { udp: Udp::new(socket)?, meter })
     }
 
     pub fn local_address(&self) -> io::Result<SocketAddr> {
-        self.io.local_addr()
+        self.udp.io.local_addr()
     }
 
     /// Sends the front of `buffer`. If the system has no room it is lost, as at any full queue.
@@ -76,13 +73,13 @@ impl Socket {
         let contents = &buffer[..size];
         let packet =
             quinn_udp::Transmit { destination, ecn: None, contents, segment_size: None, src_ip };
-        if let Err(error) = self.state.send((&self.io).into(), &packet) {
+        if let Err(error) = self.udp.send(&packet) {
             tracing::trace!(%destination, %error, "a packet was not sent");
         }
     }
 
     pub fn poll_readable(&self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.io.poll_recv_ready(cx)
+        self.udp.io.poll_recv_ready(cx)
     }
 
     /// Fills `batch` with what has come, which may be nothing. An error means that it is dead.
@@ -92,8 +89,8 @@ impl Socket {
         let mut slots: [_; BATCH_SIZE] =
             std::array::from_fn(|_| IoSliceMut::new(slots.next().unwrap_or_default()));
         batch.count = 0;
-        let received = self.io.try_io(Interest::READABLE, || {
-            batch.count = self.state.recv((&self.io).into(), &mut slots, &mut batch.meta)?;
+        let received = self.udp.io.try_io(Interest::READABLE, || {
+            batch.count = self.udp.receive(&mut slots, &mut batch.meta)?;
             // A batch that is not full has emptied the socket, so a second call need not ask.
             if batch.count < BATCH_SIZE { Err(io::ErrorKind::WouldBlock.into()) } else { Ok(()) }
         });
