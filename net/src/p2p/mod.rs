@@ -21,6 +21,7 @@ mod rendezvous;
 mod shared;
 mod split;
 pub(crate) mod transport;
+mod udp;
 mod whereabouts;
 mod worker;
 mod zone;
