@@ -33,6 +33,7 @@ impl<H: Host, F: Fn() -> bool> eframe::App for Native<H, F> {
     }
 }
 
+/// On Cmd-Q the process ends without `run` returning, but eframe drops this first.
 impl<H: Host, F> Drop for Native<H, F> {
     fn drop(&mut self) {
         self.app.leave();
