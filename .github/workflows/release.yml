@@ -12,9 +12,9 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, name: linux-x86_64, binary: hobnob }
-          - { os: macos-latest, name: macos-arm64, binary: hobnob }
-          - { os: windows-latest, name: windows-x86_64, binary: hobnob.exe }
+          - { os: ubuntu-22.04, name: linux-x86_64 }
+          - { os: macos-latest, name: macos-arm64 }
+          - { os: windows-latest, name: windows-x86_64 }
     runs-on: ${{ matrix.os }}
     defaults:
       run:
@@ -22,17 +22,17 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable --no-self-update
-      - run: cargo build --release --locked --package hobnob
-      - name: Try the binary
-        run: target/release/${{ matrix.binary }} sim --chaos --runs 5
-      - name: Pack it
+      - run: cargo build --release --locked --package hobnob --features launcher
+      - run: .ci/pack target/release hobnob-${{ matrix.name }}
+      - name: Try the program as it was packed
         run: |
-          cp target/release/${{ matrix.binary }} .
-          tar czf hobnob-${{ matrix.name }}.tar.gz ${{ matrix.binary }} README.md LICENSE-APACHE LICENSE-MIT
+          target/pack/hobnob sim --chaos --runs 5
+          .ci/smoke target/pack/hobnob
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.name }}
-          path: hobnob-*.tar.gz
+          path: target/hobnob-${{ matrix.name }}.*
+          if-no-files-found: error
 
   publish:
     needs: build
@@ -43,6 +43,6 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" hobnob-*.tar.gz --repo "$GITHUB_REPOSITORY" --generate-notes
+      - run: gh release create "$GITHUB_REF_NAME" hobnob-* --repo "$GITHUB_REPOSITORY" --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

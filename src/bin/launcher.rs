@@ -33,6 +33,7 @@ fn play() -> Result<(), String> {
     }
     let output = std::process::Command::new(&game)
         .args(std::env::args_os().skip(1))
+        .stdout(std::process::Stdio::null())
         .creation_flags(CREATE_NO_WINDOW)
         .output()
         .map_err(|error| {
