@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::code::Code;
 use crate::{Conditioner, Identity, Invite, Secret, plain_text};
 
 /// The longest name of a player, in characters.
@@ -29,6 +30,10 @@ pub struct Config {
     pub(crate) peers: Vec<String>,
     pub(crate) rendezvous: Vec<String>,
     pub(crate) local_discovery: bool,
+    pub(crate) internet: bool,
+    /// We made the code, so nobody else need be there yet.
+    pub(crate) is_host: bool,
+    pub(crate) dht_bootstrap: Vec<String>,
     pub(crate) frames_per_buffer: Option<u8>,
     pub(crate) view: Option<[u32; 2]>,
     pub(crate) conditioner: Option<Conditioner>,
@@ -48,6 +53,9 @@ impl Config {
             peers: Vec::new(),
             rendezvous: Vec::new(),
             local_discovery: true,
+            internet: false,
+            is_host: false,
+            dht_bootstrap: Vec::new(),
             frames_per_buffer: None,
             view: None,
             conditioner: None,
@@ -76,8 +84,40 @@ impl Config {
         self
     }
 
-    /// Takes the room, its secret and the ways in from an invite.
+    /// Makes a fresh private room that is open to the [internet](Self::internet). Friends join it by
+    /// its [code](crate::Room::code), for as long as anyone is in it.
+    ///
+    /// ```no_run
+    /// use hobnob_net::{Config, Room};
+    ///
+    /// let room = Room::<()>::join(Config::new("my-game").host())?;
+    /// let code = room.code().expect("a hosted room has one").to_string();
+    /// // In another home:
+    /// let same_room = Room::<()>::join(Config::new("my-game").invite(&code.parse()?))?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn host(self) -> Self {
+        Self { is_host: true, ..self.invite(&Invite::of_code(Code::generate())) }
+    }
+
+    /// Whether to meet players through the BitTorrent DHT, and to ask the router for an open port.
+    /// That publishes our IP address under a hash of the room's name, so it is off unless
+    /// [`Self::host`] or a code turns it on.
+    pub fn internet(mut self, on: bool) -> Self {
+        self.internet = on;
+        self
+    }
+
+    /// Enters the DHT at this `HOST:PORT`, in place of its public routers. May be repeated.
+    pub fn dht_bootstrap(mut self, node: &str) -> Self {
+        self.dht_bootstrap.push(node.to_owned());
+        self
+    }
+
+    /// Takes the room, its secret and the ways in from an invite. A code turns
+    /// [`Self::internet`] on.
     pub fn invite(mut self, invite: &Invite) -> Self {
+        (self.internet, self.is_host) = (self.internet || invite.is_code(), false);
         self.secret = invite.secret().cloned();
         self.peers.extend(invite.peers().iter().map(ToString::to_string));
         self.rendezvous.extend(invite.rendezvous().iter().map(ToString::to_string));
@@ -146,6 +186,10 @@ impl Config {
     /// The room's name, as it was given.
     pub fn room_name(&self) -> &str {
         &self.room
+    }
+
+    pub(crate) fn code(&self) -> Option<Code> {
+        Code::of(&self.room, self.secret.as_ref())
     }
 
     /// Names the room in public. The secret has no part in it, so it can't be used to test guesses.

@@ -29,6 +29,10 @@ pub(crate) trait Driver: Send + Sync {
         None
     }
 
+    fn code(&self) -> Option<Invite> {
+        None
+    }
+
     fn reach(&self) -> Option<Reach> {
         None
     }

@@ -14,6 +14,7 @@ use serde_bytes::ByteBuf;
 use sha2::{Digest, Sha256};
 
 use crate::address;
+use crate::code::Code;
 use crate::{MAX_ROOM_CHARS, PlayerId, Secret, cbor, plain_text};
 
 const LABEL: &str = "hobnob";
@@ -38,7 +39,8 @@ const MAX_BODY_BYTES: usize = 8192;
 /// How many letters and digits of a paste are searched for a ticket.
 const MAX_PASTE_LETTERS: usize = 32 * 1024;
 
-/// A ticket to a room. Print it to share it, and parse what a player pastes.
+/// A ticket to a room, or the [code](crate::Room::code) of a hosted one. Print it to share it, and
+/// parse what a player types or pastes.
 ///
 /// It holds the room's secret, so treat it as one. `Debug` leaves the secret out.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,6 +49,7 @@ pub struct Invite {
     secret: Option<Secret>,
     peers: Vec<Multiaddr>,
     rendezvous: Vec<Multiaddr>,
+    is_code: bool,
 }
 
 /// Each ID is written once, before its addresses.
@@ -74,7 +77,20 @@ impl Invite {
     ) -> Self {
         peers.truncate(MAX_PEER_ADDRESSES);
         rendezvous.truncate(MAX_NODE_ADDRESSES);
-        Self { room: plain_text(room, MAX_ROOM_CHARS), secret, peers, rendezvous }
+        Self { room: plain_text(room, MAX_ROOM_CHARS), secret, peers, rendezvous, is_code: false }
+    }
+
+    pub(crate) fn of_code(code: Code) -> Self {
+        Self {
+            is_code: true,
+            ..Self::new(&code.room(), Some(code.secret()), Vec::new(), Vec::new())
+        }
+    }
+
+    /// Whether it is a code of a few words. A code holds no address, so joining by one uses the
+    /// [internet](crate::Config::internet).
+    pub fn is_code(&self) -> bool {
+        self.is_code
     }
 
     /// The room's name.
@@ -149,6 +165,9 @@ fn unpack(hosts: Hosts) -> Vec<Multiaddr> {
 
 impl fmt::Display for Invite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(code) = Code::of(&self.room, self.secret()).filter(|_| self.is_code) {
+            return code.fmt(f);
+        }
         let body = Body {
             room: self.room.clone(),
             secret: self.secret.as_ref().map(|secret| secret.expose().to_owned()),
@@ -184,7 +203,9 @@ impl FromStr for Invite {
                 _ => {}
             }
         }
-        Err(fault)
+        Code::find(paste)
+            .map(Self::of_code)
+            .map_err(|as_code| if fault == BadInvite::NotAnInvite { as_code } else { fault })
     }
 }
 
@@ -193,7 +214,9 @@ impl FromStr for Invite {
 #[non_exhaustive]
 pub enum BadInvite {
     /// Nothing in it begins as an invite does.
-    #[error("this is not an invite, or its start is damaged; one begins with \"{LABEL}{FORMAT}\"")]
+    #[error(
+        "this is not an invite, or its start is damaged; one is six words, or begins with \"{LABEL}{FORMAT}\""
+    )]
     NotAnInvite,
     /// Part of it is missing or changed.
     #[error("the invite is damaged: part of it is missing or changed; copy all of it again")]
@@ -201,6 +224,9 @@ pub enum BadInvite {
     /// It is in a later format.
     #[error("the invite is damaged, or from a newer version; copy it again, or update")]
     Newer,
+    /// It is nearly a code.
+    #[error("a word of the code is wrong, missing or out of order; check all six with your friend")]
+    Misspelt,
 }
 
 #[cfg(test)]

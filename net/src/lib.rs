@@ -1,7 +1,8 @@
 //! Multiplayer rooms for games, with no server.
 //!
-//! Players of a game find each other on a LAN, or through a rendezvous node, and connect directly.
-//! Anyone may leave or crash, and the room goes on. A game needs neither libp2p nor async code:
+//! Players of a game find each other on a LAN, by a [code](Config::host) of a few words, or through a
+//! rendezvous node, and connect directly. Anyone may leave or crash, and the room goes on. A game needs
+//! neither libp2p nor async code:
 //!
 //! ```no_run
 //! use hobnob_net::{Config, Pose, Room};
@@ -33,6 +34,7 @@
 mod address;
 mod bytes;
 mod cbor;
+mod code;
 mod conditions;
 mod config;
 mod driver;
@@ -70,7 +72,7 @@ pub use names::friendly_name;
 pub use p2p::{JoinError, LanRoom, LanRooms};
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use p2p::{Node, NodeConfig, NodeLimits};
-pub use reach::{Check, Reach, Verdict};
+pub use reach::{Audience, Check, Reach, Verdict};
 pub use room::{Claim, Fact, Leaving, Room, Round};
 pub use secret::Secret;
 pub use stats::{DropReason, Member, Stats};

@@ -8,6 +8,42 @@ use std::fmt;
 pub struct Reach {
     /// From this machine outwards.
     pub checks: Vec<Check>,
+    /// Who can use our [invite](crate::Room::invite).
+    pub invite: Audience,
+    /// Who can use the room's [code](crate::Room::code), if it has one.
+    pub code: Audience,
+}
+
+/// Who can get in by an invite or a code, the fewest first. Its `Display` is a sentence for the player.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Audience {
+    /// We are on no network.
+    #[default]
+    ThisMachine,
+    /// Those on one of our own networks.
+    ThisNetwork,
+    /// Those on our networks, and we don't know yet about the rest.
+    Finding,
+    /// Only homes that have an open port, or IPv6 as we do.
+    FewHomes,
+    /// Other homes, unless a strict router or firewall is in the way.
+    MostHomes,
+    /// We have an open port, or a relay.
+    Anyone,
+}
+
+impl fmt::Display for Audience {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ThisMachine => "It works only on this computer.",
+            Self::ThisNetwork => "It works only on this network, and not in other homes.",
+            Self::Finding => "It works on this network. Still checking for other homes.",
+            Self::FewHomes => "It works on this network, but only in some other homes.",
+            Self::MostHomes => "It works on this network, and in most other homes.",
+            Self::Anyone => "It works on this network, and in other homes.",
+        })
+    }
 }
 
 impl Reach {
@@ -27,6 +63,8 @@ pub struct Check {
     pub verdict: Verdict,
     /// What was found.
     pub finding: String,
+    /// The finding again, with the addresses and IDs that it leaves out.
+    pub details: Option<String>,
     /// What to try.
     pub advice: Option<String>,
 }
@@ -47,14 +85,23 @@ pub enum Verdict {
 
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.subject, self.finding)?;
+        write!(f, "{}: {}", self.subject, self.in_full())?;
         self.advice.iter().try_for_each(|advice| write!(f, "; {advice}"))
     }
 }
 
 impl Check {
     pub(crate) fn new(subject: &str, verdict: Verdict, finding: impl Into<String>) -> Self {
-        Self { subject: subject.to_owned(), verdict, finding: finding.into(), advice: None }
+        let (subject, finding) = (subject.to_owned(), finding.into());
+        Self { subject, verdict, finding, details: None, advice: None }
+    }
+
+    pub(crate) fn detail(self, details: String) -> Self {
+        Self { details: Some(details), ..self }
+    }
+
+    pub(crate) fn in_full(&self) -> &str {
+        self.details.as_ref().unwrap_or(&self.finding)
     }
 
     pub(crate) fn advise(self, advice: &str) -> Self {

@@ -32,14 +32,12 @@ impl Check {
 
     pub(super) fn of_player(contact: &Contact, now: Instant) -> Self {
         let no_answer = "check that they are still playing and ask for a new invite; \
-            between homes, you both need a rendezvous node";
+            between homes, ask them to host a room and tell you its code";
         let wrong_kind = "if it is a rendezvous node, give it as one";
         if contact.trouble(now) == Some(Trouble::Gone) {
-            return Self::new(
-                "Player",
-                Verdict::Off,
-                format!("{} was reached, and no longer answers", contact.id),
-            );
+            let finding = "was reached, and no longer answers";
+            return Self::new("Player", Verdict::Off, finding)
+                .detail(format!("{} {finding}", contact.id));
         }
         Self::of_contact("Player", contact, now, no_answer, wrong_kind)
     }
@@ -59,25 +57,34 @@ impl Check {
         wrong_kind: &str,
     ) -> Self {
         let at = contact.given.first().map(ToString::to_string).unwrap_or_default();
-        let fails = |finding: String| Self::new(kind, Verdict::Fails, finding);
+        let who = kind.to_lowercase();
+        let check =
+            |verdict, finding: String, details| Self::new(kind, verdict, finding).detail(details);
+        let fails = |finding, details| check(Verdict::Fails, finding, details);
         match contact.trouble(now) {
             None if contact.is_reached() => {
-                Self::new(kind, Verdict::Works, format!("reached {}", contact.place()))
+                check(Verdict::Works, "reached".into(), format!("reached {}", contact.place()))
             }
-            None => Self::new(kind, Verdict::Trying, format!("calling {at}")),
+            None => check(Verdict::Trying, "calling".into(), format!("calling {at}")),
             Some(Trouble::NoAnswer | Trouble::Gone) => {
-                fails(format!("no answer from {at}")).advise(no_answer)
+                fails(format!("no answer from the {who}"), format!("no answer from {at}"))
+                    .advise(no_answer)
             }
-            Some(Trouble::NoSuchName) => fails(format!("can't look up the name in {at}"))
-                .advise("check its spelling, and that you are online"),
-            Some(Trouble::WrongId(found)) => {
-                fails(format!("wrong ID: {at} is {found}, not {}", contact.id))
-                    .advise("it may have restarted with a new key, so ask for its address again")
-            }
-            Some(Trouble::WrongKind) => {
-                fails(format!("{at} answers, but is not a {}", kind.to_lowercase()))
-                    .advise(wrong_kind)
-            }
+            Some(Trouble::NoSuchName) => fails(
+                "can't look up the name in its address".into(),
+                format!("can't look up the name in {at}"),
+            )
+            .advise("check its spelling, and that you are online"),
+            Some(Trouble::WrongId(found)) => fails(
+                "wrong ID: someone else answers at its address".into(),
+                format!("wrong ID: {at} is {found}, not {}", contact.id),
+            )
+            .advise("it may have restarted with a new key, so ask for its address again"),
+            Some(Trouble::WrongKind) => fails(
+                format!("something answers, but is not a {who}"),
+                format!("{at} answers, but is not a {who}"),
+            )
+            .advise(wrong_kind),
         }
     }
 }

@@ -7,6 +7,11 @@ use crate::PlayerId;
 use crate::address::Way;
 use crate::proto::Path;
 
+/// The DHT lists no IDs, so the handshake tells us who is there.
+pub(super) fn punch(way: Way) -> DialOpts {
+    DialOpts::unknown_peer_id().address(way.multiaddr()).build()
+}
+
 /// `None` if there is no way to try.
 pub(super) fn options(
     player: PlayerId,

@@ -51,6 +51,7 @@ impl Config {
         }
         let mut contacts = self.rendezvous.iter().chain(&self.peers);
         contacts.try_for_each(|text| paste::contacts(text).map(drop))?;
+        self.dht_bootstrap.iter().try_for_each(|text| paste::dht_node(text).map(drop))?;
         self.listen.iter().try_for_each(|text| paste::listen(text).map(drop))
     }
 }
@@ -123,11 +124,16 @@ impl Driver for NativeDriver {
         Some(Invite::new(room, secret.clone(), peers, self.rendezvous.clone()))
     }
 
+    fn code(&self) -> Option<Invite> {
+        self.config.code().map(Invite::of_code)
+    }
+
     fn reach(&self) -> Option<Reach> {
         if !self.is_running() {
             let fault =
                 Check::new("Network", Verdict::Fails, "it has stopped on a fault of its own");
-            return Some(Reach { checks: vec![fault.advise("leave the room and join it again")] });
+            let checks = vec![fault.advise("leave the room and join it again")];
+            return Some(Reach { checks, ..Reach::default() });
         }
         Some(self.status.borrow().reach.clone())
     }

@@ -28,6 +28,9 @@ const HANDSHAKES_OUT: usize = 512;
 /// A dial each second by three ways, each with a few seconds to time out.
 const HANDSHAKES_OUT_PER_PEER: usize = 16;
 
+/// Punches at addresses that name no player. Each lasts a second.
+const PUNCHES_OUT: usize = 96;
+
 /// What a connection counts against. Those through a relay share the address `None`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Quota {
@@ -88,6 +91,7 @@ impl Guard {
             Quota::HandshakesIn => HANDSHAKES_IN,
             Quota::HandshakesFrom(_) => HANDSHAKES_IN_PER_IP,
             Quota::HandshakesOut => HANDSHAKES_OUT,
+            Quota::HandshakesTo(None) => PUNCHES_OUT,
             Quota::HandshakesTo(_) => HANDSHAKES_OUT_PER_PEER,
             Quota::Connections => self.connections,
             Quota::ConnectionsFrom(_) => self.connections_per_ip,
@@ -125,7 +129,7 @@ impl Guard {
 }
 
 /// One household has one IPv4 address, or a whole IPv6 /64.
-fn household(address: &Multiaddr) -> Option<IpAddr> {
+pub(super) fn household(address: &Multiaddr) -> Option<IpAddr> {
     Some(match ip_of(&address.iter().next()?)? {
         IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
         ip => ip,

@@ -4,8 +4,31 @@
 
 use if_addrs::Interface;
 
-use crate::address::{Socket, Transport, Way};
+use crate::Audience;
+use crate::address::{Socket, Transport, Way, is_public};
 use crate::proto::limits::MAX_ADDRESSES;
+
+/// Puts the addresses at which other homes see us after our best one.
+pub(super) fn with_outside(sockets: &[Socket], outside: &[Socket]) -> Vec<Socket> {
+    let mut all = sockets.to_vec();
+    for socket in outside.iter().rev() {
+        if !all.contains(socket) {
+            all.insert(all.len().min(1), *socket);
+        }
+    }
+    all
+}
+
+/// Who can dial us unasked. A home's firewall usually stops that over IPv6.
+pub(super) fn audience(sockets: &[Socket], mapped: Option<Socket>) -> Audience {
+    let of = |socket: &Socket| match socket.at.ip() {
+        ip if ip.is_loopback() => Audience::ThisMachine,
+        ip if !is_public(ip) => Audience::ThisNetwork,
+        ip if ip.is_ipv6() => Audience::FewHomes,
+        _ => Audience::MostHomes,
+    };
+    sockets.iter().map(of).chain(mapped.map(|_| Audience::Anyone)).max().unwrap_or_default()
+}
 
 /// For the room and for nodes. The first three cover the most cases: QUIC on the main network, a
 /// relay, and TCP.
@@ -76,6 +99,21 @@ mod tests {
         assert_eq!(advertised(&sockets, &[circuit]), [quic, circuit, tcp, quic6, tcp6]);
         assert_eq!(in_an_invite(&sockets), [quic, quic6]);
         assert_eq!(on_this_machine(&sockets), home.map(Way::direct));
+    }
+
+    #[test]
+    fn an_invite_claims_no_more_reach_than_its_addresses_have() {
+        let of = |at: &str| audience(&[both("127.0.0.1:9"), both(at)].concat(), None);
+        let addresses =
+            ["[::1]:9", "192.168.1.2:9", "100.64.0.9:9", "[2001:db8::1]:9", "192.0.2.1:9"];
+        use Audience::*;
+        assert_eq!(addresses.map(of), [ThisMachine, ThisNetwork, ThisNetwork, FewHomes, MostHomes]);
+        let (home, [mapped, _]) = (both("192.168.1.2:9"), both("192.0.2.1:7"));
+        assert_eq!(audience(&home, Some(mapped)), Anyone);
+        assert_eq!(
+            in_an_invite(&with_outside(&home, &[mapped; 2])),
+            [home[0], mapped].map(Way::direct)
+        );
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! All that passes between the protocol and whatever drives it.
 
 use std::fmt;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -112,6 +113,10 @@ pub(crate) enum Input<'a> {
     Uploaded(u64),
     /// A peer may be in this room, at these addresses. Repeats are cheap.
     Found(PlayerId, Vec<Address>, Source),
+    /// The DHT lists someone in this room at this address. Repeats are cheap.
+    Listed(Address),
+    /// A link has gained a direct connection, to this address in this household.
+    Connected(PlayerId, Address, IpAddr),
     /// None of the addresses in an [`Output::Dial`] was for its path.
     NoAddress(PlayerId, Path),
     /// A QUIC handshake that we began has succeeded, and took this long.
@@ -126,6 +131,8 @@ pub(crate) enum Input<'a> {
 pub(crate) enum Output {
     /// Try once those of these addresses that are for this path, even if an earlier try is under way.
     Dial(PlayerId, Path, Vec<Address>, Breadth),
+    /// Dial whoever is at a [listed](Input::Listed) address, with one packet.
+    Punch(Address),
     /// The peer belongs in this room: let gossipsub run on its connections until the link is down.
     Admit(PlayerId),
     /// Close every connection to the peer. The protocol counts the link as down from now on, so

@@ -173,6 +173,12 @@ impl<S> Room<S> {
         self.driver.invite()
     }
 
+    /// The few words by which friends join a [hosted](crate::Config::host) room. Every player in
+    /// one has them. `None` in any other room, and in the simulator.
+    pub fn code(&self) -> Option<Invite> {
+        self.driver.code()
+    }
+
     /// Which ways of meeting others work, and what to try for the rest. `None` in the simulator.
     pub fn reach(&self) -> Option<Reach> {
         self.driver.reach()

@@ -9,6 +9,7 @@ mod planted;
 mod playback;
 mod presence;
 mod regressions;
+mod relaying;
 mod scenarios;
 mod sharing;
 

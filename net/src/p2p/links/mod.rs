@@ -10,6 +10,7 @@ mod lane;
 mod link;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -30,9 +31,10 @@ use self::gate::{Gate, Open};
 use self::gossip::Gossip;
 use self::lane::Lane;
 use self::link::{Connection, Link};
+use super::guard::household;
 use super::pace::Pacer;
 use super::transport::{LaneEvent, Lanes};
-use crate::address::path_of;
+use crate::address::{Way, path_of};
 use crate::proto::{Delivery, Losses, MAX_DATAGRAM, MAX_PACKET, Path, Topic};
 use crate::{BadPlayerId, DropReason, PlayerId, Route};
 
@@ -44,6 +46,8 @@ const SPARES_CLOSED_BY_HIGHER: Duration = Duration::from_millis(2500);
 pub(super) enum LinkEvent {
     Up(Route),
     Rerouted(Route),
+    /// It has a new direct connection, to this way in this household.
+    Connected(Way, IpAddr),
     Down,
     Packet(Vec<u8>),
     Datagram(Vec<u8>),
@@ -196,6 +200,7 @@ impl Links {
         peer: PeerId,
         id: ConnectionId,
         path: Path,
+        remote: &Multiaddr,
     ) -> Result<Handler, ConnectionDenied> {
         let player =
             PlayerId::from_peer_id(&peer).ok_or_else(|| ConnectionDenied::new(BadPlayerId))?;
@@ -215,6 +220,11 @@ impl Links {
             self.chores.insert((opened + self.spare_time(player), player));
         }
         self.report_route(player, before);
+        if let Some((way, household)) = Way::dialled(remote).zip(household(remote))
+            && path != Path::Relay
+        {
+            self.report(player, LinkEvent::Connected(way, household));
+        }
         Ok(Dozing::new(Direct::default()).select(Dozing::new(Gate::new(gossip, is_admitted))))
     }
 
@@ -306,9 +316,9 @@ impl NetworkBehaviour for Links {
         id: ConnectionId,
         peer: PeerId,
         local: &Multiaddr,
-        _: &Multiaddr,
+        remote: &Multiaddr,
     ) -> Result<Handler, ConnectionDenied> {
-        self.add(peer, id, path_of(local))
+        self.add(peer, id, path_of(local), remote)
     }
 
     fn handle_established_outbound_connection(
@@ -319,7 +329,7 @@ impl NetworkBehaviour for Links {
         _: Endpoint,
         _: PortUse,
     ) -> Result<Handler, ConnectionDenied> {
-        self.add(peer, id, path_of(address))
+        self.add(peer, id, path_of(address), address)
     }
 
     fn on_swarm_event(&mut self, event: FromSwarm) {

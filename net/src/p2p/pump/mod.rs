@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use either::Either::{Left, Right};
 use futures::StreamExt;
+use futures::future::OptionFuture;
 use libp2p::swarm::SwarmEvent;
 use libp2p::{PeerId, Swarm};
 use tokio::sync::watch;
@@ -20,6 +21,7 @@ use super::behaviour::{Behaviour, BehaviourEvent, WithPlayersEvent};
 use super::conditioning::Conditioning;
 use super::contact::Contact;
 use super::delay_line::Medium;
+use super::internet::Internet;
 use super::lan::Beacons;
 use super::links::LinkEvent;
 use super::listen::Listeners;
@@ -64,6 +66,9 @@ pub(super) struct Pump {
     players: Vec<Contact>,
     nodes: Clients,
     beacons: Beacons,
+    internet: Option<Internet>,
+    /// Those at which the world sees us, as last offered for a hole punch.
+    outside: Vec<Socket>,
     status: watch::Sender<Status>,
     next_survey: Instant,
     next_interfaces: Instant,
@@ -85,7 +90,10 @@ impl Pump {
         let listeners = Listeners::open(&mut swarm, &given?, 0)?;
         let (status, watcher) = watch::channel(Status::default());
         let now = Instant::now();
+        let internet = || Internet::start(config, controls.shared_port(), shared.clone());
         let mut pump = Self {
+            internet: config.internet.then(internet).transpose()?,
+            outside: Vec::new(),
             nodes: Clients::new(config, identity, nodes, shared.clone()),
             beacons: Beacons::new(config, identity.id(), shared.clone()),
             shared,
@@ -121,6 +129,7 @@ impl Pump {
         })
         .await;
         self.beacons.say_goodbye();
+        let internet = self.internet.take();
         self.nodes.leave(&mut self.swarm);
         let mut flushed = pin!(sleep(GOODBYE_FLUSH));
         poll_fn(|cx| {
@@ -129,7 +138,10 @@ impl Pump {
             if is_alone { Poll::Ready(()) } else { flushed.as_mut().poll(cx) }
         })
         .await;
-        transport::close(&mut self.swarm).await;
+        tokio::join!(
+            transport::close(&mut self.swarm),
+            OptionFuture::from(internet.map(Internet::leave))
+        );
     }
 
     /// Does all that can be done now, and arranges to be woken for the rest.
@@ -195,6 +207,7 @@ impl Pump {
         }
         self.nodes.poll(cx, &mut self.swarm, now);
         self.beacons.poll(cx, now);
+        self.internet.iter_mut().for_each(|internet| internet.poll(cx));
     }
 
     /// Returns whether the protocol asked for anything, and how long it can now be left.
@@ -240,6 +253,12 @@ impl Pump {
         match output {
             Output::Dial(player, path, addresses, breadth) => {
                 self.dial(player, path, &addresses, breadth)
+            }
+            Output::Punch(address) => {
+                if let Some(way) = Way::decode(&address) {
+                    let result = self.controls.dial_once(|| self.swarm.dial(dial::punch(way)));
+                    tracing::debug!(at = %way.socket.at, ?result, "trying a listed address");
+                }
             }
             Output::AckDelay(delay) => links.delay_acks(delay),
             Output::HandshakeGap(gap) => self.controls.set_handshake_gap(gap),
@@ -344,6 +363,9 @@ impl Pump {
                 self.shared.input(Input::LinkUp(player, route));
             }
             LinkEvent::Rerouted(route) => self.shared.input(Input::Rerouted(player, route)),
+            LinkEvent::Connected(way, household) => {
+                self.shared.input(Input::Connected(player, way.encode(), household));
+            }
             LinkEvent::Down => {
                 // Its goodbye may be among what is held.
                 for (_, packet) in self.conditioning.close_link(player) {

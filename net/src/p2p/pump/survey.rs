@@ -6,10 +6,11 @@ use libp2p::swarm::{FromSwarm, NetworkBehaviour, NewExternalAddrCandidate};
 use tokio::time::Instant;
 
 use super::{Pump, SURVEY_EVERY, Status};
-use crate::address::Way;
+use crate::address::{Socket, Way};
+use crate::p2p::internet::Internet;
 use crate::p2p::{interfaces, whereabouts};
 use crate::proto::Input;
-use crate::{Check, Reach};
+use crate::{Audience, Check, Reach};
 
 /// How often interfaces are listed, in case the system has not told us of a change.
 const INTERFACES_EVERY: Duration = Duration::from_secs(2);
@@ -32,7 +33,13 @@ impl Pump {
             }
         }
         let circuits = self.nodes.circuits();
-        let advertised = whereabouts::advertised(&self.sockets, &circuits);
+        let outside = Vec::from_iter(self.internet.iter().flat_map(Internet::outside));
+        let reachable = whereabouts::with_outside(&self.sockets, &outside);
+        if outside != self.outside {
+            self.outside = outside;
+            self.offer_for_punches(&reachable);
+        }
+        let advertised = whereabouts::advertised(&reachable, &circuits);
         if advertised != self.status.borrow().advertised {
             self.shared
                 .input(Input::Reachable(advertised.iter().map(|way| way.encode()).collect()));
@@ -49,14 +56,25 @@ impl Pump {
         let interfaces = Check::of_interfaces(&self.sockets, self.listeners.closed());
         let mut checks = vec![interfaces, self.beacons.check(now)];
         checks.extend(self.players.iter().map(|player| Check::of_player(player, now)));
+        let (of_internet, by_dht) = self.internet.as_mut().map(Internet::survey).unzip();
+        checks.extend(of_internet.into_iter().flatten());
         checks.extend(self.nodes.checks(&self.sockets, now));
+        let mapped = self.internet.as_ref().and_then(Internet::mapped);
+        let in_invite = whereabouts::with_outside(&self.sockets, mapped.as_slice());
+        let by_node = self.nodes.audience(now);
+        let invite = whereabouts::audience(&self.sockets, mapped).max(by_node);
+        // A code names no node and no address.
+        let code = match invite {
+            Audience::ThisMachine => invite,
+            _ => by_dht.unwrap_or(Audience::ThisNetwork),
+        };
         let listening = self.sockets.iter().copied().map(Way::direct).chain(circuits).collect();
-        let inviting = whereabouts::in_an_invite(&self.sockets);
+        let inviting = whereabouts::in_an_invite(&in_invite);
         self.status.send_replace(Status {
             listening,
             advertised,
             inviting,
-            reach: Reach { checks },
+            reach: Reach { checks, invite, code },
         });
     }
 
@@ -71,11 +89,16 @@ impl Pump {
         if self.sockets.iter().any(|old| !sockets.contains(old)) {
             self.nodes.doubt_connections(now);
         }
-        for way in whereabouts::for_a_punch(&sockets) {
+        self.internet.iter_mut().for_each(|internet| internet.follow(&sockets));
+        self.offer_for_punches(&sockets);
+        self.sockets = sockets;
+    }
+
+    fn offer_for_punches(&mut self, sockets: &[Socket]) {
+        for way in whereabouts::for_a_punch(sockets) {
             let candidate = NewExternalAddrCandidate { addr: &way.multiaddr() };
             let dcutr = &mut self.swarm.behaviour_mut().split.players.dcutr;
             dcutr.on_swarm_event(FromSwarm::NewExternalAddrCandidate(candidate));
         }
-        self.sockets = sockets;
     }
 }

@@ -6,14 +6,13 @@ use super::client::Client;
 use super::refusal::Refusal;
 use super::relay::Finding;
 use super::session::Session;
-use crate::address::{Socket, is_public};
-use crate::{Check, Verdict};
+use crate::address::{Socket, is_public, is_public_address};
+use crate::{Audience, Check, Verdict};
 
 /// `sockets` are our own, to tell whether a NAT is in the way.
 pub(super) fn of_nodes(clients: &[Client], sockets: &[Socket], now: Instant) -> Vec<Check> {
     if clients.is_empty() {
-        let none = Check::new("Rendezvous node", Verdict::Off, "none is set");
-        return vec![none.advise("to meet friends in other homes, name one or use their invite")];
+        return vec![Check::new("Rendezvous node", Verdict::Off, "none is set")];
     }
     let mut checks: Vec<Check> = clients.iter().map(|client| of_node(client, now)).collect();
     let reached = clients.iter().filter(|client| client.contact.is_reached());
@@ -26,14 +25,26 @@ pub(super) fn of_nodes(clients: &[Client], sockets: &[Socket], now: Instant) -> 
     checks
 }
 
+pub(super) fn audience(client: &Client, now: Instant) -> Audience {
+    let relay = client.session().map(|session| session.relay.finding());
+    match (of_node(client, now).verdict, relay) {
+        _ if !client.contact.given.iter().any(is_public_address) => Audience::default(),
+        (Verdict::Works, Some(Finding::Carries)) => Audience::Anyone,
+        (Verdict::Works, Some(Finding::Untried)) | (Verdict::Trying, _) => Audience::Finding,
+        (Verdict::Works, _) => Audience::FewHomes,
+        _ => Audience::default(),
+    }
+}
+
 fn of_node(client: &Client, now: Instant) -> Check {
     let check = Check::of_node(&client.contact, now);
     let Some(session) = client.session().filter(|_| check.verdict == Verdict::Works) else {
         return check;
     };
     let refuses = |what: &str, refusal: &Refusal| {
-        let finding = format!("{}, but it won't {what}: {refusal}", check.finding);
-        Check::new(&check.subject, Verdict::Fails, finding).advise(refusal.advice())
+        let but = |reached: &str| format!("{reached}, but it won't {what}: {refusal}");
+        let fails = Check::new(&check.subject, Verdict::Fails, but(&check.finding));
+        fails.detail(but(check.in_full())).advise(refusal.advice())
     };
     match (session.lease().outcome(), session.list_refusal()) {
         (Some(Err(refusal)), _) => refuses("list us", refusal),
@@ -75,5 +86,5 @@ fn of_outside(seen_as: Option<Socket>, sockets: &[Socket]) -> Check {
     } else {
         "a router that changes our port, so play may have to go through the relay"
     };
-    Check::new(SUBJECT, Verdict::Works, format!("{seen}: {meaning}"))
+    Check::new(SUBJECT, Verdict::Works, meaning).detail(format!("{seen}: {meaning}"))
 }

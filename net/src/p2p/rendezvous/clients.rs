@@ -20,7 +20,7 @@ use crate::p2p::behaviour::{Behaviour, BehaviourEvent, WithNodesEvent};
 use crate::p2p::contact::Contact;
 use crate::p2p::shared::Shared;
 use crate::proto::{Input, Source};
-use crate::{Check, Config, Identity, PlayerId};
+use crate::{Audience, Check, Config, Identity, PlayerId};
 
 pub(in crate::p2p) struct Clients {
     me: PlayerId,
@@ -217,6 +217,11 @@ impl Clients {
 
     fn sessions(&mut self) -> impl Iterator<Item = &mut Session> {
         self.clients.iter_mut().filter_map(Client::session_mut)
+    }
+
+    /// Who can use an invite that names our nodes.
+    pub fn audience(&self, now: Instant) -> Audience {
+        self.clients.iter().map(|client| checks::audience(client, now)).max().unwrap_or_default()
     }
 
     /// `sockets` are our own, to tell whether a NAT is in the way.

@@ -27,7 +27,7 @@ use self::meter::{Meter, Metered};
 use self::multiplex::Yamux;
 use self::noise::Noise;
 use self::quic::Quic;
-pub(super) use self::quic::{LaneEvent, Lanes};
+pub(super) use self::quic::{LaneEvent, Lanes, SharedPort};
 use self::screen::Screened;
 use super::JoinError;
 use super::guard::Refusals;

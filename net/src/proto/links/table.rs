@@ -1,6 +1,7 @@
 //! The open links, what each may cost us, and the peers that we want no link to.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::ops::Bound;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use rand::RngExt;
 
 use super::admission::{Admission, Pake, Verdict};
 use super::allowance::{Allowance, Budgets};
+use super::guesses::{Guess, Guesses};
 use super::loss::Loss;
 use super::round_trip::{RoundTrip, Sample};
 use crate::proto::context::{Context, Effect, remember};
@@ -33,6 +35,9 @@ pub(in crate::proto) struct Link {
     stage: Stage,
     capabilities: Capabilities,
     route: Route,
+    /// Unknown through a relay.
+    household: Option<IpAddr>,
+    guess: Option<Guess>,
     carries_datagrams: bool,
     loss: Loss,
     opened: Instant,
@@ -115,6 +120,8 @@ impl Link {
 
 pub(in crate::proto) struct Links {
     admission: Admission,
+    /// Only in a room that has a code.
+    guesses: Option<Guesses>,
     links: BTreeMap<PlayerId, Link>,
     /// Until when. They are neither dialled nor answered.
     banned: BTreeMap<PlayerId, Instant>,
@@ -125,7 +132,8 @@ pub(in crate::proto) struct Links {
 impl Links {
     pub fn new(config: &Config) -> Self {
         let (links, banned, refused) = Default::default();
-        Self { admission: Admission::new(config), links, banned, refused }
+        let guesses = config.code().map(|_| Guesses::default());
+        Self { admission: Admission::new(config), guesses, links, banned, refused }
     }
 
     pub fn get(&self, id: PlayerId) -> Option<&Link> {
@@ -181,6 +189,8 @@ impl Links {
             stage: Stage::Greeted(self.admission.greet(cx, id)),
             capabilities: Capabilities::default(),
             route,
+            household: None,
+            guess: None,
             carries_datagrams: false,
             loss: Loss::default(),
             opened: cx.now,
@@ -195,6 +205,10 @@ impl Links {
 
     pub fn reroute(&mut self, id: PlayerId, route: Route) {
         self.links.entry(id).and_modify(|link| link.route = route);
+    }
+
+    pub fn set_household(&mut self, id: PlayerId, household: IpAddr) {
+        self.links.entry(id).and_modify(|link| link.household = Some(household));
     }
 
     pub fn set_lane(&mut self, id: PlayerId, carries_datagrams: bool) {
@@ -242,6 +256,8 @@ impl Links {
 
     /// `is_wanted` says whether the user gave this peer's address, and so should hear of a wrong room.
     pub fn on_hello(&mut self, cx: &mut Context, from: PlayerId, hello: &Hello, is_wanted: bool) {
+        let admitted = self.links.values().filter(|link| link.is_admitted());
+        let players = self.guesses.as_ref().map_or(0, |_| admitted.count() as u64 + 1);
         let Some(link) = self.links.get_mut(&from) else { return };
         let pake = match &mut link.stage {
             Stage::Greeted(pake) => pake.take(),
@@ -254,6 +270,13 @@ impl Links {
                 );
             }
         };
+        if let Some(guesses) = &mut self.guesses {
+            let guess = *link.guess.insert(Guess { household: link.household, players });
+            if !guesses.allow(cx.now, from, guess) {
+                cx.discard(from, DropReason::TooFast);
+                return self.hang_up(cx, from, "there have been too many guesses at the code");
+            }
+        }
         link.capabilities = hello.capabilities.unwrap_or_default();
         let verdict = match self.admission.judge(cx, from, pake, hello) {
             Verdict::Refuse(Some(Notice::OtherRoom)) if !is_wanted => Verdict::Refuse(None),
@@ -277,6 +300,10 @@ impl Links {
             Verdict::Expect(proof) => Stage::AwaitingProof(proof),
             Verdict::Admit => {
                 self.refused.remove(&id);
+                let guess = self.get(id).and_then(|link| link.guess);
+                if let Some((guesses, guess)) = self.guesses.as_mut().zip(guess) {
+                    guesses.on_proved(id, guess);
+                }
                 cx.output(Output::Admit(id));
                 cx.push(Effect::Admitted(id));
                 Stage::Admitted
@@ -427,6 +454,30 @@ mod tests {
             }
         }
         [0, 1].map(|side| ends[side].is_admitted(ids[1 - side]))
+    }
+
+    #[test]
+    fn a_household_that_has_had_its_guesses_at_a_code_gets_no_proof_to_test_another() {
+        let config = Config::new("test").host();
+        let (mut cx, mut links) = (Context::of_player(1), Links::new(&config));
+        let sent = |cx: &mut Context| {
+            let packet = |effect| match effect {
+                Effect::Output(Output::Send(_, _, bytes)) => Packet::decode(&bytes),
+                _ => None,
+            };
+            cx.take_effects().into_iter().filter_map(packet).next_back()
+        };
+        let mut gets_proof = |seed, household: [u8; 4]| {
+            let mut other = Context::of_player(seed);
+            Admission::new(&config.clone().secret("wrong")).greet(&mut other, cx.me);
+            let Some(Packet::Hello(hello)) = sent(&mut other) else { panic!("it greets") };
+            links.open(&mut cx, other.me, Route::Direct);
+            links.set_household(other.me, household.into());
+            links.on_hello(&mut cx, other.me, &hello, false);
+            matches!(sent(&mut cx), Some(Packet::Proof(_)))
+        };
+        assert_eq!((2..30).filter(|&seed| gets_proof(seed, [192, 0, 2, 1])).count(), 8);
+        assert!(gets_proof(30, [192, 0, 2, 2]));
     }
 
     #[test]

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use crate::proto::context::{Context, Effect, remember};
 use crate::proto::instant::{Budget, Cooldown, Instant};
+use crate::proto::io::Address;
 use crate::proto::limits::{MAX_MEMBERS, PROFILE_CHANGES};
 use crate::proto::links::allowance::Allowance;
 use crate::proto::links::table::{ASK_PERIOD, Links};
@@ -101,6 +102,10 @@ impl Roster {
 
     pub fn is_shown(&self, id: PlayerId) -> bool {
         self.get(id).is_some_and(Member::is_shown)
+    }
+
+    pub fn member_at(&self, address: &Address) -> Option<PlayerId> {
+        self.iter().find(|(_, member)| member.profile.addresses.contains(address)).map(|it| it.0)
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (PlayerId, &Member)> {

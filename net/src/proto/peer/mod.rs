@@ -19,6 +19,7 @@ use super::links::attempts::Attempts;
 use super::links::bulk::Bulk;
 use super::links::dialler::{self, Dialler, Reason};
 use super::links::probing::Probing;
+use super::links::punching::Punching;
 use super::links::table::Links;
 use super::links::uplink::Uplink;
 use super::membership::anti_entropy::AntiEntropy;
@@ -48,6 +49,7 @@ pub(crate) struct Peer {
     links: Links,
     dialler: Dialler,
     attempts: Attempts,
+    punching: Punching,
     probing: Probing,
     uplink: Uplink,
     bulk: Bulk,
@@ -91,6 +93,7 @@ impl Peer {
             links: Links::new(config),
             dialler: Dialler::default(),
             attempts: Attempts::new(),
+            punching: Punching::default(),
             probing: Probing::default(),
             uplink: Uplink::default(),
             bulk: Bulk::default(),
@@ -130,6 +133,11 @@ impl Peer {
             Input::LinkDown(id) => self.links.close(cx, id, "its connection has ended"),
             Input::Found(id, addresses, source) => {
                 self.found(id, addresses, source.into());
+            }
+            Input::Listed(address) => self.punching.on_listed(cx, address),
+            Input::Connected(id, address, household) => {
+                self.links.set_household(id, household);
+                self.punching.on_connected(id, &address);
             }
             Input::NoAddress(id, path) => {
                 tracing::trace!(peer = %id, ?path, "it has no address for this path");
@@ -235,6 +243,7 @@ impl Peer {
             Timer::Dial => {
                 self.attempts.advance(cx, links);
                 self.dialler.dial_due(cx, links);
+                self.punching.dial_due(cx, links, |address| roster.member_at(address));
             }
             Timer::Leave => self.finish_leaving(),
         }
@@ -331,6 +340,15 @@ impl Peer {
         stats.buffers_by_channel = self.recorder.buffers_by_channel();
         stats.upload_limit = self.uplink.binding_limit(&self.cx);
         stats
+    }
+
+    /// The listed addresses at which nobody has answered, and when each was first listed.
+    pub fn unanswered_listings(&self) -> impl Iterator<Item = (&Address, Instant)> {
+        self.punching.unanswered()
+    }
+
+    pub fn member_addresses(&self) -> impl Iterator<Item = &Address> {
+        self.roster.iter().flat_map(|(_, member)| &member.profile.addresses)
     }
 
     /// Tells the game of something that the driver has found.

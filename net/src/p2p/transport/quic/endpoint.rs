@@ -18,10 +18,11 @@ use super::agenda::Agenda;
 use super::connection::{Connection, Persistence};
 use super::muxer::Handshake;
 use super::settings::Settings;
+use super::shared_port::SharedPort;
 use super::socket::{Batch, Socket};
 use super::tls::{NO_SERVER_NAME, Verifier};
 use super::{Locked, lock};
-use crate::p2p::transport::Meter;
+use crate::p2p::transport::Controls;
 
 /// After this many reads of the socket, other tasks get a turn to use what has come.
 const BATCHES_PER_TURN: usize = 4;
@@ -36,7 +37,8 @@ pub(super) struct Endpoint {
 
 struct State {
     quic: quinn_proto::Endpoint,
-    socket: Socket,
+    socket: Arc<Socket>,
+    shared_port: SharedPort,
     connections: BTreeMap<ConnectionHandle, Locked<Connection>>,
     agenda: Locked<Agenda>,
     /// Dials that have come. quinn limits their number.
@@ -53,14 +55,27 @@ impl Endpoint {
         at: SocketAddr,
         is_listening: bool,
         settings: Arc<Settings>,
-        meter: Meter,
+        controls: Controls,
     ) -> io::Result<Self> {
-        let socket = Socket::bind(at, meter)?;
-        let address = socket.local_address()?;
+        let socket = Arc::new(Socket::bind(at, controls.meter())?);
+        let (address, shared_port) = (socket.local_address()?, controls.shared_port());
+        if is_listening {
+            shared_port.add(address, &socket);
+        }
         let (connections, agenda, incoming, listener, failure, buffer, due) = Default::default();
         let quic = settings.endpoint(is_listening);
-        let state =
-            State { quic, socket, connections, agenda, incoming, listener, failure, buffer, due };
+        let state = State {
+            quic,
+            socket,
+            shared_port,
+            connections,
+            agenda,
+            incoming,
+            listener,
+            failure,
+            buffer,
+            due,
+        };
         let state = Arc::new(Mutex::new(state));
         let task = tokio::spawn(run(Arc::downgrade(&state)));
         Ok(Self { address, settings, state, task })
@@ -181,6 +196,9 @@ impl State {
     }
 
     fn route(&mut self, meta: &RecvMeta, packet: &[u8], now: Instant) {
+        if self.shared_port.divert(meta.addr, packet) {
+            return;
+        }
         match self.quic.handle(now, meta.addr, meta.dst_ip, None, packet.into(), &mut self.buffer) {
             Some(DatagramEvent::ConnectionEvent(handle, event)) => {
                 if let Some(connection) = self.connections.get(&handle) {

@@ -10,6 +10,7 @@ mod lanes;
 mod listener;
 mod muxer;
 mod settings;
+mod shared_port;
 mod socket;
 #[cfg(test)]
 mod tests;
@@ -35,6 +36,7 @@ pub(in crate::p2p) use self::lanes::{LaneEvent, Lanes};
 use self::listener::Listener;
 use self::muxer::Muxer;
 use self::settings::Settings;
+pub(in crate::p2p) use self::shared_port::SharedPort;
 use self::tls::Tls;
 use super::Controls;
 use crate::address::{Transport, Way};
@@ -72,8 +74,8 @@ impl Quic {
     }
 
     fn bind(&self, at: SocketAddr, is_listening: bool) -> io::Result<Endpoint> {
-        let meter = self.controls.as_ref().map(Controls::meter).unwrap_or_default();
-        Endpoint::bind(at, is_listening, self.settings.clone(), meter)
+        let controls = self.controls.clone().unwrap_or_default();
+        Endpoint::bind(at, is_listening, self.settings.clone(), controls)
     }
 
     /// A listener if there is one, so that a NAT maps the port at which others dial us.

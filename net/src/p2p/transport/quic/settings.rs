@@ -11,6 +11,7 @@ use quinn_proto::{
 };
 
 use super::congestion::FlooredCubic;
+use super::shared_port::DHT_THIRD_BYTE;
 use super::tls::{Tls, Verifier};
 use crate::p2p::transport::{CONNECTION_WINDOW, STREAMS_EACH_WAY};
 
@@ -110,6 +111,7 @@ impl ShortIds {
 impl ConnectionIdGenerator for ShortIds {
     fn generate_cid(&mut self) -> ConnectionId {
         let mut id: [u8; ID_BYTES] = rand::random();
+        id[1] += u8::from(id[1] == DHT_THIRD_BYTE);
         id[0] = self.check(&id[1..]);
         ConnectionId::new(&id)
     }

@@ -1,0 +1,140 @@
+//! Runs a search in each IP version on the game's sockets, and finds the way into the DHT.
+
+use std::net::SocketAddr;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use sha2::{Digest, Sha256};
+
+use super::krpc::{Answer, Id};
+use super::search::{Search, Seen};
+use crate::p2p::shared::Shared;
+use crate::p2p::transport::SharedPort;
+use crate::p2p::{JoinError, paste};
+use crate::proto::Instant;
+use crate::{Config, DropReason};
+
+/// The entries that BitTorrent's own programs use.
+const PUBLIC_ROUTERS: [&str; 4] = [
+    "dht.libtorrent.org:25401",
+    "dht.transmissionbt.com:6881",
+    "router.bittorrent.com:6881",
+    "router.utorrent.com:6881",
+];
+
+/// Of one router's name, how many addresses are tried.
+const ADDRESSES_PER_ROUTER: usize = 4;
+
+/// While we lack nodes, the routers are asked again after this long, and each time after twice as long.
+const FIRST_RETRY: Duration = Duration::from_secs(2);
+const LAST_RETRY: Duration = Duration::from_secs(30);
+
+/// A newcomer waits for some member to notice it, so the room as a whole asks this often. Each member
+/// asks often enough to keep its NAT's port.
+const ROOM_POLL: Duration = Duration::from_secs(1);
+const SLOWEST_POLL: Duration = Duration::from_secs(8);
+
+/// How often the searches' timers are looked at, when no answer comes.
+const TICK: Duration = Duration::from_millis(200);
+
+pub(in crate::p2p) struct Dht {
+    key: Id,
+    port: SharedPort,
+    routers: Vec<(String, u16)>,
+    lookups: FuturesUnordered<BoxFuture<'static, Vec<SocketAddr>>>,
+    /// For IPv4, and for IPv6.
+    searches: [Search; 2],
+    next_entry: Instant,
+    retry: Duration,
+    next_tick: Instant,
+}
+
+impl Dht {
+    pub fn new(config: &Config, port: SharedPort) -> Result<Self, JoinError> {
+        let digest = Sha256::digest([b"hobnob dht\0", &config.room_tag()[..]].concat());
+        let key = std::array::from_fn(|at| digest[at]);
+        let given = config.dht_bootstrap.iter().map(String::as_str);
+        let public = PUBLIC_ROUTERS.into_iter().filter(|_| config.dht_bootstrap.is_empty());
+        let routers = given.chain(public).map(paste::dht_node).collect::<Result<_, _>>()?;
+        let (lookups, next_entry, next_tick) = Default::default();
+        let searches = [key; 2].map(Search::new);
+        Ok(Self {
+            key,
+            port,
+            routers,
+            lookups,
+            searches,
+            next_entry,
+            retry: FIRST_RETRY,
+            next_tick,
+        })
+    }
+
+    /// We are on another network, where nothing that we knew holds.
+    pub fn restart(&mut self) {
+        self.searches = [self.key; 2].map(Search::new);
+        (self.next_entry, self.retry) = (Instant::START, FIRST_RETRY);
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.searches.iter().any(Search::is_listed)
+    }
+
+    /// In IPv4, and in IPv6.
+    pub fn seen(&self) -> [Option<Seen>; 2] {
+        self.searches.each_ref().map(Search::seen)
+    }
+
+    /// Returns the addresses that nodes have just listed. Call it a few times a second at least.
+    pub fn poll(
+        &mut self,
+        cx: &mut Context<'_>,
+        shared: &Shared,
+        mapped: Option<u16>,
+    ) -> Vec<SocketAddr> {
+        let (now, mut listed) = (shared.now(), Vec::new());
+        while let Some((from, packet)) = self.port.receive(cx) {
+            self.next_tick = now;
+            let search = &mut self.searches[usize::from(from.is_ipv6())];
+            match Answer::decode(&packet) {
+                Some((Some(transaction), answer)) => {
+                    listed.extend(
+                        search.on_answer(now, from, transaction, answer).unwrap_or_default(),
+                    );
+                }
+                Some((None, _)) => {}
+                None => shared.peer().count_drops(DropReason::Malformed, 1),
+            }
+        }
+        if now >= self.next_entry && self.lookups.is_empty() {
+            self.next_entry = now + self.retry;
+            if !self.searches.iter().any(Search::is_complete) {
+                self.retry = LAST_RETRY.min(self.retry * 2);
+                self.lookups.extend(self.routers.iter().map(|it| resolve(it.clone()).boxed()));
+            }
+        }
+        while let Poll::Ready(Some(routers)) = self.lookups.poll_next_unpin(cx) {
+            tracing::debug!(?routers, "entering the DHT");
+            self.next_tick = now;
+            for (search, is_ipv6) in self.searches.iter_mut().zip([false, true]) {
+                search.enter(routers.iter().copied().filter(|at| at.is_ipv6() == is_ipv6));
+            }
+        }
+        if now >= self.next_tick {
+            self.next_tick = now + TICK;
+            let period = SLOWEST_POLL.min(ROOM_POLL * shared.peer().head_count() as u32);
+            for (search, mapped) in self.searches.iter_mut().zip([mapped, None]) {
+                search.poll(now, period, mapped, |to, packet| self.port.send(to, packet));
+            }
+        }
+        listed
+    }
+}
+
+async fn resolve(router: (String, u16)) -> Vec<SocketAddr> {
+    let found = tokio::net::lookup_host(router).await;
+    found.into_iter().flatten().take(ADDRESSES_PER_ROUTER).collect()
+}

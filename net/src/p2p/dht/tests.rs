@@ -1,0 +1,222 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use bendy::decoding::FromBencode;
+use bendy::value::Value;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+use super::krpc::{Answer, Id, Query};
+use super::search::Search;
+use crate::proto::Instant;
+
+const KEY: Id = [0; 20];
+const STEP: Duration = Duration::from_millis(100);
+
+const ANSWER: &[u8] = b"d2:ip6:\xc0\x00\x02\x01\x10\x011:rd2:id20:nnnnnnnnnnnnnnnnnnnn\
+    5:nodes26:oooooooooooooooooooo\xc0\x00\x02\x02\x10\x025:token2:ok\
+    6:valuesl6:\xc0\x00\x02\x03\x10\x03ee1:t4:turn1:v4:LT\x02\x001:y1:re";
+
+fn at(text: &str) -> SocketAddr {
+    text.parse().unwrap()
+}
+
+#[test]
+fn queries_and_answers_have_the_form_that_the_beps_give() {
+    let announce = Query::Announce { token: b"ok", port: None };
+    assert_eq!(
+        String::from_utf8(announce.encode(*b"turn", &[b'm'; 20], &[b'k'; 20])).unwrap(),
+        "d1:ad2:id20:mmmmmmmmmmmmmmmmmmmm12:implied_porti1e9:info_hash20:kkkkkkkkkkkkkkkkkkkk\
+         4:porti1e5:token2:oke1:q13:announce_peer2:roi1e1:t4:turn1:y1:qe"
+    );
+    let answer = Answer {
+        id: Some([b'n'; 20]),
+        seen_as: Some(at("192.0.2.1:4097")),
+        token: Some(b"ok".into()),
+        nodes: vec![([b'o'; 20], at("192.0.2.2:4098"))],
+        peers: vec![at("192.0.2.3:4099")],
+    };
+    assert_eq!(Answer::decode(ANSWER), Some((Some(*b"turn"), answer)));
+}
+
+#[test]
+fn rubbish_is_refused_without_a_panic() {
+    let deep = [&b"d1:a"[..], &[b'l'; 700], &[b'e'; 701]].concat();
+    for packet in [&deep[..], b"d1:r18446744073709551615:e", b"d1:t99999999999:", b"d1:rd2:id1:xee"]
+    {
+        assert_eq!(Answer::decode(packet), None, "{}", packet.escape_ascii());
+    }
+    assert!((0..ANSWER.len()).all(|length| Answer::decode(&ANSWER[..length]).is_none()));
+    let mut rng = StdRng::seed_from_u64(1);
+    let is_read = |_: &u32| {
+        let mut packet = ANSWER.to_vec();
+        packet[rng.random_range(0..ANSWER.len())] = rng.random();
+        Answer::decode(&packet).is_some()
+    };
+    assert!((500..4500).contains(&(0..5000).filter(is_read).count()));
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    Honest,
+    Dead,
+    /// It names nodes that don't exist, nearer than any real one, and misreports our address.
+    Lying,
+}
+
+/// Each node knows eight others at each distance, as in Kademlia.
+struct Network {
+    nodes: BTreeMap<SocketAddr, (Id, Manner)>,
+    listed: BTreeMap<SocketAddr, BTreeSet<SocketAddr>>,
+    rng: StdRng,
+    now: Instant,
+    queries: usize,
+}
+
+impl Network {
+    /// The first node is the router.
+    fn new(seed: u64, size: u32, manner: impl Fn(u32) -> Manner) -> Self {
+        let mut rng = StdRng::seed_from_u64(seed);
+        let place = |number| SocketAddr::from((Ipv4Addr::from_bits(0xC612_0000 + number), 6881));
+        let nodes =
+            (0..size).map(|number| (place(number), (rng.random(), manner(number)))).collect();
+        Self { nodes, listed: BTreeMap::new(), rng, now: Instant::START, queries: 0 }
+    }
+
+    fn enter(&self) -> Search {
+        let mut search = Search::new(KEY);
+        search.enter(self.nodes.keys().copied().take(1));
+        search
+    }
+
+    fn answer(&mut self, node: SocketAddr, from: SocketAddr, port: Option<i64>) -> Option<Answer> {
+        let &(id, manner) = self.nodes.get(&node).filter(|it| it.1 != Manner::Dead)?;
+        let mut answer = Answer { id: Some(id), token: Some(vec![1]), ..Answer::default() };
+        if manner == Manner::Lying {
+            let mut fake = |_| {
+                (KEY, SocketAddr::from(([198, 19, self.rng.random(), self.rng.random()], 6881)))
+            };
+            answer.nodes = (0..50).map(&mut fake).collect();
+            answer.peers = ["192.168.1.1:8080", "127.0.0.1:8080", "192.0.2.9:22"].map(at).into();
+            return Some(Answer { seen_as: Some(at("192.0.2.66:6666")), ..answer });
+        }
+        let listed = self.listed.entry(node).or_default();
+        listed.extend(
+            port.map(|it| if it == 1 { from } else { SocketAddr::new(from.ip(), it as u16) }),
+        );
+        answer.peers = listed.iter().copied().collect();
+        let zeros = |id: &Id| u32::from_be_bytes(*id.first_chunk().unwrap()).leading_zeros();
+        let nearer = self.nodes.iter().filter(|(_, (other, _))| zeros(other) > zeros(&id));
+        let mut by_distance = Vec::from_iter(self.nodes.iter().map(|(at, (id, _))| (*id, *at)));
+        by_distance.sort();
+        answer.nodes = nearer.map(|(at, (id, _))| (*id, *at)).take(8).collect();
+        if answer.nodes.len() < 8 {
+            answer.nodes = by_distance[..8].into();
+        }
+        Some(Answer { seen_as: Some(from), ..answer })
+    }
+
+    /// Returns the peers that are found. `nat` gives the address from which a node is asked.
+    fn run(
+        &mut self,
+        seconds: u32,
+        search: &mut Search,
+        nat: impl Fn(SocketAddr) -> SocketAddr,
+        mapped: Option<u16>,
+    ) -> BTreeSet<SocketAddr> {
+        let mut found = BTreeSet::new();
+        for _ in 0..seconds * 10 {
+            let mut sent = Vec::new();
+            search.poll(self.now, STEP * 10, mapped, |to, packet| sent.push((to, packet.to_vec())));
+            (self.now, self.queries) = (self.now + STEP, self.queries + sent.len());
+            for (node, packet) in sent {
+                let Ok(Value::Dict(query)) = Value::from_bencode(&packet) else {
+                    panic!("malformed")
+                };
+                let Value::Dict(arguments) = &query[&b"a"[..]] else { panic!("no arguments") };
+                let port = match arguments.get(&b"port"[..]) {
+                    Some(&Value::Integer(port)) => Some(port),
+                    _ => None,
+                };
+                let transaction = Answer::decode(&packet).unwrap().0.unwrap();
+                if let Some(answer) = self.answer(node, nat(node), port) {
+                    found.extend(search.on_answer(self.now, node, transaction, answer).unwrap());
+                }
+            }
+        }
+        found
+    }
+}
+
+#[test]
+fn two_homes_find_each_other_though_a_third_of_the_nodes_are_dead_or_lie() {
+    let homes = [at("203.0.113.1:4000"), at("203.0.113.2:5000")];
+    for (seed, bad) in
+        (0..12).zip([Manner::Honest, Manner::Dead, Manner::Lying].into_iter().cycle())
+    {
+        let mut dht = Network::new(seed, 1000, |it| if it % 3 == 2 { bad } else { Manner::Honest });
+        let [mut host, mut guest] = [dht.enter(), dht.enter()];
+        assert_eq!(dht.run(20, &mut host, |_| homes[0], None), [].into(), "seed {seed}");
+        assert_eq!(dht.run(20, &mut guest, |_| homes[1], None), [homes[0]].into(), "seed {seed}");
+        assert_eq!(dht.run(8, &mut host, |_| homes[0], None), [homes[1]].into(), "seed {seed}");
+        assert!(host.is_listed() && dht.queries < 700, "seed {seed}: {}", dht.queries);
+    }
+}
+
+#[test]
+fn a_strict_router_is_told_from_a_steady_one_and_a_mapped_port_is_listed() {
+    let mut dht =
+        Network::new(1, 100, |it| if it % 9 == 8 { Manner::Lying } else { Manner::Honest });
+    let [mut steady, mut strict] = [dht.enter(), dht.enter()];
+    let port_for = |node: SocketAddr| {
+        2000 + node.to_string().bytes().fold(0, |sum, it| (sum * 7 + u16::from(it)) % 5003)
+    };
+    dht.run(
+        10,
+        &mut strict,
+        |node| SocketAddr::new(at("203.0.113.2:1").ip(), port_for(node)),
+        Some(7777),
+    );
+    let found = dht.run(10, &mut steady, |_| at("203.0.113.1:4000"), None);
+    assert!(found.contains(&at("203.0.113.2:7777")));
+    let [steady, strict] = [steady, strict].map(|search| search.seen().unwrap());
+    assert_eq!((steady.at, steady.is_steady), (at("203.0.113.1:4000"), true));
+    assert_eq!((strict.at.ip(), strict.is_steady), (at("203.0.113.2:1").ip(), false));
+}
+
+#[test]
+fn a_listing_is_renewed_and_follows_our_address_at_a_query_a_second() {
+    let mut dht = Network::new(2, 100, |_| Manner::Honest);
+    let mut search = dht.enter();
+    let [old, new] = ["203.0.113.1:4000", "203.0.113.7:4000"].map(at);
+    let holders = |dht: &Network, at| dht.listed.values().filter(|it| it.contains(&at)).count();
+    dht.run(10, &mut search, |_| old, None);
+    (dht.listed, dht.queries) = Default::default();
+    dht.run(310, &mut search, |_| old, None);
+    assert_eq!((holders(&dht, old), dht.queries), (8, 310 + 8));
+    dht.run(10, &mut search, |_| new, None);
+    assert_eq!(holders(&dht, new), 8);
+}
+
+#[test]
+fn an_answer_counts_only_from_the_node_that_was_asked_and_only_once() {
+    let (mut search, router, mut asked) = (Search::new(KEY), at("192.0.2.1:6881"), None);
+    search.enter([router].into_iter());
+    search.poll(Instant::START, STEP, None, |_, query| asked = Answer::decode(query).unwrap().0);
+    let mut is_taken = |from, transaction| {
+        let answer = Answer::decode(ANSWER).unwrap().1;
+        search.on_answer(Instant::START, from, transaction, answer).is_some()
+    };
+    let right = asked.unwrap();
+    let tries = [
+        (at("192.0.2.2:6881"), right),
+        (router, right.map(|it| !it)),
+        (router, right),
+        (router, right),
+    ];
+    assert_eq!(
+        tries.map(|(from, transaction)| is_taken(from, transaction)),
+        [false, false, true, false]
+    );
+}

@@ -1,0 +1,52 @@
+//! Homes that can't reach each other, and the reachable players who pass their play along.
+
+use super::Party;
+use crate::Route;
+
+impl Party {
+    /// Only the first `reachable` players have links to the rest.
+    fn of_strict_homes(count: u8, reachable: usize) -> Self {
+        let mut party = Self::of(count);
+        for home in reachable..count.into() {
+            party.split(&[home], &Vec::from_iter(reachable..home));
+        }
+        party.pass(10.0);
+        party
+    }
+
+    fn has_lost_anyone(&self) -> bool {
+        (0..self.players.len()).any(|player| !self.departures(player).is_empty())
+    }
+}
+
+#[test]
+fn a_helper_on_a_thin_line_keeps_its_own_play_smooth_and_the_room_whole() {
+    let mut party = Party::of_strict_homes(6, 1);
+    party.sim.set_uplink_kbit(party.id(0), Some(512));
+    party.pass(15.0);
+    let (mut of_helper, mut of_others) = (Vec::new(), Vec::new());
+    for _ in 0..600 {
+        party.tick();
+        of_helper.extend((1..6).map(|observer| party.lag(observer, 0).unwrap()));
+        of_others.extend((2..6).map(|observer| party.lag(observer, 1).unwrap()));
+    }
+    let [of_helper, of_others] = [of_helper, of_others].map(|mut lags| {
+        lags.sort();
+        lags[lags.len() * 95 / 100]
+    });
+    assert!(of_helper <= 6 && of_others <= 30, "{of_helper} and {of_others} ticks late");
+    assert!(!party.has_lost_anyone());
+}
+
+#[test]
+fn another_helper_takes_over_when_one_crashes() {
+    for helper in [0, 1] {
+        let mut party = Party::of_strict_homes(4, 2);
+        let (far, gone) = (party.id(3), party.id(helper));
+        party.sim.crash(gone);
+        party.pass(10.0);
+        let route = party.room(2).roster().into_iter().find(|it| it.id == far).unwrap().route;
+        assert!(route == Some(Route::Gossip) && party.lag(2, 3).unwrap() <= 10);
+        assert_eq!(Vec::from_iter(party.departures(2).into_iter().map(|(id, _)| id)), [gone]);
+    }
+}
