@@ -1,6 +1,7 @@
 //! What a bot says: JSON events for scripts, or a few lines for a person. A tick's lines are
 //! gathered and written at once, so that a hundred bots can share one output.
 
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
@@ -36,6 +37,8 @@ pub(super) struct Report {
     /// IDs as text, by slot: spelling one costs more than the rest of its line.
     spelt: Vec<Option<(PlayerId, String)>>,
     warnings: Vec<String>,
+    /// The subjects of the checks that have failed, and have not come right since.
+    failing: BTreeSet<String>,
     /// Who can use the room's code, as last told. `None` if it has no code.
     audience: Option<Audience>,
 }
@@ -45,8 +48,16 @@ impl Report {
         let (me, lines) = (room.me().to_string(), String::new());
         let code = room.code().map(|code| code.to_string());
         let audience = code.is_some().then_some(Audience::Finding);
-        let mut report =
-            Self { output, me, now: 0, lines, spelt: Vec::new(), warnings: Vec::new(), audience };
+        let mut report = Self {
+            output,
+            me,
+            now: 0,
+            lines,
+            spelt: Vec::new(),
+            warnings: Vec::new(),
+            failing: BTreeSet::new(),
+            audience,
+        };
         let addrs = room.addresses();
         let invite = room.invite().map(|invite| invite.to_string());
         report.stamp();
@@ -117,11 +128,14 @@ impl Report {
 
     fn reach(&mut self, reach: &Reach) {
         // What has come right is news again if it fails again.
-        for check in reach.checks.iter().filter(|check| check.verdict == Verdict::Works) {
-            if reach.failures().all(|failure| failure.subject != check.subject) {
-                self.warnings.retain(|text| !text.starts_with(&format!("{}:", check.subject)));
-            }
+        let is_unwell = |subject: &String| {
+            let mut checks = reach.checks.iter().filter(|check| check.subject == *subject);
+            checks.any(|check| matches!(check.verdict, Verdict::Fails | Verdict::Trying))
+        };
+        for subject in self.failing.extract_if(.., |subject| !is_unwell(subject)) {
+            self.warnings.retain(|text| !text.starts_with(&format!("{subject}:")));
         }
+        self.failing.extend(reach.failures().map(|check| check.subject.clone()));
         reach.failures().for_each(|check| self.warn(check.to_string()));
         if self.audience.is_some_and(|told| told != reach.code) {
             self.audience = Some(reach.code);

@@ -30,10 +30,13 @@ const DEFAULT_LOG: &str = "hobnob=warn";
 #[command(
     name = "hobnob",
     version,
+    args_conflicts_with_subcommands = true,
     after_help = "Examples:
   hobnob                                    the window, at the lobby
   hobnob play --room friends --name Fox     straight into a room on this network
-  hobnob play --invite TICKET               a friend's room, from anywhere
+  hobnob play --host                        a new room, with a code for friends anywhere
+  hobnob play --invite CODE                 a friend's room, by its six words
+  hobnob play --invite TICKET               the same, by a long invite
   hobnob bot --count 5 --walk wander        some company
   hobnob doctor                             why can't we see each other?
 
@@ -42,6 +45,9 @@ Set RUST_LOG=hobnob=debug for logs."
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    /// For the lobby: enter the DHT here, in place of its public routers. Repeatable
+    #[arg(long, value_name = "HOST:PORT")]
+    dht_bootstrap: Vec<String>,
 }
 
 #[derive(Subcommand)]
@@ -72,7 +78,7 @@ enum Command {
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     let result = match Cli::try_parse() {
-        Ok(cli) => dispatch(cli.command),
+        Ok(cli) => dispatch(cli),
         Err(help) if help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             help.exit()
         }
@@ -85,7 +91,7 @@ pub fn run() -> ExitCode {
     })
 }
 
-fn dispatch(command: Option<Command>) -> Result<ExitCode, Failure> {
+fn dispatch(Cli { command, dht_bootstrap }: Cli) -> Result<ExitCode, Failure> {
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| DEFAULT_LOG.into()))
         .with_writer(io::stderr)
@@ -97,7 +103,7 @@ fn dispatch(command: Option<Command>) -> Result<ExitCode, Failure> {
         tracing::debug!(%error, "can't raise the limit on open files");
     }
     match command {
-        None => play::lobby(),
+        None => play::lobby(dht_bootstrap),
         Some(Command::Play(args)) => play::run(args),
         Some(Command::Bot(args)) => bot::run(args),
         Some(Command::Rendezvous(args)) => rendezvous::run(args),
@@ -134,10 +140,10 @@ mod play {
     }
 
     pub fn run(_: PlayArgs) -> Result<(), Failure> {
-        lobby()
+        lobby(Vec::new())
     }
 
-    pub fn lobby() -> Result<(), Failure> {
+    pub fn lobby(_: Vec<String>) -> Result<(), Failure> {
         Err(Failure::new(
             "this build has no window; install it with its default features, or use `hobnob bot`",
         ))

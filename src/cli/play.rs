@@ -20,6 +20,8 @@ use crate::world::World;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hobnob play --room friends --name Fox
+  hobnob play --host
+  hobnob play --invite maple otter lamp river toast fig
   hobnob play --invite TICKET")]
 pub struct PlayArgs {
     #[command(flatten)]
@@ -37,9 +39,11 @@ pub fn run(args: PlayArgs) -> Result<(), Failure> {
 /// Opens the window at the lobby.
 ///
 /// # Errors
-/// If there is no display.
-pub fn lobby() -> Result<(), Failure> {
-    open(JoinArgs::default(), false)
+/// If an address is malformed, or there is no display.
+pub fn lobby(dht_bootstrap: Vec<String>) -> Result<(), Failure> {
+    let mut join = JoinArgs::default();
+    join.dht_bootstrap = dht_bootstrap;
+    open(join, false)
 }
 
 fn open(join: JoinArgs, skips_lobby: bool) -> Result<(), Failure> {
@@ -79,6 +83,7 @@ fn fill_lobby(join: &mut JoinArgs, settings: &Settings) -> Lobby {
     if let Some(room) = join.room.take() {
         lobby.room = room;
     }
+    (lobby.offers_host, lobby.is_hosting) = (true, std::mem::take(&mut join.host));
     lobby.is_private = join.secret.is_some();
     lobby.secret = join.secret.take().unwrap_or_default();
     lobby.invite = std::mem::take(&mut join.invite).join(" ");
@@ -147,7 +152,11 @@ impl Host for Network {
     fn join(&mut self, lobby: &mut Lobby) -> Result<Joined, Failure> {
         let config = lobby.apply(self.join.config()?)?.conditioner(self.conditioner.clone());
         let room_name = config.room_name().to_owned();
-        let handle = Runner::spawn(self.join.session(config, &self.world)?)
+        let session = self.join.session(config, &self.world)?;
+        if std::mem::take(&mut lobby.is_hosting) {
+            lobby.invite = session.room().code().map(|code| code.to_string()).unwrap_or_default();
+        }
+        let handle = Runner::spawn(session)
             .map_err(|error| Failure::new(format!("can't start the game's thread: {error}")))?;
         self.lan = None;
         let notice = self.remember(lobby).err().map(|trouble| trouble.to_string());

@@ -21,6 +21,8 @@ use self::chat::Chat;
 pub use self::chat::{Line, MAX_CHAT_CHARS};
 #[cfg(feature = "gui")]
 pub(crate) use self::runner::Picture;
+#[cfg(all(test, feature = "gui"))]
+pub(crate) use self::runner::WaysIn;
 pub use self::runner::{Handle, Runner};
 pub use self::snapshot::{Figure, Snapshot};
 #[cfg(feature = "gui")]

@@ -42,6 +42,21 @@ impl Picture {
     }
 }
 
+/// How others can get into the room. The simulator has none of it.
+#[derive(Clone, Default)]
+pub(crate) struct WaysIn {
+    pub reach: Option<Reach>,
+    pub invite: Option<Invite>,
+    pub code: Option<Invite>,
+}
+
+impl WaysIn {
+    fn of(session: &Session) -> Self {
+        let room = session.room();
+        Self { reach: room.reach(), invite: room.invite(), code: room.code() }
+    }
+}
+
 /// What passes between the two sides.
 struct Shared {
     steer: Steer,
@@ -53,8 +68,7 @@ struct Shared {
     picture: Picture,
     ticked_at: Instant,
     notices: Vec<Notice>,
-    reach: Option<Reach>,
-    invite: Option<Invite>,
+    ways_in: WaysIn,
     is_closed: bool,
 }
 
@@ -93,6 +107,7 @@ impl Runner {
     /// For a session that is [stepped](Self::step) by its owner, as in the simulator.
     pub fn by_hand(session: Session) -> (Self, Handle) {
         let handle = Handle::showing(Picture::of(&session));
+        handle.set_ways_in(WaysIn::of(&session));
         (Self { session, shared: handle.shared.clone() }, handle)
     }
 
@@ -117,13 +132,12 @@ impl Runner {
 
         let tick = self.session.tick(steer, commands);
         let picture = Picture::of(&self.session);
-        let room = self.session.room();
-        let ways_in = tick.0.is_multiple_of(REACH_TICKS).then(|| (room.reach(), room.invite()));
+        let ways_in = tick.0.is_multiple_of(REACH_TICKS).then(|| WaysIn::of(&self.session));
 
         let mut shared = lock(&self.shared);
         (shared.picture, shared.ticked_at) = (picture, began);
         if let Some(ways_in) = ways_in {
-            (shared.reach, shared.invite) = ways_in;
+            shared.ways_in = ways_in;
         }
         for event in self.session.events() {
             if let Event::Notice(notice) = event
@@ -149,8 +163,7 @@ impl Handle {
             picture,
             ticked_at: Instant::now(),
             notices: Vec::new(),
-            reach: None,
-            invite: None,
+            ways_in: WaysIn::default(),
             is_closed: false,
         }));
         Self { shared, thread: None }
@@ -191,12 +204,21 @@ impl Handle {
 
     /// Which ways of meeting others work. `None` in the simulator.
     pub fn reach(&self) -> Option<Reach> {
-        lock(&self.shared).reach.clone()
+        lock(&self.shared).ways_in.reach.clone()
     }
 
     /// A ticket to the room. `None` in the simulator.
     pub fn invite(&self) -> Option<Invite> {
-        lock(&self.shared).invite.clone()
+        lock(&self.shared).ways_in.invite.clone()
+    }
+
+    /// The room's code, if it is a hosted one.
+    pub fn code(&self) -> Option<Invite> {
+        lock(&self.shared).ways_in.code.clone()
+    }
+
+    pub(crate) fn set_ways_in(&self, ways_in: WaysIn) {
+        lock(&self.shared).ways_in = ways_in;
     }
 }
 

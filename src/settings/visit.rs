@@ -16,7 +16,7 @@ pub struct Visit {
     /// The secret that was made for it, if we opened it as a private room.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<String>,
-    /// The invite that we came by.
+    /// The invite that we came by, or the code of a hosted room.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invite: Option<String>,
     /// Addresses of the rendezvous nodes that we used, beside any in the invite.

@@ -35,8 +35,12 @@ impl Stage {
         let ctx = Context::default();
         theme::install(&ctx);
         let picture = Picture { snapshot: Arc::new(snapshot), strides: Arc::default(), game: None };
-        let screen =
-            RoomScreen::new(Handle::showing(picture), "lobby".into(), NetworkPanel::default());
+        let screen = RoomScreen::new(
+            Handle::showing(picture),
+            "lobby".into(),
+            NetworkPanel::default(),
+            InvitePanel::new(&Lobby::default()),
+        );
         Self { ctx, screen, art: Art::new(world), times: Vec::new(), tags: 0 }
     }
 

@@ -3,8 +3,10 @@
 
 mod art;
 mod cards;
+mod checks;
 #[cfg(test)]
 mod frame_cost;
+mod invite;
 mod leave_prompt;
 mod native;
 mod room;
@@ -14,12 +16,14 @@ mod tests;
 
 use std::sync::Arc;
 
+use egui::style::ScrollStyle;
 use egui::{Align2, Area, Id, RichText, ScrollArea, Ui, Vec2, pos2};
 use hobnob_net::{Conditioner, LanRoom, LinkConditions};
 use hobnob_ui::{Canvas, Lobby, NetworkPanel, theme};
 
 use self::art::Art;
-use self::cards::sentence;
+use self::checks::sentence;
+use self::invite::InvitePanel;
 pub use self::native::{NoWindow, SIZE, run};
 use self::room::RoomScreen;
 use self::scene::Scene;
@@ -27,6 +31,8 @@ use crate::session::Handle;
 use crate::world::World;
 
 const LOBBY_WIDTH: f32 = 400.0;
+/// In a lower window the title would push Play out of sight.
+const TITLE_NEEDS_HEIGHT: f32 = 580.0;
 /// The backdrop is centred this many pixels above the spawn, where the house fronts are.
 const LOBBY_LOOKS_UP: f32 = 70.0;
 
@@ -69,7 +75,7 @@ pub struct App<H> {
     room: Option<RoomScreen>,
     /// The last room, until its goodbye is out. Till then it holds our ID, and perhaps our port.
     leaving: Option<Handle>,
-    /// Whether Play has been clicked, and waits for that.
+    /// Whether Play or Host has been clicked, and waits for that.
     wants_to_play: bool,
 }
 
@@ -87,9 +93,10 @@ impl<H: Host> App<H> {
     /// Why the room can't be joined.
     pub fn play(&mut self) -> Result<(), H::Error> {
         (self.leaving, self.wants_to_play) = (None, false);
+        let invite = InvitePanel::new(&self.lobby);
         let Joined { handle, room_name, notice } = self.host.join(&mut self.lobby)?;
         let network = self.host.conditioner().map(NetworkPanel::with_conditioner);
-        self.room = Some(RoomScreen::new(handle, room_name, network.unwrap_or_default()));
+        self.room = Some(RoomScreen::new(handle, room_name, network.unwrap_or_default(), invite));
         self.lobby.error = None;
         notice.into_iter().for_each(|notice| self.notify(&notice));
         Ok(())
@@ -138,11 +145,13 @@ impl<H: Host> App<H> {
         self.leaving.take_if(|handle| handle.is_finished());
         let lan = self.host.lan_rooms();
         let form = |ui: &mut Ui| {
-            ui.vertical_centered(|ui| {
-                ui.label(RichText::new("hobnob").size(46.0).color(theme::GOLD));
-                ui.weak("A small town to walk with friends");
-            });
-            ui.add_space(10.0);
+            if canvas.rect().height() >= TITLE_NEEDS_HEIGHT {
+                ui.vertical_centered(|ui| {
+                    ui.label(RichText::new("hobnob").size(46.0).color(theme::GOLD));
+                    ui.weak("A small town to walk with friends");
+                });
+                ui.add_space(10.0);
+            }
             self.wants_to_play |= self.lobby.show(ui, &lan);
             if self.wants_to_play && self.leaving.is_some() {
                 ui.vertical_centered(|ui| ui.weak("Saying goodbye to the last room…"));
@@ -153,6 +162,7 @@ impl<H: Host> App<H> {
             theme::card().fill(theme::PANEL).inner_margin(22).show(ui, |ui| {
                 let height = canvas.rect().height() - 60.0;
                 ui.set_width(LOBBY_WIDTH);
+                ui.spacing_mut().scroll = ScrollStyle::solid();
                 ScrollArea::vertical()
                     .max_height(height)
                     .min_scrolled_height(height)

@@ -8,7 +8,9 @@ use hobnob_ui::{Canvas, ChatBox, ChatLine, NetworkPanel, Roster};
 use hobnob_ui::{is_struck, key_help, key_name, steering, theme};
 
 use super::art::{Art, area};
-use super::cards::{Cards, finding};
+use super::cards::Cards;
+use super::checks;
+use super::invite::InvitePanel;
 use super::leave_prompt::LeavePrompt;
 use super::scene::{Players, Scene};
 use crate::games::Intent;
@@ -43,7 +45,12 @@ pub struct RoomScreen {
 }
 
 impl RoomScreen {
-    pub fn new(handle: Handle, room_name: String, network: NetworkPanel) -> Self {
+    pub fn new(
+        handle: Handle,
+        room_name: String,
+        network: NetworkPanel,
+        invite: InvitePanel,
+    ) -> Self {
         Self {
             shown: handle.picture().0,
             handle,
@@ -51,7 +58,7 @@ impl RoomScreen {
             chat: ChatBox::new(MAX_CHAT_CHARS),
             network,
             is_network_open: false,
-            cards: Cards::default(),
+            cards: Cards::new(invite),
             held: None,
             leave_prompt: LeavePrompt::default(),
         }
@@ -77,6 +84,7 @@ impl RoomScreen {
         let players = Some(Players { snapshot: &snapshot, strides: &strides, fraction });
         let scene = Scene { map, millis, players, is_beside_game: game.is_some() };
         self.network.observe(ui.time(), snapshot.stats, &snapshot.roster);
+        self.cards.invite.follow(snapshot.roster.len() <= 1, game.is_some());
         for notice in self.handle.take_notices() {
             self.cards.notify(notice.to_string());
         }
@@ -98,8 +106,7 @@ impl RoomScreen {
         });
 
         let main = main.response.rect;
-        let is_alone = snapshot.roster.len() <= 1 && game.is_none();
-        self.cards.show(ui, main, &self.handle, is_alone.then_some(&self.room_name));
+        self.cards.show(ui, main, &self.handle, &self.room_name);
         self.network_window(ui, main, &snapshot);
         if darkness > 0.0 {
             let curtain = ui.layer_painter(LayerId::new(Order::Foreground, Id::unique("door")));
@@ -156,7 +163,9 @@ impl RoomScreen {
             });
         }
         ui.horizontal(|ui| {
-            self.cards.copy_invite(ui, &self.handle);
+            if ui.add(egui::Button::new("Invite").selected(self.cards.invite.is_open())).clicked() {
+                self.cards.invite.toggle();
+            }
             let network = egui::Button::new("Network").selected(self.is_network_open);
             self.is_network_open ^= ui.add(network).clicked();
             if ui.button("Leave").on_hover_text("Back to the lobby").clicked() {
@@ -190,7 +199,7 @@ impl RoomScreen {
         window.open(&mut self.is_network_open).show(ui.ctx(), |ui| {
             self.network.show(ui, &snapshot.roster, |id| snapshot.palette.of(id).into());
             for check in self.handle.reach().iter().flat_map(|reach| &reach.checks) {
-                finding(ui, check);
+                checks::in_full(ui, check);
             }
         });
     }

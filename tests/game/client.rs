@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use egui::Key;
+use egui::{Event, Key, Role};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 use hobnob::session::{Avatar, Command, Runner, Session, Snapshot, Steer};
 use hobnob::window::{App, Host, Joined, SIZE};
 use hobnob::world::{Activity, Place, World};
@@ -152,6 +152,16 @@ impl Client {
 
     pub fn click(&mut self, label: &str) {
         self.window.get_by_label(label).click();
+        self.steps(2);
+    }
+
+    /// Types over what a field holds.
+    pub fn fill(&mut self, label: &str, text: &str) {
+        let field = |node: &egui_kittest::Node<'_>| node.accesskit_node().role() != Role::Label;
+        self.window.get_all_by_label(label).find(field).unwrap().focus();
+        self.step();
+        self.window.key_press_modifiers(egui::Modifiers::COMMAND, Key::A);
+        self.window.event(Event::Text(text.into()));
         self.steps(2);
     }
 

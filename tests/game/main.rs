@@ -14,6 +14,8 @@ mod duel;
 #[cfg(target_os = "linux")]
 mod files;
 #[cfg(feature = "gui")]
+mod hosting;
+#[cfg(feature = "gui")]
 mod keys;
 mod layout;
 mod map_command;

@@ -16,22 +16,13 @@ fn with_friend() -> Client {
     client
 }
 
-fn fill(client: &mut Client, label: &str, text: &str) {
-    let field = |node: &egui_kittest::Node<'_>| node.accesskit_node().role() != Role::Label;
-    client.window.get_all_by_label(label).find(field).unwrap().focus();
-    client.step();
-    client.window.key_press_modifiers(egui::Modifiers::COMMAND, Key::A);
-    client.window.event(Event::Text(text.into()));
-    client.steps(2);
-}
-
 #[test]
 fn the_lobby_offers_a_name_and_joins_the_room_that_is_typed() {
     let mut client = Client::at_lobby(Lobby::default(), None);
     let offered = client.window.get_by_role_and_label(Role::TextInput, "Name").value().unwrap();
     assert_eq!(offered.split(' ').count(), 2);
-    fill(&mut client, "Name", "Ζωή Жук");
-    fill(&mut client, "Room", "Attic");
+    client.fill("Name", "Ζωή Жук");
+    client.fill("Room", "Attic");
     client.add_friend(Config::new("hobnob").room("attic"), None);
     client.press(Key::Enter);
     client.wait_for("Owl is here");
@@ -42,7 +33,7 @@ fn the_lobby_offers_a_name_and_joins_the_room_that_is_typed() {
 fn the_lobby_says_when_it_has_cut_a_name() {
     let mut client = Client::at_lobby(Lobby::default(), None);
     assert!(!client.shows("Only the first"));
-    fill(&mut client, "Name", "Maximiliane Featherstonehaugh");
+    client.fill("Name", "Maximiliane Featherstonehaugh");
     assert!(client.shows("Only the first 24 characters"));
 }
 
@@ -71,7 +62,7 @@ fn a_recent_room_is_one_click_away() {
 fn a_private_room_admits_only_its_secret_and_says_who_was_kept_out() {
     let mut client = Client::at_lobby(Lobby::default(), None);
     client.click("Private room");
-    fill(&mut client, "Secret", "hush");
+    client.fill("Secret", "hush");
     client.click("Play");
     client.add_friend(Config::new("hobnob").secret("shush"), None);
     client.wait_for("has a different secret");

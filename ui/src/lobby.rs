@@ -1,17 +1,19 @@
 //! The form that a player fills in before joining: who, where, and by which way in.
 
-use egui::{Button, CollapsingHeader, Event, Grid, Key, RichText, TextEdit, Ui, vec2};
+mod code;
+mod fields;
+
+use egui::{Button, CollapsingHeader, Color32, Event, Key, TextEdit, Ui};
 use hobnob_net::{BadInvite, Config, Invite, LanRoom, friendly_name};
 use hobnob_net::{MAX_NAME_CHARS, MAX_ROOM_CHARS};
 
+use self::fields::{MAX_PASTE_CHARS, field, main_button, note, rows, short_field};
 use crate::recent::{MadeSecrets, RecentRoom};
 use crate::roster::head_count;
 use crate::{is_struck, keyboard, theme};
 
 /// Rooms offered from the LAN, and from the past. More would push Play off the screen.
 const MAX_OFFERS: usize = 8;
-/// Room for any invite with a chat message around it, and for several addresses.
-const MAX_PASTE_CHARS: usize = 16 * 1024;
 
 /// The lobby's fields. Fill them from saved settings, and save them after Play.
 #[derive(Clone)]
@@ -26,7 +28,7 @@ pub struct Lobby {
     /// That secret. If it is blank a strong one is made, for an invite to carry, and the same
     /// one is used whenever a room of that name is played again.
     pub secret: String,
-    /// A pasted invite, which takes the place of the room and its secret.
+    /// A code or a pasted invite, which takes the place of the room and its secret.
     pub invite: String,
     /// Addresses of rendezvous nodes, with spaces between.
     pub rendezvous: String,
@@ -34,8 +36,14 @@ pub struct Lobby {
     pub recent: Vec<RecentRoom>,
     /// Public rooms to offer after those, of which only the name is known.
     pub recent_rooms: Vec<String>,
-    /// Why the last Play failed.
+    /// Why the last Play or Host failed.
     pub error: Option<String>,
+    /// Whether there is a Host button. Set it if your game shows the player
+    /// [`Room::code`](hobnob_net::Room::code), without which nobody could follow.
+    pub offers_host: bool,
+    /// Whether the player chose Host rather than Play, so that [`Self::apply`] makes a fresh room.
+    /// Once in it, clear this and put its code in [`Self::invite`], which then leads back there.
+    pub is_hosting: bool,
     made_secrets: MadeSecrets,
 }
 
@@ -51,6 +59,8 @@ impl Default for Lobby {
             recent: Vec::new(),
             recent_rooms: Vec::new(),
             error: None,
+            offers_host: false,
+            is_hosting: false,
             made_secrets: MadeSecrets::default(),
         }
     }
@@ -64,6 +74,9 @@ impl Lobby {
     pub fn apply(&self, config: Config) -> Result<Config, BadInvite> {
         let config = self.rendezvous.split_whitespace().fold(config, Config::rendezvous);
         let config = config.name(&self.name);
+        if self.is_hosting {
+            return Ok(config.host());
+        }
         Ok(match self.parsed_invite()? {
             Some(invite) => config.invite(&invite),
             None if !self.is_private => config.room(&self.room),
@@ -76,8 +89,9 @@ impl Lobby {
 
     /// What to keep, in order to come back to the room that the fields describe. `None` if the
     /// invite is damaged, or if the player typed a secret: that may be a password, so don't save it.
+    /// It is also `None` while [`Self::is_hosting`], since that room has no code yet.
     pub fn way_back(&self) -> Option<RecentRoom> {
-        let invite = self.parsed_invite().ok()?;
+        let invite = self.parsed_invite().ok().filter(|_| !self.is_hosting)?;
         let mut room = RecentRoom::named(invite.as_ref().map_or(&self.room, Invite::room));
         if invite.is_none() && self.is_private {
             let made = || self.made_secrets.find_or_make(&self.room, &self.recent);
@@ -89,7 +103,7 @@ impl Lobby {
     }
 
     /// Shows the form, with the rooms that [`LanRooms`](hobnob_net::LanRooms) has found, and
-    /// returns whether the player chose Play.
+    /// returns whether the player chose Play or Host.
     pub fn show(&mut self, ui: &mut Ui, lan: &[LanRoom]) -> bool {
         // What is typed here already tells which layout the keyboard has.
         keyboard::watch(ui);
@@ -98,43 +112,51 @@ impl Lobby {
         if is_idle {
             self.take_paste(ui);
         }
-        let invite = self.parsed_invite();
-        let is_invited = !matches!(invite, Ok(None));
-
-        Grid::new("lobby").num_columns(2).spacing(vec2(12.0, 8.0)).show(ui, |ui| {
-            short_field(ui, "Name", &mut self.name, MAX_NAME_CHARS);
-            if !is_invited {
-                self.room_fields(ui);
-            }
-            let paste = TextEdit::singleline(&mut self.invite).hint_text("Got one? Paste it here");
-            field(ui, "Invite", paste.char_limit(MAX_PASTE_CHARS));
-        });
-        match &invite {
-            Ok(None) => {}
-            Ok(Some(invite)) => {
-                let kind = if invite.secret().is_some() { "private room" } else { "room" };
-                ui.colored_label(theme::GREEN, format!("Invited to the {kind} {}", invite.room()));
-            }
-            Err(fault) => drop(ui.colored_label(theme::RED, fault.to_string())),
+        rows(ui, "name", |ui| short_field(ui, "Name", &mut self.name, MAX_NAME_CHARS));
+        let hosts = self.offers_host && self.host_button(ui);
+        let invite = code::show(ui, &mut self.invite, self.offers_host);
+        // Play stands right under whichever fields it acts on.
+        let is_invited = matches!(invite, Ok(Some(_)));
+        let mut is_clicked = is_invited && self.play_button(ui, theme::GOLD);
+        ui.separator();
+        if !is_invited {
+            rows(ui, "room", |ui| self.room_fields(ui));
         }
         let nodes = self.rendezvous.clone();
         self.offers(ui, lan);
         self.internet(ui, self.rendezvous != nodes);
+        if !is_invited {
+            let fill = if self.offers_host { theme::BLUE } else { theme::GOLD };
+            is_clicked = ui.add_enabled_ui(invite.is_ok(), |ui| self.play_button(ui, fill)).inner;
+        }
+
+        let plays = invite.is_ok() && (is_clicked || is_sent);
+        if hosts || plays {
+            self.is_hosting = hosts;
+        }
+        hosts || plays
+    }
+
+    fn host_button(&self, ui: &mut Ui) -> bool {
+        let is_invited = matches!(self.parsed_invite(), Ok(Some(_)));
+        let fill = if is_invited { theme::BLUE } else { theme::GOLD };
+        let is_clicked = main_button(ui, "Host", fill);
+        ui.vertical_centered(|ui| {
+            note(ui, "Opens a new private room, with a code for friends anywhere.")
+        });
+        ui.add_space(6.0);
+        is_clicked
+    }
+
+    fn play_button(&self, ui: &mut Ui, fill: Color32) -> bool {
         if let Some(error) = &self.error {
             ui.colored_label(theme::RED, error);
         }
-
-        ui.add_space(4.0);
-        let play =
-            Button::new(RichText::new("Play").size(20.0).color(theme::INK)).fill(theme::GOLD);
-        let is_clicked = ui.add_enabled_ui(invite.is_ok(), |ui| {
-            ui.add_sized(vec2(ui.available_width(), 40.0), play).clicked()
-        });
-        invite.is_ok() && (is_clicked.inner || is_sent)
+        main_button(ui, "Play", fill)
     }
 
     fn parsed_invite(&self) -> Result<Option<Invite>, BadInvite> {
-        Some(self.invite.trim()).filter(|paste| !paste.is_empty()).map(str::parse).transpose()
+        code::parse(&self.invite)
     }
 
     /// A paste that no field takes is surely an invite.
@@ -222,33 +244,17 @@ impl Lobby {
     }
 
     fn internet(&mut self, ui: &mut Ui, has_changed: bool) {
-        let header =
-            CollapsingHeader::new("Play over the internet").open(has_changed.then_some(true));
+        let (title, why) = match self.offers_host {
+            true => ("Advanced", "A rendezvous node helps homes that can't meet by themselves."),
+            false => {
+                ("Play over the internet", "Friends in other homes meet through a rendezvous node.")
+            }
+        };
+        let header = CollapsingHeader::new(title).open(has_changed.then_some(true));
         header.default_open(!self.rendezvous.is_empty()).show_unindented(ui, |ui| {
-            let why =
-                "Friends in other homes meet through a rendezvous node. Invites carry its address.";
-            ui.label(RichText::new(why).small().weak());
+            note(ui, &format!("{why} Long invites carry its address."));
             let address = TextEdit::singleline(&mut self.rendezvous).char_limit(MAX_PASTE_CHARS);
             ui.horizontal(|ui| field(ui, "Rendezvous", address.hint_text("/ip4/…/p2p/12D3Koo…")));
         });
-    }
-}
-
-/// A labelled row. Its ID is its label's, so that it keeps the focus when rows above it go.
-fn field(ui: &mut Ui, label: &str, edit: TextEdit<'_>) {
-    let name = ui.label(label);
-    let edit = edit.id(egui::Id::unique(("hobnob lobby", label)));
-    ui.add(edit.desired_width(f32::INFINITY).margin(6)).labelled_by(name.id);
-    ui.end_row();
-}
-
-/// A row that says so when it is full, since whatever else is typed or pasted is dropped.
-fn short_field(ui: &mut Ui, label: &str, text: &mut String, max_chars: usize) {
-    field(ui, label, TextEdit::singleline(text).char_limit(max_chars));
-    if text.chars().count() >= max_chars {
-        ui.label("");
-        let note = format!("Only the first {max_chars} characters are used.");
-        ui.label(RichText::new(note).small().color(theme::GOLD));
-        ui.end_row();
     }
 }

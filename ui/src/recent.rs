@@ -14,7 +14,7 @@ pub struct RecentRoom {
     pub name: String,
     /// The secret that the lobby made for it.
     pub secret: Option<Secret>,
-    /// The invite that the player came by.
+    /// The invite that the player came by, or the code of a hosted room.
     pub invite: Option<Invite>,
     /// Addresses of rendezvous nodes, beside any in the invite.
     pub rendezvous: Vec<String>,
@@ -28,6 +28,9 @@ impl RecentRoom {
 
     pub(crate) fn label(&self) -> String {
         match self.secret.as_ref().or(self.invite.as_ref().and_then(Invite::secret)) {
+            _ if self.invite.as_ref().is_some_and(Invite::is_code) => {
+                format!("{} (code)", self.name)
+            }
             Some(_) => format!("{} (private)", self.name),
             None => self.name.clone(),
         }

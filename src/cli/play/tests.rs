@@ -1,6 +1,7 @@
 //! The window on loopback, with a settings folder of its own: every way back to a room leads to
 //! the friend who is still there.
 
+use std::net::UdpSocket;
 use std::time::{Duration, Instant};
 
 use egui::{Event, Key, Role};
@@ -19,9 +20,10 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 type Window = Harness<'static, App<Network>>;
 
-/// A node, and one player's settings.
+/// A node, a DHT that never answers, and one player's settings.
 struct Evening {
     node: Node,
+    dht: UdpSocket,
     folder: TempDir,
     world: Arc<World>,
 }
@@ -29,7 +31,8 @@ struct Evening {
 impl Evening {
     fn new() -> Self {
         let node = Node::start(NodeConfig::new(Identity::generate()).listen(LOOPBACK)).unwrap();
-        Self { node, folder: tempfile::tempdir().unwrap(), world: Arc::new(World::town()) }
+        let dht = UdpSocket::bind("127.0.0.1:0").unwrap();
+        Self { node, dht, folder: tempfile::tempdir().unwrap(), world: Arc::new(World::town()) }
     }
 
     /// Starts the game afresh, at the lobby.
@@ -39,6 +42,7 @@ impl Evening {
 
     fn start_with(&self, mut join: JoinArgs) -> Window {
         (join.no_mdns, join.listen) = (true, vec![LOOPBACK.into()]);
+        join.dht_bootstrap = vec![self.dht.local_addr().unwrap().to_string()];
         let app = app(join, self.world.clone(), Some(self.folder.path().into()), false);
         let window =
             Harness::builder().with_size(SIZE).with_context_setup(hobnob_ui::theme::install);
@@ -49,7 +53,7 @@ impl Evening {
     fn host(&self) -> Window {
         let mut window = self.start();
         click(&mut window, "Private room");
-        click(&mut window, "Play over the internet");
+        click(&mut window, "Advanced");
         fill(&mut window, "Rendezvous", &self.node.addresses()[0]);
         click(&mut window, "Play");
         window
@@ -57,7 +61,7 @@ impl Evening {
 
     fn friend(&self, config: Config) -> Room {
         let config = config.name("Owl").local_discovery(false).listen(LOOPBACK);
-        let config = config.rendezvous(&self.node.addresses()[0]);
+        let config = config.rendezvous(&self.node.addresses()[0]).internet(false);
         Room::join(Session::configure(config, &self.world)).unwrap()
     }
 
@@ -89,10 +93,14 @@ fn leave(window: &mut Window) {
 
 /// The invite that the room's button copies, once it has one.
 fn copy_invite(window: &mut Window) -> hobnob_net::Invite {
+    copy(window, "Copy invite")
+}
+
+fn copy(window: &mut Window, button: &str) -> hobnob_net::Invite {
     let began = Instant::now();
     loop {
         window.run_steps(2);
-        window.query_all_by_label("Copy invite").take(1).for_each(|copy| copy.click_accesskit());
+        window.query_all_by_label(button).take(1).for_each(|copy| copy.click_accesskit());
         window.step();
         if let [egui::OutputCommand::CopyText(text)] = &window.output().platform_output.commands[..]
         {
@@ -129,6 +137,31 @@ fn the_host_of_a_private_room_gets_back_in_by_play_and_after_a_restart() {
         click(&mut window, "Play");
         assert_meets(&mut window, &mut owl);
     }
+}
+
+#[test]
+fn host_shows_a_code_that_leads_back_by_play_and_after_a_restart() {
+    let evening = Evening::new();
+    let mut join = JoinArgs::default();
+    join.rendezvous = evening.node.addresses().to_vec();
+    let mut window = evening.start_with(join);
+    click(&mut window, "Host");
+    let code = copy(&mut window, "Copy code");
+    let mut owl = evening.friend(Config::new(GAME).invite(&code));
+    assert_meets(&mut window, &mut owl);
+    leave(&mut window);
+    click(&mut window, "Play");
+    assert_meets(&mut window, &mut owl);
+
+    window = evening.start();
+    click(&mut window, &format!("{} (code)", code.room()));
+    click(&mut window, "Play");
+    assert_meets(&mut window, &mut owl);
+    leave(&mut window);
+    click(&mut window, "Host");
+    assert_ne!(copy(&mut window, "Copy code"), code);
+    let settings = Settings::parse(evening.saved().as_bytes()).unwrap();
+    assert!(settings.visits().len() == 2 && settings.recent_rooms.is_empty());
 }
 
 #[test]

@@ -1,0 +1,162 @@
+//! The invite panel: the room's code or its invite, and always who can use it.
+
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use egui::{Frame, RichText, Sides, Ui};
+use hobnob_net::{Audience, Invite, Reach, Verdict};
+use hobnob_ui::{Lobby, theme};
+
+use super::checks::{self, sentence};
+use crate::session::Handle;
+
+/// How long the panel says that it has copied something: time to read the sentence.
+const COPIED: Duration = Duration::from_secs(5);
+/// Three of the longest words fit on a line.
+const CODE_SIZE: f32 = 26.0;
+const WORDS_PER_LINE: usize = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Showing {
+    WhileAlone,
+    Always,
+    Never,
+}
+
+pub struct InvitePanel {
+    showing: Showing,
+    is_alone: bool,
+    is_in_game: Option<bool>,
+    is_host: bool,
+    lobby_offers_host: bool,
+    /// The button that was last clicked, and when by egui's clock.
+    copied: Option<(&'static str, f64)>,
+}
+
+impl InvitePanel {
+    /// For the room that `lobby` is about to join.
+    pub fn new(lobby: &Lobby) -> Self {
+        Self {
+            // A host may still be reading the code out when the first friend arrives.
+            showing: if lobby.is_hosting { Showing::Always } else { Showing::WhileAlone },
+            is_alone: true,
+            is_in_game: None,
+            is_host: lobby.is_hosting,
+            lobby_offers_host: lobby.offers_host,
+            copied: None,
+        }
+    }
+
+    /// Call it each frame. The panel makes way when the player walks into a game.
+    pub fn follow(&mut self, is_alone: bool, is_in_game: bool) {
+        self.is_alone = is_alone;
+        let has_entered = self.is_in_game.replace(is_in_game) == Some(false) && is_in_game;
+        if has_entered && self.showing == Showing::Always {
+            self.showing = Showing::WhileAlone;
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        match self.showing {
+            Showing::WhileAlone => self.is_alone && self.is_in_game != Some(true),
+            Showing::Always => true,
+            Showing::Never => false,
+        }
+    }
+
+    pub fn toggle(&mut self) {
+        self.showing = if self.is_open() { Showing::Never } else { Showing::Always };
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, handle: &Handle, room: &str) {
+        let is_seeking = self.is_alone && !self.is_host;
+        let title = if is_seeking { "Looking for others…" } else { "Invite friends" };
+        let title = |ui: &mut Ui| ui.label(RichText::new(title).heading().color(theme::GOLD));
+        if Sides::new().show(ui, title, |ui| ui.button("Hide").clicked()).1 {
+            self.showing = Showing::Never;
+        }
+        let (Some(reach), Some(invite)) = (handle.reach(), handle.invite()) else { return };
+        let code = handle.code();
+        match &code {
+            Some(code) => {
+                ui.label(match is_seeking {
+                    true => "Nobody else is here yet. The room's code is:",
+                    false => "Friends type this code in their lobby:",
+                });
+                spell_out(ui, code);
+                self.offer(ui, "Copy code", code, reach.code);
+            }
+            None => self.without_code(ui, &invite, &reach, room),
+        }
+        failures(ui, &reach);
+        checks::details(ui, "invite", |ui| {
+            if code.is_some() {
+                ui.label("The long invite also works in versions that know no codes.");
+                self.offer(ui, "Copy invite", &invite, reach.invite);
+                ui.separator();
+            }
+            for check in &reach.checks {
+                match check.verdict {
+                    Verdict::Fails => checks::particulars(ui, check),
+                    _ => checks::in_full(ui, check),
+                }
+            }
+        });
+    }
+
+    fn without_code(&mut self, ui: &mut Ui, invite: &Invite, reach: &Reach, room: &str) {
+        ui.label(match invite.secret() {
+            Some(_) => format!("The room “{room}” is private. Send a friend an invite to paste."),
+            None => format!(
+                "Friends on this network only need to start hobnob and play in “{room}”. Or send \
+                 them an invite to paste."
+            ),
+        });
+        self.offer(ui, "Copy invite", invite, reach.invite);
+        let is_local = matches!(reach.invite, Audience::ThisMachine | Audience::ThisNetwork);
+        if is_local && self.lobby_offers_host {
+            ui.label("To play with friends in other homes, leave this room and press Host.");
+        }
+    }
+
+    /// A button that copies `invite`, over the truth about who can use it.
+    fn offer(&mut self, ui: &mut Ui, label: &'static str, invite: &Invite, audience: Audience) {
+        let now = ui.time();
+        if ui.button(label).clicked() {
+            ui.copy_text(invite.to_string());
+            self.copied = Some((label, now));
+        }
+        self.copied.take_if(|(_, then)| now - *then >= COPIED.as_secs_f64());
+        let has_copied = self.copied.is_some_and(|(button, _)| button == label);
+        let color = match audience {
+            Audience::MostHomes | Audience::Anyone => theme::GREEN,
+            Audience::Finding => theme::MUTED,
+            _ => theme::GOLD,
+        };
+        let copied = if has_copied { "Copied. " } else { "" };
+        ui.colored_label(color, format!("{copied}{}", sentence(&audience.to_string())));
+    }
+}
+
+/// Large, and in two short lines, for reading aloud.
+fn spell_out(ui: &mut Ui, code: &Invite) {
+    let code = code.to_string();
+    let words: Vec<_> = code.split(' ').collect();
+    let lines: Vec<_> = words.chunks(WORDS_PER_LINE).map(|line| line.join("  ")).collect();
+    Frame::new().fill(theme::INK).corner_radius(6).inner_margin(8).show(ui, |ui| {
+        ui.vertical_centered(|ui| ui.label(RichText::new(lines.join("\n")).size(CODE_SIZE)));
+    });
+}
+
+fn failures(ui: &mut Ui, reach: &Reach) {
+    let between_homes = checks::trouble_between_homes(reach);
+    if let Some(check) = between_homes {
+        ui.separator();
+        checks::explain(ui, check);
+    }
+    for check in reach.failures().filter(|&check| Some(check) != between_homes) {
+        checks::finding(ui, check);
+    }
+}

@@ -1,0 +1,134 @@
+//! The invite panel and its cards, told of whatever network the test likes.
+
+use egui::OutputCommand;
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use hobnob_net::sim::Sim;
+use hobnob_net::{Config, Room};
+
+use super::*;
+use crate::session::{Runner, Session, WaysIn};
+use crate::window::cards::Cards;
+use crate::world::World;
+
+const WHY: &str = "Both routers are strict.";
+const ADDRESS: &str = "/ip4/192.0.2.7/udp/9";
+
+struct Screen {
+    window: Harness<'static, (Cards, Handle)>,
+    ways_in: WaysIn,
+}
+
+impl Screen {
+    fn new(is_hosting: bool) -> Self {
+        let config = if is_hosting { Config::new("g").host() } else { Config::new("g") };
+        let config = config.internet(false).local_discovery(false);
+        let real = Room::<()>::join(config.clone().listen("/ip4/127.0.0.1/udp/0/quic-v1")).unwrap();
+        let ways_in = WaysIn { reach: real.reach(), invite: real.invite(), code: real.code() };
+        let session = Session::new(Sim::new(1).join(config), World::town().into(), None);
+        let mut lobby = Lobby::default();
+        (lobby.offers_host, lobby.is_hosting) = (true, is_hosting);
+        let state = (Cards::new(InvitePanel::new(&lobby)), Runner::by_hand(session).1);
+        let show = |ui: &mut Ui, (cards, handle): &mut (Cards, Handle)| {
+            cards.show(ui, ui.max_rect(), handle, "den");
+        };
+        let window = Harness::builder().with_context_setup(theme::install);
+        let mut screen = Self { window: window.build_ui_state(show, state), ways_in };
+        screen.find(|_| {});
+        screen
+    }
+
+    fn find(&mut self, change: impl FnOnce(&mut Reach)) {
+        change(self.ways_in.reach.as_mut().unwrap());
+        self.window.state().1.set_ways_in(self.ways_in.clone());
+        self.window.run_steps(4);
+    }
+
+    fn fail_to_meet(&mut self) {
+        self.find(|reach| {
+            let check = &mut reach.checks[0];
+            (check.subject, check.verdict) = ("Friends elsewhere".into(), Verdict::Fails);
+            (check.finding, check.advice) = (WHY.into(), Some("turn on UPnP".into()));
+            check.details = Some(format!("no answer from {ADDRESS}"));
+        });
+    }
+
+    fn follow(&mut self, is_alone: bool, is_in_game: bool) {
+        self.window.state_mut().0.invite.follow(is_alone, is_in_game);
+        self.window.run_steps(4);
+    }
+
+    /// Returns what the click copied, if anything.
+    fn click(&mut self, label: &str) -> Option<String> {
+        self.window.get_by_label(label).click_accesskit();
+        self.window.step();
+        let copied = match &self.window.output().platform_output.commands[..] {
+            [OutputCommand::CopyText(text)] => Some(text.clone()),
+            _ => None,
+        };
+        self.window.run_steps(4);
+        copied
+    }
+
+    fn shows(&self, text: &str) -> bool {
+        self.window.query_all_by_label_contains(text).next().is_some()
+    }
+}
+
+#[test]
+fn the_code_and_the_long_invite_are_each_copied_with_who_can_use_them() {
+    let mut screen = Screen::new(true);
+    screen.find(|reach| (reach.code, reach.invite) = (Audience::Anyone, Audience::ThisNetwork));
+    let WaysIn { code, invite, .. } = screen.ways_in.clone();
+    let code = code.unwrap().to_string();
+    assert!(code.split(' ').all(|word| screen.shows(word)));
+    assert_eq!(screen.click("Copy code"), Some(code));
+    assert!(screen.shows(&format!("Copied. {}", Audience::Anyone)));
+
+    screen.click("Details");
+    assert_eq!(screen.click("Copy invite"), Some(invite.unwrap().to_string()));
+    assert!(screen.shows(&format!("Copied. {}", Audience::ThisNetwork)));
+    assert!(!screen.shows(&format!("Copied. {}", Audience::Anyone)));
+}
+
+#[test]
+fn an_invite_that_stays_on_the_lan_says_so_and_points_to_host() {
+    let mut screen = Screen::new(false);
+    screen.find(|reach| reach.invite = Audience::ThisNetwork);
+    screen.click("Copy invite").unwrap();
+    assert!(screen.shows(&format!("Copied. {}", Audience::ThisNetwork)));
+    assert!(screen.shows("press Host") && !screen.shows("Copy code"));
+    screen.find(|reach| reach.invite = Audience::Anyone);
+    assert!(!screen.shows("press Host"));
+}
+
+#[test]
+fn a_host_keeps_the_code_in_view_as_friends_arrive_until_it_enters_a_game() {
+    let mut screen = Screen::new(true);
+    screen.follow(false, false);
+    assert!(screen.shows("Copy code"));
+    screen.follow(false, true);
+    assert!(!screen.shows("Copy code"));
+}
+
+#[test]
+fn two_homes_that_cannot_meet_are_told_why_with_the_addresses_folded_away() {
+    for has_company in [false, true] {
+        let mut screen = Screen::new(false);
+        screen.follow(!has_company, false);
+        screen.fail_to_meet();
+        screen.window.get_by_label(WHY);
+        assert!(screen.shows("Turn on UPnP.") && !screen.shows(ADDRESS));
+        screen.click("Details");
+        assert!(screen.shows(ADDRESS));
+        if !has_company {
+            screen.click("Hide");
+        }
+        screen.click("Dismiss");
+        assert!(!screen.shows(WHY));
+
+        screen.find(|reach| reach.checks[0].verdict = Verdict::Trying);
+        screen.fail_to_meet();
+        assert!(screen.shows(WHY), "the next friend's trouble is news");
+    }
+}

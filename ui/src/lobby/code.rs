@@ -1,0 +1,59 @@
+//! The one field for a code or an invite, and what the lobby makes of it.
+
+use egui::{TextEdit, Ui};
+use hobnob_net::{BadInvite, Invite};
+
+use super::fields::{MAX_PASTE_CHARS, field, has_focus, note, rows};
+use crate::theme;
+
+const WORDS: usize = 6;
+const SHARING: &str = "Hosting or using a code publishes your internet address in the public \
+    BitTorrent DHT, and asks your router to open a port. Names, chat and the secret are not \
+    published.";
+
+pub fn parse(text: &str) -> Result<Option<Invite>, BadInvite> {
+    Some(text.trim()).filter(|text| !text.is_empty()).map(str::parse).transpose()
+}
+
+/// A game with no Host button has no codes to speak of, though the field takes one.
+pub fn show(ui: &mut Ui, text: &mut String, has_codes: bool) -> Result<Option<Invite>, BadInvite> {
+    let (label, hint) = match has_codes {
+        true => ("Code", "Type a friend's code, or paste an invite"),
+        false => ("Invite", "Got one? Paste it here"),
+    };
+    let edit = TextEdit::singleline(text).hint_text(hint).char_limit(MAX_PASTE_CHARS);
+    rows(ui, "invite", |ui| field(ui, label, edit));
+    let invite = parse(text);
+    let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).count();
+    let remark = match &invite {
+        Ok(invite) => invite.as_ref().map(|invite| (theme::GREEN, welcome(invite))),
+        // A code that is still being typed is no slip yet.
+        Err(BadInvite::NotAnInvite | BadInvite::Misspelt)
+            if has_codes && has_focus(ui, label) && words < WORDS =>
+        {
+            Some((theme::MUTED, format!("A code has six words. That is {words} so far.")))
+        }
+        Err(fault) => Some((theme::RED, fault.to_string())),
+    };
+    if let Some((color, remark)) = remark {
+        ui.horizontal_wrapped(|ui| {
+            ui.colored_label(color, remark);
+            if ui.small_button("Clear").clicked() {
+                text.clear();
+            }
+        });
+    }
+    if has_codes || matches!(&invite, Ok(Some(invite)) if invite.is_code()) {
+        note(ui, SHARING);
+    }
+    invite
+}
+
+/// Spells a code out, since it may have been corrected.
+fn welcome(invite: &Invite) -> String {
+    match invite.secret() {
+        _ if invite.is_code() => format!("Play joins “{invite}”"),
+        Some(_) => format!("Invited to the private room {}", invite.room()),
+        None => format!("Invited to the room {}", invite.room()),
+    }
+}
