@@ -16,8 +16,8 @@ pub const ONLY_UPNP: &str = "udp dport 5351 drop";
 
 /// Each protocol, and a firewall rule that drops the other two.
 pub const PROTOCOLS: [(&str, &str); 3] = [
-    ("PCP", "udp dport 1900 drop"),
-    // It shares a port with PCP, and a packet starts with its version.
+    // These two share a port, and a packet starts with its version.
+    ("PCP", "udp dport 1900 drop; udp dport 5351 @th,64,8 0 drop"),
     ("NAT-PMP", "udp dport 1900 drop; udp dport 5351 @th,64,8 2 drop"),
     ("UPnP", ONLY_UPNP),
 ];
@@ -64,13 +64,13 @@ impl<'a> Miniupnpd<'a> {
     }
 
     /// The outside ports that it passes on.
-    pub fn ports(&self) -> Vec<u16> {
+    fn ports(&self) -> Vec<u16> {
         let rules = self.router.run("nft list chain inet upnp mapped");
         let port = |rule: &str| rule.split_once("dport ")?.1.split(' ').next()?.parse().ok();
         rules.lines().filter_map(port).collect()
     }
 
-    /// Waits until it passes this many ports on.
+    /// Waits until it passes this many ports on. No lease runs out in that time.
     #[track_caller]
     pub fn holds(&self, count: usize) -> Vec<u16> {
         let ports = eventually(|| Some(self.ports()).filter(|ports| ports.len() == count));

@@ -20,7 +20,7 @@ fn a_port_mapped_by_each_protocol_lets_a_randomising_nat_in_and_is_removed_on_le
         router.holds(1);
         host.signal("TERM");
         assert_eq!(host.exit_code(), Some(0));
-        assert_eq!(router.ports(), [0; 0], "{protocol}");
+        router.holds(0);
     }
 }
 
@@ -157,6 +157,6 @@ fn doctor_names_the_protocol_that_opened_a_port_and_gives_the_port_back() {
         assert_eq!(doctor.exit_code(), Some(0), "{}", doctor.story());
         prints(&doctor, &format!("ok   Port mapping: the router opened {}:", home.router.ip));
         prints(&doctor, &format!("by {protocol}"));
-        assert_eq!(router.ports(), [0; 0], "{protocol}");
+        router.holds(0);
     }
 }
