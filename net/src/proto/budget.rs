@@ -23,7 +23,7 @@ const LONGEST_BACKLOG: Duration = Duration::from_millis(400);
 pub(super) enum Priority {
     Message,
     Bulk,
-    /// What we sign for players who have no link to us.
+    /// What we sign for players who have no link to us, and what we pass on for others.
     Forwarded,
     Handshake,
     /// Telling others who is here, which anyone else can do too.

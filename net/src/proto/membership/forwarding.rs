@@ -36,6 +36,8 @@ const CROWD_DIAL_GRACE: Duration = Duration::from_secs(3);
 const SOUGHT_AT_ONCE: usize = 8;
 /// A request to forward holds for this long, and is renewed for as long as it is needed.
 const LEASE: Duration = Duration::from_secs(2);
+/// However full our line is, a listener hears each author this often, and so does not fade it.
+const LONGEST_SKIP: Duration = Duration::from_secs(1);
 /// A packet that is older than this by the room's clock says nothing about who is alive.
 const FRESH: Duration = Duration::from_millis(2500);
 
@@ -46,8 +48,8 @@ type Rumours = BTreeMap<PlayerId, Rumour>;
 
 #[derive(Default)]
 pub(in crate::proto) struct Forwarding {
-    /// For each author and the listener to whom we forward its packets, until when.
-    leases: BTreeMap<(PlayerId, PlayerId), Instant>,
+    /// For each author and the listener to whom we forward its packets.
+    leases: BTreeMap<(PlayerId, PlayerId), Lease>,
     /// For each author, what we have forwarded, and when we last asked it for copies.
     authors: BTreeMap<PlayerId, (Budget, Cooldown)>,
     /// For each helper that wants signed copies of our own packets, until when.
@@ -55,6 +57,13 @@ pub(in crate::proto) struct Forwarding {
     /// Until then our last requests may still be answered.
     asked_until: Instant,
     turn: usize,
+}
+
+#[derive(Default)]
+struct Lease {
+    until: Instant,
+    /// When a position last found room on a line that has a limit.
+    passed: Instant,
 }
 
 /// Who we are and what the room's clock reads, for a signature.
@@ -206,7 +215,7 @@ impl Forwarding {
             {
                 return cx.discard(listener, DropReason::TableFull);
             }
-            self.leases.insert((author, listener), cx.expiry_after(LEASE));
+            self.leases.entry((author, listener)).or_default().until = cx.expiry_after(LEASE);
             if self.authors.entry(author).or_default().1.is_ready(cx.now, LEASE / 4) {
                 cx.send(author, &Packet::Copy(()));
             }
@@ -251,7 +260,26 @@ impl Forwarding {
             return cx.strike(author, DropReason::Forged);
         }
         let (delivery, bytes) = (delivery_of_signed(&signed.packet), Arc::<[u8]>::from(bytes));
+        if cx.budget.limit().is_some() && Packet::delivery_of(&signed.packet) == Delivery::Latest {
+            listeners.shuffle(&mut cx.rng);
+            listeners.retain(|&to| self.is_worth_the_line(cx, (author, to), &signed.packet));
+        }
         listeners.into_iter().for_each(|to| cx.output(Output::Send(to, delivery, bytes.clone())));
+    }
+
+    /// Others' positions get what our own leave of the line. A few are heartbeats, and always go.
+    fn is_worth_the_line(
+        &mut self,
+        cx: &mut Context,
+        pair: (PlayerId, PlayerId),
+        packet: &[u8],
+    ) -> bool {
+        let Some(lease) = self.leases.get_mut(&pair) else { return can_spare_a_copy(cx, packet) };
+        let is_sent = can_spare_a_copy(cx, packet) || cx.now - lease.passed >= LONGEST_SKIP;
+        if is_sent {
+            lease.passed = cx.now;
+        }
+        is_sent
     }
 
     pub fn on_member_removed(&mut self, id: PlayerId) {
@@ -259,7 +287,7 @@ impl Forwarding {
     }
 
     pub fn expire(&mut self, cx: &mut Context) {
-        self.leases.retain(|_, until| cx.keeps(*until));
+        self.leases.retain(|_, lease| cx.keeps(lease.until));
         self.helpers.retain(|_, until| cx.keeps(*until));
     }
 }

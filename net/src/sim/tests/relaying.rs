@@ -34,7 +34,10 @@ fn a_helper_on_a_thin_line_keeps_its_own_play_smooth_and_the_room_whole() {
         lags.sort();
         lags[lags.len() * 95 / 100]
     });
-    assert!(of_helper <= 6 && of_others <= 30, "{of_helper} and {of_others} ticks late");
+    println!(
+        "95% of the time, the helper is {of_helper} ticks late at most, and others {of_others}"
+    );
+    assert!(of_helper <= 6 && of_others <= 15);
     assert!(!party.has_lost_anyone());
 }
 
