@@ -23,6 +23,8 @@ pub enum Audience {
     ThisMachine,
     /// Those on one of our own networks.
     ThisNetwork,
+    /// Those on our networks. We don't list the room on the internet, but another member may.
+    ThroughOthers,
     /// Those on our networks, and we don't know yet about the rest.
     Finding,
     /// Only homes that have an open port, or IPv6 as we do.
@@ -38,6 +40,10 @@ impl fmt::Display for Audience {
         f.write_str(match self {
             Self::ThisMachine => "It works only on this computer.",
             Self::ThisNetwork => "It works only on this network, and not in other homes.",
+            Self::ThroughOthers => {
+                "It works on this network. In other homes it works only while the host, or \
+                 someone who came by the code, is here."
+            }
             Self::Finding => "It works on this network. Still checking for other homes.",
             Self::FewHomes => "It works on this network, but only in some other homes.",
             Self::MostHomes => "It works on this network, and in most other homes.",

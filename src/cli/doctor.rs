@@ -40,7 +40,7 @@ pub struct DoctorArgs {
 pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
     let stop = Stop::on_signal()?;
     let (settings, settings_error) = Settings::load();
-    if join.rendezvous.is_empty() && join.invite.is_empty() {
+    if join.rendezvous.is_empty() && (join.invite.is_empty() || join.has_code()) {
         join.rendezvous = settings.rendezvous;
         if !join.rendezvous.is_empty() {
             let _unheard =

@@ -124,8 +124,12 @@ impl JoinArgs {
 
     /// Whether the flags call for the DHT and port mapping.
     pub fn uses_internet(&self) -> bool {
-        let has_code = matches!(self.parsed_invite(), Ok(Some(invite)) if invite.is_code());
-        self.host || self.internet || has_code
+        self.host || self.internet || self.has_code()
+    }
+
+    /// Whether `--invite` gives a code, which names no way in as a long invite does.
+    pub fn has_code(&self) -> bool {
+        matches!(self.parsed_invite(), Ok(Some(invite)) if invite.is_code())
     }
 
     /// The world that `--map` names.

@@ -21,7 +21,7 @@ use crate::world::World;
 #[command(after_help = "Examples:
   hobnob play --room friends --name Fox
   hobnob play --host
-  hobnob play --invite maple otter lamp river toast fig
+  hobnob play --invite melon otter lamp river tulip camel
   hobnob play --invite TICKET")]
 pub struct PlayArgs {
     #[command(flatten)]

@@ -10,6 +10,7 @@ mod dht;
 mod dial;
 mod driver;
 mod error;
+mod firewall;
 mod guard;
 mod interfaces;
 mod internet;

@@ -47,6 +47,7 @@ pub(in crate::p2p) struct Dht {
     lookups: FuturesUnordered<BoxFuture<'static, Vec<SocketAddr>>>,
     /// For IPv4, and for IPv6.
     searches: [Search; 2],
+    wants_ipv6: bool,
     next_entry: Instant,
     retry: Duration,
     next_tick: Instant,
@@ -67,6 +68,7 @@ impl Dht {
             routers,
             lookups,
             searches,
+            wants_ipv6: false,
             next_entry,
             retry: FIRST_RETRY,
             next_tick,
@@ -74,13 +76,18 @@ impl Dht {
     }
 
     /// We are on another network, where nothing that we knew holds.
-    pub fn restart(&mut self) {
-        self.searches = [self.key; 2].map(Search::new);
+    pub fn restart(&mut self, has_public_ipv6: bool) {
+        (self.searches, self.wants_ipv6) = ([self.key; 2].map(Search::new), has_public_ipv6);
         (self.next_entry, self.retry) = (Instant::START, FIRST_RETRY);
     }
 
     pub fn is_listed(&self) -> bool {
         self.searches.iter().any(Search::is_listed)
+    }
+
+    /// Whether a listing is more than one node's word.
+    pub fn confirms(&self, listed: SocketAddr) -> bool {
+        self.searches[usize::from(listed.is_ipv6())].confirms(listed.ip())
     }
 
     /// In IPv4, and in IPv6.
@@ -111,7 +118,8 @@ impl Dht {
         }
         if now >= self.next_entry && self.lookups.is_empty() {
             self.next_entry = now + self.retry;
-            if !self.searches.iter().any(Search::is_complete) {
+            let [has_ipv4, has_ipv6] = self.searches.each_ref().map(Search::is_complete);
+            if !has_ipv4 || self.wants_ipv6 && !has_ipv6 {
                 self.retry = LAST_RETRY.min(self.retry * 2);
                 self.lookups.extend(self.routers.iter().map(|it| resolve(it.clone()).boxed()));
             }
@@ -120,7 +128,9 @@ impl Dht {
             tracing::debug!(?routers, "entering the DHT");
             self.next_tick = now;
             for (search, is_ipv6) in self.searches.iter_mut().zip([false, true]) {
-                search.enter(routers.iter().copied().filter(|at| at.is_ipv6() == is_ipv6));
+                if !search.is_complete() {
+                    search.enter(routers.iter().copied().filter(|at| at.is_ipv6() == is_ipv6));
+                }
             }
         }
         if now >= self.next_tick {

@@ -5,6 +5,7 @@
 
 mod client;
 mod krpc;
+mod rank;
 mod search;
 #[cfg(test)]
 mod tests;

@@ -5,10 +5,12 @@
 //! only a few others.
 
 use std::cmp::Reverse;
-use std::net::SocketAddr;
+use std::collections::BTreeSet;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-use super::krpc::{Answer, ID_BYTES, Id, Query, Transaction};
+use super::krpc::{Answer, Id, Query, Transaction};
+use super::rank::Rank;
 use crate::address::{Socket, Transport, Way, is_public};
 use crate::proto::{Budget, Instant, Rate};
 
@@ -44,7 +46,7 @@ pub(in crate::p2p) struct Seen {
 
 struct Node {
     at: SocketAddr,
-    distance: Id,
+    rank: Rank,
     asked: Option<(Transaction, Instant)>,
     /// Queries since its last answer.
     misses: u8,
@@ -53,6 +55,8 @@ struct Node {
     referred: Option<Instant>,
     announced: Option<Announcement>,
     has_listed_us: bool,
+    /// Those in its last answer.
+    homes: BTreeSet<IpAddr>,
 }
 
 struct Announcement {
@@ -64,6 +68,12 @@ struct Announcement {
 }
 
 impl Node {
+    fn new(at: SocketAddr, rank: Rank) -> Self {
+        let (asked, misses, token, seen_as, referred, announced, has_listed_us, homes) =
+            Default::default();
+        Self { at, rank, asked, misses, token, seen_as, referred, announced, has_listed_us, homes }
+    }
+
     fn is_dead(&self) -> bool {
         self.misses >= MAX_MISSES
     }
@@ -95,7 +105,7 @@ impl Node {
 pub(super) struct Search {
     me: Id,
     key: Id,
-    /// The nearest first.
+    /// The best first.
     nodes: Vec<Node>,
     queries: Budget,
     first_answer: Option<Instant>,
@@ -112,7 +122,7 @@ impl Search {
     pub fn enter(&mut self, routers: impl Iterator<Item = SocketAddr>) {
         self.nodes.retain(|node| !node.is_dead() && (node.is_live() || node.referred.is_none()));
         // Until it has told us its ID, a router counts as nearest, so that it is asked.
-        routers.for_each(|at| self.add(at, [0; ID_BYTES]));
+        routers.for_each(|at| self.add(at, Rank::default()));
     }
 
     pub fn is_listed(&self) -> bool {
@@ -122,6 +132,11 @@ impl Search {
     /// Whether we have as many nodes as keep a key.
     pub fn is_complete(&self) -> bool {
         self.nearest().count() == NEAREST
+    }
+
+    /// Whether more than one node lists this home. Its port may differ at each.
+    pub fn confirms(&self, home: IpAddr) -> bool {
+        self.nearest().filter(|node| node.homes.contains(&home)).count() > 1
     }
 
     pub fn seen(&self) -> Option<Seen> {
@@ -147,8 +162,9 @@ impl Search {
         }
         node.asked.filter(|(asked, _)| *asked == transaction && node.misses > 0)?;
         (node.misses, node.token, node.seen_as) = (0, answer.token, answer.seen_as);
+        node.homes = answer.peers.iter().map(SocketAddr::ip).collect();
         if node.referred.is_none() {
-            node.distance = distance(&id, &self.key);
+            node.rank = Rank::of(&id, from.ip(), &self.key);
         }
         if node.referred.is_some_and(|at| now - at < REFERRALS_EVERY) {
             answer.nodes.clear();
@@ -156,13 +172,14 @@ impl Search {
             node.referred = Some(now);
         }
         self.first_answer.get_or_insert(now);
-        self.nodes.sort_by_key(|node| node.distance);
+        self.nodes.sort_by_key(|node| node.rank);
         for (id, at) in answer.nodes.into_iter().filter(|it| may_name(from, it.1)).take(NEAREST) {
-            self.add(at, distance(&id, &self.key));
+            self.add(at, Rank::of(&id, at.ip(), &self.key));
         }
         let is_ours = |at: &SocketAddr| {
             let is_our_ip = self.seen().is_some_and(|seen| seen.at.ip() == at.ip());
-            is_our_ip && self.nodes.iter().any(|node| node.seen_as == Some(*at))
+            answer.seen_as == Some(*at)
+                || is_our_ip && self.nodes.iter().any(|node| node.seen_as == Some(*at))
         };
         answer.peers.retain(|&at| may_name(from, at) && !is_ours(&at));
         Some(answer.peers)
@@ -221,26 +238,13 @@ impl Search {
         self.nodes.iter().filter(|node| node.is_live()).take(NEAREST)
     }
 
-    fn add(&mut self, at: SocketAddr, distance: Id) {
+    fn add(&mut self, at: SocketAddr, rank: Rank) {
         // One host could otherwise pose as all of the nearest nodes.
         let is_known = |node: &Node| node.at == at || node.at.ip() == at.ip() && is_public(at.ip());
         if self.nodes.iter().any(is_known) {
             return;
         }
-        let (asked, misses, token, seen_as, referred, announced, has_listed_us) =
-            Default::default();
-        let node = Node {
-            at,
-            distance,
-            asked,
-            misses,
-            token,
-            seen_as,
-            referred,
-            announced,
-            has_listed_us,
-        };
-        self.nodes.insert(self.nodes.partition_point(|node| node.distance < distance), node);
+        self.nodes.insert(self.nodes.partition_point(|node| node.rank < rank), Node::new(at, rank));
         if self.nodes.len() > MAX_NODES {
             let spare = self.nodes.iter().rposition(Node::is_dead);
             let spare = spare.or_else(|| self.nodes.iter().rposition(|node| !node.is_live()));
@@ -250,10 +254,6 @@ impl Search {
             self.nodes.remove(spare.filter(|_| !is_crowded).unwrap_or(MAX_NODES));
         }
     }
-}
-
-fn distance(id: &Id, key: &Id) -> Id {
-    std::array::from_fn(|at| id[at] ^ key[at])
 }
 
 /// A node on the internet can't point us into a private network, and no other can point us at this machine.

@@ -2,12 +2,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use bendy::decoding::FromBencode;
+use bendy::decoding::{Decoder, FromBencode};
 use bendy::value::Value;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::krpc::{Answer, Id, Query};
+use super::rank::start_of_id;
 use super::search::Search;
 use crate::proto::Instant;
 
@@ -63,6 +64,8 @@ enum Manner {
     Dead,
     /// It names nodes that don't exist, nearer than any real one, and misreports our address.
     Lying,
+    /// It claims an ID beside the key, names its like, and lists a peer that nobody else does.
+    Posing,
 }
 
 /// Each node knows eight others at each distance, as in Kademlia.
@@ -79,8 +82,16 @@ impl Network {
     fn new(seed: u64, size: u32, manner: impl Fn(u32) -> Manner) -> Self {
         let mut rng = StdRng::seed_from_u64(seed);
         let place = |number| SocketAddr::from((Ipv4Addr::from_bits(0xC612_0000 + number), 6881));
-        let nodes =
-            (0..size).map(|number| (place(number), (rng.random(), manner(number)))).collect();
+        let node = |number| {
+            let (at, mut id): (SocketAddr, Id) = (place(number), rng.random());
+            let start = start_of_id(at.ip(), id[19]);
+            // As in the public DHT, many honest nodes don't keep to BEP 42.
+            if number % 5 < 3 {
+                id[..4].copy_from_slice(&start.to_be_bytes());
+            }
+            (at, (id, manner(number)))
+        };
+        let nodes = (0..size).map(node).collect();
         Self { nodes, listed: BTreeMap::new(), rng, now: Instant::START, queries: 0 }
     }
 
@@ -100,6 +111,12 @@ impl Network {
             answer.nodes = (0..50).map(&mut fake).collect();
             answer.peers = ["192.168.1.1:8080", "127.0.0.1:8080", "192.0.2.9:22"].map(at).into();
             return Some(Answer { seen_as: Some(at("192.0.2.66:6666")), ..answer });
+        }
+        if manner == Manner::Posing {
+            let others = self.nodes.iter().filter(|(_, (_, manner))| *manner == Manner::Posing);
+            answer.nodes = others.map(|(at, _)| (KEY, *at)).take(8).collect();
+            answer.peers = vec![SocketAddr::new(node.ip(), 9999)];
+            return Some(Answer { id: Some(KEY), seen_as: Some(from), ..answer });
         }
         let listed = self.listed.entry(node).or_default();
         listed.extend(
@@ -131,9 +148,9 @@ impl Network {
             search.poll(self.now, STEP * 10, mapped, |to, packet| sent.push((to, packet.to_vec())));
             (self.now, self.queries) = (self.now + STEP, self.queries + sent.len());
             for (node, packet) in sent {
-                let Ok(Value::Dict(query)) = Value::from_bencode(&packet) else {
-                    panic!("malformed")
-                };
+                let mut decoder = Decoder::new(&packet);
+                let query = Value::decode_bencode_object(decoder.next_object().unwrap().unwrap());
+                let Ok(Value::Dict(query)) = query else { panic!("malformed") };
                 let Value::Dict(arguments) = &query[&b"a"[..]] else { panic!("no arguments") };
                 let port = match arguments.get(&b"port"[..]) {
                     Some(&Value::Integer(port)) => Some(port),
@@ -161,6 +178,20 @@ fn two_homes_find_each_other_though_a_third_of_the_nodes_are_dead_or_lie() {
         assert_eq!(dht.run(20, &mut guest, |_| homes[1], None), [homes[0]].into(), "seed {seed}");
         assert_eq!(dht.run(8, &mut host, |_| homes[0], None), [homes[1]].into(), "seed {seed}");
         assert!(host.is_listed() && dht.queries < 700, "seed {seed}: {}", dht.queries);
+    }
+}
+
+#[test]
+fn nodes_that_pose_as_the_nearest_keep_nobody_apart_and_their_word_alone_is_not_taken() {
+    let homes = [at("203.0.113.1:4000"), at("203.0.113.2:5000")];
+    for seed in 0..6 {
+        let manner = |number| if number % 7 == 3 { Manner::Posing } else { Manner::Honest };
+        let mut dht = Network::new(seed, 1000, manner);
+        let [mut host, mut guest] = [dht.enter(), dht.enter()];
+        dht.run(20, &mut host, |_| homes[0], None);
+        let mut found = dht.run(20, &mut guest, |_| homes[1], None);
+        found.retain(|peer| guest.confirms(peer.ip()));
+        assert_eq!(found, [homes[0]].into(), "seed {seed}");
     }
 }
 

@@ -2,7 +2,10 @@
 
 use std::net::SocketAddr;
 
+use crate::p2p::firewall::System;
 use crate::{Audience, Check, Verdict};
+
+const FRIENDS: &str = "Friends elsewhere";
 
 const WHAT_TO_TRY: &str = "turn on UPnP in the router of either home, or have a friend in a third \
     home join too, who can then pass your play along; on a phone's hotspot or a VPN, try without it";
@@ -27,6 +30,8 @@ pub(super) enum Friends {
     Missing,
     Calling,
     Unreachable(SocketAddr),
+    /// Unreachable too, and behind the same NAT as we are, which may not pass packets back in.
+    AtOurAddress(SocketAddr),
 }
 
 pub(super) struct Standing {
@@ -84,7 +89,7 @@ impl Standing {
     }
 
     pub fn of_friends(&self) -> Option<Check> {
-        let check = |verdict, finding: &str| Check::new("Friends elsewhere", verdict, finding);
+        let check = |verdict, finding: &str| Check::new(FRIENDS, verdict, finding);
         Some(match self.friends {
             Friends::NoneWaiting => return None,
             Friends::Missing if !self.is_listed => return None,
@@ -95,14 +100,63 @@ impl Standing {
             Friends::Missing => check(Verdict::Trying, "looking for them"),
             Friends::Calling => check(Verdict::Trying, "calling them"),
             Friends::Unreachable(at) => {
-                let why = match self.router {
-                    Some(Router::Strict) => "the router in this home is too strict",
-                    _ => "unless they have left, the router in their home is too strict",
-                };
-                let finding = format!("someone in another home can't get through to you: {why}");
-                let details = format!("{finding} (no answer from {at})");
-                check(Verdict::Fails, &finding).detail(details).advise(WHAT_TO_TRY)
+                let (why, advice) = self.obstacle(System::OURS);
+                let finding = format!(
+                    "someone in another home can't get through to you: unless they have left, {why}"
+                );
+                unanswered(&finding, at).advise(&advice)
             }
+            Friends::AtOurAddress(at) => unanswered(
+                "nobody has got through, though someone is listed at your own internet address",
+                at,
+            )
+            .advise(
+                "that may be you, from an earlier visit; if it is a friend who shares your \
+                 provider or your building, have someone in a third home join too",
+            ),
         })
+    }
+
+    fn obstacle(&self, system: System) -> (&'static str, String) {
+        match self.router {
+            // Any router lets its players dial an open port.
+            Some(Router::Mapped | Router::None) => {
+                ("a firewall at this end is in the way", system.way_through("this game's UDP port"))
+            }
+            Some(Router::Strict) => ("the router in this home is too strict", WHAT_TO_TRY.into()),
+            _ => ("the router in their home is too strict", WHAT_TO_TRY.into()),
+        }
+    }
+}
+
+fn unanswered(finding: &str, at: SocketAddr) -> Check {
+    Check::new(FRIENDS, Verdict::Fails, finding).detail(format!("{finding} (no answer from {at})"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_friend_who_cant_get_in_is_put_down_to_what_can_be_in_the_way() {
+        let at = "192.0.2.1:4000".parse().unwrap();
+        let behind = |router| Standing {
+            is_listed: true,
+            is_overdue: true,
+            router: Some(router),
+            seen_as: [None; 2],
+            friends: Friends::Unreachable(at),
+        };
+        for (router, cause) in [
+            (Router::Mapped, "a firewall at this end"),
+            (Router::None, "a firewall at this end"),
+            (Router::Steady, "the router in their home"),
+            (Router::Strict, "the router in this home"),
+        ] {
+            let finding = behind(router).of_friends().unwrap().finding;
+            assert!(finding.contains(&format!("unless they have left, {cause}")), "{finding}");
+            assert!(!finding.contains("192.0.2.1"));
+        }
+        assert!(behind(Router::Mapped).obstacle(System::Windows).1.contains("Windows Firewall"));
     }
 }

@@ -64,7 +64,7 @@ impl Internet {
             [false, true].map(|v6| quic.clone().map(|it| it.at).find(|at| at.is_ipv6() == v6));
         if inside != self.inside {
             (self.inside, self.since) = (inside, self.shared.now());
-            self.dht.restart();
+            self.dht.restart(inside[1].is_some_and(|at| is_public(at.ip())));
         }
         self.mapping.follow(match inside[0] {
             Some(SocketAddr::V4(at)) if at.ip().is_private() => Some(at),
@@ -125,24 +125,25 @@ impl Internet {
         let unanswered: Vec<(SocketAddr, Instant)> =
             peer.unanswered_listings().filter_map(|(it, since)| Some((at(it)?, since))).collect();
         let of_members = peer.member_addresses().take_while(|_| !unanswered.is_empty());
-        let ours = self.outside().map(|socket| socket.at);
-        let homes: BTreeSet<IpAddr> =
-            of_members.filter_map(at).chain(ours).map(|it| it.ip()).collect();
+        let mut homes: BTreeSet<IpAddr> = of_members.filter_map(at).map(|it| it.ip()).collect();
         let is_alone = peer.head_count() == 1;
         drop(peer);
 
+        let ours = Vec::from_iter(self.outside().map(|socket| socket.at.ip()));
+        homes.extend(ours.iter().filter(|_| !is_alone));
         self.is_expecting &= is_alone;
         let is_explained =
             |at: &SocketAddr| homes.contains(&at.ip()) || self.explained.contains(at);
         self.explained = unanswered.iter().map(|(at, _)| *at).filter(is_explained).collect();
         // What was listed before we came may be players who have left.
         let is_news = |since: Instant| since - self.since > PATIENCE && now - since < REPORTED_FOR;
-        let waiting = unanswered
-            .iter()
-            .filter(|(at, since)| !self.explained.contains(at) && (is_alone || is_news(*since)));
-        match waiting.min_by_key(|(_, since)| *since) {
-            Some(&(at, since)) if now - since >= PATIENCE => Friends::Unreachable(at),
-            Some(_) => Friends::Calling,
+        let waiting = unanswered.iter().filter(|&&(at, since)| {
+            !self.explained.contains(&at) && (is_alone || is_news(since)) && self.dht.confirms(at)
+        });
+        match waiting.min_by_key(|(at, since)| (ours.contains(&at.ip()), *since)) {
+            Some((_, since)) if now - *since < PATIENCE => Friends::Calling,
+            Some(&(at, _)) if ours.contains(&at.ip()) => Friends::AtOurAddress(at),
+            Some(&(at, _)) => Friends::Unreachable(at),
             None if self.is_expecting => Friends::Missing,
             None => Friends::NoneWaiting,
         }

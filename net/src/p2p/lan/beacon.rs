@@ -15,9 +15,10 @@ use tokio::time::Instant;
 
 use super::announcement::{Announcement, Listing, Packet, Question};
 use super::multicast::{Multicast, Scope};
-use super::obstacle::{Finding, System};
+use super::obstacle::Finding;
 use super::socket::Arrival;
 use crate::address::{Socket, Way};
+use crate::p2p::firewall::System;
 use crate::p2p::shared::Shared;
 use crate::p2p::{interfaces, whereabouts};
 use crate::proto::{Input, Source, VERSION};
@@ -138,7 +139,7 @@ impl Beacons {
 
     pub fn check(&self, now: Instant) -> Check {
         let lan = self.beacons.as_ref().map(|[lan, _]| lan);
-        System::OURS.explain(lan.map_or(Finding::Off, |lan| lan.finding(now)))
+        lan.map_or(Finding::Off, |lan| lan.finding(now)).explain(System::OURS)
     }
 }
 

@@ -23,6 +23,9 @@ const OTHER_PORTS: usize = 3;
 /// The ports that no service is registered on.
 const FREE_PORTS: RangeInclusive<u16> = 49152..=65535;
 
+/// The only lease that some routers grant. Leaving removes it, but a crash leaves it behind.
+const FOR_EVER: u32 = 0;
+
 /// What the router's own pages call the mapping.
 const LABEL: &str = "hobnob";
 
@@ -93,17 +96,27 @@ fn add_blocking(service: Gateway, request: Request) -> Result<Lease, Failure> {
         }
     })?;
     let ip = of_a_host(ip)?;
+    let add = |port, seconds| service.add_port(UDP, port, request.inside.into(), seconds, LABEL);
+    let port = negotiate(request.port, add)?;
+    Lease::new(ip.into(), port, LEASE_SECONDS, Grantor::Upnp(Box::new(service)))
+}
+
+/// Returns the port that the router took. `add` asks it for one, for so many seconds.
+fn negotiate(
+    wanted: u16,
+    add: impl Fn(u16, u32) -> Result<(), AddPortError>,
+) -> Result<u16, Failure> {
     let others = std::iter::repeat_with(|| rand::random_range(FREE_PORTS)).take(OTHER_PORTS);
-    for port in std::iter::once(request.port).chain(others) {
-        let Err(error) = service.add_port(UDP, port, request.inside.into(), LEASE_SECONDS, LABEL)
-        else {
-            return Lease::new(ip.into(), port, LEASE_SECONDS, Grantor::Upnp(Box::new(service)));
+    for port in std::iter::once(wanted).chain(others) {
+        let added = match add(port, LEASE_SECONDS) {
+            Err(AddPortError::OnlyPermanentLeasesSupported) => add(port, FOR_EVER),
+            added => added,
         };
+        let Err(error) = added else { return Ok(port) };
         tracing::debug!(%error, port, "no mapping by UPnP");
         match error {
             AddPortError::PortInUse => {}
             AddPortError::RequestError(error) => return Err(failure_of(&error)),
-            // This includes a router that maps only for ever, where a crash would leave a hole.
             _ => break,
         }
     }
@@ -115,5 +128,22 @@ fn failure_of(error: &RequestError) -> Failure {
         RequestError::ErrorCode(..) | RequestError::UnsupportedAction(_) => Failure::Refused,
         RequestError::InvalidResponse(_) => Failure::Garbled,
         _ => Failure::Silent,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_router_that_maps_only_for_ever_is_asked_for_that_on_a_port_that_is_free() {
+        let router = |port, seconds| match (port, seconds) {
+            (_, 1..) => Err(AddPortError::OnlyPermanentLeasesSupported),
+            (4001, _) => Err(AddPortError::PortInUse),
+            _ => Ok(()),
+        };
+        assert_eq!(negotiate(4002, router), Ok(4002));
+        assert!(FREE_PORTS.contains(&negotiate(4001, router).unwrap()));
+        assert_eq!(negotiate(4001, |_, _| Err(AddPortError::PortInUse)), Err(Failure::Refused));
     }
 }

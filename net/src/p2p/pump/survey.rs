@@ -66,7 +66,7 @@ impl Pump {
         // A code names no node and no address.
         let code = match invite {
             Audience::ThisMachine => invite,
-            _ => by_dht.unwrap_or(Audience::ThisNetwork),
+            _ => by_dht.unwrap_or(Audience::ThroughOthers),
         };
         let listening = self.sockets.iter().copied().map(Way::direct).chain(circuits).collect();
         let inviting = whereabouts::in_an_invite(&in_invite);

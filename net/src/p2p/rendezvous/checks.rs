@@ -6,7 +6,7 @@ use super::client::Client;
 use super::refusal::Refusal;
 use super::relay::Finding;
 use super::session::Session;
-use crate::address::{Socket, is_public, is_public_address};
+use crate::address::{Socket, Transport, is_public, is_public_address};
 use crate::{Audience, Check, Verdict};
 
 /// `sockets` are our own, to tell whether a NAT is in the way.
@@ -19,7 +19,8 @@ pub(super) fn of_nodes(clients: &[Client], sockets: &[Socket], now: Instant) -> 
     let sessions: Vec<&Session> = reached.filter_map(Client::session).collect();
     if let Some(best) = sessions.iter().map(|session| session.relay.finding()).min() {
         let seen_as = sessions.iter().filter_map(|session| session.seen_as);
-        let outermost = seen_as.min_by_key(|seen| !is_public(seen.at.ip()));
+        let outermost = seen_as
+            .min_by_key(|seen| (!is_public(seen.at.ip()), seen.transport != Transport::Quic));
         checks.extend([of_relay(best), of_outside(outermost, sockets)]);
     }
     checks
@@ -81,6 +82,9 @@ fn of_outside(seen_as: Option<Socket>, sockets: &[Socket]) -> Check {
     }
     let meaning = if sockets.iter().any(|own| own.at.ip() == seen.at.ip()) {
         "this machine's own, so direct links are likely unless a firewall stops them"
+    } else if seen.transport != Transport::Quic {
+        // A node is dialled over TCP from any free port, which says nothing of the router.
+        "a router, seen over TCP, so play may have to go through the relay"
     } else if sockets.iter().any(|own| own.at.port() == seen.at.port()) {
         "a router that keeps our port, so direct links are likely"
     } else {

@@ -4,9 +4,10 @@
 //! allowance is far smaller than the room's, so that a stranger can't use up what friends need.
 
 use std::collections::BTreeMap;
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv6Addr};
 
 use crate::PlayerId;
+use crate::address::is_public;
 use crate::proto::context::remember;
 use crate::proto::instant::{Budget, Instant, Rate};
 use crate::proto::limits::MAX_REMEMBERED;
@@ -23,7 +24,8 @@ const AT_ONCE: u64 = 32;
 #[derive(Default)]
 pub(super) struct Guesses {
     households: BTreeMap<IpAddr, Budget>,
-    direct: Budget,
+    internet: Budget,
+    lan: Budget,
     /// A relay hides who is calling, so these can't be told apart, and are kept from the rest.
     relayed: Budget,
     proved: BTreeMap<PlayerId, ()>,
@@ -37,6 +39,14 @@ pub(super) struct Guess {
 }
 
 impl Guess {
+    /// One customer may have a whole IPv6 /48, and so thousands of what pass for households.
+    fn caller(self) -> Option<IpAddr> {
+        Some(match self.household? {
+            IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 80 << 80).into(),
+            ip => ip,
+        })
+    }
+
     fn room_rate(self) -> Rate {
         Rate { per_second: ROOM_PER_SECOND, burst: AT_ONCE * self.players }
     }
@@ -48,12 +58,12 @@ impl Guesses {
         if self.proved.contains_key(&id) {
             return true;
         }
-        let Some(household) = guess.household else {
-            return self.relayed.spend(now, guess.room_rate(), guess.players);
+        let Some(household) = guess.caller() else {
+            return self.of_room(guess).spend(now, guess.room_rate(), guess.players);
         };
         let mut own = self.households.get(&household).copied().unwrap_or_default();
         let is_allowed = own.spend(now, HOUSEHOLD, HOUSEHOLD_COST)
-            && self.direct.spend(now, guess.room_rate(), guess.players);
+            && self.of_room(guess).spend(now, guess.room_rate(), guess.players);
         if is_allowed {
             // The room's rate keeps the allowances that are in use far below this number.
             if self.households.len() >= MAX_REMEMBERED {
@@ -69,10 +79,17 @@ impl Guesses {
             return;
         }
         remember(&mut self.proved, id, ());
-        let room = if guess.household.is_some() { &mut self.direct } else { &mut self.relayed };
-        room.refund(guess.room_rate(), guess.players);
-        if let Some(own) = guess.household.and_then(|ip| self.households.get_mut(&ip)) {
+        self.of_room(guess).refund(guess.room_rate(), guess.players);
+        if let Some(own) = guess.caller().and_then(|ip| self.households.get_mut(&ip)) {
             own.refund(HOUSEHOLD, HOUSEHOLD_COST);
+        }
+    }
+
+    fn of_room(&mut self, guess: Guess) -> &mut Budget {
+        match guess.household.map(is_public) {
+            Some(true) => &mut self.internet,
+            Some(false) => &mut self.lan,
+            None => &mut self.relayed,
         }
     }
 }
@@ -117,5 +134,14 @@ mod tests {
         let (allowed, now) = flood(&mut guesses, from);
         assert_eq!(allowed, 32 + 60);
         assert!(guesses.allow(now, id(1), from(0)));
+        let on_the_lan = Guess { household: Some([192, 168, 1, 3].into()), players: 4 };
+        assert!(!guesses.allow(now, id(2), from(9999)) && guesses.allow(now, id(2), on_the_lan));
+    }
+
+    #[test]
+    fn all_of_one_customers_ipv6_networks_share_one_households_guesses() {
+        let network = |turn| Ipv6Addr::new(0x2001, 0xdb8, 7, turn as u16, 0, 0, 0, 0).into();
+        let guess = |turn| Guess { household: Some(network(turn)), players: 4 };
+        assert_eq!(flood(&mut Guesses::default(), guess).0, 8 + 2);
     }
 }
