@@ -25,9 +25,11 @@ const MAX_ADDRESS_CHARS: usize = 400;
 /// How many damaged files are kept aside before the next is left where it is.
 const MAX_KEPT_ASIDE: u32 = 100;
 
-/// The game's folder among the user's settings, if the system has such a place.
+/// The folder that `HOBNOB_SETTINGS_DIR` names, or else the game's own among the user's settings, if
+/// the system has such a place.
 pub fn folder() -> Option<PathBuf> {
-    Some(dirs::config_dir()?.join("hobnob"))
+    let chosen = std::env::var_os("HOBNOB_SETTINGS_DIR").filter(|folder| !folder.is_empty());
+    chosen.map(PathBuf::from).or_else(|| Some(dirs::config_dir()?.join("hobnob")))
 }
 
 /// A player's choices.

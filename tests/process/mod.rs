@@ -77,7 +77,7 @@ impl Process {
         let home = tempfile::tempdir().expect("there is a temporary folder");
         let own: Vec<_> = command.get_envs().map(|(name, _)| name.to_owned()).collect();
         let is_free = |name: &&str| !own.iter().any(|own| own == name);
-        for name in ["HOME", "XDG_CONFIG_HOME"].into_iter().filter(is_free) {
+        for name in ["HOME", "XDG_CONFIG_HOME", "HOBNOB_SETTINGS_DIR"].into_iter().filter(is_free) {
             command.env(name, home.path());
         }
         for name in NOT_INHERITED.into_iter().filter(is_free) {

@@ -239,8 +239,7 @@ fn the_binary_keeps_its_key_states_its_limits_and_stops_on_sigterm() {
             "77",
         ]);
         command.args(["--external", "/dns/node.example/tcp/4001"]);
-        let mut node =
-            Process::spawn(command.env("HOME", home.path()).env("XDG_CONFIG_HOME", home.path()));
+        let mut node = Process::spawn(command.env("HOBNOB_SETTINGS_DIR", home.path()));
         let address = node.address();
         assert_eq!(address, format!("/dns/node.example/tcp/4001/p2p/{}", node.id()));
         node.says("77 circuits");
