@@ -178,7 +178,7 @@ impl Peer {
             && pong.history == self.profile.get().history
             && let Some(incarnation) = self.links.get(from).and_then(|link| link.incarnation())
         {
-            self.facts.restore(&mut self.cx, (from, incarnation));
+            self.facts.restore(&mut self.cx, Instance { id: from, incarnation });
         }
         self.learn_of_drop(pong.dropped);
         if sample.is_first {

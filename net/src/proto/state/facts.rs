@@ -13,7 +13,7 @@ use crate::proto::context::{Context, Effect};
 use crate::proto::instant::Instant;
 use crate::proto::links::table::Links;
 use crate::proto::wire::{
-    BUCKETS, Capabilities, Closed, Digest, History, Incarnation, Packet, Signature, SignedFact,
+    BUCKETS, Capabilities, Closed, Digest, History, Instance, Packet, Signature, SignedFact,
 };
 use crate::{DropReason, Event, Overturned, PlayerId, Refused, RoomTime, Round};
 
@@ -31,7 +31,7 @@ pub(in crate::proto) struct Facts {
     table: FactTable,
     /// Those with whom we last gave way. That they agree with us is no sign that we have the room's facts.
     /// One who has started again since then may well be of the room.
-    old_company: Vec<(PlayerId, Incarnation)>,
+    old_company: Vec<Instance>,
     gave_way: Instant,
 }
 
@@ -96,12 +96,7 @@ impl Facts {
 
     /// States our own facts again, as of now, and sets the others aside: their times are those of
     /// the history that we have left.
-    pub fn restate(
-        &mut self,
-        cx: &mut Context,
-        stamp: Stamp,
-        old_company: Vec<(PlayerId, Incarnation)>,
-    ) {
+    pub fn restate(&mut self, cx: &mut Context, stamp: Stamp, old_company: Vec<Instance>) {
         (self.old_company, self.gave_way) = (old_company, cx.now);
         for SignedFact { book, round, key, value, .. } in self.table.set_aside(cx.now, cx.me) {
             self.insert(cx, stamp.sign(cx, (book, round, key), value.into_vec()));
@@ -109,7 +104,7 @@ impl Facts {
     }
 
     /// A player has the same facts as we have, so those set aside that none has overturned can join them.
-    pub fn restore(&mut self, cx: &mut Context, agreeing: (PlayerId, Incarnation)) {
+    pub fn restore(&mut self, cx: &mut Context, agreeing: Instance) {
         if self.old_company.contains(&agreeing) && cx.now - self.gave_way < ROOM_LOST {
             return;
         }

@@ -15,7 +15,7 @@ use crate::proto::instant::Instant;
 use crate::proto::links::table::Links;
 use crate::proto::membership::roster::{Member, Roster};
 use crate::proto::timers::Timer;
-use crate::proto::wire::{Capabilities, History, Incarnation, Pong, Profile};
+use crate::proto::wire::{Capabilities, History, Instance, Pong, Profile};
 
 /// While a clock or a history is in dispute, this many players are asked every 100 ms, so
 /// that a room of hundreds has voted before the first readings expire.
@@ -35,12 +35,12 @@ pub(in crate::proto) fn company(
     now: Instant,
     roster: &Roster,
     ours: Option<History>,
-) -> Vec<(PlayerId, Incarnation)> {
+) -> Vec<Instance> {
     let is_ours = |member: &Member| {
         ours.is_some() && (member.profile.history == ours || now - member.met >= OLD_COMPANY)
     };
     let company = roster.iter().filter(|(_, member)| is_ours(member));
-    company.map(|(id, member)| (id, member.profile.incarnation)).collect()
+    company.map(|(id, member)| Instance { id, incarnation: member.profile.incarnation }).collect()
 }
 
 /// What a decision about histories is made from. Ours is in our own profile: `None` until we have
