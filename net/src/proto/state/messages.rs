@@ -23,8 +23,10 @@ use crate::proto::timers::Timer;
 use crate::proto::wire::{Ack, Incarnation, Packet, ReliableMessage};
 use crate::{DropReason, Event, Message, PlayerId, Refused};
 
-/// Above most round trips. A needless repeat costs only its bytes.
-const RESEND_AFTER: Duration = Duration::from_millis(500);
+/// A message is sent again after two round trips, within these bounds. On a thin line a needless
+/// repeat takes the place of the next message.
+const SOONEST_RESEND: Duration = Duration::from_millis(500);
+const LATEST_RESEND: Duration = Duration::from_secs(2);
 /// A player that is heard, but leaves a message unanswered for this long, is not reading.
 const DEAF: Duration = Duration::from_secs(10);
 /// A message a tick, for a round trip of half a second.
@@ -59,6 +61,7 @@ struct Stream {
     bytes_in_flight: usize,
     /// Charged as messages are acknowledged, since a stall may deliver all in flight at once.
     delivering: Budget,
+    resend_after: Duration,
     resend_at: Instant,
     last_read: u64,
     reading: Budget,
@@ -92,9 +95,10 @@ impl Stream {
         })
     }
 
-    fn note_sent(&mut self, now: Instant) {
+    fn note_sent(&mut self, now: Instant, round_trip: Duration) {
+        self.resend_after = (round_trip * 2).clamp(SOONEST_RESEND, LATEST_RESEND);
         if self.in_flight == 0 {
-            self.resend_at = now + RESEND_AFTER;
+            self.resend_at = now + self.resend_after;
         }
         let (message, sent) = &mut self.outbox[self.in_flight];
         sent.get_or_insert(now);
@@ -110,7 +114,7 @@ impl Stream {
         while let Some((message, _)) = self.outbox.pop_front_if(|(first, _)| first.number <= number)
         {
             self.delivering.spend(now, MESSAGES_DELIVERED, 1);
-            self.resend_at = now + RESEND_AFTER;
+            self.resend_at = now + self.resend_after;
             if self.in_flight > 0 {
                 self.in_flight -= 1;
                 self.bytes_in_flight -= message.body.len();
@@ -206,7 +210,8 @@ impl Messages {
             }
             let packet = stream.next_message(ours);
             let cost = || limits::forwarding_cost(&packet.encode());
-            if let Some(helper) = roster.get(id).and_then(|member| member.via.helper())
+            let helper = roster.get(id).and_then(|member| member.via.helper());
+            if let Some(helper) = helper
                 && links.contains(helper)
                 && (busy_helpers.contains(&helper)
                     || !links.spend(now, helper, Allowance::ForwardedMessages, cost()))
@@ -214,7 +219,7 @@ impl Messages {
                 busy_helpers.insert(helper);
                 continue;
             }
-            stream.note_sent(now);
+            stream.note_sent(now, links.round_trip(helper.unwrap_or(id)).unwrap_or_default());
             cx.push(Effect::SendToMember(id, packet));
             turns.extend(stream.next_due(now).map(|number| (number, id)));
         }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::Party;
 use crate::sim::Sim;
-use crate::{Bytes, Config, Departure, Event, Notice, Pose, Refused, Route, Undelivered};
+use crate::{
+    Bytes, Config, Departure, Event, LinkConditions, Notice, Pose, Refused, Route, Undelivered,
+};
 
 fn numbers_read(party: &Party, player: usize) -> Vec<u32> {
     let read = |event: &Event| match event {
@@ -38,6 +40,21 @@ fn a_sender_that_outruns_the_way_through_a_third_is_told_to_wait_and_loses_nothi
         assert_eq!((party.departures(player), party.room(player).stats().banned), (vec![], 0));
         assert!(numbers_read(&party, player).is_sorted());
     }
+}
+
+#[test]
+fn a_message_is_not_sent_again_before_its_acknowledgement_could_have_come() {
+    let mut party = Party::of(2);
+    party.sim.set_all_links(LinkConditions::default().delay(Duration::from_millis(400)));
+    party.pass(20.0);
+    let mut sent_in_two_seconds = |bytes| {
+        let before = party.room(0).stats().bytes_sent;
+        party.room(0).broadcast("text", &"x".repeat(bytes)).unwrap();
+        party.pass(2.0);
+        party.room(0).stats().bytes_sent - before
+    };
+    let extra = sent_in_two_seconds(4000) - sent_in_two_seconds(0);
+    assert!((3000..5000).contains(&extra), "{extra}");
 }
 
 #[test]
