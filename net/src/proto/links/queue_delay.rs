@@ -14,6 +14,8 @@ pub(super) const LEAST_QUEUE: Duration = Duration::from_millis(50);
 /// for that. A modem's full queue is still over it.
 const MOST_JITTER: Micros = 125_000;
 const LEAST_RISE: Micros = 15_000;
+/// With more jitter than this, readings pass for a queue by chance.
+const WILD_JITTER: Micros = 30_000;
 
 #[derive(Default)]
 pub(super) struct QueueDelay {
@@ -31,6 +33,7 @@ pub(super) struct Reading {
     pub is_queue: bool,
     /// Jitter can't explain it, though it may be short.
     pub is_rise: bool,
+    pub is_on_wild_line: bool,
 }
 
 impl QueueDelay {
@@ -49,9 +52,10 @@ impl QueueDelay {
         let delay = (times[0] - least[0]).min(times[1] - least[1]);
         let is_queue = delay > LEAST_QUEUE.as_micros() as Micros + MOST_JITTER.min(self.jitter * 2);
         let is_rise = delay > LEAST_RISE + self.jitter * 3;
+        let is_on_wild_line = self.jitter > WILD_JITTER;
         let change = (delay - std::mem::replace(&mut self.latest, delay)).abs();
         self.jitter += (change - self.jitter) / 8;
-        Reading { delay: Duration::from_micros(delay as u64), is_queue, is_rise }
+        Reading { delay: Duration::from_micros(delay as u64), is_queue, is_rise, is_on_wild_line }
     }
 }
 

@@ -14,6 +14,7 @@ use crate::proto::context::{Context, Effect, RETRY};
 use crate::proto::instant::{Cooldown, Instant};
 use crate::proto::io::Output;
 use crate::proto::timers::Timer;
+use crate::proto::timings::is_crowd;
 use crate::proto::wire::{Echo, Packet, ProbeTime};
 use crate::{Notice, PlayerId};
 
@@ -55,6 +56,7 @@ pub(in crate::proto) struct Uplink {
     slow_since: Option<Instant>,
     handshake_gap: Duration,
     is_linking: bool,
+    is_in_crowd: bool,
 }
 
 /// Readings in a row that all show a queue.
@@ -99,7 +101,7 @@ impl Uplink {
 
     /// Sends the next probe, and lets the limit grow.
     pub fn probe(&mut self, cx: &mut Context, links: &Links, is_linking: bool) {
-        self.is_linking = is_linking;
+        (self.is_linking, self.is_in_crowd) = (is_linking, is_crowd(links.iter().len() + 1));
         self.review(cx);
         self.tell_if_slow(cx);
         self.witnesses.renew(cx, links);
@@ -142,7 +144,7 @@ impl Uplink {
 
     fn read(&mut self, cx: &mut Context, from: PlayerId, took: Duration, way_there: Option<i64>) {
         let Some(reading) = self.witnesses.read(cx.now, from, took, way_there) else { return };
-        let Reading { delay, is_queue, is_rise } = reading;
+        let Reading { delay, is_queue, is_rise, is_on_wild_line } = reading;
         let has_queued = is_queue || is_rise && delay >= HANDSHAKE_QUEUE;
         cx.handshakes.on_probe(cx.now, has_queued && !cx.timings.is_overloaded);
         self.pace_answers(cx);
@@ -174,14 +176,21 @@ impl Uplink {
             let is_emptying = delay + EMPTYING <= streak.first;
             self.streak = None;
             if !is_emptying {
-                self.on_queue(cx, delay);
+                self.on_queue(cx, delay, is_on_wild_line);
             }
         }
     }
 
-    fn on_queue(&mut self, cx: &mut Context, delay: Duration) {
+    fn on_queue(&mut self, cx: &mut Context, delay: Duration, is_on_wild_line: bool) {
         let offered = self.offered();
         match (self.before_queue, &mut self.capacity) {
+            // A crowd's batches make such jitter even at the least limit. A small room's can't.
+            (_, Some(capacity))
+                if capacity.is_spent(offered) && is_on_wild_line && !self.is_in_crowd =>
+            {
+                tracing::debug!(?delay, "the delay is not our queue, but jitter");
+                (self.capacity, self.before_queue, self.slow_since) = (None, None, None);
+            }
             (Some(before), Some(capacity)) if capacity.is_spent(offered) => {
                 tracing::debug!(?delay, "the delay is not our queue, but a longer route");
                 self.witnesses.forget_all();
