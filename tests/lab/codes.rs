@@ -94,6 +94,23 @@ fn two_homes_that_cant_meet_are_both_told() {
 
 #[test]
 #[ignore = "needs root, network namespaces and libtorrent"]
+fn two_homes_behind_one_providers_nat_are_both_told_and_a_third_player_joins_them() {
+    let world = World::new();
+    let provider = world.home(1, Nat::Ordinary);
+    let routers = [(2, world.lab.computer(&provider.lan, 1, 3)), (3, provider.computer)];
+    let homes =
+        routers.map(|(number, router)| world.lab.home_behind(router, number, Nat::Ordinary));
+    let host = world.host(&homes[0].computer);
+    let guest = world.guest(&homes[1].computer, &host.code());
+    for bot in [&host, &guest] {
+        bot.says("someone is listed at your own internet address");
+    }
+    let third = world.guest(&world.home(4, Nat::Ordinary).computer, &host.code());
+    measured("all see all", ms_until_all_see_all_move(&[&host, &guest, &third], third.started_ms));
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
 fn homes_with_public_ipv6_meet_through_their_firewalls() {
     let world = World::with_ipv6();
     let homes = [1, 2].map(|number| world.home(number, Nat::Random));

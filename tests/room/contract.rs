@@ -182,6 +182,20 @@ fn doctor_finds_a_player_and_takes_its_leave() {
 }
 
 #[test]
+fn doctor_tries_a_code_with_the_node_that_the_lobby_remembers() {
+    let ((_socket, dht), folder) = (silent_dht(), tempfile::tempdir().unwrap());
+    let node = Process::start(&["rendezvous", "--events", "--listen", QUIC_ON_LOOPBACK]);
+    let host = Process::bot(&["--host", &dht, "--rendezvous", &node.address()]);
+    let settings = json!({ "version": 1, "rendezvous": [node.address()] });
+    std::fs::write(folder.path().join("settings.json"), settings.to_string()).unwrap();
+    let mut doctor = Command::new(BINARY);
+    doctor.args(["doctor", "--no-mdns", "--listen", QUIC_ON_LOOPBACK, &dht]);
+    doctor.args(["--invite", &host.code()]).env("HOBNOB_SETTINGS_DIR", folder.path());
+    let _doctor = Process::spawn(&mut doctor);
+    host.wait_for("joined", |player| player["name"] == "Doctor");
+}
+
+#[test]
 fn help_and_completions_go_to_standard_output() {
     for (args, words) in [
         (&["--help"][..], "hobnob play --invite TICKET"),

@@ -7,8 +7,8 @@ use crate::{Audience, Check, Verdict};
 
 const FRIENDS: &str = "Friends elsewhere";
 
-const WHAT_TO_TRY: &str = "turn on UPnP in the router of either home, or have a friend in a third \
-    home join too, who can then pass your play along; on a phone's hotspot or a VPN, try without it";
+const WHAT_TO_TRY: &str = "turn on UPnP in the router of either home. Or have a friend in a third \
+    home join, who can pass your play along. On a phone's hotspot or a VPN, try without it";
 
 /// What stands between us and the IPv4 internet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
