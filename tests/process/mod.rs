@@ -184,7 +184,6 @@ impl Process {
     }
 
     /// Sends a signal, such as `TERM`, and returns when that was.
-    #[cfg(unix)]
     pub fn signal(&self, name: &str) -> i64 {
         let at = now_ms();
         let kill = format!("kill -{name} {}", self.child.id());

@@ -14,8 +14,8 @@ fn path(frames: &[Value]) -> BTreeMap<u64, (Value, Value)> {
     frames.iter().map(step).collect()
 }
 
-#[cfg(unix)]
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 fn two_bots_report_meeting_moving_and_parting() {
     let mut ann = Process::bot(&["--name", "Ann", "--trace", "--walk", "dance"]);
     assert!(ann.address().ends_with(&format!("/quic-v1/p2p/{}", ann.id())));

@@ -11,6 +11,5 @@ mod leaving;
 mod node;
 #[path = "../process/mod.rs"]
 mod process;
-#[cfg(unix)]
 mod protobuf;
 mod swarms;

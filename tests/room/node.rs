@@ -224,8 +224,8 @@ async fn hundreds_of_dead_players_still_listed_do_not_block_a_join() {
     .unwrap();
 }
 
-#[cfg(unix)]
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 fn the_binary_keeps_its_key_states_its_limits_and_stops_on_sigterm() {
     let home = tempfile::tempdir().unwrap();
     let [first, second] = [(); 2].map(|()| {

@@ -105,6 +105,7 @@ fn shake_hands(address: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 fn a_malformed_noise_handshake_stops_neither_a_private_room_nor_a_node() {
     let secret = ["--secret", "hush"];
     let player = Process::bot(&[&["--listen", TCP_ON_LOOPBACK], &secret[..]].concat());
@@ -116,6 +117,7 @@ fn a_malformed_noise_handshake_stops_neither_a_private_room_nor_a_node() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 async fn no_field_of_a_gossipsub_message_stops_a_player() {
     let player = Process::bot(&[]);
     for path in paths(3) {
@@ -126,6 +128,7 @@ async fn no_field_of_a_gossipsub_message_stops_a_player() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 async fn no_field_of_a_relay_request_stops_a_node() {
     let node = node(QUIC_ON_LOOPBACK);
     for path in paths(2) {
@@ -136,6 +139,7 @@ async fn no_field_of_a_relay_request_stops_a_node() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 async fn a_signed_record_in_an_identify_message_does_not_stop_a_node() {
     let (node, key) = (node(QUIC_ON_LOOPBACK), Keypair::generate_ed25519());
     let mut raw = Raw::connect(&node.address(), &key).await.unwrap();
@@ -149,6 +153,7 @@ async fn player_of_a_false_node() -> (Raw, Process) {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 async fn no_field_of_a_nodes_circuit_request_stops_a_player() {
     let (mut raw, player) = player_of_a_false_node().await;
     for path in paths(1) {
@@ -159,6 +164,7 @@ async fn no_field_of_a_nodes_circuit_request_stops_a_player() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 async fn a_nodes_answer_to_a_reservation_does_not_stop_a_player() {
     let (mut raw, player) = player_of_a_false_node().await;
     answer(&mut raw, HOP, &wrapping(&[3])).await;
@@ -166,6 +172,7 @@ async fn a_nodes_answer_to_a_reservation_does_not_stop_a_player() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 async fn a_nodes_identity_does_not_stop_a_player() {
     let (mut raw, player) = player_of_a_false_node().await;
     answer(&mut raw, "/ipfs/id/1.0.0", &identity(&Keypair::generate_ed25519())).await;

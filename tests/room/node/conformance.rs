@@ -91,8 +91,8 @@ async fn a_node_refuses_a_signed_record_whose_nested_length_wraps() {
     assert_eq!(status_for(wrapping_record, &start_node()).await, 101);
 }
 
-#[cfg(unix)]
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 fn a_player_skips_and_counts_a_signed_record_whose_nested_length_wraps() {
     let legacy = |key: &Keypair, address: &str| {
         let record = PeerRecord::new(key, vec![address.parse().unwrap()]).unwrap();
@@ -145,8 +145,8 @@ fn a_player_renews_within_the_lifetime_that_it_is_granted() {
     node.is_asked(REGISTER, 3);
 }
 
-#[cfg(unix)]
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 fn a_player_that_leaves_unregisters() {
     let node = MockNode::start(Vec::new(), Vec::new());
     let player = Process::bot(&["--rendezvous", &node.address]);
