@@ -189,6 +189,8 @@ impl Uplink {
                 if capacity.is_spent(offered) && is_on_wild_line && !self.is_in_crowd =>
             {
                 tracing::debug!(?delay, "the delay is not our queue, but jitter");
+                // The route may have got longer too.
+                self.witnesses.forget_all();
                 (self.capacity, self.before_queue, self.slow_since) = (None, None, None);
             }
             (Some(before), Some(capacity)) if capacity.is_spent(offered) => {
