@@ -4,7 +4,8 @@ use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::code::Code;
-use crate::{Conditioner, Identity, Invite, Secret, plain_text};
+use crate::invite::{Certificates, MAX_SECRET_BYTES};
+use crate::{Conditioner, Identity, Invite, JoinError, Secret, plain_text};
 
 /// The longest name of a player, in characters.
 pub const MAX_NAME_CHARS: usize = 24;
@@ -29,6 +30,7 @@ pub struct Config {
     pub(crate) listen: Vec<String>,
     pub(crate) peers: Vec<String>,
     pub(crate) rendezvous: Vec<String>,
+    pub(crate) certificates: Certificates,
     pub(crate) local_discovery: bool,
     pub(crate) internet: bool,
     /// We made the code, so nobody else need be there yet.
@@ -52,6 +54,7 @@ impl Config {
             listen: Vec::new(),
             peers: Vec::new(),
             rendezvous: Vec::new(),
+            certificates: Certificates::new(),
             local_discovery: true,
             internet: false,
             is_host: false,
@@ -121,7 +124,18 @@ impl Config {
         self.secret = invite.secret().cloned();
         self.peers.extend(invite.peers().iter().map(ToString::to_string));
         self.rendezvous.extend(invite.rendezvous().iter().map(ToString::to_string));
+        self.certificates.extend(invite.certificates());
         self.room(invite.room())
+    }
+
+    /// In a browser, takes the [invite](Self::invite) that follows the `#` in the page's address, if
+    /// there is one. Anywhere else it changes nothing.
+    pub fn invite_from_link(self) -> Self {
+        #[cfg(target_family = "wasm")]
+        if let Some(invite) = crate::web::invite_in_link() {
+            return self.invite(&invite);
+        }
+        self
     }
 
     /// Whatever must be equal for two players to play together, such as a hash of the map.
@@ -186,6 +200,13 @@ impl Config {
     /// The room's name, as it was given.
     pub fn room_name(&self) -> &str {
         &self.room
+    }
+
+    pub(crate) fn check_secret(&self) -> Result<(), JoinError> {
+        match self.secret.as_ref().map(|secret| secret.expose().len()) {
+            None | Some(1..=MAX_SECRET_BYTES) => Ok(()),
+            Some(_) => Err(JoinError::BadSecret),
+        }
     }
 
     pub(crate) fn code(&self) -> Option<Code> {

@@ -1,4 +1,5 @@
-//! What a room needs of whatever runs its protocol: libp2p on a thread of its own, or the simulator.
+//! What a room needs of whatever runs its protocol: libp2p on a thread of its own, a browser, or the
+//! simulator.
 
 use std::sync::MutexGuard;
 use std::time::Duration;

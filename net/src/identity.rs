@@ -108,10 +108,15 @@ impl Identity {
         Ok(identity)
     }
 
-    fn encode(&self) -> String {
+    pub(crate) fn encode(&self) -> String {
         let mut bytes = self.key.secret().as_ref().to_vec();
         bytes.extend_from_slice(&Sha256::digest(&bytes)[..CHECKSUM_BYTES]);
         format!("{LABEL} {FORMAT} {}\n", HEXLOWER.encode(&bytes))
+    }
+
+    #[cfg(target_family = "wasm")]
+    pub(crate) fn of_text(text: &str) -> Option<Self> {
+        Self::decode(text.as_bytes()).ok()
     }
 
     fn decode(file: &[u8]) -> Result<Self, Fault> {

@@ -3,6 +3,7 @@
 //! Only its letters and digits count, and it says how long it is, so it can be picked out of a
 //! chat message however that was wrapped, quoted or punctuated.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -15,6 +16,7 @@ use sha2::{Digest, Sha256};
 
 use crate::address;
 use crate::code::Code;
+use crate::rtc::Fingerprint;
 use crate::{MAX_ROOM_CHARS, PlayerId, Secret, cbor, plain_text};
 
 const LABEL: &str = "hobnob";
@@ -49,10 +51,14 @@ pub struct Invite {
     secret: Option<Secret>,
     peers: Vec<Multiaddr>,
     rendezvous: Vec<Multiaddr>,
+    /// Of those peers and nodes that a browser can dial.
+    certificates: Certificates,
     is_code: bool,
 }
 
-/// Each ID is written once, before its addresses.
+pub(crate) type Certificates = BTreeMap<PlayerId, Fingerprint>;
+
+/// Each ID is written once, before its addresses. The last of those may be a bare `/certhash`.
 type Hosts = Vec<(PlayerId, Vec<ByteBuf>)>;
 
 #[derive(Serialize, Deserialize)]
@@ -77,7 +83,20 @@ impl Invite {
     ) -> Self {
         peers.truncate(MAX_PEER_ADDRESSES);
         rendezvous.truncate(MAX_NODE_ADDRESSES);
-        Self { room: plain_text(room, MAX_ROOM_CHARS), secret, peers, rendezvous, is_code: false }
+        let (room, certificates) = (plain_text(room, MAX_ROOM_CHARS), Certificates::new());
+        Self { room, secret, peers, rendezvous, certificates, is_code: false }
+    }
+
+    pub(crate) fn with_certificates(mut self, mut certificates: Certificates) -> Self {
+        let hosts = self.peers.iter().chain(&self.rendezvous).filter_map(address::split_id);
+        let hosts = Vec::from_iter(hosts.map(|(id, _)| id));
+        certificates.retain(|id, _| hosts.contains(id));
+        self.certificates = certificates;
+        self
+    }
+
+    pub(crate) fn certificates(&self) -> &Certificates {
+        &self.certificates
     }
 
     pub(crate) fn of_code(code: Code) -> Self {
@@ -126,7 +145,10 @@ impl Invite {
         }
         let body: Body = cbor::decode(body)?;
         let secret = body.secret.map(Secret::from);
-        Some(Self::new(&body.room, secret, unpack(body.peers), unpack(body.rendezvous)))
+        let certificates =
+            body.peers.iter().chain(&body.rendezvous).filter_map(certificate).collect();
+        let invite = Self::new(&body.room, secret, unpack(body.peers), unpack(body.rendezvous));
+        Some(invite.with_certificates(certificates))
     }
 }
 
@@ -139,7 +161,7 @@ fn seal(body: &[u8]) -> Vec<u8> {
     bytes
 }
 
-fn pack(addresses: &[Multiaddr]) -> Hosts {
+fn pack(addresses: &[Multiaddr], certificates: &Certificates) -> Hosts {
     let mut hosts = Hosts::new();
     for (id, address) in addresses.iter().filter_map(address::split_id) {
         let address = ByteBuf::from(address.to_vec());
@@ -148,7 +170,16 @@ fn pack(addresses: &[Multiaddr]) -> Hosts {
             _ => hosts.push((id, vec![address])),
         }
     }
+    for (id, addresses) in &mut hosts {
+        let hash = certificates.get(id).map(|it| Multiaddr::from(it.certhash()).to_vec());
+        addresses.extend(hash.map(ByteBuf::from));
+    }
     hosts
+}
+
+fn certificate((id, addresses): &(PlayerId, Vec<ByteBuf>)) -> Option<(PlayerId, Fingerprint)> {
+    let last = Multiaddr::try_from(addresses.last()?.to_vec()).ok()?;
+    Some((*id, Fingerprint::of_certhash(&last.iter().next()?)?))
 }
 
 /// Skips addresses of a kind that only a later version can dial.
@@ -171,8 +202,8 @@ impl fmt::Display for Invite {
         let body = Body {
             room: self.room.clone(),
             secret: self.secret.as_ref().map(|secret| secret.expose().to_owned()),
-            peers: pack(&self.peers),
-            rendezvous: pack(&self.rendezvous),
+            peers: pack(&self.peers, &self.certificates),
+            rendezvous: pack(&self.rendezvous, &self.certificates),
         };
         let mut bytes = Vec::new();
         cbor::append(&mut bytes, &body);
@@ -260,6 +291,14 @@ mod tests {
     fn the_format_is_pinned() {
         assert_eq!(invite().to_string(), GOLDEN);
         assert_eq!(GOLDEN.parse(), Ok(invite()));
+    }
+
+    #[test]
+    fn a_ticket_carries_the_certificates_of_its_own_hosts() {
+        let of = |seed| (Identity::from_seed([seed; 32]).id(), Fingerprint([seed; 32]));
+        let invite = invite().with_certificates([1, 2, 3].map(of).into());
+        let read: Invite = invite.to_string().parse().unwrap();
+        assert_eq!((read.certificates(), &read), (&[1, 2].map(of).into(), &invite));
     }
 
     #[test]

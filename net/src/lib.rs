@@ -22,8 +22,8 @@
 //! [values](Room::set_value), [facts](Room::state_fact) and [messages](Room::send). The [`sim`]
 //! module runs all of it in virtual time, for tests.
 //!
-//! The features `node` and `sim`, both on by default, bring [`Node`] and [`sim`]. For wasm32 there is
-//! no network yet, but a [`Room`] can be simulated.
+//! The features `node` and `sim`, both on by default, bring [`Node`] and [`sim`]. Built for wasm32, the
+//! same [`Room`] runs in a page, and meets the others over WebRTC.
 
 // What only one driver uses is unused without it.
 #![cfg_attr(
@@ -38,6 +38,7 @@ mod code;
 mod conditions;
 mod config;
 mod driver;
+mod error;
 mod event;
 mod frame;
 #[doc(hidden)]
@@ -45,31 +46,37 @@ pub mod fuzz;
 mod id;
 mod identity;
 mod invite;
+mod lan_room;
 mod names;
 #[cfg(not(target_family = "wasm"))]
 mod p2p;
 mod proto;
 mod reach;
 mod room;
+mod rtc;
 mod secret;
 #[cfg(feature = "sim")]
 pub mod sim;
 mod stats;
 mod text;
 mod time;
+#[cfg(target_family = "wasm")]
+mod web;
 
 pub use bytes::Bytes;
 pub use conditions::{Conditioner, LinkConditions};
 pub use config::{Config, MAX_NAME_CHARS, MAX_ROOM_CHARS};
+pub use error::JoinError;
 pub use event::{Departure, Event, Message, Notice, Overturned, Refused, Route, Undelivered};
 pub(crate) use frame::Channel;
 pub use frame::{CHANNELS, Frame, Interpolation, Player, Pose};
 pub use id::{BadPlayerId, PlayerId};
 pub use identity::{Identity, KeyFileError};
 pub use invite::{BadInvite, Invite};
+pub use lan_room::LanRoom;
 pub use names::friendly_name;
 #[cfg(not(target_family = "wasm"))]
-pub use p2p::{JoinError, LanRoom, LanRooms};
+pub use p2p::LanRooms;
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use p2p::{Node, NodeConfig, NodeLimits};
 pub use reach::{Audience, Check, Reach, Verdict};

@@ -7,7 +7,7 @@ use super::guard::{Guard, Refusals};
 use super::links::Links;
 use super::rendezvous::wire;
 use super::split::Split;
-use super::transport::Controls;
+use super::transport::{Controls, SharedPort};
 use super::{JoinError, transport};
 use crate::Identity;
 
@@ -28,6 +28,7 @@ pub(super) struct WithNodes {
     pub relay: relay::client::Behaviour,
     pub identify: identify::Behaviour,
     pub rendezvous: wire::Behaviour,
+    pub offers: wire::Behaviour,
 }
 
 #[derive(NetworkBehaviour)]
@@ -40,11 +41,17 @@ impl Behaviour {
     pub fn swarm(
         identity: &Identity,
         controls: Controls,
+        port: SharedPort,
         refusals: Refusals,
     ) -> Result<Swarm<Self>, JoinError> {
         let (key, me) = (identity.keypair(), identity.id());
         let (circuits, relay) = relay::client::new(me.to_peer_id());
-        let nodes = WithNodes { relay, identify: wire::identify(&key), rendezvous: wire::client() };
+        let nodes = WithNodes {
+            relay,
+            identify: wire::identify(&key),
+            rendezvous: wire::client(),
+            offers: wire::offer_taker(),
+        };
         let players = WithPlayers {
             links: Links::new(me, controls.lanes()),
             dcutr: dcutr::Behaviour::new(me.to_peer_id()),
@@ -54,6 +61,7 @@ impl Behaviour {
             &key,
             Some(circuits),
             Some(controls),
+            port,
             refusals,
             Self { guard, split: Split::new(nodes, players) },
         )

@@ -15,7 +15,6 @@ use super::worker::Worker;
 use super::{JoinError, paste};
 use crate::address::{Way, with_id};
 use crate::driver::Driver;
-use crate::invite::MAX_SECRET_BYTES;
 use crate::proto::{Instant, Peer};
 use crate::{Check, Config, Identity, Invite, PlayerId, Reach, Room, Verdict};
 
@@ -45,10 +44,7 @@ impl Config {
     /// # Errors
     /// If an address is malformed, or the secret is empty or too long.
     pub fn check(&self) -> Result<(), JoinError> {
-        let secret_bytes = self.secret.as_ref().map(|secret| secret.expose().len());
-        if secret_bytes.is_some_and(|bytes| !(1..=MAX_SECRET_BYTES).contains(&bytes)) {
-            return Err(JoinError::BadSecret);
-        }
+        self.check_secret()?;
         let mut contacts = self.rendezvous.iter().chain(&self.peers);
         contacts.try_for_each(|text| paste::contacts(text).map(drop))?;
         self.dht_bootstrap.iter().try_for_each(|text| paste::dht_node(text).map(drop))?;
@@ -119,9 +115,12 @@ impl Driver for NativeDriver {
     }
 
     fn invite(&self) -> Option<Invite> {
-        let peers = self.status.borrow().inviting.iter().map(|way| self.in_full(way)).collect();
-        let Config { room, secret, .. } = &self.config;
-        Some(Invite::new(room, secret.clone(), peers, self.rendezvous.clone()))
+        let status = self.status.borrow();
+        let peers = status.inviting.iter().map(|way| self.in_full(way)).collect();
+        let Config { room, secret, mut certificates, .. } = self.config.clone();
+        certificates.extend(status.certificate.map(|ours| (self.me, ours)));
+        let invite = Invite::new(&room, secret, peers, self.rendezvous.clone());
+        Some(invite.with_certificates(certificates))
     }
 
     fn code(&self) -> Option<Invite> {

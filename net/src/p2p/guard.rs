@@ -130,10 +130,14 @@ impl Guard {
 
 /// One household has one IPv4 address, or a whole IPv6 /64.
 pub(super) fn household(address: &Multiaddr) -> Option<IpAddr> {
-    Some(match ip_of(&address.iter().next()?)? {
+    ip_of(&address.iter().next()?).map(household_of)
+}
+
+pub(super) fn household_of(ip: IpAddr) -> IpAddr {
+    match ip {
         IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
         ip => ip,
-    })
+    }
 }
 
 impl NetworkBehaviour for Guard {

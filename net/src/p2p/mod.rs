@@ -2,6 +2,7 @@
 //! who is alive or whom to believe.
 
 mod behaviour;
+mod browsers;
 mod checks;
 mod conditioning;
 mod contact;
@@ -9,7 +10,6 @@ mod delay_line;
 mod dht;
 mod dial;
 mod driver;
-mod error;
 mod firewall;
 mod guard;
 mod interfaces;
@@ -32,7 +32,7 @@ mod zone;
 
 #[cfg(test)]
 pub(crate) use self::driver::NativeDriver;
-pub use self::error::JoinError;
-pub use self::lan::{LanRoom, LanRooms};
+pub use self::lan::LanRooms;
 #[cfg(feature = "node")]
 pub use self::rendezvous::{Node, NodeConfig, NodeLimits};
+use crate::JoinError;

@@ -6,7 +6,9 @@ use if_addrs::Interface;
 
 use crate::Audience;
 use crate::address::{Socket, Transport, Way, is_public};
+use crate::proto::Address;
 use crate::proto::limits::MAX_ADDRESSES;
+use crate::rtc::{Listener, takes_offers};
 
 /// Puts the addresses at which other homes see us after our best one.
 pub(super) fn with_outside(sockets: &[Socket], outside: &[Socket]) -> Vec<Socket> {
@@ -39,6 +41,13 @@ pub(super) fn advertised(sockets: &[Socket], circuits: &[Way]) -> Vec<Way> {
     let in_turn = |rank| [quic.get(rank), circuits.get(rank), tcp.first().filter(|_| rank == 0)];
     let leading = (0..MAX_ADDRESSES).flat_map(in_turn).flatten();
     leading.chain(tcp.iter().skip(1)).take(MAX_ADDRESSES).copied().collect()
+}
+
+/// The same, and if a browser can use one of them, the sign that we answer its offers.
+pub(super) fn in_a_profile(advertised: &[Way]) -> Vec<Address> {
+    let sign = advertised.iter().find_map(|&way| Listener::socket_of(way)).map(|_| takes_offers());
+    let ways = advertised.iter().take(MAX_ADDRESSES - sign.iter().len());
+    ways.map(|way| way.encode()).chain(sign).collect()
 }
 
 /// For an invite, whose reader tries TCP wherever it is told of QUIC.

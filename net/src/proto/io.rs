@@ -125,6 +125,11 @@ pub(crate) enum Input<'a> {
     Foreign(PlayerId),
     /// Our own addresses, best first. Only the first few are passed on.
     Reachable(Vec<Address>),
+    /// An offer of a connection, to be taken to a player to whom we have no link.
+    #[cfg_attr(not(target_family = "wasm"), allow(dead_code, reason = "only browsers make offers"))]
+    Offer(PlayerId, Vec<u8>),
+    /// The answer to an [`Output::Signal`], to go back the way that it came.
+    Answer { to: PlayerId, via: PlayerId, body: Vec<u8> },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -133,6 +138,12 @@ pub(crate) enum Output {
     Dial(PlayerId, Path, Vec<Address>, Breadth),
     /// Dial whoever is at a [listed](Input::Listed) address, with one packet.
     Punch(Address),
+    /// An offer or an answer has come through a linked peer. Its author is only claimed.
+    Signal {
+        from: PlayerId,
+        via: PlayerId,
+        body: Vec<u8>,
+    },
     /// The peer belongs in this room: let gossipsub run on its connections until the link is down.
     Admit(PlayerId),
     /// Close every connection to the peer. The protocol counts the link as down from now on, so

@@ -21,6 +21,9 @@ pub(crate) const MAX_MESSAGE: usize = 4096;
 /// With its kind, it fits a datagram.
 pub(crate) const MAX_UNRELIABLE_MESSAGE: usize = 1024;
 
+/// An offer or an answer, with ten candidates.
+pub(crate) const MAX_SIGNAL: usize = 1200;
+
 /// One player's claims and values together, by number and by size.
 pub(super) const MAX_ENTRIES: usize = 256;
 pub(super) const MAX_ENTRY_BYTES: usize = 16 * 1024;
@@ -78,6 +81,8 @@ pub(super) const PROBES: Rate = Rate { per_second: 160, burst: 48 };
 pub(super) const PROFILE_CHANGES: Rate = Rate { per_second: 32, burst: 16 };
 /// Strangers that one link may tell us of. Each that turns out to be real is refunded.
 pub(super) const RUMOURS: Rate = Rate { per_second: 1, burst: 64 };
+/// Offers and answers that one link may bring, for us or for others.
+pub(super) const SIGNALS: Rate = Rate { per_second: 20, burst: 64 };
 /// First tries at a peer, from all sources.
 pub(super) const FIRST_DIALS: Rate = Rate { per_second: 50, burst: 200 };
 /// Later tries. One that gets through is enough to merge a split room.

@@ -156,6 +156,15 @@ impl<S> Room<S> {
         self.next_tick_at = self.next_tick_at + TICK;
     }
 
+    /// [`Self::wait_for_tick`] for a page, which can't sleep. It keeps its pace in a hidden tab.
+    #[cfg(target_family = "wasm")]
+    pub async fn next_tick(&mut self) {
+        let now = self.driver.now();
+        self.begin_taking_ticks(now);
+        crate::web::sleep(self.next_tick_at - now).await;
+        self.next_tick_at = self.next_tick_at + TICK;
+    }
+
     /// How far we are from the last tick to the next, from 0 to 1, for [`Interpolation::at`] and
     /// [`Player::position`].
     pub fn tick_fraction(&self) -> f32 {

@@ -368,6 +368,7 @@ impl World {
                 self.dial(host, id, path, &addresses, breadth)
             }
             Output::Punch(_) => unreachable!("the simulator has no DHT, and lists no address"),
+            Output::Signal { .. } => {}
             Output::HandshakeGap(gap) => self.transport.wires.set_handshake_gap(host, micros(gap)),
             Output::AckDelay(delay) => self.transport.set_ack_delay(host, micros(delay)),
             Output::Admit(id) => {

@@ -103,7 +103,7 @@ impl Dht {
         mapped: Option<u16>,
     ) -> Vec<SocketAddr> {
         let (now, mut listed) = (shared.now(), Vec::new());
-        while let Some((from, packet)) = self.port.receive(cx) {
+        while let Some((from, packet)) = self.port.receive_dht(cx) {
             self.next_tick = now;
             let search = &mut self.searches[usize::from(from.is_ipv6())];
             match Answer::decode(&packet) {

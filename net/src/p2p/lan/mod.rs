@@ -12,4 +12,4 @@ mod rooms;
 mod socket;
 
 pub(super) use self::beacon::Beacons;
-pub use self::rooms::{LanRoom, LanRooms};
+pub use self::rooms::LanRooms;

@@ -10,10 +10,10 @@ use tokio::time::{Instant, interval};
 
 use super::announcement::{Announcement, Packet, Question, RoomTag};
 use super::multicast::{Multicast, Scope};
-use crate::Config;
 use crate::p2p::interfaces;
 use crate::p2p::worker::{StopSignal, Worker};
 use crate::proto::VERSION;
+use crate::{Config, LanRoom};
 
 const ASK_EVERY: Duration = Duration::from_secs(1);
 
@@ -22,18 +22,6 @@ const FORGET_AFTER: Duration = Duration::from_secs(5);
 
 /// More than a lobby can show.
 const MAX_ROOMS: usize = 256;
-
-/// A public room on the LAN or on this machine.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct LanRoom {
-    /// Its name, free of control characters.
-    pub name: String,
-    /// Its head count, by its own word.
-    pub players: usize,
-    /// The protocol version that it speaks, if that is too new for us to join.
-    pub newer_version: Option<u32>,
-}
 
 /// Keeps a list of one game's public rooms nearby, on a thread of its own, until it is dropped.
 #[derive(Debug)]

@@ -29,9 +29,15 @@ impl End {
         let controls = Controls::default();
         let mut links = Links::new(identity.id(), controls.lanes());
         links.subscribe(Topic::Control);
-        let swarm =
-            transport::swarm(&identity.keypair(), None, Some(controls), Default::default(), links)
-                .unwrap();
+        let swarm = transport::swarm(
+            &identity.keypair(),
+            None,
+            Some(controls),
+            Default::default(),
+            Default::default(),
+            links,
+        )
+        .unwrap();
         Self {
             id: identity.id(),
             swarm,

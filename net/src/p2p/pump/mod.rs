@@ -1,6 +1,7 @@
 //! The network's loop: what the swarm and discovery report goes into the protocol, and what the
 //! protocol asks for goes out.
 
+mod browsers;
 mod survey;
 
 use std::future::poll_fn;
@@ -17,7 +18,8 @@ use libp2p::{PeerId, Swarm};
 use tokio::sync::watch;
 use tokio::time::{Instant, Sleep, sleep};
 
-use super::behaviour::{Behaviour, BehaviourEvent, WithPlayersEvent};
+use super::behaviour::{Behaviour, BehaviourEvent, WithNodesEvent, WithPlayersEvent};
+use super::browsers::Browsers;
 use super::conditioning::Conditioning;
 use super::contact::Contact;
 use super::delay_line::Medium;
@@ -27,11 +29,12 @@ use super::links::LinkEvent;
 use super::listen::Listeners;
 use super::rendezvous::Clients;
 use super::shared::Shared;
-use super::transport::Controls;
+use super::transport::{Controls, SharedPort};
 use super::zone::Zones;
 use super::{JoinError, dial, paste, transport};
 use crate::address::{Socket, Way, path_of};
 use crate::proto::{Address, Breadth, Input, Output, Path, Source};
+use crate::rtc::Fingerprint;
 use crate::{Config, DropReason, Identity, PlayerId, Reach};
 
 /// How often nodes are tended and the status is brought up to date.
@@ -52,6 +55,8 @@ pub(super) struct Status {
     pub advertised: Vec<Way>,
     /// Those that an invite holds.
     pub inviting: Vec<Way>,
+    /// What a browser needs, beside those, to dial us.
+    pub certificate: Option<Fingerprint>,
     pub reach: Reach,
 }
 
@@ -60,6 +65,7 @@ pub(super) struct Pump {
     swarm: Swarm<Behaviour>,
     controls: Controls,
     listeners: Listeners,
+    browsers: Browsers,
     sockets: Vec<Socket>,
     zones: Zones,
     conditioning: Conditioning,
@@ -85,14 +91,16 @@ impl Pump {
         let mut players = Contact::parse_all(&config.peers)?;
         players.retain(|player| player.id != identity.id());
         let given: Result<Vec<_>, _> = config.listen.iter().map(|at| paste::listen(at)).collect();
-        let controls = Controls::default();
-        let mut swarm = Behaviour::swarm(identity, controls.clone(), shared.refusals())?;
+        let (controls, port) = (Controls::default(), SharedPort::default());
+        let mut swarm =
+            Behaviour::swarm(identity, controls.clone(), port.clone(), shared.refusals())?;
         let listeners = Listeners::open(&mut swarm, &given?, 0)?;
         let (status, watcher) = watch::channel(Status::default());
         let now = Instant::now();
-        let internet = || Internet::start(config, controls.shared_port(), shared.clone());
+        let internet = || Internet::start(config, port.clone(), shared.clone());
         let mut pump = Self {
             internet: config.internet.then(internet).transpose()?,
+            browsers: Browsers::new(identity, port, browsers::LIMITS),
             outside: Vec::new(),
             nodes: Clients::new(config, identity, nodes, shared.clone()),
             beacons: Beacons::new(config, identity.id(), shared.clone()),
@@ -134,10 +142,12 @@ impl Pump {
         let mut flushed = pin!(sleep(GOODBYE_FLUSH));
         poll_fn(|cx| {
             turn(&mut self, cx);
-            let is_alone = self.swarm.behaviour_mut().links().count() == 0 && self.nodes.has_left();
+            let links = self.swarm.behaviour_mut().links().count() + self.browsers.links().count();
+            let is_alone = links == 0 && self.nodes.has_left();
             if is_alone { Poll::Ready(()) } else { flushed.as_mut().poll(cx) }
         })
         .await;
+        self.browsers.close_all();
         tokio::join!(
             transport::close(&mut self.swarm),
             OptionFuture::from(internet.map(Internet::leave))
@@ -146,6 +156,7 @@ impl Pump {
 
     /// Does all that can be done now, and arranges to be woken for the rest.
     fn turn(&mut self, cx: &mut Context<'_>, mut alarm: Pin<&mut Sleep>) {
+        self.poll_browsers(cx);
         self.poll_swarm(cx);
         let now = Instant::now();
         if now >= self.next_survey {
@@ -161,6 +172,7 @@ impl Pump {
         if has_acted || is_due {
             self.poll_swarm(cx);
         }
+        self.browsers.set_alarm(cx);
         let due = [self.next_chore(), self.beacons.next_chore()].into_iter().flatten();
         let next = due.fold(self.next_survey.min(now + wait), Instant::min);
         // An alarm that is early costs one empty turn; resetting it at each packet costs more.
@@ -249,8 +261,14 @@ impl Pump {
     }
 
     fn carry_out(&mut self, output: Output, now: Instant) {
+        self.browsers.obey(&output);
         let links = self.swarm.behaviour_mut().links();
         match output {
+            Output::Signal { from, via, body } => {
+                if let Some(body) = self.answer_offer(&body) {
+                    self.shared.input(Input::Answer { to: from, via, body });
+                }
+            }
             Output::Dial(player, path, addresses, breadth) => {
                 self.dial(player, path, &addresses, breadth)
             }
@@ -315,7 +333,13 @@ impl Pump {
                 player,
                 event,
             ))))) => {
+                if matches!(event, LinkEvent::Up(_)) {
+                    self.displace_browser(player, now);
+                }
                 return self.on_link_event(player, event, now);
+            }
+            SwarmEvent::Behaviour(BehaviourEvent::Split(Left(WithNodesEvent::Offers(event)))) => {
+                return self.on_offer_from_node(event);
             }
             SwarmEvent::Behaviour(BehaviourEvent::Split(Left(event))) => {
                 return self.nodes.on_protocol_event(event, &mut self.swarm, now);

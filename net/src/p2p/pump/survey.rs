@@ -10,6 +10,7 @@ use crate::address::{Socket, Way};
 use crate::p2p::internet::Internet;
 use crate::p2p::{interfaces, whereabouts};
 use crate::proto::Input;
+use crate::rtc::Listener;
 use crate::{Audience, Check, Reach};
 
 /// How often interfaces are listed, in case the system has not told us of a change.
@@ -41,8 +42,7 @@ impl Pump {
         }
         let advertised = whereabouts::advertised(&reachable, &circuits);
         if advertised != self.status.borrow().advertised {
-            self.shared
-                .input(Input::Reachable(advertised.iter().map(|way| way.encode()).collect()));
+            self.shared.input(Input::Reachable(whereabouts::in_a_profile(&advertised)));
         }
         self.nodes.tend(&advertised, &mut self.swarm, now);
 
@@ -70,9 +70,11 @@ impl Pump {
         };
         let listening = self.sockets.iter().copied().map(Way::direct).chain(circuits).collect();
         let inviting = whereabouts::in_an_invite(&in_invite);
+        let takes_browsers = inviting.iter().any(|&way| Listener::socket_of(way).is_some());
         self.status.send_replace(Status {
             listening,
             advertised,
+            certificate: takes_browsers.then(|| self.browsers.fingerprint()),
             inviting,
             reach: Reach { checks, invite, code },
         });

@@ -56,6 +56,11 @@ impl Clients {
         self.clients.iter().filter_map(|client| client.session()?.relay.circuit()).collect()
     }
 
+    /// Where our nodes see us.
+    pub fn seen_as(&self) -> impl Iterator<Item = Socket> {
+        self.clients.iter().filter_map(|client| client.session()?.seen_as)
+    }
+
     /// A circuit through one of our own nodes waits for our connection to it, and makes no second.
     pub fn may_dial(&self, way: &Way) -> bool {
         let is_its_relay = |client: &&Client| way.relay == Some(client.contact.id.to_peer_id());

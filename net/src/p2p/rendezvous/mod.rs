@@ -1,5 +1,7 @@
 //! Meeting through a public node: the node itself, and a player's side of it.
 
+#[cfg(feature = "node")]
+mod browsers;
 mod checks;
 mod client;
 mod clients;

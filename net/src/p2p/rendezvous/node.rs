@@ -15,6 +15,7 @@ use crate::p2p::worker::Worker;
 #[derive(Debug)]
 pub struct Node {
     addresses: Vec<String>,
+    browser_addresses: Vec<String>,
     metrics: Option<SocketAddr>,
     worker: Worker,
 }
@@ -25,15 +26,17 @@ impl Node {
     /// # Errors
     /// If an address in `config` is malformed, or can't be listened on.
     pub fn start(config: NodeConfig) -> Result<Self, JoinError> {
-        let (worker, (addresses, metrics)) = Worker::spawn(
+        let (worker, (addresses, browser_addresses, metrics)) = Worker::spawn(
             "hobnob-node",
             || (),
             move |stop| {
                 let server = Server::start(&config)?;
-                Ok(((server.addresses(), server.metrics_address()), server.run(stop)))
+                let found =
+                    (server.addresses(), server.browser_addresses(), server.metrics_address());
+                Ok((found, server.run(stop)))
             },
         )?;
-        Ok(Self { addresses, metrics, worker })
+        Ok(Self { addresses, browser_addresses, metrics, worker })
     }
 
     /// What to give to players, for [`Config::rendezvous`](crate::Config::rendezvous); the best
@@ -48,6 +51,12 @@ impl Node {
         let is_public =
             |text: &&String| text.parse().is_ok_and(|at| address::is_public_address(&at));
         self.addresses.iter().filter(is_public)
+    }
+
+    /// What to give to [`Config::rendezvous`](crate::Config::rendezvous) in a browser; give it all of
+    /// them. They hold for as long as the node keeps its key and its IP addresses.
+    pub fn browser_addresses(&self) -> &[String] {
+        &self.browser_addresses
     }
 
     /// Where metrics are served, if they are.

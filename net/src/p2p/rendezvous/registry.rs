@@ -15,6 +15,7 @@ use super::wire::{self, Discover, Discovered, Registration, Status};
 const MAX_TTL: Duration = Duration::from_secs(72 * 60 * 60);
 
 struct Entry {
+    peer: PeerId,
     record: Vec<u8>,
     expires: Instant,
 }
@@ -50,6 +51,15 @@ impl Registry {
         self.rooms.len()
     }
 
+    /// The latest to register first.
+    pub fn in_room(&self, namespace: &str) -> impl Iterator<Item = PeerId> {
+        self.rooms.get(namespace).into_iter().flat_map(|room| room.values().rev().map(|it| it.peer))
+    }
+
+    pub fn room_of(&self, peer: PeerId) -> Option<&str> {
+        Some(&self.players.get(&peer)?.namespace)
+    }
+
     /// Returns the lifetime that it grants.
     pub fn register(
         &mut self,
@@ -69,7 +79,10 @@ impl Registry {
         self.serial += 1;
         let (serial, lifetime) = (self.serial, wire::lifetime(ttl).min(MAX_TTL));
         let expires = now + lifetime;
-        self.rooms.entry(namespace.clone()).or_default().insert(serial, Entry { record, expires });
+        self.rooms
+            .entry(namespace.clone())
+            .or_default()
+            .insert(serial, Entry { peer, record, expires });
         self.players.insert(peer, Place { namespace, serial });
         self.expiries.insert((expires, serial), peer);
         Ok(lifetime)

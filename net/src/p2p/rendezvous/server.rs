@@ -1,27 +1,32 @@
 //! The node's loop: answers requests, relays, and drops whoever asks too much or has gone silent.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::future::poll_fn;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::NonZeroU32;
 use std::time::Duration;
 
 use futures::StreamExt;
+use libp2p::multiaddr::Protocol;
 use libp2p::request_response::Message as Exchange;
 use libp2p::swarm::{ConnectionId, NetworkBehaviour, SwarmEvent};
 use libp2p::{Multiaddr, PeerId, Swarm, identify, relay};
 use tokio::time::{Instant, interval};
 
+use super::browsers::BrowserRooms;
 use super::config::{NodeConfig, NodeLimits};
 use super::metrics::{self, Exporter, Metrics};
 use super::registry::Registry;
 use super::wire::{self, Discovered, Kind, Message, Registered};
-use crate::address::{self, with_id};
+use crate::address::{self, Way, with_id};
 use crate::p2p::guard::Guard;
 use crate::p2p::listen::{self, Listeners};
 use crate::p2p::pace::Pacer;
+use crate::p2p::transport::SharedPort;
 use crate::p2p::worker::StopSignal;
 use crate::p2p::{interfaces, paste, transport};
 use crate::proto::Rate;
+use crate::rtc::Listener;
 use crate::{JoinError, PlayerId};
 
 /// libp2p's customary port.
@@ -56,6 +61,7 @@ struct Behaviour {
     relay: relay::Behaviour,
     identify: identify::Behaviour,
     rendezvous: wire::Behaviour,
+    offers: wire::Behaviour,
 }
 
 struct Visitor {
@@ -71,6 +77,7 @@ pub(super) struct Server {
     addresses: Vec<Multiaddr>,
     visitors: BTreeMap<PeerId, BTreeMap<ConnectionId, Visitor>>,
     registry: Registry,
+    browsers: BrowserRooms,
     metrics: Metrics,
     exporter: Option<Exporter>,
 }
@@ -87,8 +94,10 @@ impl Server {
             relay: relay::Behaviour::new(me.to_peer_id(), relay_config(limits)),
             identify: wire::identify(&key),
             rendezvous: wire::server(),
+            offers: wire::offer_bringer(),
         };
-        let mut swarm = transport::swarm(&key, None, None, behaviour.guard.refusals(), behaviour)?;
+        let (port, refusals) = (SharedPort::default(), behaviour.guard.refusals());
+        let mut swarm = transport::swarm(&key, None, None, port.clone(), refusals, behaviour)?;
         let listeners = Listeners::open(&mut swarm, &given?, DEFAULT_PORT)?;
         if addresses.is_empty() {
             let sockets = listeners.sockets(&interfaces::list());
@@ -105,6 +114,7 @@ impl Server {
             addresses,
             visitors: BTreeMap::new(),
             registry: Registry::new(limits.registrations),
+            browsers: BrowserRooms::new(&config.identity, port, limits),
             metrics: Metrics::default(),
             exporter: config.metrics.map(Exporter::open).transpose()?,
         })
@@ -112,6 +122,13 @@ impl Server {
 
     pub fn addresses(&self) -> Vec<String> {
         self.addresses.iter().map(|at| with_id(at.clone(), self.me).to_string()).collect()
+    }
+
+    pub fn browser_addresses(&self) -> Vec<String> {
+        let certificate = self.browsers.fingerprint();
+        let sockets = self.addresses.iter().flat_map(resolve).filter_map(Listener::socket_of);
+        let listeners = sockets.map(|at| Listener { at, certificate });
+        listeners.map(|listener| with_id(listener.multiaddr(), self.me).to_string()).collect()
     }
 
     pub fn metrics_address(&self) -> Option<SocketAddr> {
@@ -125,11 +142,16 @@ impl Server {
             tokio::select! {
                 _ = &mut stop => break,
                 event = self.swarm.select_next_some() => self.on_event(event),
+                event = poll_fn(|cx| self.browsers.poll(cx)) => {
+                    let offers = &mut self.swarm.behaviour_mut().offers;
+                    self.browsers.on_event(event, &self.registry, offers, &mut self.metrics);
+                }
                 _ = sweep.tick() => self.drop_the_silent(),
                 _ = reopen.tick() => self.listeners.reopen(&mut self.swarm, Instant::now()),
                 scrape = metrics::next_scrape(self.exporter.as_ref()) => scrape.answer(self.measure()),
             }
         }
+        self.browsers.close_all();
         transport::close(&mut self.swarm).await;
     }
 
@@ -139,6 +161,7 @@ impl Server {
         self.registry.expire(Instant::now());
         self.metrics.registrations = self.registry.players() as u64;
         self.metrics.rooms = self.registry.rooms() as u64;
+        self.metrics.browsers = self.browsers.count() as u64;
         self.metrics.to_string()
     }
 
@@ -177,6 +200,16 @@ impl Server {
                 connection_id,
                 ..
             })) => drop(self.keeps_pace(peer, connection_id)),
+            SwarmEvent::Behaviour(BehaviourEvent::Identify(identify::Event::Received {
+                peer_id,
+                info,
+                ..
+            })) if info.protocols.contains(&wire::OFFERS)
+                && self.visitors.contains_key(&peer_id) =>
+            {
+                self.browsers.add_offer_taker(peer_id);
+            }
+            SwarmEvent::Behaviour(BehaviourEvent::Offers(event)) => self.browsers.on_answer(event),
             SwarmEvent::Behaviour(BehaviourEvent::Relay(event)) => {
                 tracing::debug!(?event);
                 self.metrics.on_relay_event(&event);
@@ -248,6 +281,7 @@ impl Server {
     }
 
     fn drop_the_silent(&mut self) {
+        self.browsers.drop_the_silent();
         let is_silent =
             |visitor: &Visitor| visitor.is_listed && visitor.last_request.elapsed() > SILENCE;
         let mut silent = Vec::new();
@@ -275,8 +309,20 @@ impl Server {
         }
         if all.is_empty() {
             self.visitors.remove(&peer);
+            self.browsers.remove_offer_taker(peer);
         }
     }
+}
+
+/// A page can't look a name up, so the node looks up its own.
+fn resolve(address: &Multiaddr) -> Vec<Way> {
+    let Some(Protocol::Dns(name) | Protocol::Dns4(name) | Protocol::Dns6(name)) =
+        address.iter().next()
+    else {
+        return Way::parse(address).into_iter().collect();
+    };
+    let found = (&*name, 0).to_socket_addrs().into_iter().flatten();
+    found.filter_map(|at| Way::at(at.ip(), address.iter().skip(1))).collect()
 }
 
 fn relay_config(limits: NodeLimits) -> relay::Config {

@@ -14,6 +14,8 @@ use libp2p::{StreamProtocol, identify};
 use prost::Message as _;
 
 const PROTOCOL: StreamProtocol = StreamProtocol::new("/rendezvous/1.0.0");
+/// Our own addition, the other way round: a node brings a player the offer of a browser.
+pub(super) const OFFERS: StreamProtocol = StreamProtocol::new("/hobnob/offer");
 
 /// A signed record of eight addresses, with room to spare.
 pub(super) const MAX_ENVELOPE_BYTES: usize = 1280;
@@ -35,7 +37,7 @@ const MAX_REQUESTS_AT_ONCE: usize = 12;
 pub(super) const DEFAULT_TTL: Duration = Duration::from_secs(2 * 60 * 60);
 
 pub(in crate::p2p) type Behaviour = request_response::Behaviour<Codec>;
-pub(super) type Event = request_response::Event<Message, Message>;
+pub(in crate::p2p) type Event = request_response::Event<Message, Message>;
 
 /// Runs only between a player and a node, so that the player learns how it is seen from outside.
 pub(in crate::p2p) fn identify(key: &Keypair) -> identify::Behaviour {
@@ -47,11 +49,19 @@ pub(in crate::p2p) fn identify(key: &Keypair) -> identify::Behaviour {
 }
 
 pub(in crate::p2p) fn client() -> Behaviour {
-    behaviour(ProtocolSupport::Outbound)
+    behaviour(PROTOCOL, ProtocolSupport::Outbound)
 }
 
 pub(super) fn server() -> Behaviour {
-    behaviour(ProtocolSupport::Inbound)
+    behaviour(PROTOCOL, ProtocolSupport::Inbound)
+}
+
+pub(in crate::p2p) fn offer_taker() -> Behaviour {
+    behaviour(OFFERS, ProtocolSupport::Inbound)
+}
+
+pub(super) fn offer_bringer() -> Behaviour {
+    behaviour(OFFERS, ProtocolSupport::Outbound)
 }
 
 /// What a `ttl` field means. Some implementations write 0 for none.
@@ -59,11 +69,11 @@ pub(super) fn lifetime(ttl: Option<u64>) -> Duration {
     ttl.filter(|&seconds| seconds > 0).map_or(DEFAULT_TTL, Duration::from_secs)
 }
 
-fn behaviour(support: ProtocolSupport) -> Behaviour {
+fn behaviour(protocol: StreamProtocol, support: ProtocolSupport) -> Behaviour {
     let config = request_response::Config::default()
         .with_request_timeout(REQUEST_TIMEOUT)
         .with_max_concurrent_streams(MAX_REQUESTS_AT_ONCE);
-    Behaviour::new([(PROTOCOL, support)], config)
+    Behaviour::new([(protocol, support)], config)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, prost::Enumeration)]
@@ -103,6 +113,9 @@ pub(in crate::p2p) struct Message {
     pub discover: Option<Discover>,
     #[prost(message, optional, tag = "6")]
     pub discovered: Option<Discovered>,
+    /// All that a message of [`OFFERS`] holds.
+    #[prost(bytes = "vec", optional, tag = "100")]
+    pub signal: Option<Vec<u8>>,
 }
 
 impl Message {

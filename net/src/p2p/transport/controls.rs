@@ -4,13 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
-use super::{Lanes, Meter, SharedPort};
+use super::{Lanes, Meter};
 
 #[derive(Clone, Default)]
 pub(in crate::p2p) struct Controls {
     lanes: Lanes,
     meter: Meter,
-    shared_port: SharedPort,
     is_dialling_once: Arc<AtomicBool>,
     handshake_gap_micros: Arc<AtomicU64>,
 }
@@ -18,10 +17,6 @@ pub(in crate::p2p) struct Controls {
 impl Controls {
     pub fn lanes(&self) -> Lanes {
         self.lanes.clone()
-    }
-
-    pub fn shared_port(&self) -> SharedPort {
-        self.shared_port.clone()
     }
 
     pub(super) fn meter(&self) -> Meter {

@@ -27,7 +27,7 @@ use self::meter::{Meter, Metered};
 use self::multiplex::Yamux;
 use self::noise::Noise;
 use self::quic::Quic;
-pub(super) use self::quic::{LaneEvent, Lanes, SharedPort};
+pub(super) use self::quic::{LaneEvent, Lanes, Origin, SharedPort};
 use self::screen::Screened;
 use super::JoinError;
 use super::guard::Refusals;
@@ -64,13 +64,14 @@ pub(super) fn swarm<B: NetworkBehaviour>(
     key: &Keypair,
     circuits: Option<relay::client::Transport>,
     controls: Option<Controls>,
+    port: SharedPort,
     refusals: Refusals,
     behaviour: B,
 ) -> Result<Swarm<B>, JoinError> {
     let meter = controls.as_ref().map(Controls::meter).unwrap_or_default();
     let tcp = tcp::tokio::Transport::new(tcp::Config::new().nodelay(true))
         .map(|stream, _| Metered::new(stream, meter));
-    let quic = Quic::new(key, controls).map_err(JoinError::System)?;
+    let quic = Quic::new(key, controls, port).map_err(JoinError::System)?;
     let noise = Noise::new(key, refusals.clone()).map_err(JoinError::System)?;
     let mut transport = or(screened(quic, refusals.clone()), secure(tcp, &noise, refusals.clone()));
     if let Some(circuits) = circuits {

@@ -46,7 +46,7 @@ impl Phase {
     fn after(line: &[u8], side: Endpoint) -> Self {
         match line {
             b"/multistream/1.0.0\n" | b"na\n" => Self::Negotiation,
-            b"/hobnob/direct\n" | b"/rendezvous/1.0.0\n" => Self::Unchecked,
+            b"/hobnob/direct\n" | b"/hobnob/offer\n" | b"/rendezvous/1.0.0\n" => Self::Unchecked,
             b"/meshsub/1.1.0\n" => Self::Messages(&GOSSIPSUB, MAX_GOSSIP_BYTES),
             b"/ipfs/id/1.0.0\n" | b"/ipfs/id/push/1.0.0\n" => {
                 Self::Messages(&IDENTIFY, MAX_OTHER_BYTES)

@@ -2,7 +2,7 @@
 
 use crate::proto::instant::{Budget, Instant, Rate};
 use crate::proto::limits::{
-    ECHOES, FORWARDING, MESSAGES_FORWARDED, REPAIRS, RUMOURS, STRIKES, WORK,
+    ECHOES, FORWARDING, MESSAGES_FORWARDED, REPAIRS, RUMOURS, SIGNALS, STRIKES, WORK,
 };
 
 /// The things that a link has a budget for.
@@ -18,11 +18,12 @@ pub(in crate::proto) enum Allowance {
     Rumours,
     Repairs,
     Echoes,
+    Signals,
 }
 
 /// In the order of the allowances.
-const RATES: [Rate; 8] =
-    [WORK, WORK, STRIKES, FORWARDING, MESSAGES_FORWARDED, RUMOURS, REPAIRS, ECHOES];
+const RATES: [Rate; 9] =
+    [WORK, WORK, STRIKES, FORWARDING, MESSAGES_FORWARDED, RUMOURS, REPAIRS, ECHOES, SIGNALS];
 
 #[derive(Default)]
 pub(super) struct Budgets([Budget; RATES.len()]);

@@ -235,7 +235,9 @@ impl Links {
         let signatures_for_others = match &packet {
             Packet::Signed(signed) if signed.author != from => Some(1),
             Packet::Facts(facts) => Some(facts.len() as u64),
-            Packet::Close(_) | Packet::Roster(_) | Packet::Contacts(_) => Some(0),
+            Packet::Close(_) | Packet::Roster(_) | Packet::Contacts(_) | Packet::Signal(_) => {
+                Some(0)
+            }
             _ => None,
         };
         let (allowance, excess): (_, fn(_, _) -> Effect) = match signatures_for_others {

@@ -5,3 +5,4 @@ pub(super) mod forwarding;
 pub(super) mod liveness;
 pub(super) mod profile;
 pub(super) mod roster;
+pub(super) mod signalling;

@@ -52,6 +52,14 @@ impl Peer {
         }
     }
 
+    #[cfg(target_family = "wasm")]
+    pub fn leave_at_once(&mut self, now: Instant) {
+        if !self.has_left() {
+            self.presence = Presence::Leaving(now);
+            self.at(now, Self::finish_leaving);
+        }
+    }
+
     pub fn claim(&mut self, now: Instant, key: &str, value: Vec<u8>) -> Result<(), Refused> {
         let time = self.is_caught_up().then(|| self.clock.time(now));
         self.at(now, |peer| peer.claims.claim(&mut peer.cx, &mut peer.profile, time, key, value))

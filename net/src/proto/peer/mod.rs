@@ -27,6 +27,7 @@ use super::membership::forwarding::Forwarding;
 use super::membership::liveness::Liveness;
 use super::membership::profile::OwnProfile;
 use super::membership::roster::Roster;
+use super::membership::signalling;
 use super::motion::interest::Interest;
 use super::motion::playback::Playbacks;
 use super::motion::recorder::{Audience, Recorder};
@@ -157,6 +158,12 @@ impl Peer {
             Input::Reachable(addresses) => {
                 self.profile.edit(cx, |profile| profile.addresses = dialler::usable(addresses));
             }
+            Input::Offer(to, body) => {
+                let informer = self.anti_entropy.rumours().get(&to).map(|rumour| rumour.informer);
+                let helper = self.roster.get(to).and_then(|member| member.via.helper());
+                signalling::offer(cx, &self.links, to, [informer, helper], body);
+            }
+            Input::Answer { to, via, body } => signalling::answer(cx, &self.links, [to, via], body),
         }
         self.settle();
         self.finish_leaving();

@@ -4,7 +4,7 @@ use super::Peer;
 use crate::proto::links::allowance::Allowance;
 use crate::proto::links::dialler::Reason;
 use crate::proto::links::probing;
-use crate::proto::membership::{anti_entropy, forwarding};
+use crate::proto::membership::{anti_entropy, forwarding, signalling};
 use crate::proto::wire::{Buffer, Contact, Incarnation, Instance, Packet, Ping, Pong, Signed};
 use crate::{Departure, DropReason, PlayerId};
 
@@ -41,6 +41,7 @@ impl Peer {
                     self.found(id, addresses, Reason::Rumour);
                 }
             }
+            Packet::Signal(signal) => signalling::on_signal(cx, links, from, signal),
             Packet::Facts(_) | Packet::Close(_) => self.receive_from_member(from, packet),
             _ if !is_member => {
                 if links.may_ask(cx.now, from) {

@@ -36,7 +36,9 @@ impl Capabilities {
     pub const HISTORY: Self = Self(1);
     /// It understands the packets that are made for datagrams, on whatever they come.
     pub const LANE: Self = Self(2);
-    pub const OURS: Self = Self(Self::HISTORY.0 | Self::LANE.0);
+    /// It reads a [`Signal`], or passes it on.
+    pub const SIGNALS: Self = Self(4);
+    pub const OURS: Self = Self(Self::HISTORY.0 | Self::LANE.0 | Self::SIGNALS.0);
 
     pub fn contains(self, wanted: Self) -> bool {
         self.0 & wanted.0 == wanted.0
@@ -112,6 +114,7 @@ packets! {
     20 => Probe(ProbeTime),
     21 => Echo(Echo),
     22 => Unreliable(UnreliableMessage),
+    23 => Signal(Signal),
 }
 
 /// The first packet on a link. `version` and `room` mean the same in every version.
@@ -266,6 +269,14 @@ pub(crate) struct Echo(pub ProbeTime, pub ProbeTime);
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct UnreliableMessage(pub String, pub ByteBuf);
 
+/// An offer of a WebRTC connection, or its answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Signal {
+    pub from: PlayerId,
+    pub to: PlayerId,
+    pub body: ByteBuf,
+}
+
 impl Packet {
     /// `None` if it is malformed, or over a limit.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
@@ -304,6 +315,7 @@ impl Packet {
             Self::Unreliable(UnreliableMessage(kind, body)) => {
                 kind.len() <= MAX_KEY && body.len() <= MAX_UNRELIABLE_MESSAGE
             }
+            Self::Signal(signal) => signal.body.len() <= MAX_SIGNAL,
             _ => true,
         }
     }

@@ -22,7 +22,7 @@ use super::shared_port::SharedPort;
 use super::socket::{Batch, Socket};
 use super::tls::{NO_SERVER_NAME, Verifier};
 use super::{Locked, lock};
-use crate::p2p::transport::Controls;
+use crate::p2p::transport::Meter;
 
 /// After this many reads of the socket, other tasks get a turn to use what has come.
 const BATCHES_PER_TURN: usize = 4;
@@ -38,6 +38,7 @@ pub(super) struct Endpoint {
 struct State {
     quic: quinn_proto::Endpoint,
     socket: Arc<Socket>,
+    address: SocketAddr,
     shared_port: SharedPort,
     connections: BTreeMap<ConnectionHandle, Locked<Connection>>,
     agenda: Locked<Agenda>,
@@ -55,10 +56,11 @@ impl Endpoint {
         at: SocketAddr,
         is_listening: bool,
         settings: Arc<Settings>,
-        controls: Controls,
+        meter: Meter,
+        shared_port: SharedPort,
     ) -> io::Result<Self> {
-        let socket = Arc::new(Socket::bind(at, controls.meter())?);
-        let (address, shared_port) = (socket.local_address()?, controls.shared_port());
+        let socket = Arc::new(Socket::bind(at, meter)?);
+        let address = socket.local_address()?;
         if is_listening {
             shared_port.add(address, &socket);
         }
@@ -67,6 +69,7 @@ impl Endpoint {
         let state = State {
             quic,
             socket,
+            address,
             shared_port,
             connections,
             agenda,
@@ -196,7 +199,7 @@ impl State {
     }
 
     fn route(&mut self, meta: &RecvMeta, packet: &[u8], now: Instant) {
-        if self.shared_port.divert(meta.addr, packet) {
+        if self.shared_port.divert(self.address, meta, packet) {
             return;
         }
         match self.quic.handle(now, meta.addr, meta.dst_ip, None, packet.into(), &mut self.buffer) {

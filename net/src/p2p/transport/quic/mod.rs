@@ -36,7 +36,7 @@ pub(in crate::p2p) use self::lanes::{LaneEvent, Lanes};
 use self::listener::Listener;
 use self::muxer::Muxer;
 use self::settings::Settings;
-pub(in crate::p2p) use self::shared_port::SharedPort;
+pub(in crate::p2p) use self::shared_port::{Origin, SharedPort};
 use self::tls::Tls;
 use super::Controls;
 use crate::address::{Transport, Way};
@@ -55,6 +55,7 @@ pub(super) struct Quic {
     settings: Arc<Settings>,
     /// A node has none.
     controls: Option<Controls>,
+    port: SharedPort,
     listeners: Vec<Listener>,
     /// One for each IP version in which we have had to dial without a listener.
     diallers: Vec<Endpoint>,
@@ -63,10 +64,10 @@ pub(super) struct Quic {
 }
 
 impl Quic {
-    pub fn new(key: &Keypair, controls: Option<Controls>) -> io::Result<Self> {
+    pub fn new(key: &Keypair, controls: Option<Controls>, port: SharedPort) -> io::Result<Self> {
         let settings = Arc::new(Settings::new(Tls::new(key)?, controls.is_some())?);
         let (listeners, diallers, removed, swarm) = Default::default();
-        Ok(Self { settings, controls, listeners, diallers, removed, swarm })
+        Ok(Self { settings, controls, port, listeners, diallers, removed, swarm })
     }
 
     fn lanes(&self) -> Option<Lanes> {
@@ -74,8 +75,8 @@ impl Quic {
     }
 
     fn bind(&self, at: SocketAddr, is_listening: bool) -> io::Result<Endpoint> {
-        let controls = self.controls.clone().unwrap_or_default();
-        Endpoint::bind(at, is_listening, self.settings.clone(), controls)
+        let meter = self.controls.as_ref().map(Controls::meter).unwrap_or_default();
+        Endpoint::bind(at, is_listening, self.settings.clone(), meter, self.port.clone())
     }
 
     /// A listener if there is one, so that a NAT maps the port at which others dial us.

@@ -58,6 +58,8 @@ impl Settings {
     pub fn endpoint(&self, is_listening: bool) -> quinn_proto::Endpoint {
         let mut config = EndpointConfig::default();
         config.supported_versions(vec![1]).cid_generator(|| Box::new(ShortIds(RandomState::new())));
+        // The bit that is always set is what tells QUIC from WebRTC, on the port that they share.
+        config.grease_quic_bit(false);
         let server = is_listening.then(|| Arc::new(self.server.clone()));
         quinn_proto::Endpoint::new(Arc::new(config), server, false, None)
     }

@@ -1,19 +1,23 @@
-//! Lets the DHT use the sockets on which QUIC listens, so that it sees the port that friends must dial.
+//! Lets the DHT and WebRTC use the sockets on which QUIC listens. The DHT then sees the port that
+//! friends must dial, and browsers get through wherever that port is open.
 
 use std::collections::VecDeque;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Weak};
 use std::task::{Context, Waker};
 
 use quinn_proto::Transmit;
+use quinn_udp::RecvMeta;
 
 use super::socket::Socket;
 use super::{Locked, fitness, lock};
 
-/// More answers than we ever wait for at once.
+/// More answers than we ever wait for at once from the DHT.
 const MAX_QUEUED: usize = 128;
+/// What the socket's task reads in one turn, several times over.
+const MAX_QUEUED_WEBRTC: usize = 1024;
 
-/// The DHT's messages are made to fit one Ethernet frame.
+/// The messages of both are made to fit one Ethernet frame.
 const MAX_MESSAGE_BYTES: usize = 1500;
 
 /// A message of the DHT begins `d1:` or the like. QUIC's short header can begin with `d` too, so
@@ -26,9 +30,52 @@ pub(in crate::p2p) struct SharedPort(Locked<State>);
 #[derive(Default)]
 struct State {
     sockets: Vec<(SocketAddr, Weak<Socket>)>,
-    queue: VecDeque<(SocketAddr, Vec<u8>)>,
-    /// `None` unless the DHT is in use.
+    dht: Queue<SocketAddr>,
+    webrtc: Queue<Origin>,
+}
+
+/// Where a packet came from, and where it came to: a browser takes answers only from there.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::p2p) struct Origin {
+    pub remote: SocketAddr,
+    bound: SocketAddr,
+    local: Option<IpAddr>,
+}
+
+struct Queue<T> {
+    packets: VecDeque<(T, Vec<u8>)>,
+    /// `None` unless it is in use.
     reader: Option<Waker>,
+}
+
+impl<T> Default for Queue<T> {
+    fn default() -> Self {
+        Self { packets: VecDeque::new(), reader: None }
+    }
+}
+
+impl<T> Queue<T> {
+    /// The packet is lost if the queue is full, as at any UDP socket.
+    fn push(&mut self, from: T, packet: &[u8], most: usize) {
+        if let Some(reader) = &self.reader
+            && self.packets.len() < most
+            && packet.len() <= MAX_MESSAGE_BYTES
+        {
+            self.packets.push_back((from, packet.to_vec()));
+            reader.wake_by_ref();
+        }
+    }
+
+    fn pop(&mut self, cx: &Context<'_>) -> Option<(T, Vec<u8>)> {
+        self.reader.get_or_insert_with(|| cx.waker().clone()).clone_from(cx.waker());
+        self.packets.pop_front()
+    }
+}
+
+fn send_on(socket: &Socket, destination: SocketAddr, src_ip: Option<IpAddr>, packet: &[u8]) {
+    let transmit =
+        Transmit { destination, ecn: None, size: packet.len(), segment_size: None, src_ip };
+    socket.send(&transmit, packet);
 }
 
 impl SharedPort {
@@ -38,26 +85,34 @@ impl SharedPort {
         sockets.push((bound, Arc::downgrade(socket)));
     }
 
-    /// Whether the packet was the DHT's. It is lost if the queue is full, as at any UDP socket.
-    pub(super) fn divert(&self, from: SocketAddr, packet: &[u8]) -> bool {
-        if !matches!(packet, [b'd', _, DHT_THIRD_BYTE, ..]) {
-            return false;
-        }
-        let State { queue, reader, .. } = &mut *lock(&self.0);
-        if let Some(reader) = reader
-            && queue.len() < MAX_QUEUED
-            && packet.len() <= MAX_MESSAGE_BYTES
-        {
-            queue.push_back((from, packet.to_vec()));
-            reader.wake_by_ref();
+    /// Whether the packet, which came to the socket at `bound`, was not QUIC's.
+    pub(super) fn divert(&self, bound: SocketAddr, meta: &RecvMeta, packet: &[u8]) -> bool {
+        match packet {
+            [b'd', _, DHT_THIRD_BYTE, ..] => lock(&self.0).dht.push(meta.addr, packet, MAX_QUEUED),
+            // STUN and DTLS, by RFC 9443.
+            [0..=3 | 20..=63, ..] => {
+                let origin = Origin { remote: meta.addr, bound, local: meta.dst_ip };
+                lock(&self.0).webrtc.push(origin, packet, MAX_QUEUED_WEBRTC);
+            }
+            _ => return false,
         }
         true
     }
 
-    pub fn receive(&self, cx: &Context<'_>) -> Option<(SocketAddr, Vec<u8>)> {
-        let mut state = lock(&self.0);
-        state.reader.get_or_insert_with(|| cx.waker().clone()).clone_from(cx.waker());
-        state.queue.pop_front()
+    pub fn receive_dht(&self, cx: &Context<'_>) -> Option<(SocketAddr, Vec<u8>)> {
+        lock(&self.0).dht.pop(cx)
+    }
+
+    pub fn receive_webrtc(&self, cx: &Context<'_>) -> Option<(Origin, Vec<u8>)> {
+        lock(&self.0).webrtc.pop(cx)
+    }
+
+    pub fn reply(&self, Origin { remote, bound, local }: Origin, packet: &[u8]) {
+        let state = lock(&self.0);
+        let socket = state.sockets.iter().find(|(at, _)| *at == bound);
+        if let Some(socket) = socket.and_then(|(_, socket)| socket.upgrade()) {
+            send_on(&socket, remote, local, packet);
+        }
     }
 
     /// From the socket that a dial to the same place would use, if there is one.
@@ -67,10 +122,7 @@ impl SharedPort {
             Some((fitness(bound.ip(), destination.ip())?, socket.upgrade()?))
         });
         if let Some((_, socket)) = fitting.max_by_key(|(fit, _)| *fit) {
-            let size = packet.len();
-            let transmit =
-                Transmit { destination, ecn: None, size, segment_size: None, src_ip: None };
-            socket.send(&transmit, packet);
+            send_on(&socket, destination, None, packet);
         }
     }
 }

@@ -41,7 +41,7 @@ impl End {
         let (identity, controls) = (Identity::generate(), Controls::default());
         let key = identity.keypair();
         let ours = |controls| {
-            let quic = Quic::new(&key, controls).unwrap();
+            let quic = Quic::new(&key, controls, Default::default()).unwrap();
             quic.map(|(peer, muxer), _| (peer, StreamMuxerBox::new(muxer))).boxed()
         };
         let mut transport = match make {
@@ -165,7 +165,8 @@ async fn a_certificate_is_no_use_without_its_key() {
     let (_, own_key) = libp2p_tls::certificate::generate(&thief).unwrap();
     let forged = Settings::new(Tls::with(stolen, own_key).unwrap(), true).unwrap();
     let at = "127.0.0.1:0".parse().unwrap();
-    let thief = Endpoint::bind(at, true, Arc::new(forged), Default::default()).unwrap();
+    let thief =
+        Endpoint::bind(at, true, Arc::new(forged), Default::default(), Default::default()).unwrap();
     let mut honest = End::new(Make::Player).await;
 
     let dial = thief.dial(honest.at, Persistence::Repeat).unwrap();

@@ -1,0 +1,14 @@
+//! Drives the protocol in a page, on WebRTC. Like the native driver it finds addresses and carries
+//! packets, and decides nothing about who is alive.
+
+mod connection;
+mod contacts;
+mod dials;
+mod driver;
+mod nodes;
+mod pump;
+mod tab;
+mod timer;
+
+pub(crate) use self::tab::invite_in_link;
+pub(crate) use self::timer::sleep;

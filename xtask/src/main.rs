@@ -1,0 +1,91 @@
+//! `cargo xtask`: builds the page, which takes more than Cargo can do by itself.
+
+mod toolchain;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use wasm_bindgen_cli_support::Bindgen;
+
+use crate::toolchain::{TARGET, Toolchain};
+
+const USAGE: &str = "usage:
+  cargo xtask web                    target/release/hobnob with the page inside, and target/web
+  cargo xtask page                   only target/web
+  cargo xtask page --example NAME    an example as a page, in target/web-NAME
+  cargo xtask clippy                 lint all that is built for the browser";
+
+/// The most that a guest fetches before play.
+const MAX_PAGE_BYTES: u64 = 3_000_000;
+
+fn main() -> Result<()> {
+    env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
+    let target = std::path::absolute(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))?;
+    let args: Vec<String> = env::args().skip(1).collect();
+    match Vec::from_iter(args.iter().map(String::as_str))[..] {
+        ["web"] => {
+            let page = page(&target, None)?;
+            let build = ["build", "--release", "--locked", "--package", "hobnob"];
+            run(Command::new(env!("CARGO")).args(build).env("HOBNOB_PAGE", page))
+        }
+        ["page"] => page(&target, None).map(drop),
+        ["page", "--example", name] => page(&target, Some(name)).map(drop),
+        ["clippy"] => {
+            let what = ["--bin", "hobnob", "--example", "cursors", "--", "-D", "warnings"];
+            run(Toolchain::get(&target)?.cargo("clippy").args(what))
+        }
+        _ => bail!(USAGE),
+    }
+}
+
+/// Builds the game or an example as static files, and returns their folder.
+fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
+    let toolchain = Toolchain::get(target)?;
+    let (what, wasm, folder) = match example {
+        Some(name) => (["--example", name], format!("examples/{name}"), format!("web-{name}")),
+        None => (["--bin", "hobnob"], "hobnob".to_owned(), "web".to_owned()),
+    };
+    run(toolchain.cargo("build").args(["--profile", "web"]).args(what))?;
+    let wasm = toolchain.target_dir().join(TARGET).join("web").join(wasm).with_extension("wasm");
+    let mut bindgen = Bindgen::new();
+    bindgen.input_path(wasm).out_name("game").web(true)?.typescript(false);
+    let bound = toolchain.target_dir().join("bound");
+    bindgen.remove_name_section(true).remove_producers_section(true).generate(&bound)?;
+
+    let mut packed = GzEncoder::new(Vec::new(), Compression::best());
+    packed.write_all(&fs::read(bound.join("game_bg.wasm"))?)?;
+    let files = [
+        ("index.html", fs::read("web/index.html")?),
+        ("page.js", fs::read("web/page.js")?),
+        ("game.js", fs::read(bound.join("game.js"))?),
+        ("game.bin", packed.finish()?),
+    ];
+    let folder = target.join(folder);
+    fs::create_dir_all(&folder)?;
+    for (name, bytes) in &files {
+        // A file that is written anew has Cargo build the binary anew.
+        if fs::read(folder.join(name)).ok().as_ref() != Some(bytes) {
+            fs::write(folder.join(name), bytes)?;
+        }
+    }
+    // It is the user's to fill.
+    fs::File::options().append(true).create(true).open(folder.join("rendezvous.txt"))?;
+    let size: u64 = files.iter().map(|(_, bytes)| bytes.len() as u64).sum();
+    println!("{}: {size} bytes", folder.display());
+    if size > MAX_PAGE_BYTES {
+        eprintln!("warning: that is past the {MAX_PAGE_BYTES} bytes that the page should keep to");
+    }
+    Ok(folder)
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let status = command.status().with_context(|| format!("can't start {program}"))?;
+    ensure!(status.success(), "{program} failed");
+    Ok(())
+}
