@@ -5,10 +5,11 @@ use hobnob_ui::{Canvas, NameTag, player_color};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The state that travels with each position is a `bool`: whether the button is down.
-    let mut room = Room::<bool>::join(Config::new("cursors"))?;
+    let mut room = Room::<bool>::join(Config::new("cursors").invite_from_link())?;
+    room.invite().inspect(|invite| println!("To join from a page, end its address with #{invite}"));
     let mut pose = Pose::default();
 
-    eframe::run_ui_native("Cursors", Default::default(), move |ui, _| {
+    hobnob_ui::run("Cursors", move |ui| {
         let canvas = Canvas::new(ui, "Cursors");
         if let Some(pointer) = ui.pointer_latest_pos() {
             pose = Pose::at(pointer.x as i32, pointer.y as i32);
@@ -25,6 +26,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             NameTag::new(player.name(), color).paint(canvas.painter(), top);
         }
         ui.request_repaint();
-    })?;
-    Ok(())
+    })
 }

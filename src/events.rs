@@ -1,8 +1,7 @@
 //! What `--events` prints, for bots and the rendezvous node alike: one JSON object a line.
 
-use std::time::UNIX_EPOCH;
-
 use serde_json::{Value, json};
+use web_time::UNIX_EPOCH;
 
 /// Unix time in milliseconds.
 pub fn now() -> u128 {

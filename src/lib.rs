@@ -2,16 +2,28 @@
 
 mod avatar;
 pub mod bot;
+#[cfg(target_family = "wasm")]
+#[doc(hidden)]
+pub mod browser;
+#[cfg(not(target_family = "wasm"))]
 pub mod cli;
 mod disk;
 mod events;
 pub mod games;
 pub mod palette;
+#[cfg(feature = "gui")]
+mod screen;
 pub mod session;
+#[cfg(not(target_family = "wasm"))]
 pub mod settings;
+#[cfg(not(target_family = "wasm"))]
+mod web;
 #[cfg(feature = "gui")]
 pub mod window;
 pub mod world;
+
+/// The game's name on the network.
+const GAME: &str = "hobnob";
 
 /// Has `cargo test` compile the tutorial.
 #[cfg(all(doctest, feature = "gui"))]

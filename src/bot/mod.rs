@@ -7,11 +7,12 @@ mod wander;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use hobnob_net::Event;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 pub use self::report::Output;
-use self::report::Report;
+pub(crate) use self::report::Report;
 use self::wander::Wander;
 use crate::session::{Command, Session, Steer, seed_of};
 
@@ -19,7 +20,8 @@ use crate::session::{Command, Session, Steer, seed_of};
 const SCATTER_TICKS: u32 = 4000;
 
 /// How a bot moves. None of these takes a door, so a bot stays in the map where it starts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(not(target_family = "wasm"), derive(clap::ValueEnum))]
 pub enum Walk {
     /// In a ring, near where it starts.
     #[default]
@@ -39,16 +41,30 @@ pub struct Bot {
     commands: Vec<Command>,
     rng: StdRng,
     report: Report,
+    /// What it says when someone joins.
+    greeting: Option<String>,
 }
 
 impl Bot {
     /// Its first report says that it is ready. Its choices follow from its ID.
     pub fn new(session: Session, walk: Walk, output: Output) -> Self {
+        Self::serving(session, walk, output, None, None)
+    }
+
+    /// One that may greet newcomers, and whose first report may have the `link` to its page.
+    pub(crate) fn serving(
+        session: Session,
+        walk: Walk,
+        output: Output,
+        greeting: Option<String>,
+        link: Option<String>,
+    ) -> Self {
         Self {
+            greeting,
             wander: (walk == Walk::Wander).then(Wander::default),
             commands: (walk == Walk::Dance).then_some(Command::ToggleDance).into_iter().collect(),
             rng: StdRng::seed_from_u64(seed_of(session.room().me())),
-            report: Report::ready(session.room(), output),
+            report: Report::ready(session.room(), output, link),
             session,
         }
     }
@@ -69,7 +85,10 @@ impl Bot {
 
     /// Plays one tick.
     pub fn tick(&mut self) {
-        let Self { session, wander, commands, rng, report } = self;
+        let Self { session, wander, commands, rng, report, greeting } = self;
+        if session.events().iter().any(|event| matches!(event, Event::Joined { .. })) {
+            commands.extend(greeting.clone().map(Command::Say));
+        }
         let steer = wander.as_mut().map_or(Steer::Rest, |wander| wander.steer(session, rng));
         session
             .intend_all(session.any_game().map(|game| game.bot_intents(rng)).unwrap_or_default());

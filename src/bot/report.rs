@@ -10,7 +10,7 @@ use hobnob_net::{TICKS_PER_SECOND, Tick, Verdict};
 use serde_json::{Value, json};
 
 use crate::events;
-use crate::session::{Avatar, Session};
+use crate::session::{Avatar, Session, said};
 
 /// Warnings remembered so as not to repeat them. Past this the oldest may be given again.
 const MAX_WARNINGS: usize = 64;
@@ -28,7 +28,7 @@ pub enum Output {
     Trace,
 }
 
-pub(super) struct Report {
+pub(crate) struct Report {
     output: Output,
     me: String,
     /// Unix time in milliseconds, as of this tick.
@@ -44,7 +44,7 @@ pub(super) struct Report {
 }
 
 impl Report {
-    pub fn ready(room: &Room<Avatar>, output: Output) -> Self {
+    pub fn ready(room: &Room<Avatar>, output: Output, link: Option<String>) -> Self {
         let (me, lines) = (room.me().to_string(), String::new());
         let code = room.code().map(|code| code.to_string());
         let audience = code.is_some().then_some(Audience::Finding);
@@ -67,6 +67,10 @@ impl Report {
         if let Some(code) = code {
             report.text(&format!("Or give --invite the room's code: {code}"));
             fields["code"] = code.into();
+        }
+        if let Some(link) = link {
+            report.text(&format!("Or open this in a browser: {link}"));
+            fields["link"] = link.into();
         }
         report.event("ready", fields);
         report
@@ -157,6 +161,11 @@ impl Report {
                 };
                 self.event("left", json!({ "id": id, "reason": reason }));
                 self.text(&format!("{name} left ({reason})."));
+            }
+            Event::Message(message) => {
+                if let Some(text) = said(message) {
+                    self.event("chat", json!({ "id": message.from(), "text": text }));
+                }
             }
             Event::Vip(id) => self.event("vip", json!({ "id": id })),
             Event::Reaped(id) => self.event("reaped", json!({ "id": id })),

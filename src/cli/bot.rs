@@ -41,6 +41,9 @@ pub struct BotArgs {
     /// How to move
     #[arg(long, value_enum, default_value_t)]
     walk: Walk,
+    /// Say this in chat whenever someone joins
+    #[arg(long, value_name = "TEXT")]
+    say: Option<String>,
     /// Print what happens as JSON, an object a line
     #[arg(long)]
     events: bool,
@@ -56,6 +59,7 @@ pub struct BotArgs {
 pub fn run(args: BotArgs) -> Result<(), Failure> {
     let stop = Stop::on_signal()?;
     let world = args.join.world()?;
+    let site = args.join.web.map(|at| args.join.serve(at)).transpose()?;
     let mut bots: Vec<Bot> = Vec::new();
     for number in (1..=args.count).take_while(|&number| number == 1 || !stop.is_requested()) {
         let config = match bots.first() {
@@ -68,7 +72,10 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
             _ if number == 1 => Output::Text,
             _ => Output::Silent,
         };
-        let mut bot = Bot::new(args.join.session(config, &world)?, args.walk, output);
+        let session = args.join.session(config, &world)?;
+        let link = site.as_ref().zip(session.room().invite());
+        let link = link.map(|(site, it)| site.link(&session.room().addresses(), &it.to_string()));
+        let mut bot = Bot::serving(session, args.walk, output, args.say.clone(), link);
         if number > MAX_AT_THE_START {
             bot.scatter();
         }

@@ -39,6 +39,7 @@ pub struct DoctorArgs {
 /// If a check fails, or a flag is wrong.
 pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
     let stop = Stop::on_signal()?;
+    let _site = join.web.map(|at| join.serve(at)).transpose()?;
     let (settings, settings_error) = Settings::load();
     if join.rendezvous.is_empty() && (join.invite.is_empty() || join.has_code()) {
         join.rendezvous = settings.rendezvous;

@@ -1,5 +1,6 @@
 //! The flags that say which room to join and how, shared by `play`, `bot` and `doctor`.
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -10,10 +11,11 @@ use hobnob_net::{
 use super::Failure;
 use crate::games::Games;
 use crate::session::{Avatar, Session};
+use crate::web::Site;
 use crate::world::World;
 
 /// The game's name on the network.
-pub const GAME: &str = "hobnob";
+pub const GAME: &str = crate::GAME;
 
 /// For `--start`: the first map, where no game is played.
 const PLAZA: &str = "plaza";
@@ -69,6 +71,9 @@ pub struct JoinArgs {
     /// Pin the size of a buffer, from 1 to 4 frames
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=4))]
     pub frames_per_buffer: Option<u8>,
+    /// Serve the page here, so that friends can join in a browser
+    #[arg(long, value_name = "IP:PORT")]
+    pub web: Option<SocketAddr>,
     /// The key from `--identity`. It keeps its file locked from the first room to the last.
     #[arg(skip)]
     key: OnceLock<Identity>,
@@ -160,6 +165,20 @@ impl JoinArgs {
     pub fn session(&self, config: Config, world: &Arc<World>) -> Result<Session, Failure> {
         let room = Room::<Avatar>::join(Session::configure(config, world))?;
         Ok(Session::with_games(room, world.clone(), Games::town(), self.game()))
+    }
+
+    /// Serves the page at this address.
+    ///
+    /// # Errors
+    /// If this build has no page, the port can't be had, or no browser could play with us.
+    pub fn serve(&self, at: SocketAddr) -> Result<Site, Failure> {
+        if self.map.is_some() {
+            return Err(Failure::usage("browsers play only the built-in town; leave out --map"));
+        }
+        if !self.listen.is_empty() && !self.listen.iter().any(|socket| socket.contains("/udp/")) {
+            return Err(Failure::usage("browsers need UDP; give --listen a QUIC address too"));
+        }
+        Ok(Site::serve(at, &[])?)
     }
 
     fn parsed_invite(&self) -> Result<Option<Invite>, Failure> {

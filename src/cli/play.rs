@@ -1,5 +1,6 @@
 //! `hobnob` and `hobnob play`: the window, on the real network, with its settings remembered.
 
+mod page;
 #[cfg(test)]
 mod tests;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use hobnob_net::{Conditioner, LanRoom, LanRooms, MAX_NAME_CHARS, plain_text};
 use hobnob_ui::{Lobby, RecentRoom};
 
+use self::page::Page;
 use super::join::{GAME, JoinArgs};
 use super::{Failure, Stop};
 use crate::session::Runner;
@@ -64,8 +66,12 @@ fn app(
     let (settings, trouble) = Settings::load_in(folder.as_deref());
     let lobby = fill_lobby(&mut join, &settings);
     let (lan, conditioner) = (None, Conditioner::default());
-    let network = Network { join, world: world.clone(), folder, lan, conditioner, skips_lobby };
-    let mut app = App::new(world, network, lobby);
+    let (page, shows_link) = (Arc::new(Page::new(&join)?), join.web.is_some());
+    let linker = page.clone();
+    let network =
+        Network { join, world: world.clone(), folder, lan, conditioner, skips_lobby, page };
+    let app = App::new(world, network, lobby);
+    let mut app = app.with_page(Arc::new(move |invite| linker.link(invite)), shows_link);
     if skips_lobby {
         app.play()?;
     }
@@ -123,6 +129,7 @@ struct Network {
     conditioner: Conditioner,
     /// Whether the next room is joined without the player having seen the lobby.
     skips_lobby: bool,
+    page: Arc<Page>,
 }
 
 impl Network {
@@ -156,6 +163,7 @@ impl Host for Network {
         if std::mem::take(&mut lobby.is_hosting) {
             lobby.invite = session.room().code().map(|code| code.to_string()).unwrap_or_default();
         }
+        self.page.set_addresses(session.room().addresses());
         let handle = Runner::spawn(session)
             .map_err(|error| Failure::new(format!("can't start the game's thread: {error}")))?;
         self.lan = None;

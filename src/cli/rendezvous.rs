@@ -10,6 +10,7 @@ use hobnob_net::{Identity, Node, NodeConfig, NodeLimits};
 use serde_json::json;
 
 use super::{Failure, Stop};
+use crate::web::Site;
 use crate::{events, settings};
 
 const KEY_FILE: &str = "rendezvous.key";
@@ -43,6 +44,9 @@ pub struct RendezvousArgs {
     /// Serve Prometheus metrics here, at /metrics
     #[arg(long, value_name = "IP:PORT")]
     metrics: Option<SocketAddr>,
+    /// Serve the page here, so that anyone can play in a browser
+    #[arg(long, value_name = "IP:PORT")]
+    web: Option<SocketAddr>,
     #[command(flatten)]
     limits: LimitArgs,
 }
@@ -123,9 +127,12 @@ pub fn run(args: RendezvousArgs) -> Result<(), Failure> {
     config = args.external.iter().fold(config, |config, public| config.external(public));
     config = args.metrics.into_iter().fold(config, NodeConfig::metrics);
     let node = Node::start(config)?;
+    let site = args.web.map(|at| Site::serve(at, node.browser_addresses())).transpose()?;
+    let link = site.as_ref().map(|site| site.link(node.addresses(), ""));
 
     let mut notes = vec![args.limits.describe()];
     notes.extend(node.metrics_address().map(|at| format!("metrics: http://{at}/metrics")));
+    notes.extend(link.iter().map(|link| format!("browsers open: {link}")));
     let public: Vec<&String> = node.public_addresses().collect();
     // Many homes have no IPv6, so a public address of that kind alone is not enough.
     if public.iter().all(|address| address.starts_with("/ip6/")) {
@@ -134,7 +141,9 @@ pub fn run(args: RendezvousArgs) -> Result<(), Failure> {
     let _unheard = writeln!(io::stderr(), "{}", notes.join("\n"));
     // The node is of use even if nobody reads what it prints.
     let _unheard = if args.events {
-        let fields = json!({ "addrs": node.addresses(), "metrics": node.metrics_address() });
+        let mut fields = json!({ "addrs": node.addresses(), "metrics": node.metrics_address() });
+        fields["browser_addrs"] = node.browser_addresses().into();
+        link.into_iter().for_each(|link| fields["link"] = link.into());
         write!(io::stdout(), "{}", events::line("ready", events::now(), &me.to_string(), fields))
     } else {
         let private = node.addresses().iter().filter(|address| !public.contains(address));

@@ -33,6 +33,7 @@ impl Games {
         self
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn names(&self) -> Vec<&'static str> {
         self.0.iter().map(|&(name, _)| name).collect()
     }

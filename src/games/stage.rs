@@ -7,6 +7,8 @@ use egui::{
 use egui::{pos2, vec2};
 use hobnob_ui::{Camera, theme};
 
+use crate::screen;
+
 /// The width in points from which every game's bars fit in full.
 const WIDE_BAR: f32 = 480.0;
 
@@ -127,7 +129,9 @@ pub(super) fn header(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
 pub(super) fn footer(ui: &mut Ui, keys: &[(&str, &str)], contents: impl FnOnce(&mut Ui)) {
     Panel::bottom("game footer").frame(bar()).show_separator_line(false).show(ui, |ui| {
         contents(ui);
-        hobnob_ui::key_help(ui, keys);
+        if !screen::is_small(ui) {
+            hobnob_ui::key_help(ui, keys);
+        }
     });
 }
 

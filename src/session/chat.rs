@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use hobnob_net::{Departure, Event, PlayerId, Room, TICKS_PER_SECOND, Tick, plain_text};
+use hobnob_net::{Departure, Event, Message, PlayerId, Room, TICKS_PER_SECOND, Tick, plain_text};
 
 use super::Avatar;
 use crate::games::{People, Person};
@@ -37,6 +37,11 @@ pub(super) struct Chat {
     pub muted: Vec<PlayerId>,
 }
 
+/// The line in a message, if it is chat.
+pub fn said(message: &Message) -> Option<String> {
+    message.read::<String>(KIND).map(|text| plain_text(&text, MAX_CHAT_CHARS))
+}
+
 impl Line {
     fn is_by(&self, id: PlayerId) -> bool {
         self.speaker.as_ref().is_some_and(|speaker| speaker.id == id)
@@ -56,7 +61,7 @@ impl Chat {
         let is_small = || room.players().nth(MAX_ANNOUNCED_PLAYERS).is_none();
         match event {
             Event::Message(message) if !self.muted.contains(&message.from()) => {
-                if let Some(text) = message.read::<String>(KIND) {
+                if let Some(text) = said(message) {
                     let speaker = speaker(room, message.from());
                     self.add(Some(speaker), &plain_text(&text, MAX_CHAT_CHARS), now);
                 }

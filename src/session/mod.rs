@@ -18,6 +18,7 @@ use hobnob_net::{Config, Event, PlayerId, Pose, Room, Tick};
 use self::body::Body;
 pub use self::body::{Steer, facing_of, place_of};
 use self::chat::Chat;
+pub(crate) use self::chat::said;
 pub use self::chat::{Line, MAX_CHAT_CHARS};
 #[cfg(feature = "gui")]
 pub(crate) use self::runner::Picture;
@@ -114,6 +115,16 @@ impl Session {
     /// Sleeps until the next tick is due.
     pub fn wait_for_tick(&mut self) {
         self.room.wait_for_tick();
+    }
+
+    #[cfg(target_family = "wasm")]
+    pub(crate) async fn next_tick(&mut self) {
+        self.room.next_tick().await;
+    }
+
+    #[cfg(target_family = "wasm")]
+    pub(crate) fn last_tick(&self) -> Tick {
+        self.tick
     }
 
     /// Gives the game an intent at the next tick. One of another type than the game's is ignored.

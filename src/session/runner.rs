@@ -3,9 +3,9 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
-use std::time::Instant;
 
 use hobnob_net::{Event, Invite, Notice, Reach, TICK, TICKS_PER_SECOND};
+use web_time::Instant;
 
 use super::{Command, Session, Snapshot, Steer};
 use crate::games::AnyIntent;
@@ -114,6 +114,11 @@ impl Runner {
     /// The session that it runs.
     pub fn session(&self) -> &Session {
         &self.session
+    }
+
+    #[cfg(target_family = "wasm")]
+    pub(crate) fn session_mut(&mut self) -> &mut Session {
+        &mut self.session
     }
 
     /// Plays one tick. Returns false, and plays none, once the handle is gone.

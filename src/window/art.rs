@@ -49,7 +49,7 @@ impl Art {
     /// The picture of a zone's map, once it is ready. The first call sets it going.
     pub fn minimap(&mut self, ctx: &Context, zone: u16) -> Option<TextureId> {
         let minimap = match self.minimaps.remove(&zone) {
-            None => Minimap::begin(self.world.clone(), zone),
+            None => Minimap::begin(ctx, self.world.clone(), zone),
             Some(Minimap::Painting(thread)) if thread.is_finished() => match thread.join() {
                 Ok(image) => Minimap::Ready(upload(ctx, &image, TextureOptions::LINEAR)),
                 Err(_) => Minimap::Missing,
@@ -72,8 +72,12 @@ impl Art {
 }
 
 impl Minimap {
-    fn begin(world: Arc<World>, zone: u16) -> Self {
+    fn begin(ctx: &Context, world: Arc<World>, zone: u16) -> Self {
         let paint = move || world.minimap(&world.maps()[usize::from(zone)], MINIMAP_SIDE);
+        // A page has no threads.
+        if cfg!(target_family = "wasm") {
+            return Self::Ready(upload(ctx, &paint(), TextureOptions::LINEAR));
+        }
         let thread = std::thread::Builder::new().name("hobnob-minimap".into()).spawn(paint);
         thread.map_or(Self::Missing, Self::Painting)
     }

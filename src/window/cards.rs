@@ -47,7 +47,7 @@ impl Cards {
         }
         let area = Area::new(Id::unique("cards")).pivot(Align2::LEFT_BOTTOM);
         area.fixed_pos(over.left_bottom() + vec2(MARGIN, -MARGIN)).show(ui.ctx(), |ui| {
-            ui.set_width(WIDTH);
+            ui.set_width(WIDTH.min(ui.content_rect().width() - 2.0 * MARGIN));
             ui.spacing_mut().scroll = ScrollStyle::solid();
             let height = over.height() - 2.0 * MARGIN;
             ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {

@@ -10,6 +10,7 @@ use hobnob_net::{Audience, Invite, Reach, Verdict};
 use hobnob_ui::{Lobby, theme};
 
 use super::checks::{self, sentence};
+use super::phones::{Linker, Phones};
 use crate::session::Handle;
 
 /// How long the panel says that it has copied something: time to read the sentence.
@@ -33,6 +34,8 @@ pub struct InvitePanel {
     lobby_offers_host: bool,
     /// The button that was last clicked, and when by egui's clock.
     copied: Option<(&'static str, f64)>,
+    phones: Option<Phones>,
+    shows_phones: bool,
 }
 
 impl InvitePanel {
@@ -46,6 +49,15 @@ impl InvitePanel {
             is_host: lobby.is_hosting,
             lobby_offers_host: lobby.offers_host,
             copied: None,
+            phones: None,
+            shows_phones: false,
+        }
+    }
+
+    pub fn offer_phones(&mut self, linker: Linker, at_once: bool) {
+        self.phones = Some(Phones::new(linker));
+        if at_once {
+            (self.shows_phones, self.showing) = (true, Showing::Always);
         }
     }
 
@@ -72,12 +84,19 @@ impl InvitePanel {
 
     pub fn show(&mut self, ui: &mut Ui, handle: &Handle, room: &str) {
         let is_seeking = self.is_alone && !self.is_host;
-        let title = if is_seeking { "Looking for others…" } else { "Invite friends" };
+        let title = match (self.shows_phones, is_seeking) {
+            (true, _) => "Invite phones",
+            (_, true) => "Looking for others…",
+            _ => "Invite friends",
+        };
         let title = |ui: &mut Ui| ui.label(RichText::new(title).heading().color(theme::GOLD));
         if Sides::new().show(ui, title, |ui| ui.button("Hide").clicked()).1 {
             self.showing = Showing::Never;
         }
         let (Some(reach), Some(invite)) = (handle.reach(), handle.invite()) else { return };
+        if self.shows_phones {
+            return self.link(ui, &invite);
+        }
         let code = handle.code();
         match &code {
             Some(code) => {
@@ -88,7 +107,19 @@ impl InvitePanel {
                 spell_out(ui, code);
                 self.offer(ui, "Copy code", code, reach.code);
             }
+            // A page is found by its link alone.
+            None if cfg!(target_family = "wasm") => {
+                let well = reach.checks.iter().filter(|check| check.verdict != Verdict::Fails);
+                well.for_each(|check| drop(ui.label(sentence(&check.finding))));
+            }
             None => self.without_code(ui, &invite, &reach, room),
+        }
+        if let Some(phones) = &mut self.phones
+            && ui.button("Invite phones").clicked()
+        {
+            phones.reset();
+            // The next guest needs the code after the first has arrived.
+            (self.shows_phones, self.showing) = (true, Showing::Always);
         }
         failures(ui, &reach);
         checks::details(ui, "invite", |ui| {
@@ -104,6 +135,27 @@ impl InvitePanel {
                 }
             }
         });
+    }
+
+    fn link(&mut self, ui: &mut Ui, invite: &Invite) {
+        let link = self.phones.as_mut().and_then(|phones| phones.show(ui, invite));
+        ui.horizontal(|ui| {
+            self.shows_phones = !ui.button("Back").clicked();
+            if link.is_some_and(|link| self.copy_button(ui, "Copy link", &link)) {
+                ui.colored_label(theme::GREEN, "Copied.");
+            }
+        });
+    }
+
+    /// Returns whether it has just copied `text`.
+    fn copy_button(&mut self, ui: &mut Ui, label: &'static str, text: &impl ToString) -> bool {
+        let now = ui.time();
+        if ui.button(label).clicked() {
+            ui.copy_text(text.to_string());
+            self.copied = Some((label, now));
+        }
+        self.copied.take_if(|(_, then)| now - *then >= COPIED.as_secs_f64());
+        self.copied.is_some_and(|(button, _)| button == label)
     }
 
     fn without_code(&mut self, ui: &mut Ui, invite: &Invite, reach: &Reach, room: &str) {
@@ -123,13 +175,7 @@ impl InvitePanel {
 
     /// A button that copies `invite`, over the truth about who can use it.
     fn offer(&mut self, ui: &mut Ui, label: &'static str, invite: &Invite, audience: Audience) {
-        let now = ui.time();
-        if ui.button(label).clicked() {
-            ui.copy_text(invite.to_string());
-            self.copied = Some((label, now));
-        }
-        self.copied.take_if(|(_, then)| now - *then >= COPIED.as_secs_f64());
-        let has_copied = self.copied.is_some_and(|(button, _)| button == label);
+        let has_copied = self.copy_button(ui, label, invite);
         let color = match audience {
             Audience::MostHomes | Audience::Anyone => theme::GREEN,
             Audience::Finding => theme::MUTED,

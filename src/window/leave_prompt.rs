@@ -5,6 +5,7 @@ use egui::{Button, Event, Id, Key, Modal, RichText, Ui};
 use hobnob_ui::{key_help, theme};
 
 const WIDTH: f32 = 340.0;
+const MARGINS: f32 = 50.0;
 
 #[derive(Default)]
 pub struct LeavePrompt {
@@ -29,7 +30,7 @@ impl LeavePrompt {
         }
         let modal = Modal::new(Id::unique("leaving")).frame(theme::card().fill(theme::PANEL));
         let shown = modal.show(ui.ctx(), |ui| {
-            ui.set_width(WIDTH);
+            ui.set_width(WIDTH.min(ui.content_rect().width() - MARGINS));
             ui.label(RichText::new(format!("Leave “{room}”?")).heading().color(theme::GOLD));
             ui.label("The others play on, and you go back to the lobby.");
             ui.add_space(4.0);
@@ -37,8 +38,10 @@ impl LeavePrompt {
                 let leave = Button::new(RichText::new("Leave the room").color(theme::RED));
                 (ui.add(leave).clicked(), ui.button("Stay").clicked())
             });
-            ui.add_space(4.0);
-            key_help(ui, &[("Tab, then Enter", "leave"), ("Any other key", "stay")]);
+            if !crate::screen::is_small(ui) {
+                ui.add_space(4.0);
+                key_help(ui, &[("Tab, then Enter", "leave"), ("Any other key", "stay")]);
+            }
             buttons.inner
         });
         let (leaves, stays) = shown.inner;

@@ -8,11 +8,14 @@ mod checks;
 mod frame_cost;
 mod invite;
 mod leave_prompt;
+#[cfg(not(target_family = "wasm"))]
 mod native;
+mod phones;
 mod room;
 mod scene;
 #[cfg(test)]
 mod tests;
+mod touch;
 
 use std::sync::Arc;
 
@@ -24,9 +27,12 @@ use hobnob_ui::{Canvas, Lobby, NetworkPanel, theme};
 use self::art::Art;
 use self::checks::sentence;
 use self::invite::InvitePanel;
+#[cfg(not(target_family = "wasm"))]
 pub use self::native::{NoWindow, SIZE, run};
+use self::phones::Linker;
 use self::room::RoomScreen;
 use self::scene::Scene;
+use crate::screen;
 use crate::session::Handle;
 use crate::world::World;
 
@@ -77,13 +83,29 @@ pub struct App<H> {
     leaving: Option<Handle>,
     /// Whether Play or Host has been clicked, and waits for that.
     wants_to_play: bool,
+    /// Where links for phones come from, and whether each room begins by showing its own.
+    page: Option<(Linker, bool)>,
 }
 
 impl<H: Host> App<H> {
     /// Starts at the lobby.
     pub fn new(world: Arc<World>, host: H, lobby: Lobby) -> Self {
         let art = Art::new(world.clone());
-        Self { art, world, host, lobby, room: None, leaving: None, wants_to_play: false }
+        Self {
+            art,
+            world,
+            host,
+            lobby,
+            room: None,
+            leaving: None,
+            wants_to_play: false,
+            page: None,
+        }
+    }
+
+    /// Adds Invite phones.
+    pub(crate) fn with_page(self, linker: Linker, shows_link: bool) -> Self {
+        Self { page: Some((linker, shows_link)), ..self }
     }
 
     /// Goes from the lobby into its room, as Play does. If the last room is still being left, it
@@ -93,7 +115,10 @@ impl<H: Host> App<H> {
     /// Why the room can't be joined.
     pub fn play(&mut self) -> Result<(), H::Error> {
         (self.leaving, self.wants_to_play) = (None, false);
-        let invite = InvitePanel::new(&self.lobby);
+        let mut invite = InvitePanel::new(&self.lobby);
+        if let Some((linker, shows_link)) = &self.page {
+            invite.offer_phones(linker.clone(), *shows_link);
+        }
         let Joined { handle, room_name, notice } = self.host.join(&mut self.lobby)?;
         let network = self.host.conditioner().map(NetworkPanel::with_conditioner);
         self.room = Some(RoomScreen::new(handle, room_name, network.unwrap_or_default(), invite));
@@ -157,11 +182,13 @@ impl<H: Host> App<H> {
                 ui.vertical_centered(|ui| ui.weak("Saying goodbye to the last room…"));
             }
         };
+        let margin = if screen::is_small(ui) { 12.0 } else { 22.0 };
         let card = Area::new(Id::unique("lobby")).anchor(Align2::CENTER_CENTER, Vec2::ZERO);
         card.show(ui.ctx(), |ui| {
-            theme::card().fill(theme::PANEL).inner_margin(22).show(ui, |ui| {
-                let height = canvas.rect().height() - 60.0;
-                ui.set_width(LOBBY_WIDTH);
+            theme::card().fill(theme::PANEL).inner_margin(margin).show(ui, |ui| {
+                let room = canvas.rect().size() - Vec2::splat(2.0 * margin + 16.0);
+                let height = room.y;
+                ui.set_width(LOBBY_WIDTH.min(room.x));
                 ui.spacing_mut().scroll = ScrollStyle::solid();
                 ScrollArea::vertical()
                     .max_height(height)

@@ -5,12 +5,11 @@ use hobnob_net::TICK;
 use hobnob_ui::theme;
 
 use super::{App, Host};
+use crate::screen::FULL_LAYOUT;
 use crate::world::{Facing, Look};
 
 /// The window's size at first: the map then shows at twice its size, and it fits a small laptop.
 pub const SIZE: Vec2 = vec2(1180.0, 720.0);
-/// Below this, the sidebar would crowd out the map.
-const MIN_SIZE: Vec2 = vec2(640.0, 440.0);
 
 struct Native<H: Host, F> {
     app: App<H>,
@@ -65,7 +64,7 @@ pub fn run<H: Host, E: From<NoWindow>>(
     should_close: impl Fn() -> bool,
 ) -> Result<(), E> {
     let viewport = ViewportBuilder::default().with_app_id("hobnob").with_icon(icon());
-    let viewport = viewport.with_inner_size(SIZE).with_min_inner_size(MIN_SIZE);
+    let viewport = viewport.with_inner_size(SIZE).with_min_inner_size(FULL_LAYOUT);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     let mut failure = None;
     let ran = eframe::run_native(

@@ -1,6 +1,8 @@
 //! The screen of a room: the map or a game, and beside it the minimap, the roster and chat.
 //! It draws the latest snapshot and sends intents, and decides nothing.
 
+mod compact;
+
 use egui::{CentralPanel, Frame, Id, Key, Label, LayerId, Order, Panel, Rect, RichText};
 use egui::{Ui, Vec2, Window, vec2};
 use hobnob_net::TICK;
@@ -13,7 +15,9 @@ use super::checks;
 use super::invite::InvitePanel;
 use super::leave_prompt::LeavePrompt;
 use super::scene::{Players, Scene};
+use super::touch::{self, Destination};
 use crate::games::Intent;
+use crate::screen;
 use crate::session::{Command, Handle, MAX_CHAT_CHARS, Picture, Snapshot, Steer};
 use crate::world::World;
 
@@ -41,6 +45,10 @@ pub struct RoomScreen {
     pub cards: Cards,
     /// Where on the map the pointer is held, at this frame.
     held: Option<egui::Pos2>,
+    /// Which way the thumb stick is pushed, at this frame.
+    pushed: Vec2,
+    destination: Destination,
+    is_menu_open: bool,
     leave_prompt: LeavePrompt,
 }
 
@@ -60,6 +68,9 @@ impl RoomScreen {
             is_network_open: false,
             cards: Cards::new(invite),
             held: None,
+            pushed: Vec2::ZERO,
+            destination: Destination::default(),
+            is_menu_open: false,
             leave_prompt: LeavePrompt::default(),
         }
     }
@@ -90,14 +101,23 @@ impl RoomScreen {
         }
 
         let bar = Frame::new().fill(theme::PANEL).inner_margin(vec2(10.0, 6.0));
-        Panel::bottom("keys").frame(bar).show(ui, |ui| help(ui, &snapshot));
-        let width = match game {
-            Some(_) => SIDEBAR_WIDTH.max(ui.available_width() * GAME_SIDEBAR_SHARE),
-            None => SIDEBAR_WIDTH,
-        };
-        let sidebar = Panel::right("sidebar").resizable(false).exact_size(width.round());
-        sidebar.frame(bar.inner_margin(10)).show(ui, |ui| self.sidebar(ui, &scene, &snapshot, art));
+        let is_small = screen::is_small(ui);
+        if is_small {
+            Panel::top("bar").frame(bar).show(ui, |ui| self.bar(ui, &snapshot));
+        } else {
+            Panel::bottom("keys").frame(bar).show(ui, |ui| help(ui, &snapshot));
+            let width = match game {
+                Some(_) => SIDEBAR_WIDTH.max(ui.available_width() * GAME_SIDEBAR_SHARE),
+                None => SIDEBAR_WIDTH,
+            };
+            let sidebar = Panel::right("sidebar").resizable(false).exact_size(width.round());
+            let sidebar = sidebar.frame(bar.inner_margin(10));
+            sidebar.show(ui, |ui| self.sidebar(ui, &scene, &snapshot, art));
+        }
         let main = CentralPanel::no_frame().show(ui, |ui| match &game {
+            _ if is_small && self.is_menu_open => {
+                CentralPanel::default().show(ui, |ui| self.menu(ui, &scene, &snapshot, art));
+            }
             Some(game) => {
                 ui.painter().rect_filled(ui.max_rect(), 0, theme::INK);
                 self.handle.intend((game.show)(ui, self.has_keyboard(), fraction));
@@ -141,9 +161,31 @@ impl RoomScreen {
         let target = self.shown.snapshot.me.position(fraction).into();
         let camera = scene.paint(canvas.painter(), art, canvas.rect(), target);
         self.held = canvas.held_pointer().map(|pointer| camera.to_world(pointer));
+        if screen::is_for_fingers(ui) && !scene.is_beside_game {
+            self.pushed = touch::stick(ui, canvas.rect());
+        }
     }
 
     fn sidebar(&mut self, ui: &mut Ui, scene: &Scene<'_>, snapshot: &Snapshot, art: &mut Art) {
+        self.whereabouts(ui, scene);
+        if scene.is_beside_game {
+            let room = ui.available_size();
+            let size = vec2(room.x, (room.y * INTERIOR_SHARE).round());
+            ui.allocate_ui(size, |ui| self.walkable(ui, scene, art));
+        } else {
+            Self::minimap(ui, scene, art);
+        }
+        self.buttons(ui);
+        ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| {
+            self.roster(ui, snapshot)
+        });
+        ui.separator();
+        if let Some(line) = self.chat.show(ui, chat_lines(snapshot)) {
+            self.handle.command(Command::Say(line));
+        }
+    }
+
+    fn whereabouts(&self, ui: &mut Ui, scene: &Scene<'_>) {
         ui.horizontal(|ui| {
             let place = RichText::new(scene.map.name()).heading().color(theme::GOLD);
             ui.add(Label::new(place).truncate());
@@ -151,17 +193,18 @@ impl RoomScreen {
                 Label::new(RichText::new(format!("room: {}", self.room_name)).weak()).truncate(),
             );
         });
+    }
+
+    fn minimap(ui: &mut Ui, scene: &Scene<'_>, art: &mut Art) {
         let room = ui.available_size();
-        if scene.is_beside_game {
-            let size = vec2(room.x, (room.y * INTERIOR_SHARE).round());
-            ui.allocate_ui(size, |ui| self.walkable(ui, scene, art));
-        } else {
-            let tallest = room.x / area(scene.map.bounds()).aspect_ratio();
-            ui.allocate_ui(vec2(room.x, tallest.min(room.y * MINIMAP_SHARE).round()), |ui| {
-                let canvas = Canvas::new(ui, "Minimap");
-                scene.paint_minimap(canvas.painter(), art, canvas.rect());
-            });
-        }
+        let tallest = room.x / area(scene.map.bounds()).aspect_ratio();
+        ui.allocate_ui(vec2(room.x, tallest.min(room.y * MINIMAP_SHARE).round()), |ui| {
+            let canvas = Canvas::new(ui, "Minimap");
+            scene.paint_minimap(canvas.painter(), art, canvas.rect());
+        });
+    }
+
+    fn buttons(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| {
             if ui.add(egui::Button::new("Invite").selected(self.cards.invite.is_open())).clicked() {
                 self.cards.invite.toggle();
@@ -173,29 +216,24 @@ impl RoomScreen {
             }
         });
         self.network.show_sign(ui);
+    }
 
-        ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| {
-            let color_of = |id| snapshot.palette.of(id).into();
-            let roster = Roster::new(&snapshot.roster).colors(&color_of).flagged(&snapshot.flagged);
-            if let Some(id) = roster.muted(&snapshot.muted).show(ui) {
-                self.handle.command(Command::ToggleMute(id));
-            }
-        });
-        ui.separator();
-        let log = snapshot.chat.iter().map(|line| match &line.speaker {
-            Some(speaker) => ChatLine::said(&speaker.name, speaker.color.into(), &line.text),
-            None => ChatLine::remark(&line.text),
-        });
-        if let Some(line) = self.chat.show(ui, log) {
-            self.handle.command(Command::Say(line));
+    fn roster(&self, ui: &mut Ui, snapshot: &Snapshot) {
+        let color_of = |id| snapshot.palette.of(id).into();
+        let roster = Roster::new(&snapshot.roster).colors(&color_of).flagged(&snapshot.flagged);
+        if let Some(id) = roster.muted(&snapshot.muted).show(ui) {
+            self.handle.command(Command::ToggleMute(id));
         }
     }
 
     fn network_window(&mut self, ui: &Ui, over: Rect, snapshot: &Snapshot) {
-        const WIDTH: f32 = 370.0;
-        let window = Window::new("Connections").collapsible(false).resizable(false).vscroll(true);
-        let window = window.default_size(vec2(WIDTH, over.height().min(660.0) - 70.0));
-        let window = window.default_pos(over.right_top() + vec2(-WIDTH - 30.0, 12.0));
+        let width = 370f32.min(ui.content_rect().width() - 30.0);
+        let window = Window::new("Connections")
+            .collapsible(false)
+            .resizable(false)
+            .scroll([screen::is_small(ui), true]);
+        let window = window.default_size(vec2(width, over.height().min(660.0) - 70.0));
+        let window = window.default_pos(over.right_top() + vec2(-width - 30.0, 12.0));
         window.open(&mut self.is_network_open).show(ui.ctx(), |ui| {
             self.network.show(ui, &snapshot.roster, |id| snapshot.palette.of(id).into());
             for check in self.handle.reach().iter().flat_map(|reach| &reach.checks) {
@@ -205,7 +243,15 @@ impl RoomScreen {
     }
 
     fn read_keys(&mut self, ui: &Ui, snapshot: &Snapshot) {
-        let held = self.held.take().map_or(Steer::Rest, |at| Steer::Toward(at.into()));
+        let (mut held, pushed) = (self.held.take(), std::mem::take(&mut self.pushed));
+        if screen::is_for_fingers(ui) {
+            held = self.destination.follow(held, &snapshot.me, ui.time());
+        }
+        let mut held = held.map_or(Steer::Rest, |at| Steer::Toward(at.into()));
+        if pushed != Vec2::ZERO {
+            self.destination.forget();
+            held = Steer::Along(pushed.into());
+        }
         if !self.has_keyboard() {
             self.handle.steer(held);
             return;
@@ -213,6 +259,9 @@ impl RoomScreen {
         let way = steering(ui);
         let is_flying = self.shown.game.as_ref().is_some_and(|game| game.captures_arrows);
         let is_walking = way != Vec2::ZERO && !is_flying;
+        if is_walking {
+            self.destination.forget();
+        }
         self.handle.steer(if is_walking { Steer::Along(way.into()) } else { held });
 
         if is_struck(ui, Key::E) {
@@ -226,6 +275,13 @@ impl RoomScreen {
             false => {}
         }
     }
+}
+
+fn chat_lines(snapshot: &Snapshot) -> impl Iterator<Item = ChatLine<'_>> {
+    snapshot.chat.iter().map(|line| match &line.speaker {
+        Some(speaker) => ChatLine::said(&speaker.name, speaker.color.into(), &line.text),
+        None => ChatLine::remark(&line.text),
+    })
 }
 
 fn help(ui: &mut Ui, snapshot: &Snapshot) {

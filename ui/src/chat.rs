@@ -24,6 +24,24 @@ impl<'a> ChatLine<'a> {
         Self { speaker: None, text }
     }
 
+    /// Shows it on one row, cut short if it is too long.
+    pub fn show_cut(self, ui: &mut Ui) {
+        ui.add(egui::Label::new(self.job()).truncate());
+    }
+
+    /// Fills the space that is left with a log, scrolled to its end.
+    pub fn show_all(ui: &mut Ui, log: impl IntoIterator<Item = Self>) {
+        ui.with_layout(Layout::top_down(Align::Min), |ui| {
+            let list = ScrollArea::vertical().id_salt("chat").stick_to_bottom(true);
+            list.auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
+                ui.spacing_mut().item_spacing.y = 3.0;
+                for line in log {
+                    ui.label(line.job());
+                }
+            });
+        });
+    }
+
     fn job(self) -> LayoutJob {
         let format = |size, color: Color32| TextFormat::simple(FontId::proportional(size), color);
         let mut job = LayoutJob::default();
@@ -66,31 +84,29 @@ impl ChatBox {
         log: impl IntoIterator<Item = ChatLine<'a>>,
     ) -> Option<String> {
         let shown = ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
-            let sent = self.field(ui);
-            ui.with_layout(Layout::top_down(Align::Min), |ui| {
-                let list = ScrollArea::vertical().id_salt("chat").stick_to_bottom(true);
-                list.auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
-                    ui.spacing_mut().item_spacing.y = 3.0;
-                    for line in log {
-                        ui.label(line.job());
-                    }
-                });
-            });
+            let sent = self.field(ui, "Press Enter to chat");
+            ChatLine::show_all(ui, log);
             sent
         });
         shown.inner
     }
 
-    fn field(&mut self, ui: &mut Ui) -> Option<String> {
+    /// Shows only the line to type in, for a screen that has no room for the log.
+    pub fn show_field(&mut self, ui: &mut Ui) -> Option<String> {
+        self.field(ui, "Chat")
+    }
+
+    fn field(&mut self, ui: &mut Ui, idle_hint: &str) -> Option<String> {
         let id = egui::Id::unique("hobnob chat field");
         let opens =
             !self.has_focus && ui.memory(|memory| memory.focused().is_none()) && take_enter(ui);
         if opens {
             ui.memory_mut(|memory| memory.request_focus(id));
         }
-        let hint = if self.has_focus { "Say something" } else { "Press Enter to chat" };
+        let hint = if self.has_focus { "Say something" } else { idle_hint };
         let field = TextEdit::singleline(&mut self.draft).id(id).hint_text(hint);
         let field = field.char_limit(self.max_chars).desired_width(f32::INFINITY).margin(6);
+        let field = field.align(egui::Align2::LEFT_CENTER);
         let response = ui.add(field).accessible_name("Chat");
         let had_focus = std::mem::replace(&mut self.has_focus, ui.memory(|m| m.has_focus(id)));
         self.has_keyboard = opens || had_focus || self.has_focus;

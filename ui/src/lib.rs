@@ -5,6 +5,7 @@
 //! - To tell players apart: [`player_color`], [`NameTag`], [`paint_crown`] and [`paint_bubbles`].
 //! - To read keys: [`steering`] and [`is_struck`], and to name them, [`key_name`].
 //! - Around the game: [`Lobby`], [`Roster`], [`ChatBox`], [`NetworkPanel`] and [`key_help`].
+//! - To open a window or fill a page, from the same source: `run`, with the feature `window`.
 
 mod camera;
 mod canvas;
@@ -19,6 +20,8 @@ mod poor_line;
 mod recent;
 mod roster;
 pub mod theme;
+#[cfg(feature = "window")]
+mod window;
 
 pub use camera::Camera;
 pub use canvas::{Canvas, SpriteBatch};
@@ -29,3 +32,5 @@ pub use marks::{NameTag, paint_bubbles, paint_crown, player_color};
 pub use network::NetworkPanel;
 pub use recent::RecentRoom;
 pub use roster::Roster;
+#[cfg(feature = "window")]
+pub use window::run;

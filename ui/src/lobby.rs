@@ -14,6 +14,8 @@ use crate::{is_struck, keyboard, theme};
 
 /// Rooms offered from the LAN, and from the past. More would push Play off the screen.
 const MAX_OFFERS: usize = 8;
+/// A page can't search the LAN or the DHT, and gets its node from whoever serves it.
+const IS_PAGE: bool = cfg!(target_family = "wasm");
 
 /// The lobby's fields. Fill them from saved settings, and save them after Play.
 #[derive(Clone)]
@@ -118,13 +120,17 @@ impl Lobby {
         // Play stands right under whichever fields it acts on.
         let is_invited = matches!(invite, Ok(Some(_)));
         let mut is_clicked = is_invited && self.play_button(ui, theme::GOLD);
-        ui.separator();
+        if !(IS_PAGE && is_invited) {
+            ui.separator();
+        }
         if !is_invited {
             rows(ui, "room", |ui| self.room_fields(ui));
         }
-        let nodes = self.rendezvous.clone();
-        self.offers(ui, lan);
-        self.internet(ui, self.rendezvous != nodes);
+        if !IS_PAGE {
+            let nodes = self.rendezvous.clone();
+            self.offers(ui, lan);
+            self.internet(ui, self.rendezvous != nodes);
+        }
         if !is_invited {
             let fill = if self.offers_host { theme::BLUE } else { theme::GOLD };
             is_clicked = ui.add_enabled_ui(invite.is_ok(), |ui| self.play_button(ui, fill)).inner;

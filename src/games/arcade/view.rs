@@ -6,11 +6,14 @@ use hobnob_ui::{Canvas, key_name, theme};
 
 use super::{Controls, FIELD, Intent, Screen, Ship, Snapshot, Status, field};
 use crate::games::stage::{self, Keys, Stage};
+use crate::screen;
 
 /// Scores that are listed beside our own.
 const LEADERS: usize = 4;
 /// The room that a ship's name takes, in the field's pixels.
 const NAME_WIDTH: u16 = 36;
+/// Nearer to a finger than this, the ship would overshoot and shake.
+const NEAR_ENOUGH: f32 = 6.0;
 /// The share of each new frame in the frame rate that is shown.
 const SMOOTHING: f32 = 0.05;
 
@@ -21,13 +24,6 @@ pub(in crate::games) fn show(
     fraction: f32,
 ) -> Vec<Intent> {
     let mut intents = Vec::new();
-    let steer = if keys.are_enabled { hobnob_ui::steering(ui).x as i8 } else { 0 };
-    let controls = Controls { steer, fire: keys.held(ui, Key::Space) };
-    // Against what the rules hold, not the last frame: a tap then lasts for at least a tick.
-    if controls != arcade.controls {
-        intents.push(Intent::Hold(controls));
-    }
-
     stage::header(ui, |ui| {
         standing(ui, arcade);
         frame_rate(ui, keys);
@@ -39,6 +35,15 @@ pub(in crate::games) fn show(
 
     let canvas = Canvas::new(ui, "Arcade field");
     let mut stage = Stage::new(ui, canvas.rect(), FIELD.into());
+    let finger = canvas.held_pointer().map(|at| stage.camera().to_world(at).x);
+    let controls = finger.and_then(|x| toward(arcade, x)).unwrap_or_else(|| {
+        let steer = if keys.are_enabled { hobnob_ui::steering(ui).x as i8 } else { 0 };
+        Controls { steer, fire: keys.held(ui, Key::Space) }
+    });
+    // Against what the rules hold, not the last frame: a tap then lasts for at least a tick.
+    if controls != arcade.controls {
+        intents.push(Intent::Hold(controls));
+    }
     let now = arcade.now + TICK.mul_f32(fraction.clamp(0.0, 1.0));
     field::sky(&mut stage, now);
     if let Some(board) = &arcade.board {
@@ -66,6 +71,16 @@ pub(in crate::games) fn show(
         intents.push(Intent::Play);
     }
     intents
+}
+
+/// A finger on the field draws our ship to it, and fires.
+fn toward(arcade: &Snapshot, x: f32) -> Option<Controls> {
+    let ours = arcade.pilots.iter().find(|pilot| pilot.person.is_me)?;
+    let gap = x - f32::from(ours.ship.x);
+    Some(Controls {
+        steer: if gap.abs() < NEAR_ENOUGH { 0 } else { gap.signum() as i8 },
+        fire: true,
+    })
 }
 
 fn standing(ui: &mut Ui, arcade: &Snapshot) {
@@ -126,6 +141,14 @@ fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
             let text =
                 if number == 1 { "Get ready".into() } else { format!("Wave {number}: faster!") };
             stage.label(ui, [middle, 130.0], FIELD[0], big(&text, theme::GOLD));
+            if number == 1 && screen::is_for_fingers(ui) {
+                stage.label(
+                    ui,
+                    [middle, 160.0],
+                    FIELD[0],
+                    "Hold a finger down to steer and fire".into(),
+                );
+            }
             return false;
         }
         (Screen::Flying, _) => return false,

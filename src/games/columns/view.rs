@@ -6,6 +6,7 @@ use hobnob_ui::{key_name, paint_crown, theme};
 
 use super::{COLORS, Column, Intent, MAX_HELD, Reap, Snapshot};
 use crate::games::stage::{self, Keys, Sprite, Stage, dark, light};
+use crate::screen;
 
 /// Each colour's key, name and look.
 const PALETTE: [(Key, &str, Color32); COLORS as usize] = [
@@ -83,7 +84,9 @@ fn head_count(ui: &mut Ui, hall: &Snapshot) {
 }
 
 fn reaps(ui: &mut Ui, reaps: &[Reap]) {
-    if reaps.is_empty() {
+    if reaps.is_empty() && screen::is_small(ui) {
+        ui.weak("Tap your column to light it.");
+    } else if reaps.is_empty() {
         ui.weak("No reaps yet. The VIP frees the columns of a player who goes silent.");
     }
     for Reap { name, by, age } in reaps {
@@ -104,9 +107,10 @@ fn swatches(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
         ui.label("Finding you a column...");
         return None;
     };
+    let side = if screen::is_for_fingers(ui) { 29.0 } else { 22.0 };
     let mut intent = None;
     for (color, (_, name, fill)) in (0..).zip(PALETTE) {
-        let (rect, response) = ui.allocate_exact_size(vec2(22.0, 22.0), Sense::CLICK);
+        let (rect, response) = ui.allocate_exact_size(vec2(side, side), Sense::CLICK);
         response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name));
         let edge = if color == selected.paint.color { theme::CREAM } else { theme::INK };
         ui.painter().rect(rect, 2, fill, (2.0, edge), egui::StrokeKind::Outside);
@@ -124,6 +128,9 @@ fn swatches(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
         }
         ours => format!("Column {}, one of your {ours}", selected.number),
     });
+    if screen::is_for_fingers(ui) && hall.ours < MAX_HELD && ui.button("Claim another").clicked() {
+        return Some(Intent::ClaimAnother);
+    }
     intent
 }
 

@@ -80,7 +80,9 @@ fn menu(ui: &mut Ui, house: &Snapshot) -> Option<games::Intent> {
         ui.weak(format!("{} in the house", house.head_count));
     }
     let buttons = ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        let leave = ui.button(if is_wide { "Leave the house" } else { "Go out" }).clicked();
+        // A phone has that button in its bar.
+        let leave = !crate::screen::is_small(ui)
+            && ui.button(if is_wide { "Leave the house" } else { "Go out" }).clicked();
         let another =
             ui.add_enabled(house.table.is_some(), egui::Button::new("New opponent")).clicked();
         let another = another.then_some(games::Intent::Duel(Intent::NewOpponent));

@@ -43,7 +43,7 @@ pub fn show(ui: &mut Ui, text: &mut String, has_codes: bool) -> Result<Option<In
             }
         });
     }
-    if has_codes || matches!(&invite, Ok(Some(invite)) if invite.is_code()) {
+    if !super::IS_PAGE && (has_codes || matches!(&invite, Ok(Some(it)) if it.is_code())) {
         note(ui, SHARING);
     }
     invite

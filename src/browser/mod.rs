@@ -1,0 +1,110 @@
+//! The game in a page. The link says which room to join, and the tab remembers it across a reload.
+
+mod link;
+mod storage;
+
+use std::error::Error;
+use std::sync::Arc;
+
+use hobnob_net::{Config, Identity, LanRoom, Room, TICKS_PER_SECOND};
+use hobnob_ui::{Lobby, theme};
+
+use self::link::Link;
+use self::storage::Visit;
+use crate::GAME;
+use crate::bot::{Output, Report};
+use crate::games::Games;
+use crate::session::{Runner, Session};
+use crate::window::{App, Host, Joined};
+use crate::world::World;
+
+/// Starts the game on the page's canvas.
+///
+/// # Errors
+/// If the page has no canvas.
+pub fn run() -> Result<(), Box<dyn Error>> {
+    let (link, world) = (Link::of_page(), Arc::new(World::town()));
+    let mut lobby = Lobby::default();
+    lobby.name = link.option("name").or_else(storage::name).unwrap_or(lobby.name);
+    lobby.room = link.option("room").unwrap_or(lobby.room);
+    (lobby.invite, lobby.rendezvous) = (link.invite().to_owned(), link::rendezvous());
+    let visit = Visit::load().filter(|visit| visit.fragment == link.fragment());
+    let skips_lobby = visit.is_some() || link.option("play").is_some();
+    if let Some(visit) = visit {
+        (lobby.name, lobby.invite) = (visit.name, visit.invite);
+    }
+    let app = App::new(world.clone(), Tab { link, world, skips_lobby }, lobby);
+    let mut app = app.with_page(Arc::new(|invite| Ok(link::to(invite))), false);
+    // Before the first frame, so that links are made while the graphics start.
+    if skips_lobby && let Err(error) = app.play() {
+        app.notify(&error.to_string());
+    }
+    let mut has_theme = false;
+    hobnob_ui::run(GAME, move |ui| {
+        if std::mem::replace(&mut has_theme, true) {
+            return app.show(ui);
+        }
+        theme::install(ui);
+        ui.request_repaint();
+    })
+}
+
+struct Tab {
+    link: Link,
+    world: Arc<World>,
+    /// Whether the next room is joined without the player having seen the lobby.
+    skips_lobby: bool,
+}
+
+impl Host for Tab {
+    type Error = Box<dyn Error>;
+
+    fn join(&mut self, lobby: &mut Lobby) -> Result<Joined, Self::Error> {
+        if !std::mem::take(&mut self.skips_lobby) {
+            storage::keep_name(&lobby.name);
+        }
+        let config = lobby.apply(Config::new(GAME).identity(Identity::of_tab()))?;
+        let room_name = config.room_name().to_owned();
+        let room = Room::join(Session::configure(config, &self.world))?;
+        let start = self.link.option("start");
+        let session =
+            Session::with_games(room, self.world.clone(), Games::town(), start.as_deref());
+        let (runner, handle) = Runner::by_hand(session);
+        let output = match (self.link.option("trace"), self.link.option("events")) {
+            (Some(_), _) => Output::Trace,
+            (_, Some(_)) => Output::Events,
+            _ => Output::Silent,
+        };
+        wasm_bindgen_futures::spawn_local(play(runner, output, self.link.fragment().to_owned()));
+        Ok(Joined { handle, room_name, notice: None })
+    }
+
+    fn lan_rooms(&mut self) -> Vec<LanRoom> {
+        Vec::new()
+    }
+}
+
+/// Plays until the player leaves, whether or not the page is drawn.
+async fn play(mut runner: Runner, output: Output, fragment: String) {
+    let mut report = Report::ready(runner.session().room(), output, None);
+    for played in 0u32.. {
+        report.stamp();
+        if !runner.step() {
+            break;
+        }
+        let session = runner.session_mut();
+        report.tick(session, session.last_tick());
+        let mut lines = Vec::new();
+        if report.flush(&mut lines).is_ok() && !lines.is_empty() {
+            web_sys::console::log_1(&String::from_utf8_lossy(&lines).trim_end().into());
+        }
+        if played.is_multiple_of(TICKS_PER_SECOND)
+            && let Some(invite) = session.room().invite()
+        {
+            let (name, fragment) = (session.room().name().to_string(), fragment.clone());
+            Visit { fragment, name, invite: invite.to_string() }.save();
+        }
+        session.next_tick().await;
+    }
+    Visit::forget();
+}

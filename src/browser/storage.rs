@@ -1,0 +1,49 @@
+//! What the browser keeps for us. Each key ends in its format's version. Where a page may store
+//! nothing, the game works and only forgets.
+
+use serde::{Deserialize, Serialize};
+use web_sys::Storage;
+
+const NAME: &str = "hobnob/name/1";
+const VISIT: &str = "hobnob/visit/1";
+
+fn of_site() -> Option<Storage> {
+    web_sys::window()?.local_storage().ok()?
+}
+
+fn of_tab() -> Option<Storage> {
+    web_sys::window()?.session_storage().ok()?
+}
+
+pub fn name() -> Option<String> {
+    of_site()?.get_item(NAME).ok()?.filter(|name| !name.trim().is_empty())
+}
+
+pub fn keep_name(name: &str) {
+    of_site().map(|storage| storage.set_item(NAME, name));
+}
+
+/// The room that this tab is in.
+#[derive(Serialize, Deserialize)]
+pub struct Visit {
+    /// Of the link that led there. Another link leads elsewhere.
+    pub fragment: String,
+    pub name: String,
+    /// With the ways in that work now, which the link may not have.
+    pub invite: String,
+}
+
+impl Visit {
+    pub fn load() -> Option<Self> {
+        serde_json::from_str(&of_tab()?.get_item(VISIT).ok()??).ok()
+    }
+
+    pub fn save(&self) {
+        let text = serde_json::to_string(self).ok();
+        of_tab().zip(text).map(|(storage, text)| storage.set_item(VISIT, &text));
+    }
+
+    pub fn forget() {
+        of_tab().map(|storage| storage.remove_item(VISIT));
+    }
+}

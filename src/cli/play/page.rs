@@ -1,0 +1,47 @@
+//! The page of a player with a window: served from the start with `--web`, or else from the first
+//! press of Invite phones.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use hobnob_net::Invite;
+
+use crate::cli::Failure;
+use crate::cli::join::JoinArgs;
+use crate::web::Site;
+
+/// The same port each time lets a phone remember its player's name. Failing that, any.
+const PORTS: [u16; 2] = [4080, 0];
+
+pub struct Page {
+    join: JoinArgs,
+    site: OnceLock<Site>,
+    addresses: Mutex<Vec<String>>,
+}
+
+impl Page {
+    pub fn new(join: &JoinArgs) -> Result<Self, Failure> {
+        let site = join.web.map(|at| join.serve(at)).transpose()?;
+        let site = site.map_or_else(OnceLock::new, OnceLock::from);
+        Ok(Self { join: join.clone(), site, addresses: Mutex::default() })
+    }
+
+    /// Where the present room listens.
+    pub fn set_addresses(&self, addresses: Vec<String>) {
+        *self.addresses.lock().unwrap_or_else(PoisonError::into_inner) = addresses;
+    }
+
+    pub fn link(&self, invite: &Invite) -> Result<String, String> {
+        let site = match self.site.get() {
+            Some(site) => site,
+            None => {
+                let serve = |port| self.join.serve(SocketAddr::from((Ipv4Addr::UNSPECIFIED, port)));
+                let site = serve(PORTS[0]).or_else(|_| serve(PORTS[1]));
+                let site = site.map_err(|failure| failure.to_string())?;
+                self.site.get_or_init(|| site)
+            }
+        };
+        let addresses = self.addresses.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(site.link(&addresses, &invite.to_string()))
+    }
+}

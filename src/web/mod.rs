@@ -1,0 +1,56 @@
+//! Hands the page to browsers, and makes the links to it.
+
+mod files;
+mod server;
+#[cfg(test)]
+mod tests;
+
+use std::net::{IpAddr, SocketAddr};
+
+use self::files::Files;
+use self::server::{Limits, Server};
+
+const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unserved {
+    #[error("this build of hobnob has no page for browsers; `cargo xtask web` builds one that has")]
+    NoPage,
+    #[error("can't serve the page at {0}: {1}")]
+    Listen(SocketAddr, std::io::Error),
+}
+
+/// The page, which is served for as long as this lives.
+pub struct Site(Server);
+
+impl Site {
+    /// `rendezvous` are the addresses of the node at which its visitors meet, if there is one.
+    pub fn serve(at: SocketAddr, rendezvous: &[String]) -> Result<Self, Unserved> {
+        if BUILT_IN.is_empty() {
+            return Err(Unserved::NoPage);
+        }
+        let server = Server::start(at, Files::new(BUILT_IN, rendezvous), Limits::DEFAULT);
+        server.map(Self).map_err(|error| Unserved::Listen(at, error))
+    }
+
+    /// `ours` are this machine's multiaddresses, best first. One of them names it, if the page is
+    /// served on every interface.
+    pub fn link(&self, ours: &[String], invite: &str) -> String {
+        link(self.0.address(), ours, invite)
+    }
+}
+
+fn link(at: SocketAddr, ours: &[String], invite: &str) -> String {
+    let host = |address: &String| match address.split('/').collect::<Vec<_>>()[..] {
+        _ if address.contains("/p2p-circuit") => None,
+        ["", "ip4" | "dns" | "dns4", host, ..] => Some(host.to_owned()),
+        ["", "ip6", host, ..] if at.is_ipv6() => Some(format!("[{host}]")),
+        _ => None,
+    };
+    let host = match at.ip() {
+        ip if ip.is_unspecified() => ours.iter().find_map(host).unwrap_or("localhost".into()),
+        IpAddr::V4(ip) => ip.to_string(),
+        IpAddr::V6(ip) => format!("[{ip}]"),
+    };
+    format!("http://{host}:{}/#{invite}", at.port())
+}

@@ -1,0 +1,75 @@
+//! Invite phones: the room's link, and a QR code of it.
+
+use std::sync::Arc;
+
+use egui::{Color32, ColorImage, Image, RichText, TextureHandle, TextureOptions, Ui, Vec2};
+use hobnob_net::Invite;
+use hobnob_ui::theme;
+use qrcode::{Color, EcLevel, QrCode};
+
+use super::checks::sentence;
+
+/// The white border that scanners need, in modules.
+const QUIET_ZONE: usize = 4;
+/// The most of the window's height that the code takes, so that the text stays in sight.
+const HEIGHT_SHARE: f32 = 0.55;
+
+/// Gives the link to the page for an invite, or why there is none. It may start to serve the page.
+pub(crate) type Linker = Arc<dyn Fn(&Invite) -> Result<String, String> + Send + Sync>;
+
+pub struct Phones {
+    linker: Linker,
+    /// Made anew only when the invite changes.
+    shown: Option<(Invite, Result<Link, String>)>,
+}
+
+struct Link {
+    url: String,
+    /// `None` if the link is too long for one.
+    code: Option<TextureHandle>,
+}
+
+impl Phones {
+    pub fn new(linker: Linker) -> Self {
+        Self { linker, shown: None }
+    }
+
+    /// Has the next frame try again.
+    pub fn reset(&mut self) {
+        self.shown = None;
+    }
+
+    /// Returns the link, if there is one.
+    pub fn show(&mut self, ui: &mut Ui, invite: &Invite) -> Option<String> {
+        self.shown.take_if(|(shown, _)| shown != invite);
+        let (_, link) = self.shown.get_or_insert_with(|| {
+            let upload = |image| ui.ctx().load_texture("link", image, TextureOptions::NEAREST);
+            let link = |url: String| Link { code: qr_code(&url).map(upload), url };
+            (invite.clone(), (self.linker)(invite).map(link))
+        });
+        let link =
+            link.as_ref().inspect_err(|why| drop(ui.colored_label(theme::RED, sentence(why))));
+        let Link { url, code } = link.ok()?;
+        ui.label("Friends on this Wi-Fi scan the code with a phone's camera, or open the link.");
+        if let Some(code) = code {
+            let room = ui.available_width().min(ui.content_rect().height() * HEIGHT_SHARE);
+            // A whole number of pixels to a module, or some would be wider than others.
+            let least = code.resolution_vec2().x / ui.pixels_per_point();
+            let side = least * (room / least).floor().max(1.0);
+            let image = Image::new((code.id(), Vec2::splat(side))).alt_text("QR code");
+            ui.vertical_centered(|ui| ui.add(image));
+        }
+        ui.add(egui::Label::new(RichText::new(url).small().weak()).truncate());
+        Some(url.clone())
+    }
+}
+
+fn qr_code(text: &str) -> Option<ColorImage> {
+    // A screen gets no scratches, and less redundancy makes for larger modules.
+    let code = QrCode::with_error_correction_level(text, EcLevel::L).ok()?;
+    let mut image = ColorImage::filled([code.width() + 2 * QUIET_ZONE; 2], Color32::WHITE);
+    for (at, _) in code.to_colors().iter().enumerate().filter(|(_, it)| **it == Color::Dark) {
+        image[(at % code.width() + QUIET_ZONE, at / code.width() + QUIET_ZONE)] = Color32::BLACK;
+    }
+    Some(image)
+}
