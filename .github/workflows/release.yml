@@ -22,7 +22,10 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable --no-self-update
+      - run: cargo xtask page
       - run: cargo build --release --locked --package hobnob --features launcher
+        env:
+          HOBNOB_PAGE: ${{ github.workspace }}/target/web
       - run: .ci/pack target/release hobnob-${{ matrix.name }}
       - name: Try the program as it was packed
         run: |

@@ -7,6 +7,9 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic, as the test may")]
 
 mod addresses;
+mod browser;
+mod browser_delay;
+mod chromium;
 mod codes;
 mod faults;
 mod internet;

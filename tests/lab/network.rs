@@ -146,6 +146,12 @@ impl Host {
         succeed(self.command("sh").args(["-ec", script]))
     }
 
+    /// Sends a signal, such as `STOP`, to every process here.
+    pub fn signal_all(&self, name: &str) {
+        let script = format!("kill -{name} $(ip netns pids {}) || true", self.namespace);
+        succeed(Command::new("sh").args(["-c", &script]));
+    }
+
     pub fn add_addresses(&self, device: &str, ips: &[impl AsRef<str>]) {
         let add = |ip: &str| format!("ip address add {} dev {device}\n", with_subnet(ip));
         self.run(&ips.iter().map(|ip| add(ip.as_ref())).collect::<String>());

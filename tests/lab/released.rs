@@ -12,7 +12,7 @@ use crate::play::{let_play, measured, ms_until_all_see_all_move, nobody_was_drop
 use crate::process::{BINARY, Process, now_ms};
 use crate::world::World;
 
-fn released(program: &str) -> PathBuf {
+pub fn released(program: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/released/debug").join(program);
     assert!(path.exists(), "{} is missing; run .ci/released to build it", path.display());
     path

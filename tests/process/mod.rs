@@ -2,8 +2,8 @@
 
 #![allow(dead_code, reason = "each test binary uses a part of this")]
 
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::io::{BufRead, BufReader, PipeReader, Read};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant, UNIX_EPOCH};
@@ -74,6 +74,32 @@ impl Process {
 
     /// Variables that `command` sets itself are kept.
     pub fn spawn(command: &mut Command) -> Self {
+        let mut process = Self::unread(command.stdin(Stdio::null()));
+        let stdout = process.child.stdout.take();
+        process.read_events(stdout);
+        process
+    }
+
+    /// One whose input and output are the caller's, and whose `events` come by another way.
+    pub fn spawn_apart(
+        command: &mut Command,
+        events: PipeReader,
+    ) -> (Self, ChildStdin, ChildStdout) {
+        let mut process = Self::unread(command.stdin(Stdio::piped()));
+        process.read_events(Some(events));
+        let pipes = process.child.stdin.take().zip(process.child.stdout.take());
+        let (stdin, stdout) = pipes.expect("both are piped");
+        (process, stdin, stdout)
+    }
+
+    fn read_events(&mut self, pipe: Option<impl Read + Send + 'static>) {
+        self.readers.push(read_lines(pipe, self.stdout.clone(), |lines, line| {
+            let event = serde_json::from_str(&line).unwrap_or_default();
+            lines.push((line, event));
+        }));
+    }
+
+    fn unread(command: &mut Command) -> Self {
         let home = tempfile::tempdir().expect("there is a temporary folder");
         let own: Vec<_> = command.get_envs().map(|(name, _)| name.to_owned()).collect();
         let is_free = |name: &&str| !own.iter().any(|own| own == name);
@@ -84,17 +110,13 @@ impl Process {
             command.env_remove(name);
         }
         let started_ms = now_ms();
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().expect("the binary starts");
         let stdout = Arc::new(Mutex::new(Vec::new()));
         let stderr = Arc::new(Mutex::new(String::new()));
-        let readers = vec![
-            read_lines(child.stdout.take(), stdout.clone(), |lines, line| {
-                let event = serde_json::from_str(&line).unwrap_or_default();
-                lines.push((line, event));
-            }),
-            read_lines(child.stderr.take(), stderr.clone(), |text, line| *text += &(line + "\n")),
-        ];
+        let readers = vec![read_lines(child.stderr.take(), stderr.clone(), |text, line| {
+            *text += &(line + "\n")
+        })];
         Self { child, started_ms, stdout, stderr, readers, _home: home }
     }
 

@@ -1,0 +1,246 @@
+//! Players in Chromium. The binary must have its page: see `docs/testing.md`. Each browser draws
+//! without a graphics card, so run these one at a time.
+
+use serde_json::{Value, json};
+
+use crate::chromium::{Browser, DESKTOP, PHONE, PHONE_ON_ITS_SIDE};
+use crate::network::{Host, Lab, Nat};
+use crate::play::{let_play, measured, ms_until_all_see_all_move, nobody_was_dropped};
+use crate::process::{Process, eventually, now_ms, t_ms};
+
+pub const WEB: [&str; 2] = ["--web", "0.0.0.0:8080"];
+
+/// Where things are on [`PHONE`].
+const CHAT_FIELD: [u32; 2] = [80, 24];
+const MENU: [u32; 2] = [325, 24];
+const STICK: [u32; 2] = [74, 566];
+
+/// Chromium gathers no address without a default route. This one leads nowhere.
+pub fn party<const N: usize>(lab: &Lab) -> [Host; N] {
+    let hosts = lab.lan();
+    hosts.iter().for_each(|host| drop(host.run("ip route add default via 10.0.0.254")));
+    hosts
+}
+
+pub fn link(server: &Process) -> String {
+    server.ready()["link"].as_str().unwrap().to_owned()
+}
+
+fn node(host: &Host) -> Process {
+    host.hobnob(&["rendezvous", "--events", WEB[0], WEB[1]])
+}
+
+fn last(events: Vec<Value>) -> Value {
+    events.into_iter().next_back().unwrap()
+}
+
+/// Does something, and waits until `watcher` sees `mover` well to the right of where it was.
+#[track_caller]
+fn sees_it_go_right(watcher: &Process, mover: &Process, act: impl FnOnce()) {
+    let (id, x, since) = (mover.id(), last(mover.events("moved"))["x"].as_i64().unwrap(), now_ms());
+    act();
+    watcher.wait_for("shown", |it| {
+        it["id"] == id && t_ms(it) > since && it["x"].as_i64() > Some(x + 15)
+    });
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let host =
+        laptop.bot(&[WEB[0], WEB[1], "--secret", "ours", "--say", "ようこそ <b>مرحبا</b> 🎉"]);
+    let guest = Browser::start(&phone, PHONE, &[]);
+    guest.open(&format!("{}&trace&name=", link(&host)));
+    guest.screenshot("phone-lobby");
+    guest.tap([200, 296]);
+    guest.enter("Zoë 小");
+    host.wait_for("joined", |it| it["name"] == "Zoë 小");
+    ms_until_all_see_all_move(&[&host, &guest.player], now_ms());
+    guest.player.wait_for("chat", |it| it["text"] == "ようこそ <b>مرحبا</b> 🎉");
+
+    guest.tap(CHAT_FIELD);
+    guest.wait_until("document.activeElement.matches('input, textarea')");
+    guest.enter("привет, 世界");
+    host.wait_for("chat", |it| it["text"] == "привет, 世界" && it["id"] == guest.player.id());
+    guest.screenshot("phone-town");
+
+    sees_it_go_right(&host, &guest.player, || guest.tap([300, 360]));
+    guest.touch("touchStart", Some(STICK));
+    guest.touch("touchMove", Some([STICK[0] - 40, STICK[1]]));
+    let (x, since) = (last(guest.player.events("moved"))["x"].as_i64().unwrap(), now_ms());
+    host.wait_for("shown", |it| t_ms(it) > since && it["x"].as_i64() < Some(x - 15));
+    guest.touch("touchEnd", None);
+
+    guest.tap(MENU);
+    guest.screenshot("phone-menu");
+    guest.resize(PHONE_ON_ITS_SIDE);
+    guest.screenshot("phone-menu-on-its-side");
+    guest.resize(DESKTOP);
+    guest.screenshot("desktop-town");
+    assert_eq!(host.events("flagged"), [] as [Value; 0]);
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_phone_finishes_a_duel_by_touch() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let host = laptop.hobnob(&["bot", "--events", "--start", "duel", WEB[0], WEB[1]]);
+    let guest = Browser::playing(&phone, &format!("{}&start=duel", link(&host)));
+    guest.player.sees(&host);
+    let ours = eventually(|| {
+        guest.tap([180, 450]);
+        guest.player.events("duel").pop()
+    });
+    guest.screenshot("phone-duel");
+    let ours = ours.expect("a tap on the middle card plays it");
+    let theirs = host.wait_for("duel", |it| it["round"] == ours["round"]);
+    let results = [&ours, &theirs].map(|it| it["result"].as_str().unwrap());
+    assert!(matches!(results, ["win", "lose"] | ["lose", "win"] | ["tie", "tie"]), "{results:?}");
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_hidden_tab_stays_and_a_reloaded_or_locked_one_is_back_as_the_same_player() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let host = laptop.bot(&WEB);
+    let guest = Browser::start(&phone, PHONE, &[]);
+    let opened = guest.open(&format!("{}&play&trace", link(&host)));
+    measured("from the link to a friend", guest.player.ms_until("shown", &host, opened));
+    guest.settle();
+
+    let reloaded = now_ms();
+    guest.call("Page.reload", json!({}));
+    let again = guest.player.wait_for("ready", |it| t_ms(it) > reloaded);
+    assert_eq!(again["me"], guest.player.id());
+    let back = ms_until_all_see_all_move(&[&host, &guest.player], t_ms(&again));
+    measured("back after a reload", t_ms(&again) - reloaded + back);
+    guest.settle();
+
+    let locked = now_ms();
+    phone.signal_all("STOP");
+    host.ms_until("left", &guest.player, locked);
+    let unlocked = now_ms();
+    phone.signal_all("CONT");
+    measured("back after a lock", host.ms_until("joined", &guest.player, unlocked));
+    ms_until_all_see_all_move(&[&host, &guest.player], now_ms());
+
+    guest.hide();
+    let hidden = now_ms();
+    let_play(&guest.player, 8);
+    ms_until_all_see_all_move(&[&host, &guest.player], now_ms());
+    assert!(host.events("left").iter().all(|it| t_ms(it) < hidden), "{}", host.story());
+    assert_eq!(host.events("flagged"), [] as [Value; 0]);
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn browsers_link_to_each_other_and_play_on_when_their_host_is_killed() {
+    let lab = Lab::new();
+    let [laptop, one, two] = party(&lab);
+    let mut host = laptop.bot(&WEB);
+    let [a, b] = [one, two].map(|phone| Browser::playing(&phone, &link(&host)));
+    a.player.routes(&b.player, "direct");
+    b.player.routes(&a.player, "direct");
+    let killed = host.crash();
+    for guest in [&a, &b] {
+        guest.player.ms_until("left", &host, killed);
+    }
+    ms_until_all_see_all_move(&[&a.player, &b.player], now_ms());
+    let vips = || [&a, &b].map(|guest| last(guest.player.events("vip"))["id"].clone());
+    eventually(|| (vips()[0] == vips()[1] && vips()[0] != host.id()).then_some(())).unwrap();
+    a.tap(CHAT_FIELD);
+    a.enter("still here");
+    b.player.wait_for("chat", |it| it["text"] == "still here");
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn browsers_in_two_homes_meet_at_a_node_and_a_native_player_finds_them() {
+    let lab = Lab::new();
+    let internet = lab.switch();
+    let node = node(&lab.host(&internet, "203.0.113.100"));
+    let homes = [1, 2, 3].map(|number| lab.home(&internet, number, Nat::Ordinary));
+    let room = format!("{}&room=den", link(&node));
+    let [a, b] = [0, 1].map(|at| Browser::playing(&homes[at].computer, &room));
+    ms_until_all_see_all_move(&[&a.player, &b.player], now_ms());
+    let native = homes[2].computer.bot(&["--room", "den", "--rendezvous", &node.address()]);
+    let all = [&a.player, &b.player, &native];
+    measured("a native player has met both", ms_until_all_see_all_move(&all, native.started_ms));
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn the_files_work_on_a_static_https_host_which_never_sees_the_invite() {
+    let lab = Lab::new();
+    let [laptop, phone, server] = party(&lab);
+    let host = laptop.bot(&["--secret", "ours"]);
+    let folder = option_env!("HOBNOB_PAGE").expect("HOBNOB_PAGE names the page's folder");
+    let site = crate::world::fixture(&server, "https.py", &[folder.to_owned()]);
+    let guest = Browser::start(&phone, PHONE, &["--ignore-certificate-errors"]);
+    guest.open(&format!("https://{}/games/#{}&play&trace", server.ip, host.invite()));
+    ms_until_all_see_all_move(&[&host, &guest.player], now_ms());
+    let asked = site.stderr();
+    assert!(asked.contains("/games/game.bin") && !asked.contains("hobnob1"), "{asked}");
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_wrong_secret_gets_nobody_in_and_the_guest_is_told() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let key = tempfile::tempdir().unwrap();
+    let key = key.path().join("key");
+    let start = |secret| {
+        let listen = "/ip4/10.0.0.1/udp/5000/quic-v1";
+        let key = key.to_str().unwrap();
+        laptop.bot(&[WEB[0], WEB[1], "--identity", key, "--listen", listen, "--secret", secret])
+    };
+    let stale = link(&start("last week's"));
+    let host = start("today's");
+    let guest = Browser::playing(&phone, &stale);
+    guest.player.wait_for("notice", |it| it["text"].as_str().unwrap().contains("secret"));
+    guest.screenshot("phone-wrong-secret");
+    assert_eq!((host.events("joined"), guest.player.events("joined")), (vec![], vec![]));
+}
+
+#[test]
+#[ignore = "needs root, Chromium, the page and the released binary"]
+fn a_player_of_the_first_release_sees_a_browser_through_forwarding() {
+    let lab = Lab::new();
+    let [laptop, old, phone] = party(&lab);
+    let host = laptop.bot(&WEB);
+    let guest = Browser::playing(&phone, &link(&host));
+    guest.settle();
+    let mut old = old.command(crate::released::released("hobnob"));
+    let old = Process::spawn(old.args(["bot", "--trace", "--no-mdns", "--invite", &host.invite()]));
+    old.routes(&guest.player, "gossip");
+    ms_until_all_see_all_move(&[&old, &guest.player], now_ms());
+    nobody_was_dropped(&[&old]);
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn the_page_says_what_is_missing() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let host = laptop.bot(&WEB);
+    let says = |words| format!("document.querySelector('main')?.innerText.includes('{words}')");
+    let guest = Browser::start(&phone, PHONE, &["--disable-3d-apis"]);
+    guest.open(&link(&host));
+    guest.wait_until(&says("WebGL missing"));
+    guest.call("Page.enable", json!({}));
+    let without = json!({ "source": "delete window.RTCPeerConnection" });
+    guest.call("Page.addScriptToEvaluateOnNewDocument", without);
+    guest.call("Page.reload", json!({}));
+    guest.wait_until(&says("WebRTC missing"));
+    drop(guest);
+
+    laptop.filter("input", "meta l4proto udp drop");
+    let guest = Browser::playing(&phone, &link(&host));
+    guest.player.wait_for("notice", |it| it["text"].as_str().unwrap().contains("nobody answers"));
+    guest.screenshot("phone-nobody-answers");
+}
