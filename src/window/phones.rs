@@ -50,7 +50,9 @@ impl Phones {
         let link =
             link.as_ref().inspect_err(|why| drop(ui.colored_label(theme::RED, sentence(why))));
         let Link { url, code } = link.ok()?;
-        ui.label("Friends on this Wi-Fi scan the code with a phone's camera, or open the link.");
+        let friends =
+            if cfg!(target_family = "wasm") { "Friends" } else { "Friends on this Wi-Fi" };
+        ui.label(format!("{friends} scan the code with a phone's camera, or open the link."));
         if let Some(code) = code {
             let room = ui.available_width().min(ui.content_rect().height() * HEIGHT_SHARE);
             // A whole number of pixels to a module, or some would be wider than others.

@@ -26,6 +26,8 @@ mod network_panel;
 mod no_display;
 mod palette;
 mod party;
+#[cfg(feature = "gui")]
+mod phone;
 mod players;
 mod rasterizer;
 mod session;

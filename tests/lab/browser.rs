@@ -13,6 +13,9 @@ pub const WEB: [&str; 2] = ["--web", "0.0.0.0:8080"];
 /// Where things are on [`PHONE`].
 const CHAT_FIELD: [u32; 2] = [80, 24];
 const MENU: [u32; 2] = [325, 24];
+const INVITE: [u32; 2] = [40, 288];
+const INVITE_PHONES: [u32; 2] = [75, 571];
+const COPY_LINK: [u32; 2] = [125, 603];
 const STICK: [u32; 2] = [74, 566];
 
 /// Chromium gathers no address without a default route. This one leads nowhere.
@@ -75,8 +78,14 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
 
     guest.tap(MENU);
     guest.screenshot("phone-menu");
+    guest.evaluate("addEventListener('copy', (event) => window.copied = event.target.value)");
+    [INVITE, INVITE_PHONES, COPY_LINK].into_iter().for_each(|button| guest.tap(button));
+    guest.screenshot("phone-invite");
+    guest.wait_until(
+        "!isSecureContext && window.copied?.startsWith('http://10.0.0.1:8080/#hobnob1')",
+    );
     guest.resize(PHONE_ON_ITS_SIDE);
-    guest.screenshot("phone-menu-on-its-side");
+    guest.screenshot("phone-invite-on-its-side");
     guest.resize(DESKTOP);
     guest.screenshot("desktop-town");
     assert_eq!(host.events("flagged"), [] as [Value; 0]);
@@ -178,8 +187,8 @@ fn the_files_work_on_a_static_https_host_which_never_sees_the_invite() {
     let lab = Lab::new();
     let [laptop, phone, server] = party(&lab);
     let host = laptop.bot(&["--secret", "ours"]);
-    let folder = option_env!("HOBNOB_PAGE").expect("HOBNOB_PAGE names the page's folder");
-    let site = crate::world::fixture(&server, "https.py", &[folder.to_owned()]);
+    let folder = std::env::var("HOBNOB_PAGE").expect("HOBNOB_PAGE names the page's folder");
+    let site = crate::world::fixture(&server, "https.py", &[folder]);
     let guest = Browser::start(&phone, PHONE, &["--ignore-certificate-errors"]);
     guest.open(&format!("https://{}/games/#{}&play&trace", server.ip, host.invite()));
     ms_until_all_see_all_move(&[&host, &guest.player], now_ms());

@@ -3,6 +3,8 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use crate::browser::{WEB, link, party};
 use crate::chromium::Browser;
 use crate::network::{Host, Lab};
@@ -23,7 +25,8 @@ fn dancer(phone: &Host, link: &str) -> Browser {
 /// From each frame's recording until it is shown, in order of length.
 fn delays(movers: &[&Process], watchers: &[&Process], since: i64) -> Vec<i64> {
     let mut recorded = BTreeMap::new();
-    for frame in movers.iter().flat_map(|it| it.events("moved")).filter(|it| t_ms(it) > since) {
+    let is_measured = |frame: &Value| (since..since + SECONDS * 1000).contains(&t_ms(frame));
+    for frame in movers.iter().flat_map(|it| it.events("moved")).filter(is_measured) {
         recorded.insert((frame["me"].to_string(), frame["tick"].as_u64()), t_ms(&frame));
     }
     let shown = watchers.iter().flat_map(|it| it.events("shown"));
@@ -46,7 +49,7 @@ fn measure<const HOSTS: usize>(loss_percent: u32) {
     hosts.iter().for_each(|host| host.filter("input", &lose));
     let_play(natives[0], 10);
     let since = now_ms();
-    let_play(natives[0], SECONDS);
+    let_play(natives[0], SECONDS + 1);
 
     let kinds = [("native", &natives[..]), ("browser", &guests)];
     for ((from, movers), (to, watchers)) in kinds.iter().flat_map(|a| kinds.map(|b| (a, b))) {

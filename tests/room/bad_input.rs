@@ -48,6 +48,18 @@ fn a_port_in_use_is_named_for_tcp_as_for_quic() {
 }
 
 #[test]
+fn a_page_that_cannot_be_served_is_refused_with_the_reason() {
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let web = ["--web", &taken.local_addr().unwrap().to_string()];
+    let has_page = option_env!("HOBNOB_PAGE").is_some();
+    let cause = if has_page { web[1] } else { "`cargo xtask web`" };
+    is_refused(Process::bot(&web), 1, cause);
+    let node = ["rendezvous", "--listen", QUIC_ON_LOOPBACK, web[0], web[1]];
+    is_refused(Process::start(&node), 1, cause);
+    is_refused(Process::bot(&[web[0], web[1], "--listen", TCP_ON_LOOPBACK]), 2, "need UDP");
+}
+
+#[test]
 fn a_bad_key_file_is_named_and_left_alone() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("diary.txt");

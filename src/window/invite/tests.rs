@@ -1,5 +1,8 @@
 //! The invite panel and its cards, told of whatever network the test likes.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use egui::OutputCommand;
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
@@ -131,4 +134,26 @@ fn two_homes_that_cannot_meet_are_told_why_with_the_addresses_folded_away() {
         screen.fail_to_meet();
         assert!(screen.shows(WHY), "the next friend's trouble is news");
     }
+}
+
+#[test]
+fn invite_phones_serves_nothing_until_it_is_pressed_and_then_offers_the_link_or_the_reason() {
+    let (mut screen, asked) = (Screen::new(false), Arc::new(AtomicUsize::new(0)));
+    let count = asked.clone();
+    let linker = move |invite: &Invite| match count.fetch_add(1, Ordering::Relaxed) {
+        0 => Err("the port is taken".to_owned()),
+        _ => Ok(format!("http://host/#{invite}")),
+    };
+    screen.window.state_mut().0.invite.offer_phones(Arc::new(linker), false);
+    screen.follow(true, false);
+    assert_eq!(asked.load(Ordering::Relaxed), 0);
+    screen.click("Invite phones");
+    assert!(screen.shows("The port is taken."));
+
+    screen.click("Back");
+    screen.click("Invite phones");
+    screen.follow(false, false);
+    let link = format!("http://host/#{}", screen.ways_in.invite.as_ref().unwrap());
+    assert!(screen.shows("QR code"), "it stays for the next guest");
+    assert_eq!((screen.click("Copy link"), asked.load(Ordering::Relaxed)), (Some(link), 2));
 }

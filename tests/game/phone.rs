@@ -1,0 +1,120 @@
+//! The window at a phone's size, played with one finger.
+
+use egui::{Event, Modifiers, PointerButton, Pos2, Rect, Role, Vec2, vec2};
+use egui_kittest::kittest::{NodeT, Queryable};
+use hobnob::games::Snapshot;
+use hobnob::world::Activity;
+use hobnob_net::Config;
+use hobnob_ui::Lobby;
+
+use crate::client::Client;
+use crate::players::GAMES;
+
+const UPRIGHT: Vec2 = vec2(360.0, 600.0);
+const ON_ITS_SIDE: Vec2 = vec2(640.0, 320.0);
+
+fn phone(size: Vec2, start: Option<Activity>) -> Client {
+    let mut client = Client::at_lobby(Lobby::default(), start);
+    client.window.set_size(UPRIGHT);
+    // Each group of fields narrows a frame after the one above it.
+    client.steps(8);
+    all_is_in_sight(&client, UPRIGHT);
+    client.click("Play");
+    client.window.set_size(size);
+    client.add_friend(Config::new("hobnob"), start);
+    client.wait_for("Owl is here");
+    client.steps(30);
+    client
+}
+
+fn finger(client: &mut Client, pos: Pos2, pressed: bool) {
+    let (button, modifiers) = (PointerButton::Primary, Modifiers::NONE);
+    client.window.event(Event::PointerMoved(pos));
+    client.window.event(Event::PointerButton { pos, button, pressed, modifiers });
+    client.steps(2);
+}
+
+#[track_caller]
+fn all_is_in_sight(client: &Client, size: Vec2) {
+    let screen = Rect::from_min_size(Pos2::ZERO, size).expand(1.0);
+    let roles = [Role::Button, Role::Label, Role::TextInput, Role::Canvas];
+    let widgets = Vec::from_iter(client.window.query_all_by(|node| roles.contains(&node.role())));
+    assert!(widgets.len() >= 3);
+    let cut = Vec::from_iter(
+        widgets
+            .iter()
+            .filter(|it| !screen.contains_rect(it.rect()))
+            .map(|it| (it.accesskit_node().label().or(it.accesskit_node().value()), it.rect())),
+    );
+    assert!(cut.is_empty(), "on {size:?}: {cut:?}");
+}
+
+#[test]
+fn nothing_is_cut_off_upright_or_on_its_side() {
+    for size in [UPRIGHT, ON_ITS_SIDE] {
+        for start in GAMES.map(Some).into_iter().chain([None]) {
+            let mut client = phone(size, start);
+            for button in ["Menu", "Leave", "Stay"] {
+                all_is_in_sight(&client, size);
+                client.click(button);
+                client.steps(3);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_tap_is_walked_to_and_the_stick_takes_over() {
+    let mut client = phone(UPRIGHT, None);
+    let (start, middle) =
+        (client.place(), client.window.get_by_label("Map of Town").rect().center());
+    [true, false].into_iter().for_each(|down| finger(&mut client, middle - vec2(80.0, 0.0), down));
+    client.steps(60);
+    let arrived = client.place();
+    assert!((35..=50).contains(&(start.x - arrived.x)), "{start:?} {arrived:?}");
+
+    let pushed = client.window.get_by_label("Thumb stick").rect().center() + vec2(40.0, 0.0);
+    finger(&mut client, pushed, true);
+    client.wait_until("the walk back", |client| client.place().x >= start.x);
+    finger(&mut client, pushed, false);
+    let released = client.place();
+    client.steps(20);
+    assert_eq!(client.place(), released);
+}
+
+#[test]
+fn a_finger_flies_the_ship_and_fires() {
+    let mut client = phone(UPRIGHT, Some(Activity::Arcade));
+    client.click("Play");
+    client.wait_for("Hold a finger down");
+    let field = client.window.get_by_label("Arcade field").rect();
+    let ours = |client: &Client| {
+        let Some(Snapshot::Arcade(arcade)) = client.snapshot().game else { panic!("not flying") };
+        let x = arcade.pilots.iter().find(|pilot| pilot.person.is_me).unwrap().ship.x;
+        (x, arcade.scores.iter().any(|(who, score)| who.is_me && score.kills > 0))
+    };
+    let spots = [-60.0, 60.0].map(|aside| {
+        let at = field.center_bottom() + vec2(aside, -10.0);
+        finger(&mut client, at, true);
+        client.steps(90);
+        finger(&mut client, at, false);
+        ours(&client).0
+    });
+    assert!((105..=135).contains(&(spots[1] - spots[0])), "{spots:?}");
+    assert!(ours(&client).1, "no kill");
+    client.click("Go out");
+    client.wait_for("Map of Town");
+}
+
+#[test]
+fn columns_are_lit_painted_and_claimed_by_tapping() {
+    let mut client = phone(UPRIGHT, Some(Activity::Columns));
+    let ours = format!("{}, unlit", client.snapshot().me.name);
+    client.wait_for(&ours);
+    client.window.get_by_label_contains(&ours).click();
+    client.steps(3);
+    client.click("blue");
+    client.wait_for(&ours.replace("unlit", "blue"));
+    client.click("Claim another");
+    client.wait_for("one of your 2");
+}
