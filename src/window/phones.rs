@@ -61,7 +61,9 @@ impl Phones {
             let image = Image::new((code.id(), Vec2::splat(side))).alt_text("QR code");
             ui.vertical_centered(|ui| ui.add(image));
         }
-        ui.add(egui::Label::new(RichText::new(url).small().weak()).truncate());
+        // Its tooltip would cover the buttons below.
+        let text = egui::Label::new(RichText::new(url).small().weak());
+        ui.add(text.truncate().show_tooltip_when_elided(false));
         Some(url.clone())
     }
 }

@@ -93,9 +93,12 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
 
 #[test]
 #[ignore = "needs root, Chromium and the page"]
-fn a_phone_finishes_a_duel_by_touch() {
+fn a_phone_on_a_lossy_line_finishes_a_duel_by_touch() {
     let lab = Lab::new();
     let [laptop, phone] = party(&lab);
+    for host in [&laptop, &phone] {
+        host.filter("input", "meta l4proto udp numgen random mod 100 < 10 drop");
+    }
     let host = laptop.hobnob(&["bot", "--events", "--start", "duel", WEB[0], WEB[1]]);
     let guest = Browser::playing(&phone, &format!("{}&start=duel", link(&host)));
     guest.player.sees(&host);
@@ -120,6 +123,9 @@ fn a_hidden_tab_stays_and_a_reloaded_or_locked_one_is_back_as_the_same_player() 
     let opened = guest.open(&format!("{}&play&trace", link(&host)));
     measured("from the link to a friend", guest.player.ms_until("shown", &host, opened));
     guest.settle();
+    let sum = "performance.getEntries().reduce((sum, it) => sum + (it.transferSize ?? 0), 0)";
+    let bytes = guest.evaluate(sum).as_u64().unwrap();
+    assert!((1_000_000..=3_000_000).contains(&bytes), "the page took {bytes} bytes");
 
     let reloaded = now_ms();
     guest.call("Page.reload", json!({}));

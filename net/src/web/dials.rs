@@ -175,7 +175,9 @@ impl Dials {
         if !is_refused {
             let (stage, stun) =
                 (Stage::Answering(offer.ufrag.clone(), via), self.stun_servers(links));
-            self.begin(now, from, stage, Some(offer.certificate), &stun).map(|it| it.answer(offer));
+            if let Some(connection) = self.begin(now, from, stage, Some(offer.certificate), &stun) {
+                connection.answer(offer);
+            }
         }
     }
 

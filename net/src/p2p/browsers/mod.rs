@@ -4,7 +4,8 @@
 mod connection;
 mod crypto;
 mod stun;
-#[cfg(all(test, feature = "node"))]
+#[cfg(test)]
+#[cfg(feature = "node")]
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
