@@ -109,6 +109,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("probe", Packet::Probe(ProbeTime(1000))),
         ("echo", Packet::Echo(Echo(ProbeTime(1000), ProbeTime(7)))),
         ("unreliable", Packet::Unreliable(UnreliableMessage("aim".into(), ByteBuf::from([1])))),
+        ("signal", Packet::Signal(Signal { from: author, to: other, body: ByteBuf::from([1]) })),
     ]
 }
 
