@@ -130,7 +130,11 @@ impl NodeMessage {
 
 #[cfg(test)]
 mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
     use super::*;
+    use crate::rtc::sdp;
 
     fn offer(ufrag: &str, candidates: &[(&str, u16)]) -> Signal {
         Signal::Offer(Description {
@@ -157,6 +161,24 @@ mod tests {
         ];
         let mixed = offer("abcd", &[&bad[..], &good].concat());
         assert_eq!(Signal::decode(&mixed.encode()), Some(offer("abcd", &good)));
+    }
+
+    #[test]
+    fn a_damaged_offer_is_refused_or_makes_a_description_of_its_own_fields_alone() {
+        let whole = offer("abcd", &[("192.0.2.1", 5000), ("1f-2e.local", 5000)]).encode();
+        let mut rng = StdRng::seed_from_u64(1);
+        let mut decoded = 0;
+        for _ in 0..20_000 {
+            let mut bytes = whole.clone();
+            bytes[rng.random_range(0..whole.len())] = rng.random();
+            let Some(Signal::Offer(mut end)) = Signal::decode(&bytes) else { continue };
+            decoded += 1;
+            let text = sdp::write(&end, sdp::Role::Offerer);
+            assert_eq!(text.lines().count(), 14 + end.candidates.len(), "{text}");
+            end.candidates.sort_by_key(|candidate| candidate.socket().is_none());
+            assert_eq!(sdp::read(&text), Some(end));
+        }
+        assert!((2000..15_000).contains(&decoded), "{decoded} of 20,000 got past the parser");
     }
 
     #[test]
