@@ -39,6 +39,10 @@ pub struct Browser {
 
 impl Browser {
     pub fn start(host: &Host, screen: Screen, flags: &[&str]) -> Self {
+        // Chromium gives up whatever it is loading when the host gains an address, as each does a
+        // second or two after it is plugged in.
+        let settled = || host.run("ip -6 address show eth0 scope link -tentative");
+        eventually(|| settled().contains("fe80").then_some(())).unwrap();
         let (reply, replies) = mpsc::channel();
         let (console, mut log) = std::io::pipe().unwrap();
         let mut command = host.command("sh");
@@ -54,7 +58,9 @@ impl Browser {
                         let line = params["args"][0]["value"].as_str();
                         writeln!(log, "{}", line.map_or(params.to_string(), str::to_owned)).is_err()
                     }
-                    Some("Runtime.exceptionThrown") => writeln!(log, "{params}").is_err(),
+                    Some("Runtime.exceptionThrown" | "Log.entryAdded") => {
+                        writeln!(log, "{params}").is_err()
+                    }
                     Some(_) => false,
                 };
             }
@@ -64,6 +70,7 @@ impl Browser {
         let attach = json!({ "targetId": tab["targetId"], "flatten": true });
         browser.session = browser.call("Target.attachToTarget", attach)["sessionId"].take();
         browser.call("Runtime.enable", json!({}));
+        browser.call("Log.enable", json!({}));
         browser.resize(screen);
         browser
     }
@@ -99,9 +106,11 @@ impl Browser {
     }
 
     /// Returns when it began to.
+    #[track_caller]
     pub fn open(&self, url: &str) -> i64 {
         let at = now_ms();
-        self.call("Page.navigate", json!({ "url": url }));
+        let reply = self.call("Page.navigate", json!({ "url": url }));
+        assert!(reply["errorText"].is_null(), "{url}: {reply}");
         at
     }
 
