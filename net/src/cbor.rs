@@ -43,6 +43,7 @@ pub(crate) fn decode_whole<T: DeserializeOwned>(mut bytes: &[u8]) -> Option<T> {
     take(&mut bytes).filter(|_| bytes.is_empty())
 }
 
-fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
+/// Decodes the first item, and moves past it.
+pub(crate) fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
     ciborium::de::from_reader_with_recursion_limit(bytes, MAX_DEPTH).ok()
 }

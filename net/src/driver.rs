@@ -4,7 +4,7 @@
 use std::sync::MutexGuard;
 use std::time::Duration;
 
-use crate::proto::{Instant, Peer};
+use crate::proto::{Instant, Peer, Scope, Shared};
 use crate::{Invite, Reach};
 
 /// The defaults are those of a driver that is stepped by hand, and has no network.
@@ -45,4 +45,22 @@ pub(crate) trait Driver: Send + Sync {
 
     /// Dropping a driver waits for it to stop, unless this has been called.
     fn detach(&self) {}
+}
+
+impl dyn Driver + '_ {
+    /// Changes the protocol, and has the driver send what that calls for.
+    pub fn change<T>(&self, change: impl FnOnce(&mut Peer, Instant) -> T) -> T {
+        let mut peer = self.peer();
+        let next_wake = peer.next_wake();
+        let result = change(&mut peer, self.now());
+        if peer.has_output() || peer.has_left() || peer.next_wake() < next_wake {
+            drop(peer);
+            self.notify();
+        }
+        result
+    }
+
+    pub fn share<T>(&self, act: impl FnOnce(&mut Shared, &mut Scope<'_>) -> T) -> T {
+        self.change(|peer, now| peer.share(now, act))
+    }
 }

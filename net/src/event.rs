@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use crate::{PlayerId, Round, cbor};
+use crate::{ObjectId, PlayerId, Round, cbor};
 
 /// Something that happened, from [`Room::events`](crate::Room::events).
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,6 +47,16 @@ pub enum Event {
     Rejoined,
     /// Something that the player should be told.
     Notice(Notice),
+    /// Another player asks for an object of ours. To agree, [give](crate::Objects::give) it.
+    #[non_exhaustive]
+    Requested {
+        /// The name of its set.
+        set: Arc<str>,
+        /// Which.
+        id: ObjectId,
+        /// Who asks.
+        from: PlayerId,
+    },
 }
 
 /// What has lost to an earlier claim or fact, or to those of a room that ours has merged into.
@@ -214,6 +224,15 @@ pub enum Refused {
     /// The value's own `Serialize` failed.
     #[error("the value can't be encoded: {0}")]
     Unencodable(String),
+    /// The object has been despawned, or has not reached us yet.
+    #[error("there is no such object")]
+    NoSuchObject,
+    /// Only an object's owner can do that.
+    #[error("that object is not ours; take it first")]
+    NotOwner,
+    /// We only watch this log, or another has taken its name.
+    #[error("we have no seat in that log")]
+    NotSeated,
 }
 
 /// Why [`Room::flush`](crate::Room::flush) could not confirm every message. Each recipient's copy

@@ -19,8 +19,9 @@
 //! ```
 //!
 //! Beside positions, a [`Room`] has a [clock](Room::now), [claims](Room::claim),
-//! [values](Room::set_value), [facts](Room::state_fact) and [messages](Room::send). The [`sim`]
-//! module runs all of it in virtual time, for tests.
+//! [values](Room::set_value), [facts](Room::state_fact) and [messages](Room::send). For larger
+//! games it has [objects](Room::objects), [motion of any kind](Room::motion), [maps](Room::map),
+//! [blobs](Room::blobs) and [logs of turns](Room::log). The [`sim`] module runs all of it in virtual time, for tests.
 //!
 //! The features `node` and `sim`, both on by default, bring [`Node`] and [`sim`]. Built for wasm32, the
 //! same [`Room`] runs in a page, and meets the others over WebRTC.
@@ -32,6 +33,7 @@
 )]
 
 mod address;
+mod blend;
 mod bytes;
 mod cbor;
 mod code;
@@ -55,6 +57,7 @@ mod reach;
 mod room;
 mod rtc;
 mod secret;
+mod shared;
 #[cfg(feature = "sim")]
 pub mod sim;
 mod stats;
@@ -63,6 +66,7 @@ mod time;
 #[cfg(target_family = "wasm")]
 mod web;
 
+pub use blend::{Angle, Blend};
 pub use bytes::Bytes;
 pub use conditions::{Conditioner, LinkConditions};
 pub use config::{Config, MAX_NAME_CHARS, MAX_ROOM_CHARS};
@@ -80,8 +84,11 @@ pub use p2p::LanRooms;
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use p2p::{Node, NodeConfig, NodeLimits};
 pub use reach::{Audience, Check, Reach, Verdict};
-pub use room::{Claim, Fact, Leaving, Room, Round};
+pub use room::{
+    Blobs, Body, Claim, Fact, Leaving, Log, Motion, Object, Objects, Room, Round, SharedMap,
+};
 pub use secret::Secret;
+pub use shared::{BlobId, Fetch, ObjectId, Progress, Seats, Turn};
 pub use stats::{DropReason, Member, Stats};
 pub use text::plain_text;
 pub use time::{RoomTime, TICK, TICKS_PER_SECOND, Tick};

@@ -22,6 +22,8 @@ const LONGEST_BACKLOG: Duration = Duration::from_millis(400);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Priority {
     Message,
+    /// Where an object is now, which the next one makes good.
+    Sample,
     Bulk,
     /// What we sign for players who have no link to us, and what we pass on for others.
     Forwarded,
@@ -39,6 +41,7 @@ impl Priority {
     fn longest_backlog(self) -> Duration {
         Duration::from_millis(match self {
             Self::Message => 150,
+            Self::Sample => 60,
             Self::Bulk => 10,
             Self::Forwarded => 8,
             Self::Handshake => 5,
@@ -56,7 +59,7 @@ pub(super) struct UploadBudget {
     /// Bytes that were charged as they were asked for, and that the driver has yet to report.
     prepaid: u64,
     /// For each priority, when it has used up no more than its least share.
-    shares_spent: [Instant; 5],
+    shares_spent: [Instant; 6],
     /// When something last had to wait or to slow down.
     lacked_at: Option<Instant>,
 }
@@ -134,7 +137,7 @@ mod tests {
     fn on_a_busy_line_chat_goes_first_then_bulk_then_handshakes() {
         let mut budget = UploadBudget::default();
         budget.set_limit(Some(10_000));
-        budget.shares_spent = [at(1000); 5];
+        budget.shares_spent = [at(1000); 6];
         budget.on_uploaded(at(0), at(0), 1000);
         assert_eq!(budget.spend(at(0), Priority::Handshake, 1200), Err(at(95)));
         assert_eq!(budget.spend(at(0), Priority::Bulk, 1200), Err(at(90)));

@@ -37,6 +37,28 @@ pub(super) const MAX_FACTS_BY_AUTHOR: usize = 1024;
 /// Books whose closed rounds are remembered.
 pub(super) const MAX_BOOKS: usize = 64;
 
+/// The sets of objects, the maps and the logs that a game has open, of each.
+pub(super) const MAX_OPEN: usize = 16;
+/// In one set: its objects, the despawns that are remembered, and one player's recent states.
+pub(super) const MAX_OBJECTS: usize = 1024;
+pub(super) const MAX_TOMBSTONES: usize = 4096;
+pub(super) const MAX_SAMPLES: usize = 256;
+/// In one map, with the keys that were removed.
+pub(super) const MAX_MAP_KEYS: usize = 500_000;
+pub(super) const MAX_MAP_BYTES: usize = 32 << 20;
+/// Edits that are sent unasked at one time.
+pub(super) const MAX_FRESH_EDITS: usize = 256;
+/// One blob, and all that are held or being fetched, by size and by number.
+pub(super) const MAX_BLOB: usize = 32 << 20;
+pub(super) const MAX_BLOB_BYTES: usize = 128 << 20;
+pub(super) const MAX_BLOBS: usize = 256;
+/// In one log: its seats, its proposals with the parts of rolls, and those of ours that wait.
+pub(crate) const MAX_SEATS: usize = 16;
+pub(super) const MAX_LOG: usize = 65_536;
+pub(super) const MAX_PROPOSED: usize = 16;
+/// The entries, records, slots or bytes of a blob in one packet.
+pub(super) const MAX_PAGE: usize = 8 * 1024;
+
 /// Unacknowledged messages to one player: over 15 s of sending flat out.
 pub(super) const MAX_OUTBOX: usize = 1024;
 /// Bytes of those that are on their way at once: half of what a link queues.
@@ -65,6 +87,17 @@ pub(super) const SIGNATURE_COST: u64 = 3;
 pub(super) const FORWARDING: Rate = Rate { per_second: 600, burst: 1200 };
 /// The part of that which messages may take. The rest is for positions and acknowledgements.
 pub(super) const MESSAGES_FORWARDED: Rate = Rate { per_second: 350, burst: 700 };
+/// What we fetch of maps and blobs from one link, which is 4 MiB a second, and through one helper. A query
+/// counts as no less than the cost below, so that its answerer can afford to read them all.
+pub(super) const FETCHING: Rate = Rate { per_second: 32_768, burst: 4096 };
+pub(super) const FETCHING_FORWARDED: Rate = Rate { per_second: 250, burst: 250 };
+pub(super) const LEAST_QUERY_COST: u64 = 24;
+/// What one link may have us serve of those, and may bring us.
+pub(super) const SERVING: Rate = Rate { per_second: 65_536, burst: 16_384 };
+/// Bytes of one set's moving objects that we send, each counted at the most that it can take.
+pub(super) const SAMPLE_BYTES: Rate = Rate { per_second: 300_000, burst: 24_000 };
+/// Requests for objects that we send, and that we pass to the game.
+pub(super) const REQUESTS: Rate = Rate { per_second: 60, burst: 120 };
 /// Bad packets that a link may send before it is shut out.
 pub(super) const STRIKES: Rate = Rate { per_second: 1, burst: 32 };
 /// Messages that we send. A backlog for one player leaves a little faster, and we accept faster still.
@@ -91,7 +124,11 @@ pub(super) const REDIALS: Rate = Rate { per_second: 4, burst: 8 };
 pub(super) const REPAIRS: Rate = Rate { per_second: 5, burst: 4 };
 
 pub(super) fn cost(packet: &[u8]) -> u64 {
-    1 + packet.len() as u64 / 128
+    cost_of(packet.len())
+}
+
+pub(super) fn cost_of(bytes: usize) -> u64 {
+    1 + bytes as u64 / 128
 }
 
 /// What a packet costs once it is signed to be forwarded: its envelope takes under 256 bytes.

@@ -29,5 +29,6 @@ pub(crate) use self::limits::{MAX_DATAGRAM, MAX_PACKET};
 pub(crate) use self::links::attempts::TCP_AFTER;
 pub(crate) use self::motion::playback::Showing;
 pub(crate) use self::peer::Peer;
+pub(crate) use self::state::shared::{Log, Logs, Map, Mix, Scope, Set, Shared, save};
 pub(crate) use self::timings::is_crowd;
 pub(crate) use self::wire::{RawFrame, VERSION, is_reap};

@@ -32,6 +32,11 @@ pub(super) enum Timer {
     Heartbeat,
     /// A reliable message waits to be sent, or sent again.
     Resend,
+    /// Each of these has something to send, to ask for or to look into.
+    Objects,
+    Maps,
+    Blobs,
+    Logs,
     /// The line may have time for a large answer.
     Bulk,
     /// Something that was only being remembered for a while has had its while.
@@ -42,11 +47,12 @@ pub(super) enum Timer {
 }
 
 impl Timer {
-    pub const ALL: [Self; 18] = {
+    pub const ALL: [Self; 22] = {
         use Timer::*;
         [
             Health, Link, Probe, Liveness, Forwarding, Ping, Clock, History, Channels, Uplink,
-            Pace, Profile, Heartbeat, Resend, Bulk, Expiry, Dial, Leave,
+            Pace, Profile, Heartbeat, Resend, Objects, Maps, Blobs, Logs, Bulk, Expiry, Dial,
+            Leave,
         ]
     };
 }

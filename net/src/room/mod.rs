@@ -1,6 +1,11 @@
 //! A game's handle on a room. Only joining, flushing and dropping it wait for the network.
 
+mod blobs;
 mod leaving;
+mod log;
+mod map;
+mod motion;
+mod objects;
 mod sharing;
 
 use std::sync::Arc;
@@ -9,7 +14,12 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::blobs::Blobs;
 pub use self::leaving::Leaving;
+pub use self::log::Log;
+pub use self::map::SharedMap;
+pub use self::motion::{Body, Motion};
+pub use self::objects::{Object, Objects};
 pub use self::sharing::{Claim, Fact, Round};
 use crate::driver::Driver;
 use crate::proto::{Instant, Peer, RawFrame, Showing, limits};
@@ -34,6 +44,8 @@ pub struct Room<S = ()> {
     next_tick_at: Instant,
     /// When the first tick was due that has been taken and not yet recorded, if before `next_tick_at`.
     taken_tick_at: Instant,
+    /// For a game that records on a timer of its own: when it last did, and how long before that.
+    own_tick: Option<(Instant, Duration)>,
 }
 
 struct Shown<S> {
@@ -47,11 +59,19 @@ impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
     pub(crate) fn over(driver: Arc<dyn Driver>) -> Self {
         let me = driver.peer().id();
         let now = driver.now();
-        Self { me, players: Vec::new(), next_tick_at: now, taken_tick_at: now, driver }
+        Self {
+            me,
+            players: Vec::new(),
+            next_tick_at: now,
+            taken_tick_at: now,
+            own_tick: None,
+            driver,
+        }
     }
 
     /// Records one tick of our own, and moves everyone else on by one. Call it 30 times a second,
-    /// paced by [`Self::wait_for_tick`] or [`Self::ticks_due`].
+    /// paced by [`Self::wait_for_tick`], by [`Self::ticks_due`] or by your engine's own timer. For another
+    /// rate, or for floats, use [`Self::motion`].
     ///
     /// # Errors
     /// If `state` takes more than 256 bytes of CBOR. It is sent whenever it changes, so keep it
@@ -61,6 +81,11 @@ impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
         let mut players = std::mem::take(&mut self.players);
         let taken = Some(self.taken_tick_at).filter(|&at| at < self.next_tick_at);
         self.taken_tick_at = self.taken_tick_at + TICK;
+        let now = self.driver.now();
+        let period = self
+            .own_tick
+            .map_or(TICK, |(last, period)| (period * 7 + (now - last).min(TICK * 4)) / 8);
+        self.own_tick = taken.is_none().then_some((now, period));
         let tick = self.change(|peer, now| {
             let tick = peer.record(now, pose, &state);
             peer.play(|showing| Shown::update(&mut players, &showing, taken.unwrap_or(now)));
@@ -168,6 +193,9 @@ impl<S> Room<S> {
     /// How far we are from the last tick to the next, from 0 to 1, for [`Interpolation::at`] and
     /// [`Player::position`].
     pub fn tick_fraction(&self) -> f32 {
+        if let Some((last, period)) = self.own_tick.filter(|(_, period)| !period.is_zero()) {
+            return (self.driver.now() - last).div_duration_f32(period).min(1.0);
+        }
         let left: Duration = self.next_tick_at - self.driver.now();
         (1.0 - left.div_duration_f32(TICK)).max(0.0)
     }
@@ -202,19 +230,11 @@ impl<S> Room<S> {
         if now - self.next_tick_at > TICK * MAX_TICKS_DUE {
             self.next_tick_at = now;
         }
-        self.taken_tick_at = self.next_tick_at;
+        (self.taken_tick_at, self.own_tick) = (self.next_tick_at, None);
     }
 
-    /// Changes the protocol, and has the driver send what that calls for.
     fn change<T>(&self, change: impl FnOnce(&mut Peer, Instant) -> T) -> T {
-        let mut peer = self.driver.peer();
-        let next_wake = peer.next_wake();
-        let result = change(&mut peer, self.driver.now());
-        if peer.has_output() || peer.has_left() || peer.next_wake() < next_wake {
-            drop(peer);
-            self.driver.notify();
-        }
-        result
+        self.driver.change(change)
     }
 }
 

@@ -34,6 +34,7 @@ mod referee;
 mod report;
 mod run;
 mod scenario;
+mod sharer;
 #[cfg(test)]
 mod tampering;
 #[cfg(test)]

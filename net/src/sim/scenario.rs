@@ -175,6 +175,7 @@ impl Scenario {
         let habits = Habits {
             range,
             sharing: uses_per_second / (setup.peers as f64 * f64::from(TICKS_PER_SECOND)),
+            shares_things: setup.has_faults,
             resting: if self.chaos && range > 0.0 { 0.01 } else { 0.0 },
         };
         let mut made = 0;

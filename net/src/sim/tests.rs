@@ -1,9 +1,14 @@
 //! Stories about whole rooms, told on the simulator.
 
+mod blobs;
 mod conditions;
 mod lane;
+mod logs;
+mod maps;
 mod merging;
 mod messages;
+mod motion;
+mod objects;
 mod overload;
 mod planted;
 mod playback;

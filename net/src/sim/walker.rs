@@ -5,13 +5,16 @@ use rand::{RngExt, SeedableRng};
 
 use super::bot::{Bot, Phase};
 use super::referee::{Act, LASTING_BOOK};
-use crate::{Event, Pose, Room, RoomTime, Round};
+use super::sharer::Sharer;
+use crate::{Event, Pose, Room, RoomTime, Round, TICKS_PER_SECOND};
 
 const SPEED: f32 = 3.0;
 /// Few enough for players to fight over.
 const KEYS: u32 = 6;
 const ROUND_MILLIS: u64 = 10_000;
 const BOOK: &str = "firsts";
+/// A roll or a transfer takes several round trips, so none is begun later in the calm than this.
+const BUSY_CALM_TICKS: u32 = 10 * TICKS_PER_SECOND;
 
 /// How the walkers of one scenario behave.
 #[derive(Clone, Copy)]
@@ -21,6 +24,8 @@ pub(super) struct Habits {
     /// For each tick, the chance of using shared state, and of stopping or starting to walk.
     pub sharing: f64,
     pub resting: f64,
+    /// Objects, a map, blobs and a log. A run without faults leaves them out, for its figures of traffic.
+    pub shares_things: bool,
 }
 
 pub(super) struct Walker {
@@ -34,6 +39,8 @@ pub(super) struct Walker {
     sent: u64,
     has_stated: bool,
     has_concluded: bool,
+    sharer: Sharer,
+    calm_ticks: u32,
     acts: Vec<Act>,
 }
 
@@ -49,6 +56,8 @@ impl Walker {
             sent: 0,
             has_stated: false,
             has_concluded: false,
+            sharer: Sharer::default(),
+            calm_ticks: 0,
             acts: Vec::new(),
             rng,
         }
@@ -88,6 +97,18 @@ impl Walker {
         }
     }
 
+    fn share_things(&mut self, room: &Room<u8>, phase: Phase) {
+        let Self { sharer, rng, acts, .. } = self;
+        let is_resting = phase == Phase::Rest;
+        self.calm_ticks += u32::from(phase == Phase::Calm);
+        acts.extend(sharer.follow(room, rng, is_resting).expect("a walker keeps to the limits"));
+        if is_resting {
+            acts.extend(sharer.sight(room).map(Act::Saw));
+        } else if self.calm_ticks < BUSY_CALM_TICKS && rng.random_bool(self.habits.sharing / 2.0) {
+            acts.extend(sharer.act(room, self.host, rng).ok().flatten());
+        }
+    }
+
     fn state_for_good(&mut self, room: &mut Room<u8>, what: &str) -> bool {
         let key = format!("{}/{what}", self.host);
         let is_stated = room.state_fact(LASTING_BOOK, Round::default(), &key, &()).is_ok();
@@ -118,6 +139,9 @@ impl Bot for Walker {
         events.iter().for_each(|event| self.read(event));
         if phase != Phase::Rest && self.rng.random_bool(self.habits.sharing) {
             self.share(room);
+        }
+        if self.habits.shares_things {
+            self.share_things(room, phase);
         }
         // However short and quiet the run, the referee then has a fact and a message to follow.
         if phase == Phase::Rest && !self.has_concluded && room.vip() == room.me() {

@@ -2,7 +2,8 @@
 
 use crate::proto::instant::{Budget, Instant, Rate};
 use crate::proto::limits::{
-    ECHOES, FORWARDING, MESSAGES_FORWARDED, REPAIRS, RUMOURS, SIGNALS, STRIKES, WORK,
+    ECHOES, FETCHING, FETCHING_FORWARDED, FORWARDING, MESSAGES_FORWARDED, REPAIRS, RUMOURS,
+    SERVING, SIGNALS, STRIKES, WORK,
 };
 
 /// The things that a link has a budget for.
@@ -19,11 +20,29 @@ pub(in crate::proto) enum Allowance {
     Repairs,
     Echoes,
     Signals,
+    /// Maps and blobs: what we ask of it, or through it; what it asks of us; and what it brings.
+    Fetching,
+    FetchingForwarded,
+    Serving,
+    Fetched,
 }
 
 /// In the order of the allowances.
-const RATES: [Rate; 9] =
-    [WORK, WORK, STRIKES, FORWARDING, MESSAGES_FORWARDED, RUMOURS, REPAIRS, ECHOES, SIGNALS];
+const RATES: [Rate; 13] = [
+    WORK,
+    WORK,
+    STRIKES,
+    FORWARDING,
+    MESSAGES_FORWARDED,
+    RUMOURS,
+    REPAIRS,
+    ECHOES,
+    SIGNALS,
+    FETCHING,
+    FETCHING_FORWARDED,
+    SERVING,
+    SERVING,
+];
 
 #[derive(Default)]
 pub(super) struct Budgets([Budget; RATES.len()]);

@@ -235,12 +235,23 @@ impl Links {
         let signatures_for_others = match &packet {
             Packet::Signed(signed) if signed.author != from => Some(1),
             Packet::Facts(facts) => Some(facts.len() as u64),
+            Packet::LogStatus(status) => Some(status.signature_count() as u64),
+            Packet::LogSlots(slots) => Some(slots.batches.iter().map(|it| it.len() as u64).sum()),
             Packet::Close(_) | Packet::Roster(_) | Packet::Contacts(_) | Packet::Signal(_) => {
                 Some(0)
             }
+            // A game can make more of these than a link's work allows, and digests make good what is dropped.
+            Packet::Samples(_)
+            | Packet::Objects(_)
+            | Packet::Despawned(_)
+            | Packet::Disowned(_) => Some(0),
+            Packet::ObjectQuery(_) | Packet::MapQuery(_) | Packet::BlobQuery(_) => Some(0),
             _ => None,
         };
         let (allowance, excess): (_, fn(_, _) -> Effect) = match signatures_for_others {
+            _ if matches!(packet, Packet::MapPage(_) | Packet::BlobChunk(_)) => {
+                (Allowance::Fetched, Effect::Discard)
+            }
             Some(_) => (Allowance::HandedOn, Effect::Discard),
             None => (Allowance::Work, Effect::Strike),
         };

@@ -1,6 +1,7 @@
 //! Our own profile: our name, addresses, claims and values. A player is the only author of its own,
 //! and each buffer carries its version, so a change that was missed is asked for again.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use crate::Refused;
 use crate::proto::context::{Context, Effect};
 use crate::proto::instant::Cooldown;
 use crate::proto::timers::Timer;
-use crate::proto::wire::{Incarnation, Packet, Profile};
+use crate::proto::wire::{Capabilities, Incarnation, Packet, Profile};
 
 /// Changes that come faster than this are sent together.
 const PUBLISH_PERIOD: Duration = Duration::from_millis(60);
@@ -18,6 +19,7 @@ const PUBLISH_PERIOD: Duration = Duration::from_millis(60);
 pub(in crate::proto) struct OwnProfile {
     profile: Profile,
     name: Arc<str>,
+    first_incarnation: Incarnation,
     /// Changed since its version was last raised.
     is_changed: bool,
     publishing: Cooldown,
@@ -26,9 +28,20 @@ pub(in crate::proto) struct OwnProfile {
 impl OwnProfile {
     pub fn new(incarnation: Incarnation, name: String) -> Self {
         let (version, addresses, claims, values, history) = Default::default();
-        let profile = Profile { incarnation, version, name, addresses, claims, values, history };
+        let capabilities = Some(Capabilities::OURS);
+        let profile = Profile {
+            incarnation,
+            version,
+            name,
+            addresses,
+            claims,
+            values,
+            capabilities,
+            history,
+        };
         Self {
             name: profile.shown_name(),
+            first_incarnation: incarnation,
             profile,
             is_changed: false,
             publishing: Cooldown::default(),
@@ -37,6 +50,11 @@ impl OwnProfile {
 
     pub fn get(&self) -> &Profile {
         &self.profile
+    }
+
+    /// All that we have had since we started.
+    pub fn incarnations(&self) -> RangeInclusive<Incarnation> {
+        self.first_incarnation..=self.profile.incarnation
     }
 
     pub fn name(&self) -> Arc<str> {

@@ -112,6 +112,7 @@ impl Peer {
                     [None, roster.get(id).map(|member| &member.profile)],
                 );
                 self.on_head_count_changed();
+                self.with_shared(|shared, scope| shared.on_member_shown(scope, id));
             }
             Effect::ProfileChanged(id, old) => {
                 if let Some(member) = roster.get(id).filter(|member| member.is_shown()) {
@@ -138,6 +139,7 @@ impl Peer {
                     self.claims.follow(cx, own, id, [Some(&profile), None]);
                     cx.emit(Event::Left { id, name, reason });
                     self.on_head_count_changed();
+                    self.with_shared(|shared, scope| shared.on_member_removed(scope, id, reason));
                 }
             }
             Effect::Rejoin => {
@@ -157,11 +159,13 @@ impl Peer {
                 let company = history::company(cx.now, roster, own.get().history);
                 self.claims.restamp(cx, own, self.clock.time(cx.now));
                 self.claims.set_history(cx, own, history);
+                self.shared.objects.give_way();
                 let stamp = self.stamp();
                 self.facts.restate(&mut self.cx, stamp, company);
             }
             Effect::SteppedBack(history) => {
                 roster.forget_signing_times();
+                self.shared.objects.clear();
                 self.facts.discard(cx, history != own.get().history);
                 self.claims.set_history(cx, own, history);
                 cx.push(Effect::Rejoin);

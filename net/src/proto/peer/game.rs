@@ -7,6 +7,7 @@ use super::{Peer, Presence};
 use crate::proto::instant::Instant;
 use crate::proto::motion::playback::Showing;
 use crate::proto::state::fact_table::FactTable;
+use crate::proto::state::shared::{Scope, Shared};
 use crate::proto::timers::Timer;
 use crate::{Claim, DropReason, Member, Notice, PlayerId, Pose, Refused, RoomTime, Round, Tick};
 
@@ -47,6 +48,7 @@ impl Peer {
             self.presence = Presence::Leaving(now + LINGER);
             let audience = self.audience();
             self.at(now, |peer| peer.recorder.flush(&mut peer.cx, audience));
+            self.share(now, Shared::flush);
             self.cx.set_timer(Timer::Leave, now + LINGER);
             self.finish_leaving();
         }
@@ -132,6 +134,15 @@ impl Peer {
             messages.transmit(cx, links, roster, incarnation, rest);
             Ok(())
         })
+    }
+
+    /// Takes a call about objects, maps, blobs or logs.
+    pub fn share<T>(
+        &mut self,
+        now: Instant,
+        act: impl FnOnce(&mut Shared, &mut Scope<'_>) -> T,
+    ) -> T {
+        self.at(now, |peer| peer.with_shared(act))
     }
 
     pub fn unacknowledged_count(&self) -> usize {

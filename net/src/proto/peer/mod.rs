@@ -36,6 +36,7 @@ use super::state::clock::Clock;
 use super::state::facts::{Facts, Stamp};
 use super::state::history::Voters;
 use super::state::messages::Messages;
+use super::state::shared::{Scope, Shared};
 use super::state::unreliable::Unreliable;
 use super::timers::Timer;
 use super::timings::Timings;
@@ -67,6 +68,7 @@ pub(crate) struct Peer {
     facts: Facts,
     messages: Messages,
     unreliable: Unreliable,
+    shared: Shared,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,6 +113,7 @@ impl Peer {
             facts: Facts::default(),
             messages: Messages::default(),
             unreliable: Unreliable::default(),
+            shared: Shared::default(),
             cx,
         }
     }
@@ -238,6 +241,10 @@ impl Peer {
             Timer::Resend => {
                 self.messages.resend(cx, links, roster, self.profile.get().incarnation)
             }
+            Timer::Objects => self.with_shared(|shared, scope| shared.objects.poll(scope)),
+            Timer::Maps => self.with_shared(|shared, scope| shared.maps.poll(scope)),
+            Timer::Blobs => self.with_shared(|shared, scope| shared.blobs.poll(scope)),
+            Timer::Logs => self.with_shared(|shared, scope| shared.logs.poll(scope)),
             Timer::Bulk => self.bulk.send_due(cx),
             Timer::Expiry => {
                 links.expire(cx);
@@ -317,6 +324,16 @@ impl Peer {
         result
     }
 
+    fn with_shared<T>(&mut self, act: impl FnOnce(&mut Shared, &mut Scope<'_>) -> T) -> T {
+        let (Stamp { time, history }, is_caught_up) = (self.stamp(), self.is_caught_up());
+        let Self { cx, links, roster, bulk, shared, profile, .. } = self;
+        let incarnations = profile.incarnations();
+        act(
+            shared,
+            &mut Scope { cx, links, roster, bulk, time, history, is_caught_up, incarnations },
+        )
+    }
+
     /// Nothing is received or sent after this.
     pub fn fall_silent(&mut self) {
         self.presence = Presence::Gone;
@@ -369,7 +386,7 @@ impl Peer {
     }
 
     /// The size of each table that grows with the players who come and go.
-    pub fn table_sizes(&self) -> [(&'static str, usize); 10] {
+    pub fn table_sizes(&self) -> [(&'static str, usize); 11] {
         [
             ("links", self.links.iter().len()),
             ("members", self.roster.iter().len()),
@@ -380,6 +397,7 @@ impl Peer {
             ("rumours", self.anti_entropy.rumours().len()),
             ("leases", self.forwarding.lease_count()),
             ("unacknowledged messages", self.messages.unacknowledged_count()),
+            ("watchers", self.shared.watcher_count()),
             ("facts set aside", self.facts.table().aside_count()),
         ]
     }

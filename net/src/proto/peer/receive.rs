@@ -83,7 +83,7 @@ impl Peer {
             Packet::Facts(facts) => self.facts.on_facts(cx, stamp, from, facts),
             Packet::Close(books) => self.facts.on_close(stamp, books),
             Packet::Quit(_) | Packet::Unknown => {}
-            _ => cx.strike(from, DropReason::Unexpected),
+            packet => self.with_shared(|shared, scope| shared.receive(scope, from, packet)),
         }
     }
 

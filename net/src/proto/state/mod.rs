@@ -6,4 +6,5 @@ pub(super) mod fact_table;
 pub(super) mod facts;
 pub(super) mod history;
 pub(super) mod messages;
+pub(super) mod shared;
 pub(super) mod unreliable;

@@ -2,6 +2,8 @@
 
 mod buffer;
 mod packet;
+mod shared;
 
 pub(crate) use self::buffer::{Buffer, MAX_FRAMES, MAX_RECENT_FRAMES, RawFrame};
 pub(crate) use self::packet::*;
+pub(crate) use self::shared::*;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::{ByteArray, ByteBuf};
 
 use super::buffer::{BUFFER_KIND, Buffer, FRAMES_KIND, Items, MAX_FRAMES, MAX_RECENT_FRAMES};
+use super::shared::*;
 use crate::proto::instant::Instant;
 use crate::proto::io::{Address, Delivery};
 use crate::proto::limits::*;
@@ -21,11 +22,6 @@ pub(crate) const VERSION: u32 = 1;
 #[serde(transparent)]
 pub(crate) struct Incarnation(pub u64);
 
-/// Names a room's past: the clock on which its claims and facts were timed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct History(pub u64);
-
 /// What a peer can do beyond the first release, one bit each. Bits that we don't know are ignored.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -38,14 +34,17 @@ impl Capabilities {
     pub const LANE: Self = Self(2);
     /// It reads a [`Signal`], or passes it on.
     pub const SIGNALS: Self = Self(4);
-    pub const OURS: Self = Self(Self::HISTORY.0 | Self::LANE.0 | Self::SIGNALS.0);
+    /// It knows the packets of each of these, whether or not its game uses any.
+    pub const OBJECTS: Self = Self(8);
+    pub const MAPS: Self = Self(16);
+    pub const BLOBS: Self = Self(32);
+    pub const LOGS: Self = Self(64);
+    pub const OURS: Self = Self(Self::LOGS.0 * 2 - 1);
 
     pub fn contains(self, wanted: Self) -> bool {
         self.0 & wanted.0 == wanted.0
     }
 }
-
-pub(crate) type Signature = ByteArray<64>;
 
 /// State is compared in this many parts, so that a small difference costs a small repair.
 pub(crate) const BUCKETS: usize = 16;
@@ -70,7 +69,7 @@ macro_rules! packets {
                     Self::Buffer(buffer) => return buffer.encode(),
                     Self::Frames(frames) => return frames.encode_as(FRAMES_KIND),
                     $(Self::$name(body) => {
-                        bytes.push($kind);
+                        cbor::append(&mut bytes, &$kind);
                         cbor::append(&mut bytes, body);
                     })*
                     Self::Unknown => {}
@@ -91,7 +90,6 @@ macro_rules! packets {
     };
 }
 
-// A kind below 24 is its own CBOR encoding.
 packets! {
     0 => Hello(Hello),
     1 => Proof(ByteArray<32>),
@@ -115,6 +113,20 @@ packets! {
     21 => Echo(Echo),
     22 => Unreliable(UnreliableMessage),
     23 => Signal(Signal),
+    24 => Samples(Records),
+    25 => Objects(Records),
+    26 => ObjectDigest(ObjectDigest),
+    27 => ObjectQuery(ObjectList),
+    28 => Disowned(ObjectList),
+    29 => ObjectRequest(ObjectList),
+    30 => Despawned(Despawned),
+    31 => MapDigest(MapDigest),
+    32 => MapQuery(MapQuery),
+    33 => MapPage(MapPage),
+    34 => BlobQuery(BlobQuery),
+    35 => BlobChunk(BlobChunk),
+    36 => LogStatus(Box<LogStatus>),
+    37 => LogSlots(LogSlots),
 }
 
 /// The first packet on a link. `version` and `room` mean the same in every version.
@@ -167,6 +179,9 @@ pub(crate) struct Profile {
     pub addresses: Vec<Address>,
     pub claims: BTreeMap<String, Held>,
     pub values: BTreeMap<String, ByteBuf>,
+    /// As in its hello, for those who have no link to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capabilities: Option<Capabilities>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub history: Option<History>,
 }
@@ -288,9 +303,10 @@ impl Packet {
 
     /// What an encoded packet needs of the driver.
     pub fn delivery_of(bytes: &[u8]) -> Delivery {
-        match bytes.first() {
-            Some(&BUFFER_KIND) => Delivery::Latest,
-            Some(FRAMES_KIND..=22) => Delivery::Unreliable,
+        // A kind below 24 is its own CBOR encoding, and the next ones follow the byte 24.
+        match bytes {
+            [BUFFER_KIND, ..] => Delivery::Latest,
+            [FRAMES_KIND..=22, ..] | [24, 24, ..] => Delivery::Unreliable,
             _ => Delivery::Reliable,
         }
     }
@@ -316,6 +332,18 @@ impl Packet {
                 kind.len() <= MAX_KEY && body.len() <= MAX_UNRELIABLE_MESSAGE
             }
             Self::Signal(signal) => signal.body.len() <= MAX_SIGNAL,
+            Self::Samples(records) | Self::Objects(records) => records.is_within_limits(),
+            Self::ObjectQuery(list) | Self::Disowned(list) | Self::ObjectRequest(list) => {
+                list.ids.len() <= MAX_OBJECTS
+            }
+            Self::Despawned(gone) => gone.objects.len() <= MAX_OBJECTS,
+            Self::MapQuery(query) => {
+                query.range.is_well_formed() && usize::from(query.most) <= MAX_PAGE
+            }
+            Self::MapPage(page) => page.is_within_limits(),
+            Self::BlobQuery(query) => usize::from(query.length) <= MAX_PAGE,
+            Self::LogStatus(status) => status.is_within_limits(),
+            Self::LogSlots(slots) => slots.is_within_limits(),
             _ => true,
         }
     }
@@ -332,6 +360,10 @@ fn are_few_and_short(addresses: &[Address]) -> bool {
 }
 
 impl Profile {
+    pub fn has(&self, wanted: Capabilities) -> bool {
+        self.capabilities.is_some_and(|capabilities| capabilities.contains(wanted))
+    }
+
     pub fn shown_name(&self) -> Arc<str> {
         let name = plain_text(&self.name, MAX_NAME_CHARS);
         if name.is_empty() { "?".into() } else { name.into() }
@@ -367,5 +399,11 @@ impl SignedFact {
     pub fn signed_bytes(&self, room: [u8; 16]) -> Vec<u8> {
         let fields = (&self.book, self.round, &self.key, &self.value, self.time, self.author);
         signed_bytes("hobnob fact", room, &fields)
+    }
+}
+
+impl Proposal {
+    pub fn signed_bytes(&self, room: [u8; 16], log: LogId) -> Vec<u8> {
+        signed_bytes("hobnob turn", room, &(log, self.0, self.1, &self.2))
     }
 }

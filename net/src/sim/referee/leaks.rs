@@ -18,6 +18,7 @@ pub(super) fn inspect(
             "links" | "members" | "slots" => others..=others,
             // These two are kept for ten minutes. A player that came back may still have a dial.
             "tombstones" => 0..=departed,
+            "watchers" => 0..=others,
             "dials" => 0..=departed + others,
             _ => 0..=0,
         };

@@ -9,6 +9,7 @@ mod messages;
 mod positions;
 mod presence;
 mod rules;
+mod shared;
 
 use std::collections::BTreeSet;
 
@@ -20,9 +21,11 @@ use self::messages::Messages;
 use self::positions::{Positions, Shown};
 use self::presence::Presence;
 use self::rules::{Rule, Violations};
+use self::shared::Shared;
+pub(super) use self::shared::Sight;
 use super::Micros;
 use super::world::World;
-use crate::{Event, Frame, Player, Pose, Refused, Room, RoomTime};
+use crate::{BlobId, Event, Frame, Player, Pose, Refused, Room, RoomTime, Seats, Turn};
 
 /// Something that a player has done, which no event shows.
 pub(super) enum Act {
@@ -36,6 +39,12 @@ pub(super) enum Act {
     },
     /// A key in [`LASTING_BOOK`].
     Stated(String),
+    /// A key of the map that no other player edits.
+    Edited(String, u32),
+    Offered(BlobId),
+    /// All the turns of a game that it now has.
+    Committed(Seats, Vec<Turn<u32>>),
+    Saw(Sight),
 }
 
 #[derive(Default)]
@@ -47,6 +56,7 @@ pub(super) struct Referee {
     clocks: Clocks,
     facts: Facts,
     messages: Messages,
+    shared: Shared,
 }
 
 impl Referee {
@@ -95,6 +105,12 @@ impl Referee {
                 self.messages.read(world, [host, sender], number, &mut self.violations);
             }
             Act::Stated(key) => self.facts.stated(host, key),
+            Act::Edited(key, value) => self.shared.edited(host, key, value),
+            Act::Offered(id) => self.shared.offered(host, id),
+            Act::Committed(seats, turns) => {
+                self.shared.committed(world, seats, turns, &mut self.violations)
+            }
+            Act::Saw(sight) => self.shared.saw(host, sight),
         }
     }
 
@@ -150,6 +166,7 @@ impl Referee {
         clocks::settled(world, &times, violations);
         self.facts.settled(world, rooms, violations);
         self.messages.settled(world, violations);
+        self.shared.settled(world, violations);
     }
 
     /// For players that report their acts: rule 8 is not to hold for want of any fact.

@@ -200,3 +200,45 @@ fn rule_9_catches_a_message_that_is_lost_or_repeated() {
     let twice = events(|_, events| repeat(events, |event| matches!(event, Event::Message(_))));
     assert_caught(twice, 9, "after message");
 }
+
+#[test]
+fn rule_10_catches_a_player_that_does_not_hear_of_takes() {
+    let swallows = packets(|at, _, packet| {
+        at.host != 0 || !matches!(packet, Packet::Objects(_) | Packet::Samples(_))
+    });
+    assert_caught(swallows, 10, "other objects");
+}
+
+#[test]
+fn rule_11_catches_edits_that_do_not_reach_a_player() {
+    let swallows = packets(|at, _, packet| at.host != 0 || !matches!(packet, Packet::MapPage(_)));
+    assert_caught(swallows, 11, "another map");
+    assert_caught(swallows, 11, "lacks an edit");
+}
+
+#[test]
+fn rule_12_catches_a_blob_that_never_comes() {
+    assert_caught(
+        packets(|_, _, packet| !matches!(packet, Packet::BlobChunk(_))),
+        12,
+        "lacks a blob",
+    );
+}
+
+#[test]
+fn rule_13_catches_a_log_that_is_stuck_or_differs() {
+    let silences =
+        packets(|_, _, packet| !matches!(packet, Packet::LogStatus(it) if it.accepted().is_some()));
+    assert_caught(silences, 13, "stuck");
+    // One player is told that every other slot is two, and so skips turns.
+    let repeats = packets(|at, from, packet| match packet {
+        Packet::LogSlots(_) if from == 2 => false,
+        Packet::LogSlots(slots) if at.host == 2 && slots.first % 2 == 1 => {
+            slots.batches.insert(0, slots.batches[0].clone());
+            true
+        }
+        Packet::LogStatus(status) => at.host != 2 || status.accepted().is_none(),
+        _ => true,
+    });
+    assert_caught(repeats, 13, "rewritten");
+}

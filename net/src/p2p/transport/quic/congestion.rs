@@ -10,10 +10,8 @@ use std::time::Instant;
 use quinn_proto::RttEstimator;
 use quinn_proto::congestion::{Controller, ControllerFactory, CubicConfig};
 
-use super::settings::STREAM_WINDOW;
-
-/// A stream's whole window, and as much again: eight seconds of play that nobody acknowledges.
-const MIN_WINDOW: u64 = 2 * STREAM_WINDOW as u64;
+/// Eight seconds of play that nobody acknowledges.
+const MIN_WINDOW: u64 = 64 * 1024;
 
 pub(super) struct FlooredCubic;
 

@@ -15,8 +15,9 @@ use super::shared_port::DHT_THIRD_BYTE;
 use super::tls::{Tls, Verifier};
 use crate::p2p::transport::{CONNECTION_WINDOW, STREAMS_EACH_WAY};
 
-/// The most that can wait, on one stream, for a peer that has stopped reading.
-pub(super) const STREAM_WINDOW: u32 = 32 * 1024;
+/// The most that can wait, on one stream, for a peer that has stopped reading. It is also the most that a
+/// map or a blob can bring in a round trip.
+const STREAM_WINDOW: u32 = 192 * 1024;
 
 /// As in stock libp2p. Play never leaves a link quiet for this long.
 const IDLE_TIMEOUT_MS: u32 = 10_000;

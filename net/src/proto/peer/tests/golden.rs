@@ -6,7 +6,7 @@ use serde_bytes::{ByteArray, ByteBuf};
 use crate::proto::Address;
 use crate::proto::context::Context;
 use crate::proto::wire::*;
-use crate::{Channel, Config, Identity, PlayerId, Pose, RoomTime, Round, Tick};
+use crate::{BlobId, Channel, Config, Identity, ObjectId, PlayerId, Pose, RoomTime, Round, Tick};
 
 /// One packet of each kind, by the player whose key is made from 32 zero bytes.
 pub(super) fn samples() -> Vec<(&'static str, Packet)> {
@@ -29,6 +29,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         addresses: vec![address.clone()],
         claims: [("c".into(), Held { since: time, value: value.clone() })].into(),
         values: [("v".into(), value.clone())].into(),
+        capabilities: None,
         history: None,
     };
     let unsigned = Signature::new([0; 64]);
@@ -71,6 +72,39 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
     let closed = Closed { book: "b".into(), before: Round(time), history: None };
     let buffer = Buffer { version: 2, listens: Channel::new(4), frames };
     let (capabilities, history) = (Some(Capabilities::HISTORY), Some(History(9)));
+    let (set, id, blob) = (SetName("s".into(), false), ObjectId(3), BlobId::new(2, [4; 32]));
+    let (born, since, keeper, state) = (time, time, Some(other), ByteBuf::from([1]));
+    let record = Record {
+        id,
+        born,
+        epoch: 5,
+        since,
+        version: 6,
+        time,
+        is_resting: true,
+        jumps: 7,
+        keeper,
+        state,
+    };
+    let records = Records(set.clone(), history, vec![record]);
+    let list = ObjectList { set: set.clone(), ids: vec![id] };
+    let (map, summary) = (|| "m".to_owned(), Summary(1, 8, 9));
+    let entries = vec![
+        MapEntry(ByteBuf::from([1]), 2, Some(ByteBuf::from([3]))),
+        MapEntry(ByteBuf::from([4]), 5, None),
+    ];
+    let hash = ByteArray::new([5; 32]);
+    let actions = [
+        Action::Move(ByteBuf::from([1])),
+        Action::Roll(6),
+        Action::Commit(0, hash),
+        Action::Reveal(0, hash),
+        Action::GiveUp(0),
+    ];
+    let batch = Vec::from(actions.map(|action| Proposal(1, 2, action, unsigned)));
+    let vote = Vote { promised: Ballot(2, 1), accepted: Some((Ballot(1, 0), batch[..1].to_vec())) };
+    let (log, proposals) = (LogId::new([6; 16]), batch[1..2].to_vec());
+    let status = LogStatus { log, length: 3, vote: Some(vote), proposals, nonce: 8, echo: Some(9) };
     vec![
         ("hello", Packet::Hello(hello.clone())),
         ("proof", Packet::Proof(ByteArray::new([2; 32]))),
@@ -102,7 +136,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("ack", Packet::Ack(Ack { incarnation, number: 4 })),
         ("hello+capabilities", Packet::Hello(Hello { capabilities, ..hello })),
         ("pong+history", Packet::Pong(Pong { history, ..pong })),
-        ("profile+history", Packet::Profile(Box::new(Profile { history, ..profile }))),
+        ("profile+history", Packet::Profile(Box::new(Profile { history, ..profile.clone() }))),
         ("facts+history", Packet::Facts(vec![SignedFact { history, ..fact }])),
         ("close+history", Packet::Close(vec![Closed { history, ..closed }])),
         ("frames", Packet::Frames(buffer)),
@@ -110,6 +144,40 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("echo", Packet::Echo(Echo(ProbeTime(1000), ProbeTime(7)))),
         ("unreliable", Packet::Unreliable(UnreliableMessage("aim".into(), ByteBuf::from([1])))),
         ("signal", Packet::Signal(Signal { from: author, to: other, body: ByteBuf::from([1]) })),
+        ("profile+capabilities", Packet::Profile(Box::new(Profile { capabilities, ..profile }))),
+        ("samples", Packet::Samples(records.clone())),
+        ("objects", Packet::Objects(records)),
+        (
+            "object-digest",
+            Packet::ObjectDigest(ObjectDigest { set: set.clone(), history, digest: 4, asks: true }),
+        ),
+        ("object-query", Packet::ObjectQuery(list.clone())),
+        ("disowned", Packet::Disowned(list.clone())),
+        ("object-request", Packet::ObjectRequest(list)),
+        ("despawned", Packet::Despawned(Despawned { set, history, objects: vec![(id, time)] })),
+        ("map-digest", Packet::MapDigest(MapDigest { map: map(), summary, asks: true })),
+        (
+            "map-query",
+            Packet::MapQuery(MapQuery {
+                map: map(),
+                number: 1,
+                range: KeyRange(2, 0xA7),
+                most: 600,
+            }),
+        ),
+        (
+            "map-page",
+            Packet::MapPage(MapPage {
+                map: map(),
+                number: Some(1),
+                entries,
+                parts: vec![summary; 16],
+            }),
+        ),
+        ("blob-query", Packet::BlobQuery(BlobQuery { blob, number: 1, offset: 0, length: 2 })),
+        ("blob-chunk", Packet::BlobChunk(BlobChunk(1, ByteBuf::from([1, 2])))),
+        ("log-status", Packet::LogStatus(Box::new(status))),
+        ("log-slots", Packet::LogSlots(LogSlots { log, first: 2, batches: vec![batch] })),
     ]
 }
 

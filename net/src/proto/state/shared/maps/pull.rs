@@ -1,0 +1,113 @@
+//! Fetching what another copy of a map has and ours lacks: a range that differs is asked for, and comes
+//! back as its entries if it is small, or else as summaries of its sixteen parts.
+
+use std::time::Duration;
+
+use super::table::Table;
+use crate::proto::context::Context;
+use crate::proto::instant::Instant;
+use crate::proto::limits::MAX_PAGE;
+use crate::proto::state::shared::scope::Scope;
+use crate::proto::state::shared::window::Window;
+use crate::proto::timers::Timer;
+use crate::proto::wire::{KeyRange, MapQuery, Packet, Summary};
+use crate::{PlayerId, Progress};
+
+/// About what sixteen summaries take. Entries of up to twice that are cheaper than another step.
+const SUMMARIES_BYTES: usize = 300;
+/// Where so many of the parts differ, looking closer would save nothing.
+const MOST_PARTS: usize = 15;
+/// A source that has brought nothing new for this long gives up its turn.
+const FRUITLESS: Duration = Duration::from_secs(10);
+
+pub(super) struct Pull {
+    source: PlayerId,
+    goal: Summary,
+    /// The last is asked for first, which keeps the list short.
+    waiting: Vec<Wanted>,
+    window: Window<Wanted>,
+    /// Entries of the source's that need no more asking for.
+    done: usize,
+    has_gaps: bool,
+    gained_at: Instant,
+}
+
+#[derive(Clone, Copy)]
+struct Wanted {
+    range: KeyRange,
+    theirs: Summary,
+    most: usize,
+}
+
+impl Pull {
+    pub fn new(cx: &mut Context, source: PlayerId, goal: Summary) -> Self {
+        let all = Wanted { range: KeyRange::default(), theirs: goal, most: 2 * SUMMARIES_BYTES };
+        let (waiting, window) = (vec![all], Window::new(cx));
+        Self { source, goal, waiting, window, done: 0, has_gaps: false, gained_at: cx.now }
+    }
+
+    pub fn source(&self) -> PlayerId {
+        self.source
+    }
+
+    pub fn progress(&self) -> Progress {
+        let total = self.goal.0 as usize;
+        Progress { done: self.done.min(total), total, source: Some(self.source) }
+    }
+
+    pub fn is_over(&self, now: Instant) -> bool {
+        self.is_done() || self.window.is_stalled(now) || now - self.gained_at >= FRUITLESS
+    }
+
+    fn is_done(&self) -> bool {
+        self.waiting.is_empty() && self.window.is_empty()
+    }
+
+    /// The source's summary, if we have had all that it stands for.
+    pub fn completed(&self) -> Option<Summary> {
+        (self.is_done() && !self.has_gaps).then_some(self.goal)
+    }
+
+    pub fn ask(&mut self, scope: &mut Scope<'_>, map: &str) {
+        while let Some(&wanted) = self.waiting.last().filter(|_| self.window.has_room()) {
+            let bytes = Some(wanted.theirs.1 as usize).filter(|&bytes| bytes <= wanted.most);
+            let bytes = bytes.unwrap_or(0).max(SUMMARIES_BYTES);
+            if !scope.may_fetch(self.source, bytes) {
+                return scope.wake_soon(Timer::Maps);
+            }
+            self.waiting.pop();
+            let number = self.window.ask(scope.cx.now, bytes, wanted);
+            let (range, most) = (wanted.range, wanted.most as u16);
+            scope.send(
+                self.source,
+                Packet::MapQuery(MapQuery { map: map.into(), number, range, most }),
+            );
+        }
+    }
+
+    /// Takes an answer, whose entries have been merged already.
+    pub fn on_page(
+        &mut self,
+        now: Instant,
+        table: &Table,
+        number: u32,
+        parts: &[Summary],
+        has_gained: bool,
+    ) {
+        let Some((wanted, has_gap)) = self.window.answer(now, number) else { return };
+        self.has_gaps |= has_gap;
+        if has_gained {
+            self.gained_at = now;
+        }
+        let parts = parts.iter().enumerate().filter(|_| wanted.range.0 < KeyRange::MAX_DIGITS);
+        let differing: Vec<_> = parts
+            .map(|(digit, &theirs)| (wanted.range.part(digit), theirs))
+            .filter(|&(range, theirs)| theirs.0 > 0 && theirs != table.summary(range))
+            .collect();
+        let most = if differing.len() >= MOST_PARTS { MAX_PAGE } else { 2 * SUMMARIES_BYTES };
+        let left = differing.iter().fold(0_u32, |sum, (_, theirs)| sum.saturating_add(theirs.0));
+        self.done = self.done.saturating_add(wanted.theirs.0.saturating_sub(left) as usize);
+        let next = differing.into_iter().map(|(range, theirs)| Wanted { range, theirs, most });
+        self.waiting.extend(next);
+    }
+}

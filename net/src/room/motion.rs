@@ -1,0 +1,102 @@
+//! Players that move in the game's own terms: floats, three dimensions, rotation, any rate of ticks.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::objects::{Objects, blend, encode};
+use crate::proto::Set;
+use crate::proto::wire::SetName;
+use crate::{Blend, PlayerId, Refused, Room, RoomTime};
+
+/// Each player's body, whose state is a `T`, from [`Room::motion`].
+///
+/// Each state is stamped with the [room's time](Room::now), so players need not tick alike, and a game that
+/// uses this need not call [`Room::record`].
+///
+/// ```
+/// # use hobnob_net::{Angle, Config, sim::Sim};
+/// # let room = Sim::new(1).join::<()>(Config::new("my-game"));
+/// let ships = room.motion::<([f32; 3], Angle)>("ships")?;
+/// ships.set(&([1.5, 0.0, -2.0], Angle(0.3)))?;
+/// for ship in ships.iter() {
+///     println!("{} is at {:?}", ship.player, ship.state.0);
+/// }
+/// # Ok::<(), hobnob_net::Refused>(())
+/// ```
+pub struct Motion<'a, T>(Objects<'a, T>, PlayerId);
+
+/// Another player, as it is to be drawn now.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Body<T> {
+    /// Who.
+    pub player: PlayerId,
+    /// Between two of the states that it set.
+    pub state: T,
+    /// When it was there. Send this with a shot, and any player can judge that with [`Motion::at`].
+    pub time: RoomTime,
+}
+
+impl<S> Room<S> {
+    /// The players' bodies of this name. The first call opens the set, and the others' then arrive.
+    ///
+    /// # Errors
+    /// If the name is over 64 bytes, or 16 other sets of objects and of motion are open.
+    pub fn motion<T>(&self, name: &str) -> Result<Motion<'_, T>, Refused> {
+        Ok(Motion(self.open_set(SetName(name.into(), true))?, self.me))
+    }
+}
+
+impl<T> Motion<'_, T> {
+    /// Takes our body away, until we next set it.
+    pub fn clear(&self) {
+        let _had_none = self.0.despawn(Set::body_of(self.1));
+    }
+}
+
+impl<T: Serialize> Motion<'_, T> {
+    /// Says where we are now. Call it from your own timer, from 10 to 120 times a second. Setting the same
+    /// state again costs nothing.
+    ///
+    /// # Errors
+    /// If `state` takes over 256 bytes.
+    pub fn set(&self, state: &T) -> Result<(), Refused> {
+        self.put(state, false)
+    }
+
+    /// [Sets](Self::set) a state that is not blended from the one before.
+    ///
+    /// # Errors
+    /// As for [`Self::set`].
+    pub fn teleport(&self, state: &T) -> Result<(), Refused> {
+        self.put(state, true)
+    }
+
+    fn put(&self, state: &T, is_jump: bool) -> Result<(), Refused> {
+        let (id, state) = (Set::body_of(self.1), encode(state)?);
+        self.0.with(|set, scope| match set.get(id) {
+            Some(_) => set.set(scope, id, state, is_jump),
+            None => set.spawn(scope, Some(id), state).map(drop),
+        })
+    }
+}
+
+impl<T: DeserializeOwned + Blend> Motion<'_, T> {
+    /// The other players whose state is a well-formed `T`. Call it for each frame that you draw.
+    pub fn iter(&self) -> impl Iterator<Item = Body<T>> + use<T> {
+        let pictures = self.0.with(|set, scope| {
+            let others = set.iter().filter(|(_, owner, _)| *owner != Some(self.1));
+            Vec::from_iter(others.filter_map(|(id, owner, _)| owner.zip(set.picture(scope, id))))
+        });
+        let body = |(player, (layers, time)): (_, (Vec<_>, _))| {
+            Some(Body { player, state: blend(&layers)?, time })
+        };
+        pictures.into_iter().filter_map(body)
+    }
+
+    /// Where a player, who may be us, was at a time within the last 2 s. For a time that we have not heard
+    /// of yet, it is the latest state.
+    pub fn at(&self, player: PlayerId, time: RoomTime) -> Option<T> {
+        blend(&[self.0.with(|set, _| set.at(Set::body_of(player), time))?])
+    }
+}

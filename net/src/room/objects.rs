@@ -1,0 +1,194 @@
+//! Things that move, which one player simulates at a time.
+
+use std::marker::PhantomData;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::driver::Driver;
+use crate::proto::limits::MAX_STATE;
+use crate::proto::wire::SetName;
+use crate::proto::{Mix, Scope, Set};
+use crate::{Blend, ObjectId, PlayerId, Refused, Room, cbor};
+
+/// A set of objects whose state is a `T`, from [`Room::objects`].
+///
+/// Each has one owner, who simulates it and [sets](Self::set) its state. An object costs nothing while its
+/// state stays the same. When its owner leaves or falls silent, it passes to a player whose game has asked
+/// for the set within the last half second, so ask at each tick.
+///
+/// ```
+/// # use hobnob_net::{Config, ObjectId, sim::Sim};
+/// # let mut sim = Sim::new(1);
+/// # let room = sim.join::<()>(Config::new("my-game"));
+/// # sim.advance(std::time::Duration::from_secs(2));
+/// let balls = room.objects::<[f32; 2]>("balls")?;
+/// let id = balls.spawn(&[0.0, 0.0])?;
+/// for ball in balls.iter().filter(|ball| ball.owner == Some(room.me())) {
+///     balls.set(ball.id, &[ball.state[0] + 0.5, ball.state[1]])?;
+/// }
+/// assert_eq!(balls.blended(id), Some([0.5, 0.0]));
+/// # Ok::<(), hobnob_net::Refused>(())
+/// ```
+pub struct Objects<'a, T> {
+    driver: &'a dyn Driver,
+    name: SetName,
+    state: PhantomData<fn(T) -> T>,
+}
+
+/// An object, as we last heard of it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Object<T> {
+    /// Which.
+    pub id: ObjectId,
+    /// Who simulates it. `None` if that player has gone, and nobody has it yet.
+    pub owner: Option<PlayerId>,
+    /// Its latest state. To draw it, use [`Objects::blended`].
+    pub state: T,
+}
+
+impl<S> Room<S> {
+    /// The objects of this name. The first call opens the set, and the others' objects then arrive.
+    ///
+    /// # Errors
+    /// If the name is over 64 bytes, or 16 other sets of objects and of motion are open.
+    pub fn objects<T>(&self, name: &str) -> Result<Objects<'_, T>, Refused> {
+        self.open_set(SetName(name.into(), false))
+    }
+
+    pub(super) fn open_set<T>(&self, name: SetName) -> Result<Objects<'_, T>, Refused> {
+        self.driver.share(|shared, scope| shared.objects.open(scope, &name))?;
+        Ok(Objects { driver: &*self.driver, name, state: PhantomData })
+    }
+}
+
+impl<T> Objects<'_, T> {
+    pub(super) fn with<R>(&self, act: impl FnOnce(&mut Set, &mut Scope<'_>) -> R) -> R {
+        self.driver.share(|shared, scope| act(shared.objects.get(&self.name), scope))
+    }
+
+    /// Becomes its owner at once, as on a touch. Of two players who take it at the same moment, the earlier
+    /// keeps it, and the other sees it glide to where that one has it.
+    ///
+    /// # Errors
+    /// If there is no such object, or another player has [locked](Self::lock) it.
+    pub fn take(&self, id: ObjectId) -> Result<(), Refused> {
+        self.with(|set, scope| set.take(scope, id))
+    }
+
+    /// Keeps others from taking an object of ours, or lets them again. A lock ends if we leave.
+    ///
+    /// # Errors
+    /// If it is not ours.
+    pub fn lock(&self, id: ObjectId, is_locked: bool) -> Result<(), Refused> {
+        self.with(|set, scope| set.keep_for(scope, id, is_locked.then(|| scope.me())))
+    }
+
+    /// Asks for an object. Its owner gets [`Event::Requested`](crate::Event::Requested), and may
+    /// [give](Self::give) it. If no answer comes, ask again. One with no owner is ours at once.
+    ///
+    /// # Errors
+    /// If there is no such object. [`Refused::TooFast`] beyond 60 requests a second.
+    pub fn request(&self, id: ObjectId) -> Result<(), Refused> {
+        self.driver.share(|shared, scope| shared.objects.request(scope, &self.name, id))
+    }
+
+    /// Hands an object of ours to another player, who gets it locked. It is ours until that player has it.
+    ///
+    /// # Errors
+    /// If it is not ours, or that player is not in the room with this set open.
+    pub fn give(&self, id: ObjectId, to: PlayerId) -> Result<(), Refused> {
+        self.with(|set, scope| set.keep_for(scope, id, Some(to)))
+    }
+
+    /// Removes an object of ours for everyone. That is final, even if another player was just taking it.
+    ///
+    /// # Errors
+    /// If it is not ours.
+    pub fn despawn(&self, id: ObjectId) -> Result<(), Refused> {
+        self.with(|set, scope| set.despawn(scope, id))
+    }
+}
+
+impl<T: Serialize> Objects<'_, T> {
+    /// Makes an object, which we own.
+    ///
+    /// # Errors
+    /// If `state` takes over 256 bytes, if we are still [catching up](Room::is_caught_up), or at 1,024
+    /// objects in the set.
+    pub fn spawn(&self, state: &T) -> Result<ObjectId, Refused> {
+        let state = encode(state)?;
+        self.with(|set, scope| set.spawn(scope, None, state))
+    }
+
+    /// Makes an object whose ID every player knows, such as the one ball. If several players do that, all
+    /// end with the same object.
+    ///
+    /// # Errors
+    /// As for [`Self::spawn`], and [`Refused::Taken`] if it is there already.
+    pub fn spawn_as(&self, id: ObjectId, state: &T) -> Result<(), Refused> {
+        let state = encode(state)?;
+        self.with(|set, scope| set.spawn(scope, Some(id), state)).map(drop)
+    }
+
+    /// Moves an object of ours. Call it at your own rate, from 10 to 120 times a second.
+    ///
+    /// # Errors
+    /// If it is not ours, or `state` takes over 256 bytes.
+    pub fn set(&self, id: ObjectId, state: &T) -> Result<(), Refused> {
+        let state = encode(state)?;
+        self.with(|set, scope| set.set(scope, id, state, false))
+    }
+
+    /// [Sets](Self::set) a state that is not blended from the one before. It also beats whoever takes the
+    /// object without having seen it, so use it for a goal or a fresh start.
+    ///
+    /// # Errors
+    /// As for [`Self::set`].
+    pub fn teleport(&self, id: ObjectId, state: &T) -> Result<(), Refused> {
+        let state = encode(state)?;
+        self.with(|set, scope| set.set(scope, id, state, true))
+    }
+}
+
+impl<T: DeserializeOwned> Objects<'_, T> {
+    /// An object, if there is one whose state is a well-formed `T`.
+    pub fn get(&self, id: ObjectId) -> Option<Object<T>> {
+        self.with(|set, _| set.get(id).and_then(Object::decode))
+    }
+
+    /// Each such object, in the order of their IDs.
+    pub fn iter(&self) -> impl Iterator<Item = Object<T>> + use<T> {
+        self.with(|set, _| Vec::from_iter(set.iter().filter_map(Object::decode))).into_iter()
+    }
+
+    /// What to draw now. Our own object is as we last set it. Another's is a little in the past, between
+    /// two of its states.
+    pub fn blended(&self, id: ObjectId) -> Option<T>
+    where
+        T: Blend,
+    {
+        blend(&self.with(|set, scope| set.picture(scope, id))?.0)
+    }
+}
+
+impl<T: DeserializeOwned> Object<T> {
+    fn decode((id, owner, state): (ObjectId, Option<PlayerId>, &[u8])) -> Option<Self> {
+        Some(Self { id, owner, state: cbor::decode_whole(state)? })
+    }
+}
+
+pub(super) fn encode(state: &impl Serialize) -> Result<Vec<u8>, Refused> {
+    cbor::encode(state, "an object's state", MAX_STATE)
+}
+
+pub(super) fn blend<T: DeserializeOwned + Blend>(layers: &[Mix]) -> Option<T> {
+    let states = layers.iter().filter_map(|&Mix { ref from, ref to, fraction, weight }| {
+        let from: T = cbor::decode_whole(from)?;
+        let to = Some(to).filter(|_| fraction > 0.0).and_then(|to| cbor::decode_whole(to));
+        Some((to.map(|to| from.blend(&to, fraction)).unwrap_or(from), weight))
+    });
+    let over = |(below, _): (T, f32), (above, weight)| (below.blend(&above, weight), 1.0);
+    states.reduce(over).map(|(state, _)| state)
+}
