@@ -97,6 +97,9 @@ impl Report {
         }
         if self.output == Output::Trace {
             self.trace(session, tick);
+            for (name, fields) in session.any_game().map(|game| game.trace()).unwrap_or_default() {
+                self.event(name, fields);
+            }
         }
     }
 

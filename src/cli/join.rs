@@ -149,7 +149,10 @@ impl JoinArgs {
             })?,
             None => World::town(),
         };
-        if self.game().is_some_and(|game| world.host_of(game).is_none()) {
+        if self
+            .game()
+            .is_some_and(|game| world.host_of(game).is_none() && world.annex_of(game).is_none())
+        {
             return Err(Failure::new(
                 "can't start at that game: no map that --map leads to hosts it; leave out --start, \
                  or give a map the `game` property",

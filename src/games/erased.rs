@@ -30,6 +30,7 @@ pub trait AnyGame: Any + Send + Sync {
     fn view(&self, room: &Room<Avatar>) -> View;
     fn bot_intents(&self, rng: &mut StdRng) -> Vec<AnyIntent>;
     fn take_reports(&mut self) -> Vec<(&'static str, Value)>;
+    fn trace(&self) -> Vec<(&'static str, Value)>;
     fn summary(&self, room: &Room<Avatar>) -> Map<String, Value>;
 }
 
@@ -58,6 +59,10 @@ impl<G: TownGame> AnyGame for G {
 
     fn take_reports(&mut self) -> Vec<(&'static str, Value)> {
         TownGame::take_reports(self)
+    }
+
+    fn trace(&self) -> Vec<(&'static str, Value)> {
+        TownGame::trace(self)
     }
 
     fn summary(&self, room: &Room<Avatar>) -> Map<String, Value> {

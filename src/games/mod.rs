@@ -6,6 +6,7 @@ mod builtin;
 pub mod columns;
 pub mod duel;
 mod erased;
+mod football;
 mod intent;
 mod person;
 mod registry;

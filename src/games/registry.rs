@@ -2,6 +2,7 @@
 
 use hobnob_net::Room;
 
+use super::football::Football;
 use super::{AnyGame, Game, TownGame};
 use crate::avatar::Avatar;
 use crate::world::Activity;
@@ -18,6 +19,7 @@ impl Games {
             .with("columns", |room| Game::enter(Activity::Columns, room))
             .with("duel", |room| Game::enter(Activity::Duel, room))
             .with("arcade", |room| Game::enter(Activity::Arcade, room))
+            .with("football", Football::enter)
     }
 
     /// Adds a game, in place of any other of this name. `enter` is called when the player walks

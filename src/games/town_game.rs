@@ -52,6 +52,11 @@ pub trait TownGame: Send + Sync + Sized + 'static {
         Vec::new()
     }
 
+    /// The events that a bot prints at every tick with `--trace`, in the same form.
+    fn trace(&self) -> Vec<(&'static str, Value)> {
+        Vec::new()
+    }
+
     /// The fields that the game adds to a bot's summary.
     fn summary(&self, _room: &Room<Avatar>) -> Map<String, Value> {
         Map::new()

@@ -13,7 +13,7 @@ mod watch;
 use std::any::Any;
 use std::sync::Arc;
 
-use hobnob_net::{Config, Event, PlayerId, Pose, Room, Tick};
+use hobnob_net::{Config, Event, PlayerId, Pose, Room, TICKS_PER_SECOND, Tick};
 
 use self::body::Body;
 pub use self::body::{Steer, facing_of, place_of};
@@ -33,7 +33,7 @@ pub use self::watch::Watch;
 pub use crate::avatar::{Avatar, Gait};
 use crate::games::{self, AnyGame, AnyIntent, Game, Games};
 use crate::palette::{ColorClaim, Palette};
-use crate::world::{Activity, Door, Foul, Place, World};
+use crate::world::{Activity, Annex, Door, Facing, Foul, Place, World};
 
 /// The most of a map that a player sees, in pixels. Players beyond it may arrive at a lower rate.
 pub const VIEW: [u32; 2] = [560, 350];
@@ -65,6 +65,8 @@ pub struct Session {
     arrived: Tick,
     games: Games,
     game: Option<Box<dyn AnyGame>>,
+    /// Our feet then stay at its door, whatever the game does.
+    is_in_annex: bool,
     /// For the game, at the next tick.
     intents: Vec<AnyIntent>,
     watch: Watch,
@@ -91,7 +93,9 @@ impl Session {
         start: Option<&str>,
     ) -> Self {
         let seed = seed_of(room.me());
+        let annex = start.and_then(|game| world.annex_of(game)).copied();
         let place = start.and_then(|game| Some(world.host_of(game)?.spawn(seed)));
+        let place = place.or(annex.map(|annex| annex.place(seed)));
         let body = Body::new(place.unwrap_or_else(|| world.spawn(seed)));
         let mut session = Self {
             previous: body.pose(),
@@ -103,12 +107,14 @@ impl Session {
             arrived: Tick(0),
             games,
             game: None,
+            is_in_annex: false,
             intents: Vec::new(),
             watch: Watch::default(),
             chat: Chat::default(),
             events: Vec::new(),
         };
         session.enter_game();
+        annex.into_iter().for_each(|annex| session.enter_annex(annex));
         session
     }
 
@@ -158,8 +164,12 @@ impl Session {
         if let Some(door) = exit {
             self.body = Body::new(door.arrival);
         }
-        if exit.is_some() || self.body.step(&self.world, steer) {
+        if self.is_in_annex {
+            self.wait_at_annex(leaves);
+        } else if exit.is_some() || self.body.step(&self.world, steer) {
             self.come_out_of_door();
+        } else if let Some(annex) = self.annex_ahead(steer) {
+            self.enter_annex(annex);
         }
 
         let game = self.game().map(Game::frame_state).unwrap_or_default();
@@ -223,7 +233,7 @@ impl Session {
             now: room.now(),
             ticks_since_door: self.tick.0.wrapping_sub(self.arrived.0),
             game: self.game().map(|game| game.snapshot(room)),
-            can_leave_game: self.way_out().is_some(),
+            can_leave_game: self.is_in_annex || self.way_out().is_some(),
         }
     }
 
@@ -250,7 +260,9 @@ impl Session {
 
     /// Takes a step that nobody sees. After the first tick the others would call that a foul.
     pub(crate) fn step_unseen(&mut self, steer: Steer) {
-        self.body.step(&self.world, steer);
+        if !self.is_in_annex {
+            self.body.step(&self.world, steer);
+        }
     }
 
     /// What happened in the room at the last tick.
@@ -299,6 +311,28 @@ impl Session {
         }
         self.previous = self.body.pose();
         self.arrived = self.tick;
+    }
+
+    /// The annex whose door we are pushing at. Just after leaving one, a key may still be held.
+    fn annex_ahead(&self, steer: Steer) -> Option<Annex> {
+        let is_pushing = steer != Steer::Rest
+            && self.body.gait() == Gait::Still
+            && facing_of(self.body.pose()) == Facing::Up
+            && self.tick.0.wrapping_sub(self.arrived.0) > TICKS_PER_SECOND / 2;
+        self.world.annex_at(self.place()).copied().filter(|_| is_pushing)
+    }
+
+    fn enter_annex(&mut self, annex: Annex) {
+        self.game = self.games.enter(annex.game, &mut self.room);
+        (self.is_in_annex, self.arrived) = (self.game.is_some(), self.tick);
+    }
+
+    fn wait_at_annex(&mut self, leaves: bool) {
+        self.body = Body::new(self.place());
+        if let Some(game) = self.game.take_if(|_| leaves) {
+            game.leave(&mut self.room);
+            (self.is_in_annex, self.arrived) = (false, self.tick);
+        }
     }
 
     fn enter_game(&mut self) {

@@ -68,6 +68,10 @@ impl<'a> Scene<'a> {
         actors.sort_by(|a, b| a.feet.y.total_cmp(&b.feet.y));
         self.paint_sprites(painter, art, &camera, &actors);
 
+        for (text, middle) in self.map.annexes.iter().map(|annex| annex.sign) {
+            paint_sign(painter, &camera, middle.into(), text);
+        }
+
         let mut speeches = Vec::new();
         let in_sight = camera.visible();
         for actor in &actors {
@@ -228,6 +232,15 @@ impl<'a> Scene<'a> {
         }
         walk_up_to(Stamp::OVERHEAD, &mut batch);
     }
+}
+
+fn paint_sign(painter: &Painter, camera: &Camera, middle: Pos2, text: &str) {
+    let board = Rect::from_center_size(middle, vec2(text.len() as f32 * 5.0 + 8.0, 10.0));
+    for (grown, color) in [(1.0, theme::INK), (0.0, theme::CREAM), (-1.0, theme::PANEL)] {
+        painter.rect_filled(camera.rect_to_screen(board.expand(grown)), 0, color);
+    }
+    let font = egui::FontId::monospace(8.0 * camera.scale());
+    painter.text(camera.to_screen(middle), Align2::CENTER_CENTER, text, font, theme::GOLD);
 }
 
 fn tag(figure: &Figure, vip: PlayerId) -> NameTag<'_> {

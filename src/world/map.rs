@@ -1,5 +1,6 @@
 //! One loaded map, and the questions that the game asks of it.
 
+use super::annex::Annex;
 use super::geometry::{Rect, scatter};
 use super::scenery::{Scenery, Stamp};
 use super::townsfolk::{Stroll, Townsperson};
@@ -49,6 +50,7 @@ pub struct Map {
     /// Areas to start in, each with a spot that is known to be open. Never empty once linked.
     pub(super) spawns: Vec<(Rect, (i32, i32))>,
     pub(super) strolls: Vec<Stroll>,
+    pub(crate) annexes: &'static [Annex],
 }
 
 impl Map {

@@ -1,6 +1,7 @@
 //! The places that players walk in: Tiled maps, their walls and doors, and how they look.
 //! Nothing here knows of the network or the window. All positions are in map pixels.
 
+mod annex;
 mod geometry;
 mod limits;
 mod load;
@@ -16,6 +17,7 @@ mod walls;
 
 use std::path::Path;
 
+pub(crate) use annex::Annex;
 pub use geometry::Rect;
 pub use image::RgbaImage;
 pub use load::{MapError, Report};
@@ -52,7 +54,10 @@ pub struct World {
 impl World {
     /// The built-in town. This reads it afresh, so call it once and share the result.
     pub fn town() -> Self {
-        Self::from_files(town::FIRST_MAP, town::FILES).expect("the tests load the built-in town")
+        let town = Self::from_files(town::FIRST_MAP, town::FILES);
+        let mut town = town.expect("the tests load the built-in town");
+        town.maps[0].annexes = town::ANNEXES;
+        town
     }
 
     /// Reads a `.tmx` or `.tmj` map, and follows its doors.
@@ -127,6 +132,16 @@ impl World {
     /// The first map that hosts the game of this name.
     pub(crate) fn host_of(&self, game: &str) -> Option<&Map> {
         self.maps.iter().find(|map| map.game().is_some_and(|own| own.eq_ignore_ascii_case(game)))
+    }
+
+    /// The annex that hosts the game of this name.
+    pub(crate) fn annex_of(&self, game: &str) -> Option<&Annex> {
+        self.maps[0].annexes.iter().find(|annex| annex.game.eq_ignore_ascii_case(game))
+    }
+
+    /// The annex on whose doorstep these feet are.
+    pub(crate) fn annex_at(&self, place: Place) -> Option<&Annex> {
+        self.map(place.zone)?.annexes.iter().find(|it| it.doorstep.contains(place.x, place.y))
     }
 
     /// The door that a player who leaves a game is put through, from wherever it stands.

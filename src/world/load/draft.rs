@@ -68,6 +68,7 @@ impl Draft {
         let map = Map {
             zone,
             name: caption(root.property("name").unwrap_or(&file_name)),
+            annexes: &[],
             game: root.property("game").map(|name| game(loader, path, name)),
             background: root.colour("backgroundcolor")?,
             scenery,

@@ -1,6 +1,15 @@
 //! The built-in town: ordinary Tiled files, which are the source of all its art and layout.
 
+use super::{Annex, Rect};
+
 pub const FIRST_MAP: &str = "town.tmx";
+
+/// The cottage south of the plaza is the football club.
+pub const ANNEXES: &[Annex] = &[Annex {
+    game: "football",
+    doorstep: Rect::new(613, 865, 20, 10),
+    sign: ("FOOTBALL", [640.0, 829.0]),
+}];
 
 macro_rules! embed {
     ($($path:literal)*) => { &[$(($path, include_bytes!($path))),*] };

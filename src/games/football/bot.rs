@@ -1,0 +1,37 @@
+//! How a bot plays football: the nearest of its team goes round the ball and runs it at the goal, and the
+//! rest keep between the ball and their own.
+
+use rand::{Rng, RngExt};
+
+use super::ball::{CENTRE, PITCH, length, scaled, way};
+use super::rules::{Footballer, REACH, Run, Scene};
+
+pub fn play(scene: &Scene, rng: &mut impl Rng) -> Option<Run> {
+    let (Footballer(at, team), ball) = (scene.me?, scene.ball.at);
+    let [own_goal, goal] =
+        [team, !team].map(|right| [if right { PITCH[0] } else { 0.0 }, CENTRE[1]]);
+    let gap = length(way(at, ball));
+    let mates = scene.others.iter().filter(|(_, other)| other.1 == team);
+    let nearer = mates.filter(|(_, mate)| length(way(mate.0, ball)) < gap).count() as f32;
+    if nearer > 0.0 {
+        let back = nearer / (nearer + 1.0);
+        return Some(Run::Toward(
+            [0, 1].map(|axis| ball[axis] + (own_goal[axis] - ball[axis]) * back),
+        ));
+    }
+    // It dawdles and is a little off, so that a person can beat it, and two don't mirror each other.
+    if rng.random_ratio(1, 6) {
+        return Some(Run::Along([0.0; 2]));
+    }
+    let (aim, toward) = (scaled(way(ball, goal), 1.0), scaled(way(at, ball), 1.0));
+    let lined_up = aim[0] * toward[0] + aim[1] * toward[1];
+    let side = (aim[0] * toward[1] - aim[1] * toward[0]).signum();
+    let [behind, beside] = match lined_up {
+        0.8.. => [0.0, 0.0],
+        0.0.. => [REACH * 1.6, 0.0],
+        _ => [REACH * 0.5, REACH * 2.0 * side],
+    };
+    let spot =
+        [ball[0] - aim[0] * behind + aim[1] * beside, ball[1] - aim[1] * behind - aim[0] * beside];
+    Some(Run::Toward(spot.map(|axis| axis + rng.random_range(-2.0..2.0))))
+}

@@ -1,0 +1,55 @@
+//! Football: one ball that anyone can kick, and two teams that fill as people come in.
+
+mod ball;
+mod bot;
+mod rules;
+#[cfg(feature = "gui")]
+mod view;
+
+use hobnob_net::{Event, Room};
+use rand::Rng;
+use serde_json::{Map, Value, json};
+
+pub(super) use self::rules::Football;
+use self::rules::{Run, Snapshot};
+use super::TownGame;
+use crate::avatar::Avatar;
+
+impl TownGame for Football {
+    type Intent = Run;
+    type Snapshot = Snapshot;
+
+    fn tick(&mut self, room: &mut Room<Avatar>, _: &[Event], intents: &[Run]) {
+        self.play(room, intents.last().copied());
+    }
+
+    fn snapshot(&self, room: &Room<Avatar>) -> Snapshot {
+        Football::snapshot(self, room)
+    }
+
+    fn leave(self, room: &mut Room<Avatar>) {
+        Football::leave(room);
+    }
+
+    #[cfg(feature = "gui")]
+    fn show(ui: &mut egui::Ui, snapshot: &Snapshot, keys: bool, fraction: f32) -> Vec<Run> {
+        vec![view::show(ui, snapshot, keys, fraction)]
+    }
+
+    fn captures_arrows(_: &Snapshot) -> bool {
+        true
+    }
+
+    fn bot_intents(&self, rng: &mut impl Rng) -> Vec<Run> {
+        bot::play(self.scene(), rng).into_iter().collect()
+    }
+
+    fn trace(&self) -> Vec<(&'static str, Value)> {
+        let [x, y] = self.scene().ball.at.map(|axis| axis.round() as i32);
+        vec![("ball", json!({ "x": x, "y": y, "owner": self.scene().owner }))]
+    }
+
+    fn summary(&self, _: &Room<Avatar>) -> Map<String, Value> {
+        Map::from_iter([("goals".to_owned(), json!(self.scene().ball.goals))])
+    }
+}
