@@ -11,8 +11,11 @@ mod client;
 mod collision;
 mod columns;
 mod duel;
+#[cfg(feature = "gui")]
+mod examples;
 #[cfg(target_os = "linux")]
 mod files;
+mod football;
 #[cfg(feature = "gui")]
 mod hosting;
 #[cfg(feature = "gui")]
