@@ -16,6 +16,7 @@ mod overload;
 mod plot;
 mod process;
 mod sections;
+mod shared;
 mod siege;
 mod spread;
 mod table;
@@ -48,6 +49,8 @@ enum Job {
     Overload(overload::Overload),
     Join(thin::Join),
     Crashes(thin::Crashes),
+    /// With the share of packets that are lost.
+    Shared(shared::Part, f64),
 }
 
 impl Job {
@@ -75,6 +78,7 @@ impl Job {
             Self::Overload(overload) => serde_json::to_string(&overload.run()?)?,
             Self::Join(join) => serde_json::to_string(&join.run()?)?,
             Self::Crashes(crashes) => serde_json::to_string(&crashes.run()?)?,
+            Self::Shared(part, loss) => serde_json::to_string(&part.run(loss)?)?,
         })
     }
 }

@@ -13,6 +13,7 @@ use super::Job;
 use super::contenders::System::Hobnob;
 use super::crowd::Setting;
 use super::headless::{Usage, Watch};
+use super::shared::{Part, Row};
 use super::siege::{Attack, Endured, Siege};
 use super::table::{Filter, header, percent};
 use super::trial::{Figures, Trial};
@@ -29,6 +30,7 @@ pub const USUAL: &[Section] = &[
     ("blackout", recovery::blackout),
     ("thin", thin::thin),
     ("redial", thin::redial),
+    ("shared", shared),
     ("scale", scale),
     ("model", |_| model()),
     ("simulated", |filter| simulated(filter, &ROOMS)),
@@ -63,6 +65,30 @@ fn measure(trial: Trial) -> Fallible<Figures> {
 
 fn megabits(bytes_per_s: f64) -> f64 {
     bytes_per_s * 8.0 / 1e6
+}
+
+fn shared(filter: &Filter) -> Fallible {
+    header("part | what | figure | against | its figure | ratio");
+    let parts = [
+        ("objects", Part::Objects),
+        ("motion", Part::Motion),
+        ("map", Part::Map),
+        ("blob", Part::Blob),
+        ("log", Part::Log),
+    ];
+    for (name, part) in parts {
+        for (line, loss) in [("clean", 0.0), ("2% loss", 0.02)] {
+            let Some(name) = filter.pick(format!("{name}, {line}")) else { continue };
+            let rows: Vec<Row> = Job::Shared(part, loss).run_apart()?;
+            for Row { what, figure, baseline: (against, base) } in rows {
+                println!(
+                    "| {name} | {what} | {figure:.0} | {against} | {base:.0} | {:.2} |",
+                    figure / base
+                );
+            }
+        }
+    }
+    Ok(())
 }
 
 fn scale(filter: &Filter) -> Fallible {
