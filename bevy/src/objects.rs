@@ -1,0 +1,115 @@
+//! An entity for each object of a set.
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+
+use bevy_app::{App, Plugin, PostUpdate, PreUpdate};
+use bevy_ecs::prelude::*;
+use hobnob_net::{ObjectId, PlayerId, Refused};
+
+use crate::players::Player;
+use crate::{Hobnob, Synced, Teleport, report};
+
+/// Keeps an entity with a `T` for each object of a set.
+///
+/// Spawn a `T` with [`Owned`] to make an object, insert `Owned` to take one, and despawn an owned entity to
+/// remove its object. Simulate the entities that are `Owned`. The rest are blended for you.
+pub struct ObjectsPlugin<T>(&'static str, PhantomData<T>);
+
+impl<T> ObjectsPlugin<T> {
+    /// All players must give the same name.
+    pub fn new(name: &'static str) -> Self {
+        Self(name, PhantomData)
+    }
+}
+
+/// An entity that is an object in the room.
+#[derive(Component, Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shared {
+    /// For the calls of [`hobnob_net::Objects`], such as `lock`.
+    pub id: ObjectId,
+    /// Who simulates it.
+    pub owner: Option<PlayerId>,
+}
+
+/// Marks an object that we simulate. It is removed when another player takes the object, and inserted when
+/// we inherit one.
+#[derive(Component, Debug, Clone, Copy, Default)]
+pub struct Owned;
+
+#[derive(Resource)]
+struct Index<T> {
+    name: &'static str,
+    entities: BTreeMap<ObjectId, Entity>,
+    state: PhantomData<T>,
+}
+
+impl<T: Synced> Plugin for ObjectsPlugin<T> {
+    fn build(&self, app: &mut App) {
+        app.insert_resource(Index::<T> {
+            name: self.0,
+            entities: BTreeMap::new(),
+            state: PhantomData,
+        })
+        .add_systems(PreUpdate, receive::<T>.map(report))
+        .add_systems(PostUpdate, send::<T>.map(report).run_if(resource_exists::<Hobnob>));
+    }
+}
+
+fn receive<T: Synced>(
+    room: Option<Res<Hobnob>>,
+    mut index: ResMut<Index<T>>,
+    known: Query<&Shared>,
+    mut commands: Commands,
+) -> Result<(), Refused> {
+    let mut gone = std::mem::take(&mut index.entities);
+    if let Some(room) = room {
+        let objects = room.objects::<T>(index.name)?;
+        for object in objects.iter() {
+            let (id, owner, me) = (object.id, object.owner, Some(room.me()));
+            let entity = gone.remove(&id).unwrap_or_else(|| commands.spawn_empty().id());
+            index.entities.insert(id, entity);
+            // If the game has despawned it, `send` sees to that.
+            let Ok(mut commands) = commands.get_entity(entity) else { continue };
+            let was_ours = known.get(entity).is_ok_and(|shared| shared.owner == me);
+            if owner != me {
+                commands.insert(objects.blended(id).unwrap_or(object.state)).remove::<Owned>();
+            } else if !was_ours {
+                commands.insert((object.state, Owned));
+            }
+            commands.insert(Shared { id, owner });
+        }
+    }
+    gone.into_values().for_each(|entity| commands.entity(entity).try_despawn());
+    Ok(())
+}
+
+type Ours<'a, T> = (Entity, &'a T, Option<&'a Shared>, Has<Teleport>);
+
+fn send<T: Synced>(
+    room: Res<Hobnob>,
+    mut index: ResMut<Index<T>>,
+    ours: Query<Ours<'_, T>, (With<Owned>, Without<Player>)>,
+    alive: Query<()>,
+    mut commands: Commands,
+) -> Result<(), Refused> {
+    let (objects, owner) = (room.objects::<T>(index.name)?, Some(room.me()));
+    for (id, _) in index.entities.extract_if(.., |_, entity| !alive.contains(*entity)) {
+        report(objects.despawn(id));
+    }
+    for (entity, state, shared, is_teleport) in &ours {
+        let mut send = || {
+            let id = match shared {
+                Some(shared) if shared.owner == owner => shared.id,
+                Some(shared) => objects.take(shared.id).map(|()| shared.id)?,
+                None => objects.spawn(state)?,
+            };
+            index.entities.insert(id, entity);
+            commands.entity(entity).insert(Shared { id, owner }).remove::<Teleport>();
+            if is_teleport { objects.teleport(id, state) } else { objects.set(id, state) }
+        };
+        report(send());
+    }
+    Ok(())
+}
