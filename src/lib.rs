@@ -29,3 +29,10 @@ const GAME: &str = "hobnob";
 #[cfg(all(doctest, feature = "gui"))]
 #[doc = include_str!("../docs/tutorial.md")]
 struct Tutorial;
+
+/// The same for the other pages about the library.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/objects.md")]
+#[doc = include_str!("../docs/worlds.md")]
+#[doc = include_str!("../docs/turns.md")]
+struct Guides;

@@ -26,7 +26,7 @@ fn main() -> Result<(), JoinError> {
     App::new()
         .add_plugins((DefaultPlugins, HobnobPlugin))
         .add_plugins((MotionPlugin::<Body>::new("carts"), ObjectsPlugin::<Body>::new("crates")))
-        .insert_resource(Hobnob(Room::join(Config::new("crates"))?))
+        .insert_resource(Hobnob::from(Room::join(Config::new("crates"))?))
         .add_systems(Startup, set_the_scene)
         .add_systems(Update, (start, drive, push, slide, dress, place).chain())
         .run();

@@ -23,7 +23,13 @@ pub use self::players::{Me, Player};
 
 /// The room that we are in. Use it directly for messages, maps, blobs and logs.
 #[derive(Resource)]
-pub struct Hobnob(pub Room);
+pub struct Hobnob(Room);
+
+impl From<Room> for Hobnob {
+    fn from(room: Room) -> Self {
+        Self(room)
+    }
+}
 
 impl Deref for Hobnob {
     type Target = Room;

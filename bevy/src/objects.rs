@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
 use bevy_app::{App, Plugin, PostUpdate, PreUpdate};
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
+use bevy_ecs::query::Allow;
 use hobnob_net::{ObjectId, PlayerId, Refused};
 
 use crate::players::Player;
@@ -23,14 +25,15 @@ impl<T> ObjectsPlugin<T> {
     }
 }
 
-/// An entity that is an object in the room.
-#[derive(Component, Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Shared {
+/// An entity whose `T` is an object in the room. Give an entity one shared component: with two, other players
+/// would get two entities.
+#[derive(Component, Debug)]
+pub struct Shared<T: Synced> {
     /// For the calls of [`hobnob_net::Objects`], such as `lock`.
     pub id: ObjectId,
     /// Who simulates it.
     pub owner: Option<PlayerId>,
+    state: PhantomData<T>,
 }
 
 /// Marks an object that we simulate. It is removed when another player takes the object, and inserted when
@@ -60,7 +63,7 @@ impl<T: Synced> Plugin for ObjectsPlugin<T> {
 fn receive<T: Synced>(
     room: Option<Res<Hobnob>>,
     mut index: ResMut<Index<T>>,
-    known: Query<&Shared>,
+    known: Query<&Shared<T>, Allow<Disabled>>,
     mut commands: Commands,
 ) -> Result<(), Refused> {
     let mut gone = std::mem::take(&mut index.entities);
@@ -78,20 +81,20 @@ fn receive<T: Synced>(
             } else if !was_ours {
                 commands.insert((object.state, Owned));
             }
-            commands.insert(Shared { id, owner });
+            commands.insert(Shared::<T> { id, owner, state: PhantomData });
         }
     }
     gone.into_values().for_each(|entity| commands.entity(entity).try_despawn());
     Ok(())
 }
 
-type Ours<'a, T> = (Entity, &'a T, Option<&'a Shared>, Has<Teleport>);
+type Ours<'a, T> = (Entity, &'a T, Option<&'a Shared<T>>, Has<Teleport>);
 
 fn send<T: Synced>(
     room: Res<Hobnob>,
     mut index: ResMut<Index<T>>,
     ours: Query<Ours<'_, T>, (With<Owned>, Without<Player>)>,
-    alive: Query<()>,
+    alive: Query<(), Allow<Disabled>>,
     mut commands: Commands,
 ) -> Result<(), Refused> {
     let (objects, owner) = (room.objects::<T>(index.name)?, Some(room.me()));
@@ -106,7 +109,10 @@ fn send<T: Synced>(
                 None => objects.spawn(state)?,
             };
             index.entities.insert(id, entity);
-            commands.entity(entity).insert(Shared { id, owner }).remove::<Teleport>();
+            commands
+                .entity(entity)
+                .insert(Shared::<T> { id, owner, state: PhantomData })
+                .remove::<Teleport>();
             if is_teleport { objects.teleport(id, state) } else { objects.set(id, state) }
         };
         report(send());

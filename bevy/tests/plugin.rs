@@ -37,7 +37,7 @@ impl Pair {
                 MotionPlugin::<Place>::new("a"),
                 ObjectsPlugin::<Place>::new("b"),
             ))
-            .insert_resource(Hobnob(sim.join(Config::new("test").name(name))))
+            .insert_resource(Hobnob::from(sim.join(Config::new("test").name(name))))
             .init_resource::<Heard>()
             .add_systems(Update, hear);
             app
@@ -87,21 +87,25 @@ fn an_object_is_spawned_taken_inherited_and_despawned_as_an_entity() {
     let mut pair = Pair::new();
     let ours = pair.world(0).spawn((Place(2.0), Owned)).id();
     pair.settle();
-    let [(theirs, Some(Place(2.0)))] = pair.find::<(With<Shared>, Without<Owned>)>(1)[..] else {
+    let [(theirs, Some(Place(2.0)))] = pair.find::<(With<Shared<Place>>, Without<Owned>)>(1)[..]
+    else {
         panic!()
     };
     pair.world(1).entity_mut(theirs).insert((Place(7.0), Owned, Teleport));
     pair.settle();
-    assert_eq!(pair.find::<(With<Shared>, Without<Owned>)>(0), [(ours, Some(Place(7.0)))]);
+    assert_eq!(pair.find::<(With<Shared<Place>>, Without<Owned>)>(0), [(ours, Some(Place(7.0)))]);
 
     let second = pair.world(1).spawn((Place(3.0), Owned)).id();
     pair.settle();
-    assert_eq!(pair.find::<With<Shared>>(0).len(), 2);
+    assert_eq!(pair.find::<With<Shared<Place>>>(0).len(), 2);
+    pair.world(1).entity_mut(second).insert(bevy_ecs::entity_disabling::Disabled);
+    pair.settle();
+    assert_eq!(pair.find::<With<Shared<Place>>>(0).len(), 2);
     pair.world(1).despawn(second);
     pair.settle();
     pair.world(1).remove_resource::<Hobnob>();
     pair.settle();
-    assert_eq!(pair.find::<With<Shared>>(1), []);
-    assert_eq!(pair.find::<With<Shared>>(0), pair.find::<With<Owned>>(0));
+    assert_eq!(pair.find::<With<Shared<Place>>>(1), []);
+    assert_eq!(pair.find::<With<Shared<Place>>>(0), pair.find::<With<Owned>>(0));
     assert_eq!(pair.find::<With<Owned>>(0), [(ours, Some(Place(7.0)))]);
 }

@@ -230,9 +230,12 @@ pub enum Refused {
     /// Only an object's owner can do that.
     #[error("that object is not ours; take it first")]
     NotOwner,
-    /// We only watch this log, or another has taken its name.
+    /// We only watch this log.
     #[error("we have no seat in that log")]
     NotSeated,
+    /// Other seats have taken this log's name.
+    #[error("that game is over; make new seats for another")]
+    Replaced,
 }
 
 /// Why [`Room::flush`](crate::Room::flush) could not confirm every message. Each recipient's copy

@@ -43,6 +43,7 @@ pub struct Progress {
 
 /// A blob, or how far it has come.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Fetch {
     /// It is on its way, or is being looked for.
     Pending(Progress),

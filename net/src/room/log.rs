@@ -52,6 +52,7 @@ impl<S> Room<S> {
     ///
     /// # Errors
     /// If the name is over 64 bytes, or 16 other names are open, or after 4,096 logs.
+    /// [`Refused::Replaced`] if these seats have had the name before, and lost it.
     pub fn log<T>(&self, name: &str, seats: &Seats) -> Result<Log<'_, T>, Refused> {
         self.driver.share(|shared, scope| shared.logs.open(scope, name, seats))?;
         Ok(Log {
@@ -113,7 +114,7 @@ impl<T> Log<'_, T> {
     }
 
     fn act(&self, action: Action) -> Result<(), Refused> {
-        self.with(|log, scope| log.propose(scope, action)).unwrap_or(Err(Refused::NotSeated))
+        self.with(|log, scope| log.propose(scope, action)).unwrap_or(Err(Refused::Replaced))
     }
 
     fn with<R>(&self, act: impl FnOnce(&mut proto::Log, &mut Scope<'_>) -> R) -> Option<R> {

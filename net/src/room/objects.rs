@@ -102,7 +102,7 @@ impl<T> Objects<'_, T> {
         self.with(|set, scope| set.keep_for(scope, id, Some(to)))
     }
 
-    /// Removes an object of ours for everyone. That is final, even if another player was just taking it.
+    /// Removes an object of ours for everyone. That beats a player who was just taking it.
     ///
     /// # Errors
     /// If it is not ours.

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 /// In pixels. The first team defends the goal on the left.
 pub const PITCH: Point = [280.0, 160.0];
 pub const CENTRE: Point = [PITCH[0] / 2.0, PITCH[1] / 2.0];
+/// The radius of the centre circle, which nobody enters before a kick-off.
+pub const CIRCLE: f32 = 24.0;
 /// From the middle of a goal to its posts.
 pub const GOAL_REACH: f32 = 24.0;
 

@@ -4,7 +4,7 @@
 use hobnob_net::{Blend, ObjectId, PlayerId, Refused, Room, RoomTime, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 
-use super::ball::{Ball, CENTRE, KICK, PITCH, Point, is_on_pitch, length, scaled, way};
+use super::ball::{Ball, CENTRE, CIRCLE, KICK, PITCH, Point, is_on_pitch, length, scaled, way};
 use crate::games::{People, Person};
 
 const FOOTBALLERS: &str = "football";
@@ -104,7 +104,7 @@ impl Football {
         if self.ticks < ARRIVAL_TICKS || !room.is_caught_up() && self.scene.me.is_none() {
             return Ok(());
         }
-        let (me, has_lined_up) = self.next_place(room.me());
+        let (me, has_lined_up) = self.next_place(room.me(), room.now());
         self.scene.me = Some(me);
         if has_lined_up { footballers.teleport(&me) } else { footballers.set(&me) }?;
         self.play_ball(room, me)?;
@@ -113,7 +113,7 @@ impl Football {
     }
 
     /// Where we are after this tick, and whether that is by lining up afresh.
-    fn next_place(&mut self, id: PlayerId) -> (Footballer, bool) {
+    fn next_place(&self, id: PlayerId, now: RoomTime) -> (Footballer, bool) {
         let team = self.scene.team_for(id);
         let is_kick_off = self.scene.ball.kick_off != self.previous.ball.kick_off;
         let Some(Footballer(at, _)) = self.scene.me.filter(|me| me.1 == team && !is_kick_off)
@@ -125,10 +125,9 @@ impl Football {
             Some((Run::Toward(to), _)) => scaled(way(at, to), length(way(at, to)).min(SPEED)),
             None => [0.0; 2],
         };
-        (
-            Footballer([0, 1].map(|axis| (at[axis] + step[axis]).clamp(0.0, PITCH[axis])), team),
-            false,
-        )
+        let next = [0, 1].map(|axis| (at[axis] + step[axis]).clamp(0.0, PITCH[axis]));
+        let is_too_soon = now < self.scene.ball.kick_off && length(way(next, CENTRE)) < CIRCLE;
+        (Footballer(if is_too_soon { at } else { next }, team), false)
     }
 
     fn play_ball<S>(

@@ -4,7 +4,7 @@ use egui::{Align, Color32, Layout, Rect, RichText, Ui, vec2};
 use hobnob_net::Blend;
 use hobnob_ui::{Canvas, theme};
 
-use super::ball::{CENTRE, GOAL_REACH, MATCH, PITCH, Point};
+use super::ball::{CENTRE, CIRCLE, GOAL_REACH, MATCH, PITCH, Point};
 use super::rules::{Footballer, Run, Snapshot};
 use crate::games::stage::{self, Sprite, Stage};
 use crate::screen;
@@ -75,7 +75,7 @@ impl Pitch {
         for degrees in (0..360_u16).step_by(2) {
             let (sin, cos) = f32::from(degrees).to_radians().sin_cos();
             self.block(
-                [CENTRE[0] + (24.0 * cos).round(), CENTRE[1] + (24.0 * sin).round()],
+                [CENTRE[0] + (CIRCLE * cos).round(), CENTRE[1] + (CIRCLE * sin).round()],
                 [1.0; 2],
                 CHALK,
             );

@@ -84,11 +84,15 @@ pub(crate) struct ObjectList {
     pub ids: Vec<ObjectId>,
 }
 
+/// An object, when it was despawned, and its epoch then.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Tombstone(pub ObjectId, pub RoomTime, pub u64);
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Despawned {
     pub set: SetName,
     pub history: Option<History>,
-    pub objects: Vec<(ObjectId, RoomTime)>,
+    pub objects: Vec<Tombstone>,
 }
 
 /// A key, its version, and its value unless it has been removed.

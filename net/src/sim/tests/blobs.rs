@@ -2,7 +2,7 @@
 
 use super::Party;
 use crate::proto::wire::Packet;
-use crate::{BlobId, Event, Fetch, Progress, Refused};
+use crate::{BlobId, Event, Fetch, LinkConditions, Progress, Refused, TICK};
 
 fn content(size: usize) -> Vec<u8> {
     (0..size).map(|at| (at % 251) as u8).collect()
@@ -121,4 +121,18 @@ fn blobs_that_would_take_too_much_memory_are_not_fetched() {
     let fetch = |size, name| party.players[0].room.blobs().fetch(BlobId::new(size, [name; 32]));
     assert!(matches!(fetch(33 << 20, 0), Err(Refused::TooLarge { .. })));
     assert_eq!((0..9).filter(|&name| fetch(32 << 20, name).is_ok()).count(), 4);
+}
+
+#[test]
+fn a_source_that_answers_first_and_sends_nothing_of_use_is_passed_over() {
+    let mut party = Party::of(3);
+    party.sim.set_link(party.id(1), party.id(2), LinkConditions::default().delay(TICK * 3));
+    party.sim.0.tampering.packet = Some(|_, from, packet| {
+        if let (0, Packet::BlobChunk(chunk)) = (from, packet) {
+            chunk.1.truncate(1);
+        }
+        true
+    });
+    let [id, _] = [0, 1].map(|player| party.offer(player, 50_000));
+    assert!(party.until("it is whole", |party| party.fetching(2, id).is_none()) < 3.0);
 }

@@ -169,3 +169,22 @@ fn a_leader_cannot_make_a_move_in_anothers_name() {
     assert_eq!(party.turns(1, &seats), []);
     assert!(party.room(1).stats().dropped > 0);
 }
+
+#[test]
+fn seats_whose_dice_have_been_seen_do_not_serve_again() {
+    let (party, first) = Party::at_table(2, 2);
+    let room = &party.players[0].room;
+    party.log(0, &room.seats(first.players()).unwrap());
+    assert_eq!(room.log::<u32>("game", &first).err(), Some(Refused::Replaced));
+}
+
+#[test]
+fn two_seats_that_restart_together_watch_and_move_while_the_rest_vote() {
+    let (mut party, seats) = Party::at_table(5, 5);
+    [0, 3].into_iter().for_each(|player| party.restart(player));
+    party.log(0, &seats).propose(&1).unwrap();
+    party.until_all_have(&[0, 1, 2, 3, 4], &seats, 1);
+    party.sim.crash(party.id(4));
+    party.pass(2.0);
+    assert_eq!(party.log(1, &seats).waits_for(), [0, 3, 4].map(|it| party.id(it)));
+}

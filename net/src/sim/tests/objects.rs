@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::Party;
-use crate::{Config, Event, LinkConditions, ObjectId, Objects, Refused, TICKS_PER_SECOND};
+use crate::proto::wire::Packet;
+use crate::{
+    Config, Event, LinkConditions, ObjectId, Objects, Refused, RoomTime, TICKS_PER_SECOND,
+};
 
 const BALL: ObjectId = ObjectId(0);
 /// Its place, and its speed.
@@ -236,4 +239,61 @@ fn a_player_with_no_link_to_the_owner_sees_the_ball_and_can_kick_it() {
     party.roll(3.0);
     assert_eq!(party.verdict(), (1, 2.0));
     assert!(party.drawn(1) - party.drawn(0) < 20.0);
+}
+
+#[test]
+fn a_player_who_was_cut_off_cannot_despawn_what_the_room_has_kept() {
+    let mut party = Party::with_ball(3, 1, [0.0, 1.0]);
+    party.split(&[0], &[1, 2]);
+    party.roll(8.0);
+    party.balls(0).despawn(BALL).unwrap();
+    party.sim.heal();
+    party.roll(12.0);
+    assert_eq!(party.verdict(), (1, 1.0));
+}
+
+#[test]
+fn an_orphan_that_nobody_took_gives_way_to_a_new_object() {
+    let mut party = Party::with_ball(2, 0, [0.0, 1.0]);
+    party.balls(0).teleport(BALL, &[5.0, 1.0]).unwrap();
+    party.pass(1.0);
+    party.players.remove(0);
+    let newcomer = party.add_stranger(Config::new("test"));
+    party.pass(3.0);
+    party.balls(newcomer).spawn_as(BALL, &[0.0, 2.0]).unwrap();
+    party.pass(1.0);
+    party.roll(1.0);
+    assert_eq!(party.verdict(), (newcomer, 2.0));
+}
+
+#[test]
+fn a_despawn_in_the_far_future_and_an_epoch_that_cannot_be_raised_are_dropped() {
+    let mut party = Party::with_ball(3, 0, [0.0, 0.0]);
+    party.sim.0.tampering.packet = Some(|_, from, packet| {
+        match (from, packet) {
+            (0, Packet::Despawned(gone)) => gone.objects[0].1 = RoomTime::from_millis(u64::MAX),
+            (0, Packet::Objects(it) | Packet::Samples(it)) => it.2[0].epoch = u64::MAX,
+            _ => {}
+        }
+        true
+    });
+    party.kick(0, 1.0);
+    party.roll(0.3);
+    party.balls(0).despawn(BALL).unwrap();
+    party.roll(0.3);
+    party.players.remove(0);
+    party.roll(1.0);
+    party.kick(1, 3.0);
+    party.roll(1.0);
+    assert_eq!(party.verdict(), (1, 3.0));
+}
+
+#[test]
+fn all_of_a_large_set_arrives_and_moves_behind_a_helper() {
+    let mut party = Party::far_apart(3);
+    party.split(&[0], &[1]);
+    party.pass(5.0);
+    (0..60).for_each(|_| party.balls(0).spawn(&[0.0, 1.0]).map(drop).unwrap());
+    party.roll(6.0);
+    assert_eq!(party.balls(1).iter().filter(|ball| ball.state[0] > 90.0).count(), 60);
 }

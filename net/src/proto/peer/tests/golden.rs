@@ -154,7 +154,10 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("object-query", Packet::ObjectQuery(list.clone())),
         ("disowned", Packet::Disowned(list.clone())),
         ("object-request", Packet::ObjectRequest(list)),
-        ("despawned", Packet::Despawned(Despawned { set, history, objects: vec![(id, time)] })),
+        (
+            "despawned",
+            Packet::Despawned(Despawned { set, history, objects: vec![Tombstone(id, time, 5)] }),
+        ),
         ("map-digest", Packet::MapDigest(MapDigest { map: map(), summary, asks: true })),
         (
             "map-query",

@@ -38,13 +38,15 @@ struct Download {
     hash: Sha256,
     source: Option<Source>,
     /// Of the query that asks who has it.
-    search_number: u32,
+    search_number: Option<u32>,
     searching: Cooldown,
     /// Whoever has sent some of `bytes`, if it was one player.
     sole_sender: Option<PlayerId>,
     /// Once the hash has been wrong, a new source starts afresh, so that we know whom to blame.
     is_wary: bool,
     liars: BTreeSet<PlayerId>,
+    /// The source that has just failed us, who is left out of one search.
+    passed_over: Option<PlayerId>,
 }
 
 struct Source {
@@ -90,7 +92,9 @@ impl Blobs {
 
     pub(in crate::proto) fn poll(&mut self, scope: &mut Scope<'_>) {
         for (&id, download) in &mut self.downloads {
-            download.source.take_if(|source| source.window.is_stalled(scope.cx.now));
+            if download.source.as_ref().is_some_and(|it| it.window.is_stalled(scope.cx.now)) {
+                download.pass_over();
+            }
             download.ask(scope, id);
             scope.cx.set_timer(Timer::Blobs, scope.cx.now + RETRY);
         }
@@ -158,13 +162,12 @@ impl Download {
             return;
         }
         // It stays the same, since an answer may take longer than the period.
-        if self.search_number == 0 {
-            self.search_number = scope.cx.rng.random();
-        }
+        let number = *self.search_number.get_or_insert_with(|| scope.cx.rng.random());
         let mut members = scope.members_with(Capabilities::BLOBS);
-        members.retain(|id| !self.liars.contains(id));
+        let passed_over = self.passed_over.take();
+        members.retain(|id| !self.liars.contains(id) && Some(*id) != passed_over);
         for &id in Vec::from_iter(members.sample(&mut scope.cx.rng, SEARCH_BREADTH)) {
-            let query = BlobQuery { blob, number: self.search_number, offset: 0, length: 0 };
+            let query = BlobQuery { blob, number, offset: 0, length: 0 };
             scope.send(id, Packet::BlobQuery(query));
         }
     }
@@ -177,7 +180,7 @@ impl Download {
         BlobChunk(number, bytes): &BlobChunk,
     ) -> bool {
         let Some(source) = &mut self.source else {
-            let is_offer = *number == self.search_number && !self.liars.contains(&from);
+            let is_offer = Some(*number) == self.search_number && !self.liars.contains(&from);
             if is_offer {
                 self.start_from(cx, from);
             }
@@ -186,14 +189,18 @@ impl Download {
         let answered = (source.id == from).then(|| source.window.answer(cx.now, *number));
         let Some(((offset, length), _)) = answered.flatten() else { return false };
         if (offset, length) != (self.bytes.len(), bytes.len()) {
-            // One was lost with its link. Whatever else is on its way is of no use.
-            self.start_from(cx, from);
+            // One was lost with its link, or its sender is lying. Whatever else is on its way is of no use.
+            self.pass_over();
         } else {
             self.sole_sender = (offset == 0 || self.sole_sender == Some(from)).then_some(from);
             self.bytes.extend_from_slice(bytes);
             self.hash.update(bytes);
         }
         true
+    }
+
+    fn pass_over(&mut self) {
+        (self.passed_over, self.search_number) = (self.source.take().map(|source| source.id), None);
     }
 
     fn start_from(&mut self, cx: &mut Context, id: PlayerId) {

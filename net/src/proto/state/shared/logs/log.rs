@@ -209,18 +209,13 @@ impl Log {
             && (is_heir || scope.cx.now - self.progress_at >= patience * turns)
     }
 
-    /// A seat that has lost its memory votes again once every other has told it where it stands, and so
-    /// many of them remember that any majority has one of them in it.
+    /// A seat that has lost its memory votes again once every other has told it where it stands. Each of
+    /// them must have its own memory, or one could have counted our old vote and then forgotten it.
     fn recover(&mut self, seat: u8) {
-        let length = self.slots().len() as u32;
         let seats = self.players.iter().filter_map(|id| self.others.get(id));
-        let answered =
-            seats.filter(|it| it.echo == Some(self.nonce) && it.length == length).count();
+        let answered = seats.filter(|other| other.echo == Some(self.nonce)).count();
         let votes = Vec::from_iter(self.votes());
-        if self.vote.is_none()
-            && answered + 1 == self.players.len()
-            && (votes.len() + self.majority() > self.players.len() || answered == 0)
-        {
+        if self.vote.is_none() && answered.min(votes.len()) + 1 == self.players.len() {
             self.vote = Some(Vote::recovered(seat, &votes));
         }
     }

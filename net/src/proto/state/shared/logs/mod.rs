@@ -27,7 +27,7 @@ const REPEAT_PERIOD: Duration = Duration::from_millis(500);
 #[derive(Default)]
 pub(crate) struct Logs {
     open: BTreeMap<String, Open>,
-    /// The logs that another has taken the name of. We have forgotten how we voted in them.
+    /// The logs that another has taken the name of. We have forgotten our votes in them, and shown our dice.
     replaced: BTreeSet<LogId>,
     statuses: RoundRobin,
 }
@@ -75,9 +75,11 @@ impl Logs {
         let mut bytes = Vec::new();
         cbor::append(&mut bytes, &(name, seats));
         let id = LogId::new(Sha256::digest(bytes).as_chunks().0[0]);
-        let is_same_run =
+        if self.replaced.contains(&id) {
+            return Err(Refused::Replaced);
+        }
+        let remembers =
             seats.incarnation_of(scope.cx.me).is_some_and(|it| scope.incarnations.contains(&it));
-        let remembers = is_same_run && !self.replaced.contains(&id);
         let log = Log::new(scope.cx, id, seats.players().collect(), remembers);
         let open =
             Open { seats: seats.clone(), told: log.status(), log, repeating: Cooldown::default() };

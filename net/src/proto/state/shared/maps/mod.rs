@@ -81,8 +81,9 @@ impl Maps {
         for map in self.open.values_mut() {
             // A copy that is still mostly missing would only be compared in vain.
             let is_behind = map
-                .progress()
-                .is_some_and(|it| it.total > map.summary().0 as usize + MAX_FRESH_EDITS);
+                .pull
+                .as_ref()
+                .is_some_and(|it| it.is_bringing_more(scope.cx.now, map.summary()));
             due.into_iter().filter(|_| !is_behind).for_each(|id| map.send_digest(scope, id, false));
             map.go_on_pulling(scope);
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::table::Table;
 use crate::proto::context::Context;
 use crate::proto::instant::Instant;
-use crate::proto::limits::MAX_PAGE;
+use crate::proto::limits::{MAX_FRESH_EDITS, MAX_PAGE};
 use crate::proto::state::shared::scope::Scope;
 use crate::proto::state::shared::window::Window;
 use crate::proto::timers::Timer;
@@ -29,7 +29,8 @@ pub(super) struct Pull {
     /// Entries of the source's that need no more asking for.
     done: usize,
     has_gaps: bool,
-    gained_at: Instant,
+    began: Instant,
+    gained_at: Option<Instant>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +44,16 @@ impl Pull {
     pub fn new(cx: &mut Context, source: PlayerId, goal: Summary) -> Self {
         let all = Wanted { range: KeyRange::default(), theirs: goal, most: 2 * SUMMARIES_BYTES };
         let (waiting, window) = (vec![all], Window::new(cx));
-        Self { source, goal, waiting, window, done: 0, has_gaps: false, gained_at: cx.now }
+        Self {
+            source,
+            goal,
+            waiting,
+            window,
+            done: 0,
+            has_gaps: false,
+            began: cx.now,
+            gained_at: None,
+        }
     }
 
     pub fn source(&self) -> PlayerId {
@@ -56,7 +66,15 @@ impl Pull {
     }
 
     pub fn is_over(&self, now: Instant) -> bool {
-        self.is_done() || self.window.is_stalled(now) || now - self.gained_at >= FRUITLESS
+        self.is_done()
+            || self.window.is_stalled(now)
+            || now - self.gained_at.unwrap_or(self.began) >= FRUITLESS
+    }
+
+    /// Whether entries are coming, and many are still to come.
+    pub fn is_bringing_more(&self, now: Instant, ours: Summary) -> bool {
+        self.gained_at.is_some_and(|at| now - at < Duration::from_secs(1))
+            && self.goal.0.saturating_sub(ours.0) as usize > MAX_FRESH_EDITS
     }
 
     fn is_done(&self) -> bool {
@@ -97,7 +115,7 @@ impl Pull {
         let Some((wanted, has_gap)) = self.window.answer(now, number) else { return };
         self.has_gaps |= has_gap;
         if has_gained {
-            self.gained_at = now;
+            self.gained_at = Some(now);
         }
         let parts = parts.iter().enumerate().filter(|_| wanted.range.0 < KeyRange::MAX_DIGITS);
         let differing: Vec<_> = parts

@@ -6,11 +6,13 @@
 mod object;
 mod quorum;
 mod set;
+mod tombstones;
 mod track;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use self::object::Object;
@@ -24,8 +26,9 @@ use crate::proto::state::history::is_foreign;
 use crate::proto::timers::Timer;
 use crate::proto::wire::{
     Capabilities, Despawned, History, ObjectDigest, ObjectList, Packet, Record, Records, SetName,
+    Tombstone,
 };
-use crate::{Departure, DropReason, Event, ObjectId, PlayerId, Refused, RoomTime};
+use crate::{Departure, DropReason, Event, ObjectId, PlayerId, Refused};
 
 /// How often we look for objects that have come to rest, or have lost their owner.
 const CHECK_PERIOD: Duration = Duration::from_millis(50);
@@ -71,7 +74,7 @@ fn send_news(
     name: &SetName,
     to: PlayerId,
     records: &[Record],
-    objects: Vec<(ObjectId, RoomTime)>,
+    objects: Vec<Tombstone>,
 ) {
     let history = scope.history;
     if !objects.is_empty() {
@@ -96,10 +99,12 @@ impl Sampling {
         let Some(last) = samples.last() else { return };
         self.last = Some(last.id);
         let mut is_forwarded = self.slow.is_ready(now, SLOW_PERIOD);
-        // A thin line may have time for only the first few.
+        // A thin line may have time for only the first few of each, and a helper is given one page.
         let mut watchers = Vec::from_iter(set.watchers());
         watchers.shuffle(&mut scope.cx.rng);
-        for page in pages(samples, Record::size, SAMPLES_IN_DATAGRAM) {
+        let mut pages = Vec::from_iter(pages(samples, Record::size, SAMPLES_IN_DATAGRAM));
+        pages.shuffle(&mut scope.cx.rng);
+        for page in pages {
             let bytes = page.iter().map(Record::size).sum();
             self.budget.spend(now, SAMPLE_BYTES, bytes as u64);
             for &id in &watchers {
@@ -261,8 +266,11 @@ impl Objects {
         if !scope.may_serve(from, set.owned_by(me).map(|object| object.record.size()).sum()) {
             return;
         }
-        let records = set.settled_records(me);
-        let despawned = list.ids.iter().filter_map(|&id| Some((id, set.tombstone(id)?)));
+        // A helper may pass on only the first few, and each query should then bring others.
+        let mut records = set.settled_records(me);
+        let first = scope.cx.rng.random_range(0..=records.len());
+        records.rotate_left(first);
+        let despawned = list.ids.iter().filter_map(|&id| set.tombstone(id));
         send_news(scope, &list.set, from, &records, despawned.collect());
         let mut ids = list.ids.clone();
         ids.retain(|&id| set.get(id).is_none_or(|(_, owner, _)| owner != Some(me)));
@@ -282,12 +290,7 @@ impl Objects {
         else {
             return;
         };
-        for &(id, time) in &gone.objects {
-            match set.is_open_to(from, id) {
-                true => set.bury(id, time),
-                false => scope.cx.strike(from, DropReason::Forged),
-            }
-        }
+        gone.objects.iter().for_each(|&tombstone| set.bury(scope, from, tombstone));
     }
 
     pub(super) fn on_request(&mut self, scope: &mut Scope<'_>, from: PlayerId, list: &ObjectList) {

@@ -4,6 +4,7 @@
 //! ones, and a player who was cut off can't beat the room by being busy.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use serde_bytes::ByteBuf;
 
@@ -22,6 +23,12 @@ pub(super) enum Step {
     Inherit = 1 << 16,
     /// Most of the room has lost someone. A new object starts here, above those of a room that gave way.
     Quorum = 1 << 30,
+}
+
+/// Whether an honest player can have come to this time and epoch. The bounds rise with the clock, so
+/// whatever a cheat gets accepted can soon be beaten.
+pub(super) fn is_plausible(now: RoomTime, time: RoomTime, epoch: u64) -> bool {
+    time - now <= Duration::from_secs(5) && epoch >> 24 <= now.as_millis().saturating_add(1 << 20)
 }
 
 /// What an owner has yet to send.
@@ -74,7 +81,9 @@ impl Object {
         if self.is_owned_by(owner) {
             return record.version > self.record.version;
         }
-        rank(record, owner) >= rank(&self.record, self.owner)
+        // Whoever spawned it afresh had no way to hear of ours.
+        self.is_orphan && record.born > self.record.born
+            || rank(record, owner) >= rank(&self.record, self.owner)
     }
 
     /// Makes a change as its owner. Any step is news that must not be lost.

@@ -6,13 +6,14 @@ use std::time::Duration;
 use rand::RngExt;
 use serde_bytes::ByteBuf;
 
-use super::object::{Object, Step};
+use super::object::{Object, Step, is_plausible};
+use super::tombstones::Tombstones;
 use super::track::{Delay, Mix, earlier};
 use crate::proto::instant::Instant;
-use crate::proto::limits::{MAX_MEMBERS, MAX_OBJECTS, MAX_SAMPLES, MAX_TOMBSTONES};
+use crate::proto::limits::{MAX_MEMBERS, MAX_OBJECTS, MAX_SAMPLES};
 use crate::proto::state::shared::scope::Scope;
 use crate::proto::timers::Timer;
-use crate::proto::wire::{Record, SetName};
+use crate::proto::wire::{Record, SetName, Tombstone};
 use crate::{DropReason, ObjectId, PlayerId, Refused, RoomTime, TICK};
 
 /// An object that has not changed for this long is at rest. It is longer than a tick at 10 a second.
@@ -26,9 +27,7 @@ const LAST_HEIR: usize = 2;
 pub(crate) struct Set {
     name: SetName,
     objects: BTreeMap<ObjectId, Object>,
-    /// When each was despawned, which ends whatever was born by then.
-    tombstones: BTreeMap<ObjectId, RoomTime>,
-    unsent_tombstones: BTreeMap<ObjectId, RoomTime>,
+    tombstones: Tombstones,
     /// The members who have the set open.
     watchers: BTreeMap<PlayerId, Delay>,
     /// Of our latest record.
@@ -85,7 +84,7 @@ impl Set {
         } else if self.is_full() {
             return Err(Refused::TooMany("objects"));
         }
-        let after_last = self.tombstones.get(&id).map(|&time| time + Duration::from_millis(1));
+        let after_last = self.tombstones.get(id).map(|last| last.1 + Duration::from_millis(1));
         let born = scope.time.max(after_last.unwrap_or_default());
         let mut object =
             Object::new(Object::first_record(id, born, state), scope.cx.me, scope.cx.now);
@@ -151,11 +150,9 @@ impl Set {
     }
 
     pub fn despawn(&mut self, scope: &mut Scope<'_>, id: ObjectId) -> Result<(), Refused> {
-        let time = self.own(scope, id)?.0.record.born.max(scope.time);
-        self.bury(id, time);
-        if self.unsent_tombstones.len() < MAX_OBJECTS {
-            self.unsent_tombstones.insert(id, time);
-        }
+        let Record { born, epoch, .. } = self.own(scope, id)?.0.record;
+        self.objects.remove(&id);
+        self.tombstones.add_ours(Tombstone(id, born.max(scope.time), epoch));
         scope.wake_soon(Timer::Objects);
         Ok(())
     }
@@ -178,6 +175,7 @@ impl Set {
         object.record.keeper.take_if(|keeper| *keeper != scope.cx.me);
         object.track.hand_over(scope.cx.now, None);
         object.revise(&mut self.version, step);
+        object.settled = object.record.version;
         scope.wake_soon(Timer::Objects);
     }
 }
@@ -185,9 +183,8 @@ impl Set {
 /// What the network does.
 impl Set {
     pub(super) fn new(name: SetName) -> Self {
-        let (objects, tombstones, unsent_tombstones, watchers, version, used_at) =
-            Default::default();
-        Self { name, objects, tombstones, unsent_tombstones, watchers, version, used_at }
+        let (objects, tombstones, watchers, version, used_at) = Default::default();
+        Self { name, objects, tombstones, watchers, version, used_at }
     }
 
     pub(super) fn note_use(&mut self, now: Instant) {
@@ -216,13 +213,27 @@ impl Set {
         self.owned_by(me).map(|it| Record { version: it.settled, ..it.record.clone() }).collect()
     }
 
-    pub(super) fn tombstone(&self, id: ObjectId) -> Option<RoomTime> {
-        self.tombstones.get(&id).copied()
+    pub(super) fn tombstone(&self, id: ObjectId) -> Option<Tombstone> {
+        self.tombstones.get(id)
     }
 
-    /// Whether a player may say anything about this object.
-    pub(super) fn is_open_to(&self, from: PlayerId, id: ObjectId) -> bool {
-        !self.is_motion() || id == Self::body_of(from)
+    /// Whether a player may say this of an object.
+    fn admits(
+        &self,
+        scope: &mut Scope<'_>,
+        from: PlayerId,
+        id: ObjectId,
+        time: RoomTime,
+        epoch: u64,
+    ) -> bool {
+        if self.is_motion() && id != Self::body_of(from) {
+            scope.cx.strike(from, DropReason::Forged);
+        } else if !is_plausible(scope.time, time, epoch) {
+            scope.cx.discard(from, DropReason::Contradicted);
+        } else {
+            return true;
+        }
+        false
     }
 
     /// Returns the tombstones that their sender has missed.
@@ -232,28 +243,27 @@ impl Set {
         from: PlayerId,
         records: Vec<Record>,
         is_reliable: bool,
-    ) -> Vec<(ObjectId, RoomTime)> {
+    ) -> Vec<Tombstone> {
         let (mut missed, mut need) = (Vec::new(), None);
         for record in records {
             let (id, version) = (record.id, record.version);
-            if !self.is_open_to(from, id) {
-                scope.cx.strike(from, DropReason::Forged);
-            } else if let Some(time) = self.tombstone(id).filter(|&time| record.born <= time) {
-                missed.push((id, time));
+            if !self.admits(scope, from, id, record.born, record.epoch) {
+                continue;
+            }
+            if let Some(tombstone) = self.tombstones.over(&record) {
+                missed.push(tombstone);
             } else if self.is_full() && !self.objects.contains_key(&id) {
                 scope.cx.discard(from, DropReason::TableFull);
             } else {
                 need = need.max(self.adopt(scope, from, record));
-                let object = self.objects.get_mut(&id).filter(|it| it.is_owned_by(from));
-                if let Some(object) = object.filter(|_| is_reliable) {
+                let Some(object) = self.objects.get_mut(&id).filter(|it| it.is_owned_by(from))
+                else {
+                    continue;
+                };
+                if is_reliable {
                     object.settled = object.settled.max(version);
                 }
-                if self
-                    .objects
-                    .get(&id)
-                    .is_some_and(|it| it.is_owned_by(from) && it.record.keeper == Some(scope.cx.me))
-                    && !self.is_motion()
-                {
+                if object.record.keeper == Some(scope.cx.me) && !self.is_motion() {
                     self.seize(scope, id, Step::Fence);
                 }
             }
@@ -289,15 +299,13 @@ impl Set {
         (object.record.time > old.time && !object.record.is_resting).then(|| scope.time - last)
     }
 
-    pub(super) fn bury(&mut self, id: ObjectId, time: RoomTime) {
-        if self.objects.get(&id).is_some_and(|object| object.record.born <= time) {
-            self.objects.remove(&id);
-        }
-        self.tombstones.insert(id, time.max(self.tombstone(id).unwrap_or_default()));
-        if self.tombstones.len() > MAX_TOMBSTONES {
-            let mut times = Vec::from_iter(self.tombstones.values().copied());
-            let median = *times.select_nth_unstable(MAX_TOMBSTONES / 2).1;
-            self.tombstones.retain(|_, time| *time > median);
+    pub(super) fn bury(&mut self, scope: &mut Scope<'_>, from: PlayerId, tombstone: Tombstone) {
+        let Tombstone(id, time, epoch) = tombstone;
+        if self.admits(scope, from, id, time, epoch) {
+            self.tombstones.add(tombstone);
+            if self.objects.get(&id).is_some_and(|it| self.tombstones.over(&it.record).is_some()) {
+                self.objects.remove(&id);
+            }
         }
     }
 
@@ -316,7 +324,7 @@ impl Set {
         }
         self.watchers.remove(&member);
         if self.is_motion() {
-            self.tombstones.remove(&Self::body_of(member));
+            self.tombstones.remove(Self::body_of(member));
         }
     }
 
@@ -354,7 +362,7 @@ impl Set {
     pub(super) fn give_way(&mut self) {
         if !self.is_motion() {
             self.objects.values_mut().for_each(|object| object.record.epoch = 0);
-            self.tombstones.clear();
+            self.tombstones = Tombstones::default();
         }
     }
 
@@ -364,10 +372,7 @@ impl Set {
     }
 
     /// Our records that must arrive, and our despawns.
-    pub(super) fn take_news(
-        &mut self,
-        scope: &mut Scope<'_>,
-    ) -> (Vec<Record>, Vec<(ObjectId, RoomTime)>) {
+    pub(super) fn take_news(&mut self, scope: &mut Scope<'_>) -> (Vec<Record>, Vec<Tombstone>) {
         let mut records = Vec::new();
         for object in self.objects.values_mut().filter(|object| object.is_owned_by(scope.cx.me)) {
             if !object.record.is_resting && scope.cx.now - object.changed_at >= REST {
@@ -379,7 +384,7 @@ impl Set {
                 records.push(object.record.clone());
             }
         }
-        (records, std::mem::take(&mut self.unsent_tombstones).into_iter().collect())
+        (records, self.tombstones.take_unsent())
     }
 
     /// Our moving objects that have changed, from the one after `last`, up to so many bytes.
