@@ -53,9 +53,11 @@ impl Game {
     }
 }
 
+/// The game, whether we may move, and whom it waits for.
+type Table = (Game, bool, Vec<PlayerId>);
+
 // The netcode begins.
-/// Returns the game, whether we may move, and whom it waits for.
-fn play(room: &mut Room, click: Option<Click>) -> Result<(Game, bool, Vec<PlayerId>), Refused> {
+fn play(room: &mut Room, click: Option<Click>) -> Result<Table, Refused> {
     if let Some(Click::NewGame) = click {
         let (seats, round) =
             (room.seats(room.roster().iter().map(|it| it.id).take(SEATS))?, Round(room.now()));
@@ -76,52 +78,46 @@ fn play(room: &mut Room, click: Option<Click>) -> Result<(Game, bool, Vec<Player
 }
 // The netcode ends.
 
+fn show(ui: &mut egui::Ui, room: &Room, (game, may_move, awaited): Table) -> Option<Click> {
+    let roster = room.roster();
+    ui.heading(format!("Pig: the first to {GOAL} wins"));
+    for &(id, score) in &game.scores {
+        let member = roster.iter().find(|it| it.id == id);
+        let name = member.map_or("(away)", |it| if it.is_me { "You" } else { &it.name });
+        let note = match score {
+            GOAL.. => "wins!".into(),
+            _ if game.mover() == Some(id) => format!("+ {} at stake", game.at_stake),
+            _ => String::new(),
+        };
+        ui.colored_label(player_color(id), format!("{name}: {score} {note}"));
+    }
+    ui.heading(game.die.map_or(String::new(), |die| format!("The die shows {die}")));
+    let is_stuck = game.mover().is_none_or(|id| !room.contains(id)) || !awaited.is_empty();
+    let new_game = format!("New game for {}", roster.len().min(SEATS));
+    let buttons = ui.horizontal(|ui| {
+        let mut button = |label, is_on| ui.add_enabled(is_on, egui::Button::new(label)).clicked();
+        let roll = button("Roll", may_move).then_some(Click::Roll);
+        let bank = button("Bank", may_move).then_some(Click::Bank);
+        roll.or(bank).or(button(&new_game, is_stuck).then_some(Click::NewGame))
+    });
+    if !awaited.is_empty() {
+        ui.label(format!("Waiting for {} of the players to come back", awaited.len()));
+    }
+    buttons.inner
+}
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mut room, mut click) = (Room::join(Config::new("pig"))?, None);
     hobnob_ui::run("Pig", move |ui| {
-        ui.request_repaint();
-        ui.ctx().set_zoom_factor(1.8);
-        let (game, may_move, awaited) = match play(&mut room, click.take()) {
-            Ok(table) => table,
-            Err(refused) => return drop(ui.label(refused.to_string())),
-        };
-        let roster = room.roster();
-        let name = |id| {
-            roster
-                .iter()
-                .find(|it| it.id == id)
-                .map_or("(away)", |it| if it.is_me { "You" } else { &it.name })
-        };
-        ui.heading(format!("Pig: the first to {GOAL} wins"));
-        for &(id, score) in &game.scores {
-            let stake = format!("+ {} at stake", game.at_stake);
-            let note = if score >= GOAL {
-                "wins!"
-            } else if game.mover() == Some(id) {
-                &stake
-            } else {
-                ""
-            };
-            ui.colored_label(player_color(id), format!("{}: {score} {note}", name(id)));
+        if ui.cumulative_frame_nr() == 0 {
+            hobnob_ui::theme::install(ui);
+            ui.set_zoom_factor(1.6);
         }
-        game.die.map(|die| ui.heading(format!("The die shows {die}")));
-        if !awaited.is_empty() {
-            ui.label(format!("Waiting for {} of the players to come back", awaited.len()));
-        }
-        let is_stuck = game.mover().is_none_or(|id| !room.contains(id)) || !awaited.is_empty();
-        let new_game = format!("New game for {}", roster.len().min(SEATS));
-        ui.horizontal(|ui| {
-            for (label, is_enabled, what) in [
-                ("Roll", may_move, Click::Roll),
-                ("Bank", may_move, Click::Bank),
-                (&new_game, is_stuck, Click::NewGame),
-            ] {
-                click = click.or(ui
-                    .add_enabled(is_enabled, egui::Button::new(label))
-                    .clicked()
-                    .then_some(what));
-            }
+        egui::CentralPanel::default().show(ui, |ui| match play(&mut room, click.take()) {
+            Ok(table) => click = show(ui, &room, table),
+            Err(refused) => drop(ui.label(refused.to_string())),
         });
+        ui.request_repaint();
     })
 }
 

@@ -46,9 +46,11 @@ fn hits(eye: Eye, target: [f32; 2]) -> bool {
     aside.abs() < RADIUS && (0.0..cast(eye.0.into(), Vec2::angled(eye.1.0))).contains(&ahead)
 }
 
+/// In the top or the bottom corridor, looking along it.
 fn start(id: PlayerId, tags: u32) -> Eye {
-    let number = u32::from(id.to_bytes()[0]) + tags * 3;
-    ([1.5 + (number % 8) as f32, if tags.is_multiple_of(2) { 1.5 } else { 6.5 }], Angle(1.0))
+    let x = 1.5 + ((u32::from(id.to_bytes()[0]) + tags * 3) % 8) as f32;
+    let y = if tags.is_multiple_of(2) { 1.5 } else { 6.5 };
+    ([x, y], Angle(if x < 5.0 { 0.0 } else { std::f32::consts::PI }))
 }
 
 struct Player {

@@ -29,7 +29,7 @@ use crate::{Progress, Refused, Room, cbor};
 pub struct SharedMap<'a, K, V> {
     driver: &'a dyn Driver,
     name: String,
-    entries: PhantomData<fn(K, V) -> (K, V)>,
+    entries: PhantomData<fn(K, V)>,
 }
 
 impl<S> Room<S> {

@@ -73,7 +73,12 @@ impl Shared {
             let has_live_owner = |ball: &Object<f32>| {
                 ball.owner.and_then(|id| world.host_of(id)).is_some_and(|host| is_live(&host))
             };
-            check(sight.balls == first.balls, Rule::Objects, "has other objects, or other owners");
+            let odd = sight.balls.iter().zip(&first.balls).find(|(ours, theirs)| ours != theirs);
+            check(
+                sight.balls == first.balls,
+                Rule::Objects,
+                &format!("has other objects: {odd:?}"),
+            );
             check(
                 sight.balls.iter().all(has_live_owner),
                 Rule::Objects,

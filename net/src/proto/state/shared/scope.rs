@@ -101,6 +101,8 @@ impl Scope<'_> {
     pub(super) fn send_bulk(&mut self, to: PlayerId, packet: Packet) {
         if self.helper_of(to).is_some() {
             self.send(to, packet);
+        } else if self.bulk.delay(self.cx.now) >= LONGEST_WAIT {
+            self.cx.discard(to, DropReason::QueueFull);
         } else if self.links.is_admitted(to) {
             self.cx.push(Effect::SendBulk(to, packet));
         }
@@ -118,8 +120,7 @@ impl Scope<'_> {
     /// Whether this member may have us read through so many bytes for it now.
     pub(super) fn may_serve(&mut self, to: PlayerId, bytes: usize) -> bool {
         let (link, cost) = (self.helper_of(to).unwrap_or(to), limits::cost_of(bytes));
-        let may = self.bulk.delay(self.cx.now) < LONGEST_WAIT
-            && self.links.spend(self.cx.now, link, Allowance::Serving, cost);
+        let may = self.links.spend(self.cx.now, link, Allowance::Serving, cost);
         if !may {
             self.cx.discard(to, DropReason::TooFast);
         }
