@@ -71,7 +71,7 @@ fn drive(
 /// Whoever touches a crate takes it.
 fn push(
     me: Single<&Body, With<Me>>,
-    mut crates: Query<(Entity, &mut Body), Without<Player>>,
+    mut crates: Query<(Entity, &mut Body), (Without<Player>, Without<Me>)>,
     mut commands: Commands,
 ) {
     for (entity, mut body) in crates.iter_mut().filter(|(_, body)| body.0.distance(me.0) < 1.0) {

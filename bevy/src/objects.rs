@@ -63,7 +63,7 @@ impl<T: Synced> Plugin for ObjectsPlugin<T> {
 fn receive<T: Synced>(
     room: Option<Res<Hobnob>>,
     mut index: ResMut<Index<T>>,
-    known: Query<&Shared<T>, Allow<Disabled>>,
+    known: Query<(&Shared<T>, Has<Owned>), Allow<Disabled>>,
     mut commands: Commands,
 ) -> Result<(), Refused> {
     let mut gone = std::mem::take(&mut index.entities);
@@ -75,8 +75,13 @@ fn receive<T: Synced>(
             index.entities.insert(id, entity);
             // If the game has despawned it, `send` sees to that.
             let Ok(mut commands) = commands.get_entity(entity) else { continue };
-            let was_ours = known.get(entity).is_ok_and(|shared| shared.owner == me);
-            if owner != me {
+            let (was_ours, is_wanted) = known
+                .get(entity)
+                .map_or((false, false), |(it, is_owned)| (it.owner == me, is_owned));
+            if is_wanted && !was_ours {
+                // The game is taking it, and `send` sees to that too.
+                continue;
+            } else if owner != me {
                 commands.insert(objects.blended(id).unwrap_or(object.state)).remove::<Owned>();
             } else if !was_ours {
                 commands.insert((object.state, Owned));
@@ -105,7 +110,9 @@ fn send<T: Synced>(
         let mut send = || {
             let id = match shared {
                 Some(shared) if shared.owner == owner => shared.id,
-                Some(shared) => objects.take(shared.id).map(|()| shared.id)?,
+                Some(shared) => objects.take(shared.id).map(|()| shared.id).inspect_err(|_| {
+                    commands.entity(entity).remove::<Owned>();
+                })?,
                 None => objects.spawn(state)?,
             };
             index.entities.insert(id, entity);

@@ -16,6 +16,7 @@ const MENU: [u32; 2] = [325, 24];
 const INVITE: [u32; 2] = [40, 288];
 const INVITE_PHONES: [u32; 2] = [75, 571];
 const COPY_LINK: [u32; 2] = [125, 603];
+const CENTRE_SPOT: [u32; 2] = [180, 346];
 const STICK: [u32; 2] = [74, 566];
 
 /// Chromium gathers no address without a default route. This one leads nowhere.
@@ -111,6 +112,24 @@ fn a_phone_on_a_lossy_line_finishes_a_duel_by_touch() {
     let theirs = host.wait_for("duel", |it| it["round"] == ours["round"]);
     let results = [&ours, &theirs].map(|it| it["result"].as_str().unwrap());
     assert!(matches!(results, ["win", "lose"] | ["lose", "win"] | ["tie", "tie"]), "{results:?}");
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_phone_kicks_the_ball_by_touch_and_a_native_player_takes_it_over() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let host = laptop.bot(&WEB);
+    let guest = Browser::playing(&phone, &format!("{}&start=football", link(&host)));
+    guest.player.sees(&host);
+    guest.settle();
+    let first = guest.player.wait_for("ball", |it| it["owner"] == guest.player.id());
+    guest.touch("touchStart", Some(CENTRE_SPOT));
+    guest.player.wait_for("ball", |it| it["x"] != first["x"]);
+    guest.touch("touchEnd", None);
+    let rival = laptop.bot(&["--start", "football", "--invite", &host.invite()]);
+    guest.player.wait_for("ball", |it| it["owner"] == rival.id());
+    guest.screenshot("phone-football");
 }
 
 #[test]

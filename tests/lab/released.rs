@@ -216,3 +216,20 @@ fn settings_that_the_released_version_saved_open_whole() {
     assert_eq!(settings.recent_rooms, ["Den", "attic"]);
     assert_eq!(settings.rendezvous, [node]);
 }
+
+#[test]
+#[ignore = "needs root, network namespaces and the released binary"]
+fn a_released_player_forwards_football_and_flags_no_footballer() {
+    let lab = Lab::new();
+    let hosts = lab.lan::<3>();
+    hosts[1].cut_from(&hosts[2]);
+    let old = dancer(&released("hobnob"), &hosts[0], &[]);
+    let [a, b] = [1, 2].map(|at| bot(Path::new(BINARY), &hosts[at], &["--start", "football"]));
+    a.routes(&b, "gossip");
+    for (watcher, kicker) in [(&a, &b), (&b, &a)] {
+        watcher.wait_for("ball", |ball| ball["owner"] == kicker.id());
+    }
+    old.sees(&a);
+    assert_eq!(old.events("flagged"), [] as [Value; 0]);
+    nobody_was_dropped(&[&old, &a, &b]);
+}
