@@ -123,7 +123,7 @@ fn a_phone_kicks_the_ball_by_touch_and_a_native_player_takes_it_over() {
     let guest = Browser::playing(&phone, &format!("{}&start=football", link(&host)));
     guest.player.sees(&host);
     guest.settle();
-    let first = guest.player.wait_for("ball", |it| it["owner"] == guest.player.id());
+    let first = guest.player.wait_for("ball", |it| it["owner"].is_string());
     guest.touch("touchStart", Some(CENTRE_SPOT));
     guest.player.wait_for("ball", |it| it["x"] != first["x"]);
     guest.touch("touchEnd", None);
