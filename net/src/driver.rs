@@ -30,10 +30,6 @@ pub(crate) trait Driver: Send + Sync {
         None
     }
 
-    fn code(&self) -> Option<Invite> {
-        None
-    }
-
     fn reach(&self) -> Option<Reach> {
         None
     }

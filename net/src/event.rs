@@ -236,6 +236,9 @@ pub enum Refused {
     /// Other seats have taken this log's name.
     #[error("that game is over; make new seats for another")]
     Replaced,
+    /// Only a private room can change its secret, and only to another.
+    #[error("the room is public, or the new secret is empty")]
+    NoSecret,
 }
 
 /// Why [`Room::flush`](crate::Room::flush) could not confirm every message. Each recipient's copy

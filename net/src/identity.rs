@@ -8,10 +8,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use data_encoding::{HEXLOWER, HEXLOWER_PERMISSIVE};
+use ed25519_dalek::{SigningKey, VerifyingKey};
 use libp2p::identity::{Keypair, ed25519};
 use sha2::{Digest, Sha256};
 
-use crate::PlayerId;
+use crate::{Config, PlayerId, Secret};
 
 const LABEL: &str = "hobnob-key";
 const FORMAT: u32 = 1;
@@ -23,6 +24,8 @@ const MAX_FILE_BYTES: u64 = 4096;
 /// A script may start a player again while the last run is still leaving, which takes up to 2.4 s.
 const LOCK_WAIT: Duration = Duration::from_secs(3);
 const LOCK_POLL: Duration = Duration::from_millis(20);
+/// More windows than anyone opens on one machine.
+const MAX_KEY_FILES: u8 = 16;
 
 /// The key that a [`PlayerId`] stands for.
 #[derive(Clone)]
@@ -65,9 +68,43 @@ impl Identity {
     /// # Errors
     /// As for [`Self::load_or_create`], or if the file stays locked by another for 3 s.
     pub fn load_and_lock(path: impl AsRef<Path>) -> Result<Self, KeyFileError> {
-        let path = path.as_ref();
+        Self::lock_within(path.as_ref(), LOCK_WAIT)
+    }
+
+    /// [Locks](Self::load_and_lock) the first of the key files `1.key` to `16.key` in this folder that no
+    /// other program is using. A player is then the same at each start, and a second window is another.
+    ///
+    /// # Errors
+    /// As for [`Self::load_or_create`], or if all are in use.
+    pub fn first_free(folder: impl AsRef<Path>) -> Result<Self, KeyFileError> {
+        let take = |number| {
+            Self::lock_within(&folder.as_ref().join(format!("{number}.key")), Duration::ZERO)
+        };
+        let is_free = |taken: &_| !matches!(taken, Err(KeyFileError { fault: Fault::InUse, .. }));
+        (1..MAX_KEY_FILES).map(take).find(is_free).unwrap_or_else(|| take(MAX_KEY_FILES))
+    }
+
+    /// This player's key for the room of `config` alone. It is the same each time, and nobody who lacks
+    /// this key can tell that two rooms' keys are one player's. Set the room and its secret first.
+    #[must_use]
+    pub fn for_room(&self, config: &Config) -> Self {
+        let secret = config.secret.as_ref().map_or("", Secret::expose);
+        let hash = Sha256::new_with_prefix(b"hobnob room key").chain_update(self.key.secret());
+        Self::from_seed(hash.chain_update(config.room_tag()).chain_update(secret).finalize().into())
+    }
+
+    /// What we and this player alone can work out, by X25519. `None` if its ID is no sound key.
+    pub(crate) fn agree_with(&self, other: PlayerId) -> Option<[u8; 32]> {
+        let theirs =
+            VerifyingKey::from_bytes(&other.to_bytes()).ok().filter(|key| !key.is_weak())?;
+        let ours = SigningKey::try_from(self.key.secret().as_ref()).ok()?;
+        Some(theirs.to_montgomery().mul_clamped(ours.to_scalar_bytes()).to_bytes())
+    }
+
+    fn lock_within(path: &Path, wait: Duration) -> Result<Self, KeyFileError> {
         let identity = Self::load_or_create(path)?;
-        let file = lock(path).map_err(|fault| KeyFileError { path: path.to_owned(), fault })?;
+        let file =
+            lock(path, wait).map_err(|fault| KeyFileError { path: path.to_owned(), fault })?;
         Ok(Self { _lock: Some(Arc::new(file)), ..identity })
     }
 
@@ -151,10 +188,10 @@ fn open(path: &Path) -> Result<File, Fault> {
     File::open(path).map_err(Fault::Read)
 }
 
-fn lock(path: &Path) -> Result<File, Fault> {
+fn lock(path: &Path, wait: Duration) -> Result<File, Fault> {
     let file = open(path)?;
     let (began, mut locked) = (Instant::now(), file.try_lock());
-    while matches!(locked, Err(TryLockError::WouldBlock)) && began.elapsed() < LOCK_WAIT {
+    while matches!(locked, Err(TryLockError::WouldBlock)) && began.elapsed() < wait {
         std::thread::sleep(LOCK_POLL);
         locked = file.try_lock();
     }
@@ -288,5 +325,33 @@ mod tests {
             assert!(error.contains("notes.txt") && error.contains(cause), "{error}");
             assert_eq!(fs::read_to_string(&path).unwrap(), content);
         }
+    }
+
+    #[test]
+    fn each_window_keeps_a_key_of_its_own_from_start_to_start() {
+        let folder = tempfile::tempdir().unwrap();
+        let take = || Identity::first_free(folder.path());
+        let all = Vec::from_iter((0..MAX_KEY_FILES).map(|_| take().unwrap()));
+        let ids = Vec::from_iter(all.iter().map(Identity::id));
+        assert_eq!(std::collections::BTreeSet::from_iter(&ids).len(), 16);
+        assert!(take().unwrap_err().to_string().contains("another running program"));
+        drop(all);
+        assert_eq!(take().unwrap().id(), ids[0]);
+    }
+
+    #[test]
+    fn a_rooms_key_is_the_same_each_time_and_no_other_rooms() {
+        let (key, den) = (Identity::from_seed([1; 32]), Config::new("game").room("den"));
+        let id = key.for_room(&den).id();
+        assert_eq!(id.to_string(), "12D3KooWBAQnoMj9eP4kTqkq74LcCD2AJkpxuEQxxhekxbAiGWJV");
+        assert_eq!(key.for_room(&den.clone().room("DEN").name("Fox")).id(), id);
+        for other in [
+            den.clone().room("attic"),
+            den.clone().secret("hush"),
+            Config::new("other").room("den"),
+        ] {
+            assert_ne!(key.for_room(&other).id(), id);
+        }
+        assert!(key.id() != id && Identity::from_seed([2; 32]).for_room(&den).id() != id);
     }
 }

@@ -122,6 +122,19 @@ impl Invite {
         self.secret.as_ref()
     }
 
+    /// The same invite without its players' addresses, which don't outlast their programs. It still leads
+    /// to the room on a LAN, through its nodes, or by its code.
+    #[must_use]
+    pub fn lasting(mut self) -> Self {
+        self.peers.clear();
+        let certificates = std::mem::take(&mut self.certificates);
+        self.with_certificates(certificates)
+    }
+
+    pub(crate) fn code(&self) -> Option<Code> {
+        Code::of(&self.room, self.secret())
+    }
+
     pub(crate) fn peers(&self) -> &[Multiaddr] {
         &self.peers
     }
@@ -196,7 +209,7 @@ fn unpack(hosts: Hosts) -> Vec<Multiaddr> {
 
 impl fmt::Display for Invite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(code) = Code::of(&self.room, self.secret()).filter(|_| self.is_code) {
+        if let Some(code) = self.code().filter(|_| self.is_code) {
             return code.fmt(f);
         }
         let body = Body {

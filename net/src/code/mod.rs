@@ -30,7 +30,19 @@ pub(crate) struct Code([usize; LENGTH]);
 
 impl Code {
     pub fn generate() -> Self {
-        let start: [usize; LENGTH - 1] = std::array::from_fn(|_| rand::random_range(0..WORD_COUNT));
+        Self::beginning(&[])
+    }
+
+    /// Another code for the same room.
+    pub fn renewed(self) -> Self {
+        std::iter::repeat_with(|| Self::beginning(&self.0[..NAME_LENGTH]))
+            .find(|code| *code != self)
+            .unwrap_or(self)
+    }
+
+    fn beginning(given: &[usize]) -> Self {
+        let word = |at| given.get(at).copied().unwrap_or_else(|| rand::random_range(0..WORD_COUNT));
+        let start: [usize; LENGTH - 1] = std::array::from_fn(word);
         let ending = |last| Self::checked(&[&start[..], &[last]].concat());
         (0..WORD_COUNT)
             .find_map(ending)

@@ -115,16 +115,13 @@ impl Driver for NativeDriver {
     }
 
     fn invite(&self) -> Option<Invite> {
+        let secret = self.peer().secret();
         let status = self.status.borrow();
         let peers = status.inviting.iter().map(|way| self.in_full(way)).collect();
-        let Config { room, secret, mut certificates, .. } = self.config.clone();
+        let Config { room, mut certificates, .. } = self.config.clone();
         certificates.extend(status.certificate.map(|ours| (self.me, ours)));
         let invite = Invite::new(&room, secret, peers, self.rendezvous.clone());
         Some(invite.with_certificates(certificates))
-    }
-
-    fn code(&self) -> Option<Invite> {
-        self.config.code().map(Invite::of_code)
     }
 
     fn reach(&self) -> Option<Reach> {

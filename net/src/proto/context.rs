@@ -142,6 +142,10 @@ impl Context {
         self.output(Output::Send(to, Packet::delivery_of(&bytes), bytes));
     }
 
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
     pub fn sign(&self, message: &[u8]) -> Signature {
         let signature = self.identity.sign(message).try_into();
         Signature::new(signature.expect("an Ed25519 signature has 64 bytes"))

@@ -1,11 +1,13 @@
 //! A game's handle on a room. Only joining, flushing and dropping it wait for the network.
 
+mod admission;
 mod blobs;
 mod leaving;
 mod log;
 mod map;
 mod motion;
 mod objects;
+mod private;
 mod sharing;
 
 use std::sync::Arc;
@@ -24,8 +26,8 @@ pub use self::sharing::{Claim, Fact, Round};
 use crate::driver::Driver;
 use crate::proto::{Instant, Peer, RawFrame, Showing, limits};
 use crate::{
-    Event, Frame, Interpolation, Invite, Member, Player, PlayerId, Pose, Reach, Refused, RoomTime,
-    Stats, TICK, Tick, cbor,
+    Event, Frame, Interpolation, Invite, Member, Notice, Player, PlayerId, Pose, Reach, Refused,
+    RoomTime, Stats, TICK, Tick, cbor,
 };
 
 /// A game that has fallen further behind than this skips ticks, and does not rush through them.
@@ -141,7 +143,15 @@ impl<S> Room<S> {
 
     /// Takes what has happened since the last call.
     pub fn events(&mut self) -> Vec<Event> {
-        self.driver.peer().take_events()
+        let mut peer = self.driver.peer();
+        let mut events = peer.take_events();
+        events.iter_mut().for_each(|event| private::open(peer.identity(), event));
+        events
+    }
+
+    /// The notices whose cause still seems to last. Each was an [`Event::Notice`] when it first came.
+    pub fn notices(&self) -> Vec<Notice> {
+        self.driver.peer().notices(self.driver.now())
     }
 
     /// The room's clock, which all players share to within a tick. It never runs backwards, except
@@ -213,7 +223,7 @@ impl<S> Room<S> {
     /// The few words by which friends join a [hosted](crate::Config::host) room. Every player in
     /// one has them. `None` in any other room, and in the simulator.
     pub fn code(&self) -> Option<Invite> {
-        self.driver.code()
+        self.invite()?.code().map(Invite::of_code)
     }
 
     /// Which ways of meeting others work, and what to try for the rest. `None` in the simulator.

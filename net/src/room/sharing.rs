@@ -58,7 +58,7 @@ impl Fact {
     }
 }
 
-fn checked(key: &str, value: &impl Serialize, limit: usize) -> Result<Vec<u8>, Refused> {
+pub(super) fn checked(key: &str, value: &impl Serialize, limit: usize) -> Result<Vec<u8>, Refused> {
     cbor::within(key.len(), "a key", MAX_KEY)?;
     cbor::encode(value, "a value", limit)
 }

@@ -1,5 +1,6 @@
 //! Stories about whole rooms, told on the simulator.
 
+mod admission;
 mod blobs;
 mod conditions;
 mod lane;

@@ -162,17 +162,13 @@ impl Driver for WebDriver {
     }
 
     fn invite(&self) -> Option<Invite> {
+        let secret = self.peer().secret();
         let (Status { players, nodes, .. }, _) = &*lock(&self.status);
         let addresses =
             |all: &Contacts| all.iter().flat_map(|(&id, it)| it.addresses(id)).collect();
-        let Config { room, secret, .. } = &self.config;
-        let invite = Invite::new(room, secret.clone(), addresses(players), addresses(nodes));
+        let invite = Invite::new(&self.config.room, secret, addresses(players), addresses(nodes));
         let certificates = players.iter().chain(nodes).map(|(&id, it)| (id, it.certificate));
         Some(invite.with_certificates(certificates.collect()))
-    }
-
-    fn code(&self) -> Option<Invite> {
-        self.config.code().map(Invite::of_code)
     }
 
     fn reach(&self) -> Option<Reach> {

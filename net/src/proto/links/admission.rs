@@ -35,6 +35,14 @@ impl Admission {
         Self { edition: config.edition, secret: config.secret.clone() }
     }
 
+    pub fn secret(&self) -> Option<&Secret> {
+        self.secret.as_ref()
+    }
+
+    pub fn set_secret(&mut self, secret: Secret) {
+        self.secret = Some(secret);
+    }
+
     /// Sends our hello.
     pub fn greet(&self, cx: &mut Context, other: PlayerId) -> Pake {
         let (pake, message) = self.start_pake(cx, other).unzip();

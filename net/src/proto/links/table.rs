@@ -19,7 +19,7 @@ use crate::proto::limits::{self, MAX_MEMBERS, SIGNATURE_COST};
 use crate::proto::timers::Timer;
 use crate::proto::timings::Timings;
 use crate::proto::wire::{Capabilities, Digest, Hello, Incarnation, Packet, Ping};
-use crate::{Config, DropReason, Notice, PlayerId, Route};
+use crate::{Config, DropReason, Notice, PlayerId, Route, Secret};
 
 /// A peer that talks this long after the link opened, with no hello, sent that on an earlier link.
 const LOST_HELLO: Duration = Duration::from_secs(1);
@@ -27,7 +27,8 @@ const LOST_HELLO: Duration = Duration::from_secs(1);
 const PARTING: Duration = Duration::from_millis(500);
 /// How long a peer of another room, edition or secret is not dialled.
 const REFUSAL: Duration = Duration::from_secs(30);
-const BAN: Duration = Duration::from_secs(60);
+/// How long a peer that misbehaves is shut out.
+pub(in crate::proto) const BAN: Duration = Duration::from_secs(60);
 /// How often we ask a peer for its profile: long enough for an answer, on most links.
 pub(in crate::proto) const ASK_PERIOD: Duration = Duration::from_millis(300);
 
@@ -232,30 +233,30 @@ impl Links {
             cx.strike(from, DropReason::Malformed);
             return None;
         };
-        let signatures_for_others = match &packet {
-            Packet::Signed(signed) if signed.author != from => Some(1),
-            Packet::Facts(facts) => Some(facts.len() as u64),
-            Packet::LogStatus(status) => Some(status.signature_count() as u64),
-            Packet::LogSlots(slots) => Some(slots.batches.iter().map(|it| it.len() as u64).sum()),
+        let (allowance, signatures) = match &packet {
+            Packet::Signed(signed) if signed.author != from => (Allowance::HandedOn, 1),
+            Packet::Facts(facts) => (Allowance::HandedOn, facts.len()),
+            Packet::LogStatus(status) => (Allowance::HandedOn, status.signature_count()),
+            Packet::LogSlots(slots) => {
+                (Allowance::HandedOn, slots.batches.iter().map(|it| it.len()).sum())
+            }
             Packet::Close(_) | Packet::Roster(_) | Packet::Contacts(_) | Packet::Signal(_) => {
-                Some(0)
+                (Allowance::HandedOn, 0)
             }
             // A game can make more of these than a link's work allows, and digests make good what is dropped.
             Packet::Samples(_)
             | Packet::Objects(_)
             | Packet::Despawned(_)
-            | Packet::Disowned(_) => Some(0),
-            Packet::ObjectQuery(_) | Packet::MapQuery(_) | Packet::BlobQuery(_) => Some(0),
-            _ => None,
+            | Packet::Disowned(_)
+            | Packet::ObjectQuery(_)
+            | Packet::MapQuery(_)
+            | Packet::BlobQuery(_) => (Allowance::HandedOn, 0),
+            Packet::MapPage(_) | Packet::BlobChunk(_) => (Allowance::Fetched, 0),
+            _ => (Allowance::Work, 0),
         };
-        let (allowance, excess): (_, fn(_, _) -> Effect) = match signatures_for_others {
-            _ if matches!(packet, Packet::MapPage(_) | Packet::BlobChunk(_)) => {
-                (Allowance::Fetched, Effect::Discard)
-            }
-            Some(_) => (Allowance::HandedOn, Effect::Discard),
-            None => (Allowance::Work, Effect::Strike),
-        };
-        let cost = limits::cost(bytes) + SIGNATURE_COST * signatures_for_others.unwrap_or(0);
+        let excess =
+            if matches!(allowance, Allowance::Work) { Effect::Strike } else { Effect::Discard };
+        let cost = limits::cost(bytes) + SIGNATURE_COST * signatures as u64;
         if !link.budgets.spend(cx.now, allowance, cost) {
             cx.push(excess(from, DropReason::TooFast));
             return None;
@@ -383,10 +384,22 @@ impl Links {
         }
     }
 
-    pub fn ban(&mut self, cx: &mut Context, id: PlayerId) {
+    pub fn ban(&mut self, cx: &mut Context, id: PlayerId, span: Duration) {
         tracing::info!(peer = %id, "shutting out a peer that misbehaves");
-        remember(&mut self.banned, id, cx.expiry_after(BAN));
+        remember(&mut self.banned, id, cx.expiry_after(span));
         self.hang_up(cx, id, "it is banned");
+    }
+
+    pub fn secret(&self) -> Option<&Secret> {
+        self.admission.secret()
+    }
+
+    /// Links that are still proving the old secret end too.
+    pub fn change_secret(&mut self, cx: &mut Context, secret: Secret, keep: &[PlayerId]) {
+        self.admission.set_secret(secret);
+        for id in Vec::from_iter(self.links.keys().copied().filter(|id| !keep.contains(id))) {
+            self.hang_up(cx, id, "the secret has changed");
+        }
     }
 
     /// Whether it is time to ask this peer for its profile again.

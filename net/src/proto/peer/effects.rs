@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Peer;
 use crate::proto::context::{Effect, RETRY};
 use crate::proto::io::{Output, Topic};
+use crate::proto::links::table::BAN;
 use crate::proto::membership::forwarding::Signer;
 use crate::proto::state::history;
 use crate::proto::timers::Timer;
@@ -26,7 +27,7 @@ impl Peer {
         match effect {
             Effect::Output(output) => self.outbox.push(output),
             Effect::Emit(event) => self.outbox.emit(event),
-            Effect::Notify(notice) => self.outbox.notify(notice),
+            Effect::Notify(notice) => self.outbox.notify(cx.now, notice),
             Effect::Discard(id, reason) => self.outbox.count_drops(Some(id), reason, 1),
             Effect::Strike(id, reason) => {
                 self.outbox.count_drops(Some(id), reason, 1);
@@ -35,7 +36,7 @@ impl Peer {
             Effect::Ban(id) => {
                 self.outbox.stats.banned += 1;
                 roster.remove(cx, id, Departure::Misbehaved);
-                links.ban(cx, id);
+                links.ban(cx, id, BAN);
             }
 
             Effect::SendToMember(id, packet) => {
@@ -111,6 +112,7 @@ impl Peer {
                     id,
                     [None, roster.get(id).map(|member| &member.profile)],
                 );
+                self.outbox.on_member_shown();
                 self.on_head_count_changed();
                 self.with_shared(|shared, scope| shared.on_member_shown(scope, id));
             }

@@ -9,10 +9,13 @@ use crate::proto::motion::playback::Showing;
 use crate::proto::state::fact_table::FactTable;
 use crate::proto::state::shared::{Scope, Shared};
 use crate::proto::timers::Timer;
-use crate::{Claim, DropReason, Member, Notice, PlayerId, Pose, Refused, RoomTime, Round, Tick};
+use crate::{Claim, Departure, DropReason, Identity, Member, Notice, PlayerId, Pose, Refused};
+use crate::{RoomTime, Round, Secret, Tick};
 
 /// The longest that we stay for our last messages: a full window of them, at a round trip of 300 ms.
 const LINGER: Duration = Duration::from_secs(2);
+/// How long a player that the game has shut out stays out: an evening.
+const SHUT_OUT: Duration = Duration::from_hours(6);
 
 impl Peer {
     fn at<T>(&mut self, now: Instant, call: impl FnOnce(&mut Self) -> T) -> T {
@@ -38,7 +41,7 @@ impl Peer {
         let unreadable = self.playbacks.play(self.cx.now, &self.roster, stats, is_in_view, show);
         if unreadable > 0 {
             self.outbox.count_drops(None, DropReason::Unreadable, unreadable);
-            self.outbox.notify(Notice::OtherState);
+            self.outbox.notify(self.cx.now, Notice::OtherState);
         }
     }
 
@@ -143,6 +146,36 @@ impl Peer {
         act: impl FnOnce(&mut Shared, &mut Scope<'_>) -> T,
     ) -> T {
         self.at(now, |peer| peer.with_shared(act))
+    }
+
+    pub fn shut_out(&mut self, now: Instant, id: PlayerId) {
+        self.at(now, |Self { cx, links, roster, .. }| {
+            roster.remove(cx, id, Departure::Misbehaved);
+            links.ban(cx, id, SHUT_OUT);
+        });
+    }
+
+    pub fn change_secret(&mut self, now: Instant, secret: Secret, keep: &[PlayerId]) {
+        self.at(now, |Self { cx, links, roster, .. }| {
+            for id in
+                Vec::from_iter(roster.iter().map(|(id, _)| id).filter(|id| !keep.contains(id)))
+            {
+                roster.remove(cx, id, Departure::Timeout);
+            }
+            links.change_secret(cx, secret, keep);
+        });
+    }
+
+    pub fn secret(&self) -> Option<Secret> {
+        self.links.secret().cloned()
+    }
+
+    pub fn identity(&self) -> &Identity {
+        self.cx.identity()
+    }
+
+    pub fn notices(&self, now: Instant) -> Vec<Notice> {
+        self.outbox.notices(now)
     }
 
     pub fn unacknowledged_count(&self) -> usize {

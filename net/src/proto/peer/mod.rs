@@ -377,7 +377,7 @@ impl Peer {
 
     /// Tells the game of something that the driver has found.
     pub fn notify(&mut self, notice: Notice) {
-        self.outbox.notify(notice);
+        self.outbox.notify(self.cx.now, notice);
     }
 
     /// For what the driver drops before the protocol sees it.

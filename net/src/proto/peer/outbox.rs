@@ -2,16 +2,27 @@
 
 use std::collections::VecDeque;
 use std::mem::discriminant;
+use std::time::Duration;
 
+use crate::proto::instant::Instant;
 use crate::proto::io::Output;
 use crate::proto::limits::MAX_EVENTS;
 use crate::{DropReason, Event, Notice, PlayerId, Stats};
+
+/// How long a notice outlasts the last sign of its cause. A refused peer is tried again after 30 s.
+const STRANGERS_NOTICE: Duration = Duration::from_secs(45);
+const OWN_NOTICE: Duration = Duration::from_secs(5);
+
+fn is_of_a_stranger(notice: Notice) -> bool {
+    !matches!(notice, Notice::OtherState | Notice::SlowConnection)
+}
 
 #[derive(Default)]
 pub(super) struct Outbox {
     outputs: VecDeque<Output>,
     events: VecDeque<Event>,
-    notices: Vec<Notice>,
+    /// One of each kind, with the time until which its cause is taken to last.
+    notices: Vec<(Notice, Instant)>,
     pub stats: Stats,
 }
 
@@ -40,11 +51,26 @@ impl Outbox {
     }
 
     /// The game is told once for each kind of notice.
-    pub fn notify(&mut self, notice: Notice) {
-        if !self.notices.iter().any(|told| discriminant(told) == discriminant(&notice)) {
-            self.notices.push(notice);
-            self.emit(Event::Notice(notice));
+    pub fn notify(&mut self, now: Instant, notice: Notice) {
+        let until = now + if is_of_a_stranger(notice) { STRANGERS_NOTICE } else { OWN_NOTICE };
+        match self.notices.iter_mut().find(|(told, _)| discriminant(told) == discriminant(&notice))
+        {
+            Some(told) => *told = (notice, until),
+            None => {
+                self.notices.push((notice, until));
+                self.emit(Event::Notice(notice));
+            }
         }
+    }
+
+    pub fn notices(&self, now: Instant) -> Vec<Notice> {
+        self.notices.iter().filter(|(_, until)| now < *until).map(|(notice, _)| *notice).collect()
+    }
+
+    /// A newcomer is most likely the stranger, having put things right. If not, we will meet that one again.
+    pub fn on_member_shown(&mut self) {
+        let of_strangers = self.notices.iter_mut().filter(|(notice, _)| is_of_a_stranger(*notice));
+        of_strangers.for_each(|(_, until)| *until = Instant::START);
     }
 
     pub fn take_events(&mut self) -> Vec<Event> {

@@ -26,6 +26,28 @@ pub(crate) struct Shared {
     pub logs: Logs,
 }
 
+fn is_ours(packet: &Packet) -> bool {
+    use Packet::{BlobChunk, BlobQuery, Despawned, Disowned, LogSlots, LogStatus, MapDigest};
+    use Packet::{MapPage, MapQuery, ObjectDigest, ObjectQuery, ObjectRequest, Samples};
+    matches!(
+        packet,
+        Samples(_)
+            | Packet::Objects(_)
+            | ObjectDigest(_)
+            | ObjectQuery(_)
+            | ObjectRequest(_)
+            | Disowned(_)
+            | Despawned(_)
+            | MapDigest(_)
+            | MapQuery(_)
+            | MapPage(_)
+            | BlobQuery(_)
+            | BlobChunk(_)
+            | LogStatus(_)
+            | LogSlots(_)
+    )
+}
+
 impl Shared {
     /// Takes any packet that nothing else has a use for.
     pub(in crate::proto) fn receive(
@@ -37,7 +59,7 @@ impl Shared {
         let Self { objects, maps, blobs, logs } = self;
         match packet {
             // It may have shown us first. Digests are exchanged again when we show it.
-            _ if !scope.roster.is_shown(from) => {}
+            _ if is_ours(&packet) && !scope.roster.is_shown(from) => {}
             Packet::Samples(records) => objects.on_records(scope, from, records, false),
             Packet::Objects(records) => objects.on_records(scope, from, records, true),
             Packet::ObjectDigest(digest) => objects.on_digest(scope, from, &digest),

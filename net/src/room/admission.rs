@@ -1,0 +1,36 @@
+//! Who may be in the room. No player can decide that for another, so each must make these calls itself.
+
+use crate::invite::MAX_SECRET_BYTES;
+use crate::{PlayerId, Refused, Room, Secret, cbor};
+
+impl<S> Room<S> {
+    /// Drops a player as [misbehaving](crate::Departure::Misbehaved), and takes nothing from its key for
+    /// six hours. It can come back under another key, unless the room [changes its secret](Self::change_secret).
+    pub fn shut_out(&mut self, id: PlayerId) {
+        if id != self.me {
+            self.change(|peer, now| peer.shut_out(now, id));
+        }
+    }
+
+    /// A new secret for a private room. A hosted room's spells a new [code](Self::code). `None` in a public room.
+    pub fn next_secret(&self) -> Option<Secret> {
+        self.driver.peer().secret()?;
+        let code = self.invite().and_then(|invite| invite.code());
+        Some(code.map_or_else(Secret::generate, |code| code.renewed().secret()))
+    }
+
+    /// Has a private room ask for this secret from now on, so that earlier invites are dead. Play goes on
+    /// unbroken with the players in `keep`, and everyone else is dropped. Hand the secret to each of those
+    /// with [`Self::send_private`]: one who does not change it too still lets the old invite in.
+    ///
+    /// # Errors
+    /// If the room is public, or the secret is empty or over 1,024 bytes.
+    pub fn change_secret(&mut self, secret: Secret, keep: &[PlayerId]) -> Result<(), Refused> {
+        cbor::within(secret.expose().len(), "a secret", MAX_SECRET_BYTES)?;
+        if secret.expose().is_empty() || self.driver.peer().secret().is_none() {
+            return Err(Refused::NoSecret);
+        }
+        self.change(|peer, now| peer.change_secret(now, secret, keep));
+        Ok(())
+    }
+}

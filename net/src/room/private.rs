@@ -1,0 +1,97 @@
+//! Messages that a player who forwards them can't read. Each is an ordinary message whose body is the true
+//! kind and body, encrypted under a key that its two ends work out from their own.
+
+use chacha20poly1305::aead::Aead;
+use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
+use serde::Serialize;
+use serde_bytes::{ByteArray, ByteBuf};
+use sha2::{Digest, Sha256};
+
+use super::sharing::checked;
+use crate::{Event, Identity, PlayerId, Refused, Room, cbor};
+
+const KIND: &str = "hobnob/private";
+/// Leaves room in a message for the kind, the nonce and the tag.
+const MAX_BODY: usize = 3900;
+
+/// The nonce, and the encrypted `(kind, body)`.
+type Envelope = (ByteArray<24>, ByteBuf);
+
+/// Each direction has a key of its own, so that a message can't be sent back as its recipient's.
+fn cipher(shared: [u8; 32], from: PlayerId, to: PlayerId) -> XChaCha20Poly1305 {
+    let hash = Sha256::new_with_prefix(KIND).chain_update(shared);
+    XChaCha20Poly1305::new(
+        &hash.chain_update(from.to_bytes()).chain_update(to.to_bytes()).finalize(),
+    )
+}
+
+fn seal(me: &Identity, to: PlayerId, kind: &str, body: Vec<u8>) -> Option<Envelope> {
+    let (nonce, mut plain) = (rand::random::<[u8; 24]>(), Vec::new());
+    cbor::append(&mut plain, &(kind, ByteBuf::from(body)));
+    let sealed = cipher(me.agree_with(to)?, me.id(), to).encrypt(&nonce.into(), &plain[..]).ok()?;
+    Some((ByteArray::new(nonce), ByteBuf::from(sealed)))
+}
+
+/// Turns a private message to us into the one that it holds. Any other event stays as it is.
+pub(super) fn open(me: &Identity, event: &mut Event) {
+    let Event::Message(message) = event else { return };
+    let opened = message.read(KIND).and_then(|(nonce, sealed): Envelope| {
+        let cipher = cipher(me.agree_with(message.from)?, message.from, me.id());
+        cbor::decode_whole::<(String, ByteBuf)>(
+            &cipher.decrypt(&(*nonce).into(), &sealed[..]).ok()?,
+        )
+    });
+    if let Some((kind, body)) = opened {
+        (message.kind, message.body) = (kind, body.into_vec());
+    }
+}
+
+impl<S> Room<S> {
+    /// [Sends](Self::send) a message that nobody else can read, not even a player who passes it on. It arrives as
+    /// any other does, except at a player of version 0.1.0, which can't read it either.
+    ///
+    /// # Errors
+    /// As for [`Self::send`], or if `body` takes over 3,900 bytes.
+    pub fn send_private(
+        &mut self,
+        to: PlayerId,
+        kind: &str,
+        body: &impl Serialize,
+    ) -> Result<(), Refused> {
+        let (body, me) = (checked(kind, body, MAX_BODY)?, self.driver.peer().identity().clone());
+        self.send(to, KIND, &seal(&me, to, kind, body).ok_or(Refused::Absent(to))?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Message;
+
+    #[test]
+    fn only_the_recipient_opens_it_and_only_as_its_senders_and_undamaged() {
+        let [ann, bo, cy] = [1, 2, 3].map(|seed| Identity::from_seed([seed; 32]));
+        let (mut word, mut body) = (Vec::new(), Vec::new());
+        cbor::append(&mut word, &"giraffe");
+        cbor::append(&mut body, &seal(&ann, bo.id(), "guess", word).unwrap());
+        assert!(!body.windows(5).any(|part| part == b"giraf" || part == b"guess"));
+        let read = |reader: &Identity, from: &Identity, body: &[u8]| {
+            let mut event =
+                Event::Message(Message { from: from.id(), kind: KIND.into(), body: body.into() });
+            open(reader, &mut event);
+            let Event::Message(message) = event else { panic!("it is still a message") };
+            message.read::<String>("guess")
+        };
+        assert_eq!(read(&bo, &ann, &body).as_deref(), Some("giraffe"));
+        assert_eq!(
+            [read(&cy, &ann, &body), read(&bo, &cy, &body), read(&ann, &bo, &body)],
+            [None, None, None]
+        );
+        // The first byte only counts the two parts.
+        for at in 1..body.len() {
+            let mut damaged = body.clone();
+            damaged[at] ^= 1;
+            assert_eq!(read(&bo, &ann, &damaged), None, "{at}");
+        }
+    }
+}
