@@ -30,6 +30,12 @@ impl Camera {
         Self::centred(screen, (world / 2.0).to_pos2(), zoom, pixels_per_point)
     }
 
+    /// Like [`Self::fit`], but as large as `screen` allows, so its pixels may differ in size by one of the display's.
+    pub fn fill(screen: Rect, world: Vec2, pixels_per_point: f32) -> Self {
+        let zoom = (screen.size() * pixels_per_point / world).min_elem().max(MIN_ZOOM);
+        Self::centred(screen, (world / 2.0).to_pos2(), zoom, pixels_per_point)
+    }
+
     /// Fills `screen` with at most `view` of the world around `target`: give it the size that
     /// [`Config::view`](hobnob_net::Config::view) was given. It stops at the edges of `world` and
     /// centres a small one, within reason. Unless the room

@@ -36,6 +36,11 @@ impl Canvas {
     pub fn held_pointer(&self) -> Option<Pos2> {
         self.response.interact_pointer_pos().filter(|_| self.response.is_pointer_button_down_on())
     }
+
+    /// For clicks, hovering and whatever else egui knows of it.
+    pub fn response(&self) -> &Response {
+        &self.response
+    }
 }
 
 /// Collects sprites into one mesh for as long as they share a texture. They are painted in the

@@ -1,10 +1,11 @@
 //! A chat log over a line to type in. The game keeps the lines, and sends what is typed.
 
 use egui::text::LayoutJob;
-use egui::{Align, Color32, Event, FontId, Key, Layout, ScrollArea, TextEdit, TextFormat, Ui};
+use egui::{Align, Color32, Event, FontId, Key, Label, Layout, ScrollArea, TextEdit, TextFormat};
+use egui::{Tooltip, Ui};
 use hobnob_net::plain_text;
 
-use crate::theme;
+use crate::{links, theme};
 
 /// One line of the log. Its text should have been through [`plain_text`].
 #[derive(Debug, Clone, Copy)]
@@ -26,20 +27,29 @@ impl<'a> ChatLine<'a> {
 
     /// Shows it on one row, cut short if it is too long.
     pub fn show_cut(self, ui: &mut Ui) {
-        ui.add(egui::Label::new(self.job()).truncate());
+        ui.add(Label::new(self.job()).truncate());
     }
 
-    /// Fills the space that is left with a log, scrolled to its end.
+    /// Fills the space that is left with a log, scrolled to its end. Its text can be selected and copied, and a
+    /// web link opens after a card has shown where it goes.
     pub fn show_all(ui: &mut Ui, log: impl IntoIterator<Item = Self>) {
         ui.with_layout(Layout::top_down(Align::Min), |ui| {
             let list = ScrollArea::vertical().id_salt("chat").stick_to_bottom(true);
             list.auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 3.0;
                 for line in log {
-                    ui.label(line.job());
+                    ui.add(Label::new(line.job()).selectable(true)).context_menu(|ui| {
+                        if ui.button("Copy this line").clicked() {
+                            ui.copy_text(line.text.to_owned());
+                        }
+                    });
+                    if line.speaker.is_some() {
+                        links::offer(ui, line.text);
+                    }
                 }
             });
         });
+        links::confirm(ui);
     }
 
     fn job(self) -> LayoutJob {
@@ -47,7 +57,8 @@ impl<'a> ChatLine<'a> {
         let mut job = LayoutJob::default();
         match self.speaker {
             Some((name, color)) => {
-                job.append(&format!("{name}: "), 0.0, format(14.0, color));
+                job.append(name, 0.0, format(14.0, color));
+                job.append(": ", 0.0, format(14.0, theme::MUTED));
                 job.append(self.text, 0.0, format(14.0, theme::CREAM));
             }
             None => job.append(self.text, 0.0, format(12.0, theme::MUTED)),
@@ -63,12 +74,20 @@ pub struct ChatBox {
     max_chars: usize,
     has_focus: bool,
     has_keyboard: bool,
+    /// Whether more was typed or pasted than fits.
+    is_cut: bool,
 }
 
 impl ChatBox {
     /// For lines of at most this many characters.
     pub fn new(max_chars: usize) -> Self {
-        Self { draft: String::new(), max_chars, has_focus: false, has_keyboard: false }
+        Self {
+            draft: String::new(),
+            max_chars,
+            has_focus: false,
+            has_keyboard: false,
+            is_cut: false,
+        }
     }
 
     /// Whether this frame's keys were chat's, so that the game should ignore them. Ask after
@@ -105,9 +124,21 @@ impl ChatBox {
         }
         let hint = if self.has_focus { "Say something" } else { idle_hint };
         let field = TextEdit::singleline(&mut self.draft).id(id).hint_text(hint);
-        let field = field.char_limit(self.max_chars).desired_width(f32::INFINITY).margin(6);
+        let field = field.char_limit(self.max_chars + 1).desired_width(f32::INFINITY).margin(6);
         let field = field.align(egui::Align2::LEFT_CENTER);
         let response = ui.add(field).accessible_name("Chat");
+        self.is_cut &= self.draft.chars().count() >= self.max_chars;
+        if let Some((end, _)) = self.draft.char_indices().nth(self.max_chars) {
+            self.draft.truncate(end);
+            self.is_cut = true;
+        }
+        if self.is_cut {
+            let note = format!(
+                "That is too long: only the first {} characters will be sent.",
+                self.max_chars
+            );
+            Tooltip::for_widget(&response).show(|ui| ui.colored_label(theme::GOLD, note));
+        }
         let had_focus = std::mem::replace(&mut self.has_focus, ui.memory(|m| m.has_focus(id)));
         self.has_keyboard = opens || had_focus || self.has_focus;
         if !self.has_keyboard || response.has_focus() {

@@ -38,7 +38,7 @@ pub struct Lobby {
     pub recent: Vec<RecentRoom>,
     /// Public rooms to offer after those, of which only the name is known.
     pub recent_rooms: Vec<String>,
-    /// Why the last Play or Host failed.
+    /// Why the last Play or Host failed. It is cleared when the player changes where to go.
     pub error: Option<String>,
     /// Whether there is a Host button. Set it if your game shows the player
     /// [`Room::code`](hobnob_net::Room::code), without which nobody could follow.
@@ -109,6 +109,7 @@ impl Lobby {
     pub fn show(&mut self, ui: &mut Ui, lan: &[LanRoom]) -> bool {
         // What is typed here already tells which layout the keyboard has.
         keyboard::watch(ui);
+        let before = self.error.is_some().then(|| self.destination());
         let is_idle = ui.memory(|memory| memory.focused().is_none());
         let is_sent = (is_idle || ui.text_edit_focused()) && is_struck(ui, Key::Enter);
         if is_idle {
@@ -136,11 +137,21 @@ impl Lobby {
             is_clicked = ui.add_enabled_ui(invite.is_ok(), |ui| self.play_button(ui, fill)).inner;
         }
 
+        if before.is_some_and(|before| before != self.destination()) {
+            self.error = None;
+        }
         let plays = invite.is_ok() && (is_clicked || is_sent);
         if hosts || plays {
             self.is_hosting = hosts;
         }
         hosts || plays
+    }
+
+    fn destination(&self) -> (bool, [String; 4]) {
+        (
+            self.is_private,
+            [&self.room, &self.secret, &self.invite, &self.rendezvous].map(String::clone),
+        )
     }
 
     fn host_button(&self, ui: &mut Ui) -> bool {

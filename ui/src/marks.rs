@@ -19,6 +19,10 @@ const BUBBLE_ROWS: usize = 4;
 /// How many others a bubble may be lifted over. Any higher, and nobody could tell whose it is.
 const BUBBLE_LIFTS: usize = 2;
 
+/// How many rows up a name tag may go to find room, and how many tags look for any.
+const TAG_LIFTS: u8 = 12;
+const MAX_MOVED_TAGS: usize = 24;
+
 /// A colour from the player's ID: the same on every screen, and light enough to read on a dark
 /// ground. Two may be alike; to rule that out, have each [claim](hobnob_net::Room::claim) one.
 pub fn player_color(id: PlayerId) -> Color32 {
@@ -81,6 +85,17 @@ impl<'a> NameTag<'a> {
 
     /// Paints it above `anchor`, and returns its top, where a bubble can go.
     pub fn paint(self, painter: &Painter, anchor: Pos2) -> Pos2 {
+        self.paint_clear_of(painter, anchor, &[], &mut Vec::new()).center_top()
+    }
+
+    /// Paints it at the nearest spot that is not `taken`, and returns all that it covers.
+    fn paint_clear_of(
+        self,
+        painter: &Painter,
+        anchor: Pos2,
+        taken: &[Rect],
+        lines: &mut Vec<Shape>,
+    ) -> Rect {
         let opacity = if self.is_faded { theme::FADED } else { 1.0 };
         let (text, ground) = match self.is_ours {
             true => (theme::INK, self.color),
@@ -91,20 +106,48 @@ impl<'a> NameTag<'a> {
         let galley = painter.layout_no_wrap(self.name.into(), FontId::proportional(13.0), text);
         let padding = vec2(5.0, 1.0);
         let size = galley.size() + 2.0 * padding;
-        let rect = Align2::CENTER_BOTTOM.anchor_size(anchor - vec2(0.0, 5.0), size);
+        let home = Align2::CENTER_BOTTOM.anchor_size(anchor - vec2(0.0, 5.0), size);
+        let crown_height = if self.is_crowned { 14.0 } else { 0.0 };
+        let with_crown = |rect: Rect| rect.with_min_y(rect.top() - crown_height);
+        let mut spots = (0..TAG_LIFTS).flat_map(|row| {
+            [0.0, -0.55, 0.55, -1.1, 1.1]
+                .map(|aside| home.translate(vec2(aside * size.x, -f32::from(row) * (size.y + 2.0))))
+        });
+        let rect = spots
+            .find(|&spot| !taken.iter().any(|other| other.intersects(with_crown(spot))))
+            .unwrap_or(home);
+        if rect != home {
+            lines.push(Shape::line_segment([rect.center_bottom(), anchor], (1.5, ground)));
+        }
         painter.rect_filled(rect, 4, ground);
         if self.is_ours {
             painter.rect_stroke(rect, 4, (1.0, theme::INK), StrokeKind::Outside);
             painter.add(pointer(rect.center_bottom(), ground));
         }
         painter.galley(rect.min + padding, galley, text);
-        if !self.is_crowned {
-            return rect.center_top();
+        if self.is_crowned {
+            paint_crown(
+                painter,
+                Align2::CENTER_BOTTOM.anchor_size(rect.center_top(), vec2(19.0, crown_height)),
+            );
         }
-        let crown = Align2::CENTER_BOTTOM.anchor_size(rect.center_top(), vec2(19.0, 14.0));
-        paint_crown(painter, crown);
-        crown.center_top()
+        with_crown(rect)
     }
+}
+
+/// Paints tags above their anchors, and returns the top of each. One that would hide an earlier one moves
+/// aside or up, with a line to its player, so give them in an order that lasts. After 24 they no longer move.
+pub fn paint_name_tags<'a>(
+    painter: &Painter,
+    tags: impl IntoIterator<Item = (Pos2, NameTag<'a>)>,
+) -> Vec<Pos2> {
+    let (mut painted, mut lines, beneath) = (Vec::new(), Vec::new(), painter.add(Shape::Noop));
+    for (anchor, tag) in tags {
+        let taken = if painted.len() < MAX_MOVED_TAGS { &painted[..] } else { &[] };
+        painted.push(tag.paint_clear_of(painter, anchor, taken, &mut lines));
+    }
+    painter.set(beneath, lines);
+    painted.iter().map(Rect::center_top).collect()
 }
 
 /// Paints speech bubbles, each pointing down at its anchor. They stay within the painter's area, and

@@ -7,6 +7,8 @@ use hobnob_net::{Member, PlayerId};
 use crate::{paint_crown, player_color, theme};
 
 const ROW_HEIGHT: f32 = 20.0;
+const CROWN: &str = "The crown marks the VIP, whose game tells the rest when someone has dropped out. \
+    It is not the host, has no powers, and may leave like anyone else.";
 
 /// Lists members with their colours and routes, the VIP's crown, and who has gone silent.
 /// We come first. Only the rows in sight cost anything.
@@ -16,12 +18,15 @@ pub struct Roster<'a> {
     color_of: &'a dyn Fn(PlayerId) -> Color32,
     flagged: &'a [PlayerId],
     muted: Option<&'a [PlayerId]>,
+    details: Option<&'a Details<'a>>,
 }
+
+type Details<'a> = dyn Fn(&mut Ui, &Member) + 'a;
 
 impl<'a> Roster<'a> {
     /// For what [`Room::roster`](hobnob_net::Room::roster) gave.
     pub fn new(members: &'a [Member]) -> Self {
-        Self { members, color_of: &player_color, flagged: &[], muted: None }
+        Self { members, color_of: &player_color, flagged: &[], muted: None, details: None }
     }
 
     /// Uses the game's own colours, in place of [`player_color`].
@@ -39,33 +44,42 @@ impl<'a> Roster<'a> {
         Self { muted: Some(muted), ..self }
     }
 
+    /// Has the game fill each row from the right, in place of the route: with a score, say, or buttons.
+    pub fn details(self, details: &'a Details<'a>) -> Self {
+        Self { details: Some(details), ..self }
+    }
+
     /// Shows it, and returns the player whose mute button was clicked.
     pub fn show(self, ui: &mut Ui) -> Option<PlayerId> {
-        ui.label(RichText::new(head_count(self.members.len())).weak());
+        ui.horizontal(|ui| {
+            ui.label(RichText::new(head_count(self.members.len())).weak());
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                ui.spacing_mut().item_spacing.x = 3.0;
+                ui.add(
+                    Label::new(RichText::new("tidies up, and is no host").small().weak())
+                        .truncate(),
+                )
+                .on_hover_text(CROWN);
+                let (badge, _) = ui.allocate_exact_size(vec2(12.0, 10.0), Sense::hover());
+                paint_crown(ui.painter(), badge);
+            });
+        });
+        let height = ROW_HEIGHT.max(ui.spacing().interact_size.y);
         let mut clicked = None;
         let list = ScrollArea::vertical().id_salt("roster").auto_shrink([false, true]);
-        list.min_scrolled_height(ROW_HEIGHT).show_rows(
-            ui,
-            ROW_HEIGHT,
-            self.members.len(),
-            |ui, rows| {
-                let those = |is_me| self.members.iter().filter(move |member| member.is_me == is_me);
-                for member in those(true).chain(those(false)).take(rows.end).skip(rows.start) {
-                    let size = vec2(ui.available_width(), ROW_HEIGHT);
-                    ui.push_id(member.id, |ui| {
-                        ui.allocate_ui_with_layout(
-                            size,
-                            Layout::right_to_left(Align::Center),
-                            |ui| {
-                                if self.row(ui, member) {
-                                    clicked = Some(member.id);
-                                }
-                            },
-                        );
+        list.min_scrolled_height(height).show_rows(ui, height, self.members.len(), |ui, rows| {
+            let those = |is_me| self.members.iter().filter(move |member| member.is_me == is_me);
+            for member in those(true).chain(those(false)).take(rows.end).skip(rows.start) {
+                let size = vec2(ui.available_width(), height);
+                ui.push_id(member.id, |ui| {
+                    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+                        if self.row(ui, member) {
+                            clicked = Some(member.id);
+                        }
                     });
-                }
-            },
-        );
+                });
+            }
+        });
         clicked
     }
 
@@ -80,6 +94,9 @@ impl<'a> Roster<'a> {
             let button = Button::new(RichText::new(verb).small()).small().selected(is_muted);
             clicked = ui.add(button).accessible_name(format!("{verb} {}", member.name)).clicked();
         }
+        if let Some(details) = self.details {
+            details(ui, member);
+        }
         if self.flagged.contains(&member.id) {
             ui.label(RichText::new("flagged").small().color(theme::RED))
                 .on_hover_text("This player moved in a way that the rules don't allow.");
@@ -87,9 +104,12 @@ impl<'a> Roster<'a> {
         let standing = match member.route {
             _ if member.is_me => "you".to_owned(),
             _ if member.is_faded => "silent".to_owned(),
+            _ if self.details.is_some() => String::new(),
             route => route.map(|route| route.to_string()).unwrap_or_default(),
         };
-        ui.label(RichText::new(standing).small().weak());
+        if !standing.is_empty() {
+            ui.label(RichText::new(standing).small().weak());
+        }
 
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             let opacity = if member.is_faded { theme::FADED } else { 1.0 };
@@ -99,7 +119,7 @@ impl<'a> Roster<'a> {
                 paint_crown(ui.painter(), badge);
                 let label = || format!("{} is the VIP", member.name);
                 response.widget_info(|| WidgetInfo::labeled(Role::Image, true, label()));
-                response.on_hover_text("The VIP announces who has gone. It has no other power.");
+                response.on_hover_text(CROWN);
             } else {
                 let dot = Rect::from_center_size(badge.center(), vec2(8.0, 8.0));
                 ui.painter().rect_filled(dot, 2, color);

@@ -30,8 +30,9 @@ const ROUNDING: u8 = 6;
 /// Sets the theme and the fonts. Call it once, at the start.
 ///
 /// Latin, Greek and Cyrillic are built in. eframe's `system_fonts` feature draws other scripts
-/// with the fonts that the system has.
+/// with the fonts that the system has. Hebrew and Arabic are drawn from right to left.
 pub fn install(ctx: &Context) {
+    ctx.add_plugin(crate::bidi::Bidi);
     let mut fonts = FontDefinitions::default();
     // The monospace font has letters and signs that the proportional one lacks.
     let fallbacks = fonts.families.get(&FontFamily::Monospace).cloned().unwrap_or_default();
