@@ -12,10 +12,16 @@ mod events;
 pub mod games;
 pub mod palette;
 #[cfg(feature = "gui")]
+mod preferences;
+#[cfg(feature = "gui")]
 mod screen;
 pub mod session;
 #[cfg(not(target_family = "wasm"))]
 pub mod settings;
+#[cfg(feature = "gui")]
+mod sound;
+#[cfg(feature = "gui")]
+mod sprite;
 #[cfg(not(target_family = "wasm"))]
 mod web;
 #[cfg(feature = "gui")]

@@ -1,5 +1,5 @@
 //! Players' colours. Each is a claim, so all agree on them, and in a small room no two are alike.
-//! A player keeps its colour unless an earlier claim on it turns up.
+//! A player keeps its colour until it changes its shirt, unless an earlier claim on it turns up.
 
 use hobnob_net::{PlayerId, Room};
 
@@ -15,6 +15,18 @@ const COLORS: [(&str, Color); 9] = [
     ("color/orange", Color([0xff, 0xa0, 0x28])),
     ("color/white", Color([0xf4, 0xf4, 0xfc])),
 ];
+
+pub(crate) const COUNT: usize = COLORS.len();
+
+/// The colours in turn, and round again.
+pub(crate) fn numbered(number: u8) -> Color {
+    COLORS[usize::from(number) % COUNT].1
+}
+
+pub(crate) fn name_of(color: Color) -> &'static str {
+    let key = COLORS.iter().find(|(_, known)| *known == color).map(|(key, _)| *key);
+    key.unwrap_or_default().trim_start_matches("color/")
+}
 
 /// A player's colour, as RGB.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,6 +73,15 @@ pub(crate) enum ColorClaim {
 impl ColorClaim {
     pub fn new(me: PlayerId) -> Self {
         Self::Wants(first_choice(me))
+    }
+
+    /// Takes the colour of this [number](numbered) in place of ours, if it is free.
+    pub fn prefer<S>(&mut self, room: &mut Room<S>, number: u8) {
+        let wanted = usize::from(number) % COUNT;
+        if room.holder(COLORS[wanted].0).is_none() {
+            COLORS.iter().for_each(|(key, _)| room.release(key));
+            *self = Self::Wants(wanted);
+        }
     }
 
     /// Claims a colour, if we should have one and don't.

@@ -14,3 +14,19 @@ pub fn is_small(ctx: &Context) -> bool {
 pub fn is_for_fingers(ctx: &Context) -> bool {
     is_small(ctx) || ctx.input(|input| input.has_touch_screen())
 }
+
+/// Whether the player has asked for reduced motion.
+pub fn is_calm(ctx: &Context) -> bool {
+    ctx.data(|data| data.get_temp(egui::Id::unique("calm"))).unwrap_or(false)
+}
+
+pub fn set_calm(ctx: &Context, is_calm: bool) {
+    ctx.data_mut(|data| data.insert_temp(egui::Id::unique("calm"), is_calm));
+    let seconds = if is_calm { 0.0 } else { egui::Style::default().animation_time };
+    ctx.all_styles_mut(|style| style.animation_time = seconds);
+}
+
+/// The clock for what moves only for show. With reduced motion it stands still.
+pub fn decorative_time(ctx: &Context) -> f64 {
+    if is_calm(ctx) { 0.0 } else { ctx.time() }
+}

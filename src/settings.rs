@@ -45,6 +45,9 @@ pub struct Settings {
     /// The latest first. Versions that know only `recent_rooms` keep this without reading it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     visits: Vec<Visit>,
+    /// The window's, each under its own key. Earlier versions keep this too without reading it.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub(crate) preferences: Map<String, Value>,
     /// Whatever a later version added, so that saving does not lose it.
     #[serde(flatten)]
     unknown: Map<String, Value>,
@@ -128,6 +131,12 @@ impl Settings {
         self.visits.truncate(MAX_RECENT_ROOMS);
     }
 
+    /// Forgets the way back to a private room whose secret is no longer this.
+    #[cfg(feature = "gui")]
+    pub(crate) fn forget_visit(&mut self, visit: &Visit) {
+        self.visits.retain(|known| !known.is_same_room(visit));
+    }
+
     /// The latest first, and then the recent rooms of which only the name is known.
     pub fn visits(&self) -> Vec<Visit> {
         let named = self.recent_rooms.iter().map(|room| Visit::to(room));
@@ -173,6 +182,7 @@ impl Settings {
             recent_rooms: plain(self.recent_rooms, MAX_RECENT_ROOMS, MAX_ROOM_CHARS),
             rendezvous: plain(self.rendezvous, MAX_NODES, MAX_ADDRESS_CHARS),
             visits: visits.filter(|visit| !visit.room.is_empty()).take(MAX_RECENT_ROOMS).collect(),
+            preferences: self.preferences,
             unknown: self.unknown,
         }
     }
@@ -207,10 +217,14 @@ impl Settings {
         let path = folder.join(FILE);
         Self::load_from(&path)?;
         let write = || {
+            let text = self.encode();
+            if text.len() > MAX_FILE_BYTES {
+                return Err(io::Error::other("it would be too large; forget some saved rooms"));
+            }
             fs::create_dir_all(folder)?;
             // It holds secrets, and a temporary file starts out private to its owner.
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(self.encode().as_bytes())?;
+            file.write_all(text.as_bytes())?;
             file.as_file().sync_all()?;
             file.persist(&path)?;
             Ok(())

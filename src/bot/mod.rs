@@ -53,12 +53,13 @@ impl Bot {
 
     /// One that may greet newcomers, and whose first report may have the `link` to its page.
     pub(crate) fn serving(
-        session: Session,
+        mut session: Session,
         walk: Walk,
         output: Output,
         greeting: Option<String>,
         link: Option<String>,
     ) -> Self {
+        session.mark_as_bot_of(session.room().me());
         Self {
             greeting,
             wander: (walk == Walk::Wander).then(Wander::default),
@@ -90,8 +91,7 @@ impl Bot {
             commands.extend(greeting.clone().map(Command::Say));
         }
         let steer = wander.as_mut().map_or(Steer::Rest, |wander| wander.steer(session, rng));
-        session
-            .intend_all(session.any_game().map(|game| game.bot_intents(rng)).unwrap_or_default());
+        session.play_as_bot(rng);
         report.stamp();
         let tick = session.tick(steer, commands.drain(..));
         report.tick(session, tick);

@@ -6,7 +6,7 @@ mod storage;
 use std::error::Error;
 use std::sync::Arc;
 
-use hobnob_net::{Config, Identity, LanRoom, Room, TICKS_PER_SECOND};
+use hobnob_net::{Config, Identity, Invite, LanRoom, Room, TICKS_PER_SECOND};
 use hobnob_ui::{Lobby, theme};
 
 use self::link::Link;
@@ -33,7 +33,9 @@ pub fn run() -> Result<(), Box<dyn Error>> {
     if let Some(visit) = visit {
         (lobby.name, lobby.invite) = (visit.name, visit.invite);
     }
-    let app = App::new(world.clone(), Tab { link, world, skips_lobby }, lobby);
+    let app = App::new(world.clone(), Tab { link, world, skips_lobby }, lobby)
+        .with_store(storage::Site)
+        .with_sound();
     let mut app = app.with_page(Arc::new(|invite| Ok(link::to(invite))), false);
     // Before the first frame, so that links are made while the graphics start.
     if skips_lobby && let Err(error) = app.play() {
@@ -63,7 +65,8 @@ impl Host for Tab {
         if !std::mem::take(&mut self.skips_lobby) {
             storage::keep_name(&lobby.name);
         }
-        let config = lobby.apply(Config::new(GAME).identity(Identity::of_tab()))?;
+        let config = lobby.apply(Config::new(GAME))?;
+        let config = config.clone().identity(Identity::of_tab().for_room(&config));
         let room_name = config.room_name().to_owned();
         let room = Room::join(Session::configure(config, &self.world))?;
         let start = self.link.option("start");
@@ -77,6 +80,16 @@ impl Host for Tab {
         };
         wasm_bindgen_futures::spawn_local(play(runner, output, self.link.fragment().to_owned()));
         Ok(Joined { handle, room_name, notice: None })
+    }
+
+    fn join_bot(&mut self, name: &str, invite: Option<&Invite>) -> Result<Session, String> {
+        let config = invite.into_iter().fold(Config::new(GAME).name(name), Config::invite);
+        let room = Room::join(Session::configure(config, &self.world));
+        Ok(Session::new(
+            room.map_err(|error| format!("can't call a bot: {error}"))?,
+            self.world.clone(),
+            None,
+        ))
     }
 
     fn lan_rooms(&mut self) -> Vec<LanRoom> {

@@ -4,7 +4,10 @@
 use serde::{Deserialize, Serialize};
 use web_sys::Storage;
 
+use crate::preferences::{Fields, Store};
+
 const NAME: &str = "hobnob/name/1";
+const PREFERENCES: &str = "hobnob/preferences/1";
 const VISIT: &str = "hobnob/visit/1";
 
 fn of_site() -> Option<Storage> {
@@ -21,6 +24,24 @@ pub fn name() -> Option<String> {
 
 pub fn keep_name(name: &str) {
     of_site().map(|storage| storage.set_item(NAME, name));
+}
+
+pub struct Site;
+
+impl Store for Site {
+    fn load(&mut self) -> Fields {
+        let text = of_site().and_then(|storage| storage.get_item(PREFERENCES).ok()?);
+        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+    }
+
+    fn save(&mut self, changed: Fields) -> Result<(), String> {
+        let mut fields = self.load();
+        fields.extend(changed);
+        of_site().map(|storage| {
+            storage.set_item(PREFERENCES, &serde_json::Value::from(fields).to_string())
+        });
+        Ok(())
+    }
 }
 
 /// The room that this tab is in.

@@ -116,28 +116,16 @@ fn let_the_crowd_link_up(bots: &mut [Bot], is_complete: bool) -> io::Result<()> 
     Ok(())
 }
 
-/// How a bot after the first joins its `room`. It can't share the first one's key or ports.
+/// How a bot after the first joins its `room`.
 fn companion(first: &JoinArgs, room: &Room<Avatar>, number: u16) -> Result<Config, Failure> {
-    let mut join = first.clone();
-    join.identity = None;
-    join.peer.extend(room.addresses());
+    let mut join = first.beside(room.addresses());
     if std::mem::take(&mut join.host) {
         join.invite.extend(room.code().map(|code| code.to_string()));
     }
     let suffix = format!(" {number}");
     let stem = |name: &str| plain_text(name, MAX_NAME_CHARS - suffix.len());
     join.name = first.name.as_deref().map(|name| stem(name) + &suffix);
-    join.listen = first.listen.iter().map(|address| on_any_port(address)).collect();
     Ok(join.config()?.internet(join.uses_internet() && number <= MAX_ON_THE_INTERNET))
-}
-
-fn on_any_port(address: &str) -> String {
-    let mut parts: Vec<_> = address.split('/').collect();
-    let protocol = parts.iter().position(|part| ["udp", "tcp"].contains(part));
-    if let Some(port) = protocol.and_then(|at| parts.get_mut(at + 1)) {
-        *port = "0";
-    }
-    parts.join("/")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -148,12 +136,6 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn later_bots_keep_the_interface_and_take_a_free_port() {
-        assert_eq!(on_any_port("/ip4/10.0.0.1/udp/4001/quic-v1"), "/ip4/10.0.0.1/udp/0/quic-v1");
-        assert_eq!(on_any_port("/ip6/::1/tcp/80"), "/ip6/::1/tcp/0");
-    }
 
     #[test]
     fn seconds_are_finite_and_not_negative() {

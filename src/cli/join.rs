@@ -127,6 +127,18 @@ impl JoinArgs {
         Ok(config)
     }
 
+    /// The flags for another player of this process, who dials the first at these addresses. It can't share the
+    /// first one's key or ports.
+    pub fn beside(&self, addresses: Vec<String>) -> Self {
+        let listen = self.listen.iter().map(|address| on_any_port(address)).collect();
+        Self {
+            identity: None,
+            peer: [self.peer.clone(), addresses].concat(),
+            listen,
+            ..self.clone()
+        }
+    }
+
     /// Whether the flags call for the DHT and port mapping.
     pub fn uses_internet(&self) -> bool {
         self.host || self.internet || self.has_code()
@@ -228,5 +240,25 @@ fn room_name(text: &str) -> Result<String, String> {
         Ok(text.to_owned())
     } else {
         Err(format!("a room's name has 1 to {MAX_ROOM_CHARS} characters"))
+    }
+}
+
+fn on_any_port(address: &str) -> String {
+    let mut parts: Vec<_> = address.split('/').collect();
+    let protocol = parts.iter().position(|part| ["udp", "tcp"].contains(part));
+    if let Some(port) = protocol.and_then(|at| parts.get_mut(at + 1)) {
+        *port = "0";
+    }
+    parts.join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn later_bots_keep_the_interface_and_take_a_free_port() {
+        assert_eq!(on_any_port("/ip4/10.0.0.1/udp/4001/quic-v1"), "/ip4/10.0.0.1/udp/0/quic-v1");
+        assert_eq!(on_any_port("/ip6/::1/tcp/80"), "/ip6/::1/tcp/0");
     }
 }

@@ -1,22 +1,27 @@
 //! `hobnob` and `hobnob play`: the window, on the real network, with its settings remembered.
 
 mod page;
+mod store;
 #[cfg(test)]
 mod tests;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hobnob_net::{Conditioner, LanRoom, LanRooms, MAX_NAME_CHARS, plain_text};
+use hobnob_net::{Conditioner, Identity, Invite, LanRoom, LanRooms, MAX_NAME_CHARS, plain_text};
 use hobnob_ui::{Lobby, RecentRoom};
 
 use self::page::Page;
+use self::store::SettingsFile;
 use super::join::{GAME, JoinArgs};
 use super::{Failure, Stop};
-use crate::session::Runner;
+use crate::session::{Runner, Session};
 use crate::settings::{self, Settings, SettingsError, Visit};
 use crate::window::{self, App, Host, Joined};
 use crate::world::World;
+
+/// The folder of the players' keys, beside the settings.
+const KEYS: &str = "keys";
 
 /// Open the window, straight into a room.
 #[derive(clap::Args)]
@@ -68,14 +73,34 @@ fn app(
     let (lan, conditioner) = (None, Conditioner::default());
     let (page, shows_link) = (Arc::new(Page::new(&join)?), join.web.is_some());
     let linker = page.clone();
-    let network =
-        Network { join, world: world.clone(), folder, lan, conditioner, skips_lobby, page };
-    let app = App::new(world, network, lobby);
+    let keys = folder.as_ref().filter(|_| join.identity.is_none()).map(|folder| folder.join(KEYS));
+    let (key, key_trouble) = match keys.map(Identity::first_free).transpose() {
+        Ok(key) => (key, None),
+        Err(trouble) => {
+            (None, Some(format!("{trouble}. Until then you are a new player at each start")))
+        }
+    };
+    let (file, visit) = (SettingsFile(folder.clone()), None);
+    let network = Network {
+        join,
+        world: world.clone(),
+        file,
+        key,
+        visit,
+        lan,
+        conditioner,
+        skips_lobby,
+        page,
+    };
+    let app = App::new(world, network, lobby).with_store(SettingsFile(folder));
     let mut app = app.with_page(Arc::new(move |invite| linker.link(invite)), shows_link);
     if skips_lobby {
         app.play()?;
     }
-    trouble.into_iter().for_each(|trouble| app.notify(&trouble.to_string()));
+    key_trouble
+        .into_iter()
+        .chain(trouble.map(|trouble| trouble.to_string()))
+        .for_each(|trouble| app.notify(&trouble));
     Ok(app)
 }
 
@@ -122,8 +147,11 @@ struct Network {
     /// The flags that the lobby has no field for.
     join: JoinArgs,
     world: Arc<World>,
-    /// Where the settings are kept.
-    folder: Option<PathBuf>,
+    file: SettingsFile,
+    /// From which our key in each room is made. `None` with `--identity`, which is the key in every room.
+    key: Option<Identity>,
+    /// The room that we are in, as the recent ones have it.
+    visit: Option<Visit>,
     /// Runs only while the lobby shows.
     lan: Option<LanRooms>,
     conditioner: Conditioner,
@@ -134,22 +162,21 @@ struct Network {
 
 impl Network {
     /// Saves what the lobby says, and adds its room to its recent ones.
-    fn remember(&mut self, lobby: &mut Lobby) -> Result<(), SettingsError> {
-        // Read afresh, since another window may have saved. What can't be read is left alone.
-        let (mut settings, trouble) = Settings::load_in(self.folder.as_deref());
-        // A name that was made up unseen is not kept, or two windows would both go by it.
-        if !std::mem::take(&mut self.skips_lobby) || self.join.name.is_some() {
-            settings.name = Some(lobby.name.clone()).filter(|name| !name.trim().is_empty());
-        }
-        if let Some(room) = lobby.way_back() {
-            settings.remember_visit(visit_to(room));
-        }
-        settings.rendezvous = lobby.rendezvous.split_whitespace().map(str::to_owned).collect();
-        lobby.recent = recent_rooms(&settings);
-        match trouble {
-            Some(trouble) => Err(trouble),
-            None => settings.save_in(self.folder.as_deref().ok_or(SettingsError::NoFolder)?),
-        }
+    fn remember(&mut self, lobby: &mut Lobby, has_moved: bool) -> Result<(), SettingsError> {
+        let is_named = !std::mem::take(&mut self.skips_lobby) || self.join.name.is_some();
+        let before = std::mem::replace(&mut self.visit, lobby.way_back().map(visit_to));
+        self.file.edit(|settings| {
+            // A name that was made up unseen is not kept, or two windows would both go by it.
+            if is_named && !has_moved {
+                settings.name = Some(lobby.name.clone()).filter(|name| !name.trim().is_empty());
+            }
+            before.iter().filter(|_| has_moved).for_each(|old| settings.forget_visit(old));
+            // A room whose secret was typed is not among the recent ones, even after it has moved.
+            self.visit.take_if(|_| has_moved && before.is_none());
+            self.visit.iter().for_each(|visit| settings.remember_visit(visit.clone()));
+            settings.rendezvous = lobby.rendezvous.split_whitespace().map(str::to_owned).collect();
+            lobby.recent = recent_rooms(settings);
+        })
     }
 }
 
@@ -157,7 +184,10 @@ impl Host for Network {
     type Error = Failure;
 
     fn join(&mut self, lobby: &mut Lobby) -> Result<Joined, Failure> {
-        let config = lobby.apply(self.join.config()?)?.conditioner(self.conditioner.clone());
+        let mut config = lobby.apply(self.join.config()?)?.conditioner(self.conditioner.clone());
+        if let Some(key) = self.key.as_ref().map(|key| key.for_room(&config)) {
+            config = config.identity(key);
+        }
         let room_name = config.room_name().to_owned();
         let session = self.join.session(config, &self.world)?;
         if std::mem::take(&mut lobby.is_hosting) {
@@ -167,7 +197,7 @@ impl Host for Network {
         let handle = Runner::spawn(session)
             .map_err(|error| Failure::new(format!("can't start the game's thread: {error}")))?;
         self.lan = None;
-        let notice = self.remember(lobby).err().map(|trouble| trouble.to_string());
+        let notice = self.remember(lobby, false).err().map(|trouble| trouble.to_string());
         Ok(Joined { handle, room_name, notice })
     }
 
@@ -176,6 +206,23 @@ impl Host for Network {
             return Vec::new();
         }
         self.lan.get_or_insert_with(|| LanRooms::watch(GAME)).rooms()
+    }
+
+    fn join_bot(&mut self, name: &str, invite: Option<&Invite>) -> Result<Session, String> {
+        let join = || {
+            let config = self.join.beside(self.page.addresses()).config()?.name(name);
+            let config = invite
+                .into_iter()
+                .fold(config, |config, invite| config.invite(&invite.clone().lasting()));
+            self.join.session(config.internet(false), &self.world)
+        };
+        join().map_err(|failure| format!("can't call a bot: {failure}"))
+    }
+
+    fn moved(&mut self, lobby: &mut Lobby) {
+        if let Err(trouble) = self.remember(lobby, true) {
+            tracing::warn!("{trouble}");
+        }
     }
 
     fn conditioner(&self) -> Option<Conditioner> {

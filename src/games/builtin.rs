@@ -6,7 +6,8 @@ use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use serde_json::{Map, Value, json};
 
-use super::{Intent, TownGame, arcade, columns, duel};
+use super::wins::Standing;
+use super::{Effect, Intent, Person, TownGame, arcade, columns, duel};
 use crate::avatar::{Avatar, FrameState};
 use crate::world::Activity;
 
@@ -26,6 +27,14 @@ impl Snapshot {
     pub fn captures_arrows(&self) -> bool {
         matches!(self, Self::Arcade(arcade) if arcade.screen == arcade::Screen::Flying)
     }
+}
+
+/// A [`Snapshot`], and what else the window shows of that game.
+#[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "only the views read it"))]
+pub struct Scene {
+    snapshot: Snapshot,
+    duel: duel::Extras,
+    high_score: Option<(u32, Person)>,
 }
 
 /// The game that a player is in.
@@ -134,14 +143,19 @@ impl Game {
 
 impl TownGame for Game {
     type Intent = Intent;
-    type Snapshot = Snapshot;
+    type Snapshot = Scene;
 
     fn tick(&mut self, room: &mut Room<Avatar>, events: &[Event], intents: &[Intent]) {
         Game::tick(self, room, events, intents);
     }
 
-    fn snapshot(&self, room: &Room<Avatar>) -> Snapshot {
-        Game::snapshot(self, room)
+    fn snapshot(&self, room: &Room<Avatar>) -> Scene {
+        let (duel, high_score) = match self {
+            Self::Duel(house) => (house.extras(room), None),
+            Self::Arcade(_) => (duel::Extras::default(), Standing::high_score(room)),
+            Self::Columns(_) => Default::default(),
+        };
+        Scene { snapshot: Game::snapshot(self, room), duel, high_score }
     }
 
     fn leave(self, room: &mut Room<Avatar>) {
@@ -149,12 +163,33 @@ impl TownGame for Game {
     }
 
     #[cfg(feature = "gui")]
-    fn show(ui: &mut egui::Ui, snapshot: &Snapshot, keys: bool, fraction: f32) -> Vec<Intent> {
-        show(ui, snapshot, keys, fraction)
+    fn show(ui: &mut egui::Ui, scene: &Scene, keys: bool, fraction: f32) -> Vec<Intent> {
+        let keys = super::stage::Keys { are_enabled: keys };
+        match &scene.snapshot {
+            Snapshot::Columns(hall) => {
+                columns::view::show(ui, hall, keys).into_iter().map(Intent::Columns).collect()
+            }
+            Snapshot::Duel(house) => duel::view::show(ui, house, &scene.duel, keys),
+            Snapshot::Arcade(arcade) => {
+                arcade::view::show(ui, arcade, scene.high_score.as_ref(), keys, fraction)
+                    .into_iter()
+                    .map(Intent::Arcade)
+                    .collect()
+            }
+        }
     }
 
-    fn captures_arrows(snapshot: &Snapshot) -> bool {
-        snapshot.captures_arrows()
+    fn captures_arrows(scene: &Scene) -> bool {
+        scene.snapshot.captures_arrows()
+    }
+
+    fn effects(&self) -> Vec<Effect> {
+        let sound = match self {
+            Self::Duel(house) => house.sound(),
+            Self::Arcade(arcade) => arcade.sound(),
+            Self::Columns(_) => None,
+        };
+        sound.map(|sound| Effect::Sound(sound, 1.0)).into_iter().collect()
     }
 
     fn bot_intents(&self, rng: &mut impl Rng) -> Vec<Intent> {
@@ -179,15 +214,7 @@ pub fn show(
     keys_enabled: bool,
     tick_fraction: f32,
 ) -> Vec<Intent> {
-    let keys = super::stage::Keys { are_enabled: keys_enabled };
-    match snapshot {
-        Snapshot::Columns(hall) => {
-            columns::view::show(ui, hall, keys).into_iter().map(Intent::Columns).collect()
-        }
-        Snapshot::Duel(house) => duel::view::show(ui, house, keys),
-        Snapshot::Arcade(arcade) => arcade::view::show(ui, arcade, keys, tick_fraction)
-            .into_iter()
-            .map(Intent::Arcade)
-            .collect(),
-    }
+    let scene =
+        Scene { snapshot: snapshot.clone(), duel: duel::Extras::default(), high_score: None };
+    <Game as TownGame>::show(ui, &scene, keys_enabled, tick_fraction)
 }

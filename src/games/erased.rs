@@ -6,7 +6,7 @@ use hobnob_net::{Event, Room};
 use rand::rngs::StdRng;
 use serde_json::{Map, Value};
 
-use super::TownGame;
+use super::{Effect, TownGame};
 use crate::avatar::Avatar;
 
 /// An intent of any game. A game ignores those of another, which can be on their way at a door.
@@ -16,6 +16,7 @@ pub type AnyIntent = Box<dyn Any + Send + Sync>;
 #[cfg(feature = "gui")]
 pub struct View {
     pub captures_arrows: bool,
+    pub uses_chat: bool,
     pub show: Box<Show>,
 }
 
@@ -28,6 +29,8 @@ pub trait AnyGame: Any + Send + Sync {
     fn leave(self: Box<Self>, room: &mut Room<Avatar>);
     #[cfg(feature = "gui")]
     fn view(&self, room: &Room<Avatar>) -> View;
+    fn intent_of_line(&self, line: &str) -> Option<AnyIntent>;
+    fn effects(&self) -> Vec<Effect>;
     fn bot_intents(&self, rng: &mut StdRng) -> Vec<AnyIntent>;
     fn take_reports(&mut self) -> Vec<(&'static str, Value)>;
     fn trace(&self) -> Vec<(&'static str, Value)>;
@@ -49,8 +52,17 @@ impl<G: TownGame> AnyGame for G {
         let snapshot = self.snapshot(room);
         View {
             captures_arrows: G::captures_arrows(&snapshot),
+            uses_chat: G::uses_chat(&snapshot),
             show: Box::new(move |ui, keys, fraction| erase(G::show(ui, &snapshot, keys, fraction))),
         }
+    }
+
+    fn intent_of_line(&self, line: &str) -> Option<AnyIntent> {
+        Some(Box::new(TownGame::intent_of_line(self, line)?))
+    }
+
+    fn effects(&self) -> Vec<Effect> {
+        TownGame::effects(self)
     }
 
     fn bot_intents(&self, rng: &mut StdRng) -> Vec<AnyIntent> {

@@ -1,10 +1,11 @@
 //! Puts names and colours to the IDs that the rules deal in.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use hobnob_net::{Member, PlayerId, Room};
 
-use crate::palette::{Color, Palette};
+use crate::palette::{self, Color, Palette};
 
 /// A player, as a game's view shows it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,7 +30,17 @@ pub(crate) struct People {
 
 impl People {
     pub fn of<S>(room: &Room<S>) -> Self {
-        Self { roster: room.roster(), palette: Palette::read(room) }
+        let (mut roster, palette) = (room.roster(), Palette::read(room));
+        tell_apart(&mut roster, |id| format!("({})", palette::name_of(palette.of(id))));
+        tell_apart(&mut roster, |id| {
+            format!("#{}", u16::from_be_bytes(id.to_bytes().as_chunks().0[8]))
+        });
+        Self { roster, palette }
+    }
+
+    /// In the order of their IDs, and no two with one name.
+    pub fn into_roster(self) -> Vec<Member> {
+        self.roster
     }
 
     pub fn count(&self) -> usize {
@@ -51,5 +62,15 @@ impl People {
             }
             Err(_) => Person { id, name: unknown.into(), color, is_me: false, is_faded: true },
         }
+    }
+}
+
+/// Adds a mark to each name that another player has too.
+fn tell_apart(roster: &mut [Member], mark: impl Fn(PlayerId) -> String) {
+    let names = Vec::from_iter(roster.iter().map(|member| member.name.to_lowercase()));
+    let mut counts = HashMap::<&str, u32>::new();
+    names.iter().for_each(|name| *counts.entry(name).or_default() += 1);
+    for (member, _) in roster.iter_mut().zip(&names).filter(|(_, name)| counts[name.as_str()] > 1) {
+        member.name = format!("{} {}", member.name, mark(member.id)).into();
     }
 }

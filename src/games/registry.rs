@@ -1,7 +1,10 @@
 //! The list of games. It is the one place that names them all.
 
 use hobnob_net::Room;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
 
+use super::easel::Easel;
 use super::football::Football;
 use super::{AnyGame, Game, TownGame};
 use crate::avatar::Avatar;
@@ -20,6 +23,7 @@ impl Games {
             .with("duel", |room| Game::enter(Activity::Duel, room))
             .with("arcade", |room| Game::enter(Activity::Arcade, room))
             .with("football", Football::enter)
+            .with("easel", |room| Easel::enter(room, StdRng::from_seed(rand::random())))
     }
 
     /// Adds a game, in place of any other of this name. `enter` is called when the player walks

@@ -1,5 +1,4 @@
-//! What the three views draw with: a small world of big pixels, sprites written as rows of
-//! letters, and a bar above and below.
+//! What the games' views draw with: a small world of big pixels, and a bar above and below.
 
 use egui::{
     Align2, Color32, Frame, Key, Label, Mesh, Painter, Panel, Pos2, Rect, RichText, Ui, Vec2,
@@ -7,36 +6,11 @@ use egui::{
 use egui::{pos2, vec2};
 use hobnob_ui::{Camera, theme};
 
-use crate::screen;
+pub(super) use crate::sprite::{Sprite, dark, light};
+use crate::{screen, sprite};
 
 /// The width in points from which every game's bars fit in full.
 const WIDE_BAR: f32 = 480.0;
-
-/// Rows of letters, each a colour of [`ink`]. A space is clear.
-pub(super) type Sprite = &'static [&'static str];
-
-/// `t` is the tint, `l` a lighter one and `d` a darker one. The rest are fixed.
-fn ink(letter: u8, tint: Color32) -> Option<Color32> {
-    Some(match letter {
-        b't' => tint,
-        b'l' => light(tint),
-        b'd' => dark(tint),
-        b'k' => theme::INK,
-        b'w' => theme::CREAM,
-        b'm' => theme::MUTED,
-        b'g' => theme::GOLD,
-        b'r' => theme::RED,
-        _ => return None,
-    })
-}
-
-pub(super) fn light(color: Color32) -> Color32 {
-    color.lerp_to_gamma(theme::CREAM, 0.5)
-}
-
-pub(super) fn dark(color: Color32) -> Color32 {
-    color.lerp_to_gamma(theme::INK, 0.35)
-}
 
 /// Collects pixels into one mesh, which is painted beneath whatever is added while it lives.
 pub(super) struct Stage {
@@ -47,11 +21,11 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    /// A world of this size, in the middle of `screen`. What is drawn beyond it shows as far as
+    /// A world of this size, as large as fits in the middle of `screen`. What is drawn beyond it shows as far as
     /// `screen` goes.
     pub fn new(ui: &Ui, screen: Rect, world: Vec2) -> Self {
         let painter = ui.painter_at(screen);
-        let camera = Camera::fit(screen, world, ui.pixels_per_point());
+        let camera = Camera::fill(screen, world, ui.pixels_per_point());
         Self { camera, place: painter.add(egui::Shape::Noop), painter, mesh: Mesh::default() }
     }
 
@@ -64,7 +38,8 @@ impl Stage {
     }
 
     pub fn fill(&mut self, rect: Rect, color: Color32) {
-        self.mesh.add_colored_rect(self.camera.rect_to_screen(rect), color);
+        let corners = [rect.min, rect.max].map(|corner| self.camera.to_screen(corner));
+        self.mesh.add_colored_rect(Rect::from(corners), color);
     }
 
     /// A block as wide as the screen.
@@ -75,23 +50,10 @@ impl Stage {
 
     /// Draws a sprite around `middle`, each of its pixels `size` of the world's across.
     pub fn sprite(&mut self, sprite: Sprite, middle: [f32; 2], size: f32, tint: Color32) {
-        let width = sprite.iter().map(|row| row.len()).max().unwrap_or(0);
-        let corner = Pos2::from(middle) - vec2(width as f32, sprite.len() as f32) * size / 2.0;
         // Rounded once, so that a sprite in motion keeps its shape.
-        let (corner, side) = (self.camera.to_screen(corner), size * self.camera.scale());
-        for (y, row) in sprite.iter().enumerate() {
-            let mut x = 0.0;
-            for run in row.as_bytes().chunk_by(|a, b| a == b) {
-                let length = run.len() as f32;
-                if let Some(color) = ink(run[0], tint) {
-                    let rect = Rect::from_min_size(
-                        corner + vec2(x, y as f32) * side,
-                        vec2(length, 1.0) * side,
-                    );
-                    self.mesh.add_colored_rect(rect, color);
-                }
-                x += length;
-            }
+        let corner = self.camera.to_screen(Pos2::from(middle) - sprite::size(sprite) * size / 2.0);
+        for (rect, color) in sprite::runs(sprite, corner, size * self.camera.scale(), tint) {
+            self.mesh.add_colored_rect(rect, color);
         }
     }
 

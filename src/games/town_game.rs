@@ -4,6 +4,7 @@ use hobnob_net::{Event, Room};
 use rand::Rng;
 use serde_json::{Map, Value};
 
+use super::Effect;
 use crate::avatar::Avatar;
 
 /// One player's part in a game, from walking in to walking out. Register it with
@@ -40,6 +41,21 @@ pub trait TownGame: Send + Sync + Sized + 'static {
     /// Whether the arrow keys belong to the game, so that the player should not walk.
     fn captures_arrows(_snapshot: &Self::Snapshot) -> bool {
         false
+    }
+
+    /// Whether the game is played in chat, which then gets more of the window.
+    fn uses_chat(_snapshot: &Self::Snapshot) -> bool {
+        false
+    }
+
+    /// Takes a line that the player has typed, which then is not said unless the game [says](Effect::Say) it.
+    fn intent_of_line(&self, _line: &str) -> Option<Self::Intent> {
+        None
+    }
+
+    /// What the last tick wants said or heard.
+    fn effects(&self) -> Vec<Effect> {
+        Vec::new()
     }
 
     /// What a bot would do at the next tick.

@@ -20,6 +20,10 @@ const BUBBLE_TICKS: u32 = 7 * TICKS_PER_SECOND;
 const MAX_ANNOUNCED_PLAYERS: usize = 12;
 /// The kind of the messages that carry chat.
 const KIND: &str = "chat";
+/// Each player tells a newcomer its own latest lines, so that nobody can put words in another's mouth.
+const EARLIER: &str = "chat/earlier";
+const MAX_EARLIER_LINES: usize = 4;
+const MAX_EARLIER_TICKS: u32 = 15 * 60 * TICKS_PER_SECOND;
 
 /// One line of the log, free of control characters.
 #[derive(Debug, Clone)]
@@ -35,6 +39,8 @@ pub struct Line {
 pub(super) struct Chat {
     pub lines: VecDeque<Line>,
     pub muted: Vec<PlayerId>,
+    /// The names of those who left while muted. An earlier version comes back under a new key.
+    muted_names: Vec<(PlayerId, Arc<str>)>,
 }
 
 /// The line in a message, if it is chat.
@@ -42,7 +48,18 @@ pub fn said(message: &Message) -> Option<String> {
     message.read::<String>(KIND).map(|text| plain_text(&text, MAX_CHAT_CHARS))
 }
 
+/// Puts a line in one player's chat.
+pub(super) fn whisper<S>(room: &mut Room<S>, to: PlayerId, text: &str) {
+    if let Err(refused) = room.send(to, KIND, &text) {
+        tracing::debug!(%refused, "a line was not sent");
+    }
+}
+
 impl Line {
+    fn age(&self, now: Tick) -> u32 {
+        now.0.wrapping_sub(self.heard.0)
+    }
+
     fn is_by(&self, id: PlayerId) -> bool {
         self.speaker.as_ref().is_some_and(|speaker| speaker.id == id)
     }
@@ -57,20 +74,38 @@ impl Chat {
         }
     }
 
-    pub fn hear(&mut self, room: &Room<Avatar>, event: &Event, now: Tick) {
+    pub fn remark(&mut self, text: &str, now: Tick) {
+        self.add(None, &plain_text(text, 2 * MAX_CHAT_CHARS), now);
+    }
+
+    pub fn hear(&mut self, room: &mut Room<Avatar>, event: &Event, now: Tick) {
+        match event {
+            Event::Joined { id, name, .. } => self.welcome(room, *id, name, now),
+            Event::Left { id, name, .. } if self.muted.contains(id) => {
+                self.muted_names.retain(|(known, _)| known != id && self.muted.contains(known));
+                self.muted_names.push((*id, name.clone()));
+            }
+            _ => {}
+        }
         let is_small = || room.players().nth(MAX_ANNOUNCED_PLAYERS).is_none();
         match event {
             Event::Message(message) if !self.muted.contains(&message.from()) => {
                 if let Some(text) = said(message) {
                     let speaker = speaker(room, message.from());
-                    self.add(Some(speaker), &plain_text(&text, MAX_CHAT_CHARS), now);
+                    self.add(Some(speaker), &text, now);
+                } else if let Some(lines) = message.read(EARLIER) {
+                    self.catch_up(speaker(room, message.from()), lines, now);
                 }
             }
             Event::Joined { name, .. } if is_small() => {
                 self.add(None, &format!("{name} is here"), now);
             }
             Event::Left { name, reason, .. } if is_small() => {
-                let how = if *reason == Departure::Quit { "left" } else { "was disconnected" };
+                let how = match reason {
+                    Departure::Quit => "left",
+                    Departure::Misbehaved => "was shut out",
+                    _ => "was disconnected",
+                };
                 self.add(None, &format!("{name} {how}"), now);
             }
             Event::Rejoined => self.add(None, "You were cut off, and have joined again", now),
@@ -82,6 +117,18 @@ impl Chat {
     pub fn toggle_mute(&mut self, id: PlayerId) {
         if let Some(at) = self.muted.iter().position(|&muted| muted == id) {
             self.muted.remove(at);
+            let name = self
+                .muted_names
+                .iter()
+                .find(|(known, _)| *known == id)
+                .map(|(_, name)| name.clone());
+            return self.muted_names.retain(|(_, known)| Some(known) != name.as_ref());
+        }
+        self.mute(id);
+    }
+
+    pub fn mute(&mut self, id: PlayerId) {
+        if self.muted.contains(&id) {
             return;
         }
         if self.muted.len() == MAX_MUTED {
@@ -93,9 +140,47 @@ impl Chat {
 
     /// What hangs over this player's head.
     pub fn bubble(&self, id: PlayerId, now: Tick) -> Option<Arc<str>> {
-        let is_fresh = |line: &&Line| now.0.wrapping_sub(line.heard.0) < BUBBLE_TICKS;
+        let is_fresh = |line: &&Line| line.age(now) < BUBBLE_TICKS;
         let mut fresh = self.lines.iter().rev().take_while(is_fresh);
         fresh.find(|line| line.is_by(id)).map(|line| line.text.clone())
+    }
+
+    fn welcome(&mut self, room: &mut Room<Avatar>, id: PlayerId, name: &Arc<str>, now: Tick) {
+        if let Some((known, _)) = self.muted_names.iter_mut().find(|(_, known)| known == name) {
+            *known = id;
+            self.mute(id);
+        }
+        for line in self.lines.iter_mut().filter(|line| line.is_by(id)) {
+            line.speaker = Some(speaker(room, id));
+        }
+        let ours = self
+            .lines
+            .iter()
+            .rev()
+            .filter(|line| line.is_by(room.me()) && line.age(now) < MAX_EARLIER_TICKS);
+        let ours =
+            Vec::from_iter(ours.take(MAX_EARLIER_LINES).map(|line| (line.age(now), &*line.text)));
+        if !ours.is_empty() {
+            let _only_a_courtesy = room.send(id, EARLIER, &ours);
+        }
+    }
+
+    /// Puts lines of these ages in their places, unless we have heard them.
+    fn catch_up(&mut self, speaker: Person, lines: Vec<(u32, String)>, now: Tick) {
+        for (age, text) in lines.into_iter().take(MAX_EARLIER_LINES) {
+            let (age, text) = (age.min(MAX_EARLIER_TICKS), plain_text(&text, MAX_CHAT_CHARS));
+            let is_known =
+                self.lines.iter().any(|line| line.is_by(speaker.id) && *line.text == text);
+            if !is_known && !text.is_empty() {
+                let line = Line {
+                    speaker: Some(speaker.clone()),
+                    text: text.into(),
+                    heard: Tick(now.0.wrapping_sub(age)),
+                };
+                self.lines.insert(self.lines.partition_point(|line| line.age(now) > age), line);
+            }
+        }
+        self.lines.drain(..self.lines.len().saturating_sub(MAX_LINES));
     }
 
     fn add(&mut self, speaker: Option<Person>, text: &str, heard: Tick) {

@@ -1,25 +1,51 @@
 //! One player in a room, a tick at a time: intents go in, and a snapshot comes out.
 //! The window and the bots both play through it, and it never draws.
 
+mod act;
 mod body;
+mod calls;
 mod chat;
+#[cfg(feature = "gui")]
+mod companion;
 mod credit;
+#[cfg(feature = "gui")]
+mod earshot;
+mod errands;
+mod guise;
+mod navigator;
+#[cfg(feature = "gui")]
+mod party;
 mod runner;
 mod snapshot;
 #[cfg(feature = "gui")]
 mod stride;
+#[cfg(all(test, feature = "gui"))]
+mod tests;
+mod votes;
 mod watch;
 
 use std::any::Any;
 use std::sync::Arc;
 
 use hobnob_net::{Config, Event, PlayerId, Pose, Room, TICKS_PER_SECOND, Tick};
+use rand::rngs::StdRng;
 
+pub(crate) use self::act::Act;
 use self::body::Body;
 pub use self::body::{Steer, facing_of, place_of};
+#[cfg(feature = "gui")]
+pub(crate) use self::calls::Call;
+use self::calls::Calls;
 use self::chat::Chat;
 pub(crate) use self::chat::said;
 pub use self::chat::{Line, MAX_CHAT_CHARS};
+#[cfg(feature = "gui")]
+pub(crate) use self::guise::Emote;
+use self::guise::Guise;
+pub(crate) use self::navigator::Goal;
+use self::navigator::Navigator;
+#[cfg(feature = "gui")]
+pub(crate) use self::party::{Honours, Party};
 #[cfg(feature = "gui")]
 pub(crate) use self::runner::Picture;
 #[cfg(all(test, feature = "gui"))]
@@ -28,15 +54,23 @@ pub use self::runner::{Handle, Runner};
 pub use self::snapshot::{Figure, Snapshot};
 #[cfg(feature = "gui")]
 pub(crate) use self::stride::Strides;
+use self::votes::Votes;
 #[doc(hidden)]
 pub use self::watch::Watch;
 pub use crate::avatar::{Avatar, Gait};
-use crate::games::{self, AnyGame, AnyIntent, Game, Games};
+use crate::games::{self, AnyGame, AnyIntent, Effect, Game, Games, People, Sound};
 use crate::palette::{ColorClaim, Palette};
 use crate::world::{Activity, Annex, Door, Facing, Foul, Place, World};
 
 /// The most of a map that a player sees, in pixels. Players beyond it may arrive at a lower rate.
 pub const VIEW: [u32; 2] = [560, 350];
+
+/// A seat's claim is this and its number.
+const SEAT: &str = "seat/";
+
+fn seat_key(seat: usize) -> String {
+    format!("{SEAT}{seat}")
+}
 
 /// Something that a player does once.
 #[derive(Debug, Clone)]
@@ -65,13 +99,23 @@ pub struct Session {
     arrived: Tick,
     games: Games,
     game: Option<Box<dyn AnyGame>>,
-    /// Our feet then stay at its door, whatever the game does.
-    is_in_annex: bool,
-    /// For the game, at the next tick.
+    /// In an annex, our feet stay at its door whatever the game does.
+    guise: Guise,
+    seat: Option<usize>,
+    /// Where we are walking by ourselves.
+    errand: Option<(Goal, Navigator)>,
+    /// For the game or for us, at the next tick.
     intents: Vec<AnyIntent>,
     watch: Watch,
     chat: Chat,
+    calls: Calls,
+    votes: Votes,
+    is_voted_out: bool,
+    #[cfg(feature = "gui")]
+    reaps: games::columns::Reaps,
     events: Vec<Event>,
+    /// The game's, at the last tick.
+    sounds: Vec<(Sound, f32)>,
 }
 
 impl Session {
@@ -107,12 +151,21 @@ impl Session {
             arrived: Tick(0),
             games,
             game: None,
-            is_in_annex: false,
+            guise: Guise::default(),
+            seat: None,
+            errand: None,
             intents: Vec::new(),
             watch: Watch::default(),
             chat: Chat::default(),
+            calls: Calls::default(),
+            votes: Votes::default(),
+            is_voted_out: false,
+            #[cfg(feature = "gui")]
+            reaps: games::columns::Reaps::default(),
             events: Vec::new(),
+            sounds: Vec::new(),
         };
+        session.guise.publish(&mut session.room);
         session.enter_game();
         annex.into_iter().for_each(|annex| session.enter_annex(annex));
         session
@@ -143,28 +196,60 @@ impl Session {
         self.intents.extend(intents);
     }
 
+    /// Has the next tick do in the game what a bot would.
+    pub(crate) fn play_as_bot(&mut self, rng: &mut StdRng) {
+        self.intents.extend(self.game.iter().flat_map(|game| game.bot_intents(rng)));
+    }
+
+    /// Tells the others that no person plays this, so that it has no say in a vote.
+    pub(crate) fn mark_as_bot_of(&mut self, owner: PlayerId) {
+        self.guise.bot_of = Some(owner);
+        self.guise.publish(&mut self.room);
+    }
+
     /// Plays one tick, and returns its number.
     pub fn tick(&mut self, steer: Steer, commands: impl IntoIterator<Item = Command>) -> Tick {
         self.previous = self.body.pose();
         for command in commands {
             match command {
                 Command::ToggleDance => self.body.toggle_dance(),
-                Command::Say(text) => self.chat.say(&mut self.room, &text, self.tick),
+                Command::Say(text) => {
+                    match self.game.as_ref().and_then(|game| game.intent_of_line(&text)) {
+                        Some(intent) => self.intents.push(intent),
+                        None => self.say_aloud(&text),
+                    }
+                }
                 Command::ToggleMute(id) => self.chat.toggle_mute(id),
                 Command::Game(intent) => self.intend(intent),
             }
         }
-        let intents = std::mem::take(&mut self.intents);
-        let leaves = intents.iter().any(|any| any.downcast_ref() == Some(&games::Intent::Leave));
+        let mut intents = Vec::new();
+        for intent in std::mem::take(&mut self.intents) {
+            match intent.downcast() {
+                Ok(act) => self.act(*act),
+                Err(intent) => intents.push(intent),
+            }
+        }
+        let asks_to_leave =
+            intents.iter().any(|any| any.downcast_ref() == Some(&games::Intent::Leave));
+        if asks_to_leave {
+            self.errand = None;
+            self.calls.forget_rival();
+        }
+        let (steer, must_leave) = self.navigate(steer);
+        let leaves = asks_to_leave || must_leave;
+        let has_lost_seat =
+            self.seat.is_some_and(|seat| self.room.holder(&seat_key(seat)) != Some(self.room.me()));
+        if has_lost_seat || steer != Steer::Rest || self.body.gait() == Gait::Dancing {
+            self.stand_up();
+        }
         let exit = self.way_out().filter(|_| leaves);
         self.color.tick(&mut self.room);
-        if let Some(game) = &mut self.game {
-            game.tick(&mut self.room, &self.events, intents);
-        }
+        self.play_game(intents);
         if let Some(door) = exit {
             self.body = Body::new(door.arrival);
         }
-        if self.is_in_annex {
+        if self.is_in_annex() {
             self.wait_at_annex(leaves);
         } else if exit.is_some() || self.body.step(&self.world, steer) {
             self.come_out_of_door();
@@ -178,8 +263,11 @@ impl Session {
         self.events = self.room.events();
         for event in &self.events {
             self.watch.hear(event);
-            self.chat.hear(&self.room, event, self.tick);
+            self.chat.hear(&mut self.room, event, self.tick);
+            #[cfg(feature = "gui")]
+            self.reaps.hear(&self.room, event);
         }
+        self.keep_company();
         self.watch.follow(&self.world, &self.room);
         self.tick
     }
@@ -187,14 +275,14 @@ impl Session {
     /// How things stand after the last tick.
     pub fn snapshot(&self) -> Snapshot {
         let room = &self.room;
-        let palette = Palette::read(room);
+        let (palette, people) = (Palette::read(room), People::of(room));
         let tracked =
             || room.players().filter_map(|player| Some((player, self.watch.track(player)?)));
         let others = tracked().filter_map(|(player, track)| {
             let [previous, pose] = track.path?;
             Some(Figure {
                 id: player.id(),
-                name: player.name().into(),
+                name: people.get_or(player.id(), player.name()).name,
                 color: palette.of(player.id()),
                 previous,
                 pose,
@@ -210,7 +298,7 @@ impl Session {
         Snapshot {
             me: Figure {
                 id: room.me(),
-                name: room.name(),
+                name: people.get(room.me()).name,
                 color: palette.of(room.me()),
                 previous: self.previous,
                 pose: self.body.pose(),
@@ -219,7 +307,7 @@ impl Session {
                 bubble: self.chat.bubble(room.me(), self.tick),
             },
             others: others.collect(),
-            roster: room.roster(),
+            roster: people.into_roster(),
             palette,
             vip: room.vip(),
             flagged: tracked()
@@ -233,7 +321,7 @@ impl Session {
             now: room.now(),
             ticks_since_door: self.tick.0.wrapping_sub(self.arrived.0),
             game: self.game().map(|game| game.snapshot(room)),
-            can_leave_game: self.is_in_annex || self.way_out().is_some(),
+            can_leave_game: self.is_in_annex() || self.way_out().is_some(),
         }
     }
 
@@ -260,7 +348,7 @@ impl Session {
 
     /// Takes a step that nobody sees. After the first tick the others would call that a foul.
     pub(crate) fn step_unseen(&mut self, steer: Steer) {
-        if !self.is_in_annex {
+        if !self.is_in_annex() {
             self.body.step(&self.world, steer);
         }
     }
@@ -298,6 +386,27 @@ impl Session {
         self.game.as_deref_mut()
     }
 
+    fn is_in_annex(&self) -> bool {
+        self.guise.annex.is_some()
+    }
+
+    fn say_aloud(&mut self, text: &str) {
+        self.chat.say(&mut self.room, text, self.tick);
+    }
+
+    fn play_game(&mut self, intents: Vec<AnyIntent>) {
+        self.sounds.clear();
+        let Some(game) = &mut self.game else { return };
+        game.tick(&mut self.room, &self.events, intents);
+        for effect in game.effects() {
+            match effect {
+                Effect::Say(text) => self.say_aloud(&text),
+                Effect::Remark(text) => self.chat.remark(&text, self.tick),
+                Effect::Sound(sound, gain) => self.sounds.push((sound, gain)),
+            }
+        }
+    }
+
     fn way_out(&self) -> Option<Door> {
         self.game.as_ref().and_then(|_| self.world.way_out(self.place()))
     }
@@ -324,14 +433,19 @@ impl Session {
 
     fn enter_annex(&mut self, annex: Annex) {
         self.game = self.games.enter(annex.game, &mut self.room);
-        (self.is_in_annex, self.arrived) = (self.game.is_some(), self.tick);
+        self.set_annex(self.game.is_some().then(|| annex.game.to_owned()));
+    }
+
+    fn set_annex(&mut self, game: Option<String>) {
+        (self.guise.annex, self.arrived) = (game, self.tick);
+        self.guise.publish(&mut self.room);
     }
 
     fn wait_at_annex(&mut self, leaves: bool) {
         self.body = Body::new(self.place());
         if let Some(game) = self.game.take_if(|_| leaves) {
             game.leave(&mut self.room);
-            (self.is_in_annex, self.arrived) = (false, self.tick);
+            self.set_annex(None);
         }
     }
 

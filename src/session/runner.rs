@@ -8,7 +8,11 @@ use hobnob_net::{Event, Invite, Notice, Reach, TICK, TICKS_PER_SECOND};
 use web_time::Instant;
 
 use super::{Command, Session, Snapshot, Steer};
+#[cfg(feature = "gui")]
+use super::{companion::Companion, earshot, party::Party};
 use crate::games::AnyIntent;
+#[cfg(feature = "gui")]
+use crate::games::Sound;
 
 /// Steering lapses when the window has not repeated it for this long, or a player whose window
 /// was minimised in mid-stride would walk on for ever.
@@ -17,6 +21,9 @@ const STEER_TICKS: u32 = TICKS_PER_SECOND / 2;
 const MAX_COMMANDS: usize = 256;
 /// Notices that may wait for the window. There are only a few kinds, and repeats are merged.
 const MAX_NOTICES: usize = 8;
+/// Sounds that may wait for the window: more than anyone can tell apart at once.
+#[cfg(feature = "gui")]
+const MAX_SOUNDS: usize = 12;
 /// The ways in change seldom, and are dearer to fetch than a snapshot.
 const REACH_TICKS: u32 = TICKS_PER_SECOND / 2;
 
@@ -28,12 +35,17 @@ pub(crate) struct Picture {
     pub strides: Arc<super::Strides>,
     #[cfg(feature = "gui")]
     pub game: Option<Arc<crate::games::View>>,
+    #[cfg(feature = "gui")]
+    pub party: Arc<Party>,
 }
 
 impl Picture {
+    /// Its party is empty until a tick is played.
     pub fn of(session: &Session) -> Self {
         Self {
             snapshot: Arc::new(session.snapshot()),
+            #[cfg(feature = "gui")]
+            party: Arc::default(),
             #[cfg(feature = "gui")]
             strides: Arc::new(super::Strides::of(&session.room, &session.watch)),
             #[cfg(feature = "gui")]
@@ -70,6 +82,11 @@ struct Shared {
     notices: Vec<Notice>,
     ways_in: WaysIn,
     is_closed: bool,
+    #[cfg(feature = "gui")]
+    sounds: Vec<(Sound, f32)>,
+    /// Bots that have been called since the last tick, and whether those before them are to go.
+    #[cfg(feature = "gui")]
+    called: (Vec<Session>, bool),
 }
 
 fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
@@ -80,6 +97,8 @@ fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
 pub struct Runner {
     session: Session,
     shared: Arc<Mutex<Shared>>,
+    #[cfg(feature = "gui")]
+    companions: Vec<Companion>,
 }
 
 /// The window's side. Dropping it leaves the room.
@@ -108,7 +127,13 @@ impl Runner {
     pub fn by_hand(session: Session) -> (Self, Handle) {
         let handle = Handle::showing(Picture::of(&session));
         handle.set_ways_in(WaysIn::of(&session));
-        (Self { session, shared: handle.shared.clone() }, handle)
+        let runner = Self {
+            session,
+            shared: handle.shared.clone(),
+            #[cfg(feature = "gui")]
+            companions: Vec::new(),
+        };
+        (runner, handle)
     }
 
     /// The session that it runs.
@@ -116,7 +141,7 @@ impl Runner {
         &self.session
     }
 
-    #[cfg(target_family = "wasm")]
+    #[cfg(any(target_family = "wasm", all(test, feature = "gui")))]
     pub(crate) fn session_mut(&mut self) -> &mut Session {
         &mut self.session
     }
@@ -137,6 +162,8 @@ impl Runner {
 
         let tick = self.session.tick(steer, commands);
         let picture = Picture::of(&self.session);
+        #[cfg(feature = "gui")]
+        let picture = self.with_party(picture);
         let ways_in = tick.0.is_multiple_of(REACH_TICKS).then(|| WaysIn::of(&self.session));
 
         let mut shared = lock(&self.shared);
@@ -154,6 +181,24 @@ impl Runner {
         }
         true
     }
+
+    /// Plays the bots' tick, and adds what only a window needs.
+    #[cfg(feature = "gui")]
+    fn with_party(&mut self, picture: Picture) -> Picture {
+        let (before, (called, go_home)) = {
+            let mut shared = lock(&self.shared);
+            (shared.picture.party.clone(), std::mem::take(&mut shared.called))
+        };
+        self.companions.extract_if(.., |bot| go_home || !bot.tick()).for_each(Companion::go_home);
+        self.companions
+            .extend(called.into_iter().map(|bot| Companion::new(bot, self.session.room.me())));
+        let party = Party::of(&self.session, &picture.snapshot, &before, self.companions.len());
+        let heard = earshot::hear(&self.session, &picture.snapshot, [&before, &party]);
+        let sounds = &mut lock(&self.shared).sounds;
+        sounds.extend(heard);
+        sounds.drain(..sounds.len().saturating_sub(MAX_SOUNDS));
+        Picture { party: Arc::new(party), ..picture }
+    }
 }
 
 impl Handle {
@@ -170,6 +215,10 @@ impl Handle {
             notices: Vec::new(),
             ways_in: WaysIn::default(),
             is_closed: false,
+            #[cfg(feature = "gui")]
+            sounds: Vec::new(),
+            #[cfg(feature = "gui")]
+            called: Default::default(),
         }));
         Self { shared, thread: None }
     }
@@ -235,6 +284,23 @@ impl Handle {
         let waiting = &mut lock(&self.shared).intents;
         waiting.extend(intents);
         waiting.truncate(MAX_COMMANDS);
+    }
+
+    pub(crate) fn act(&self, act: super::Act) {
+        self.intend(vec![Box::new(act)]);
+    }
+
+    pub(crate) fn take_sounds(&self) -> Vec<(Sound, f32)> {
+        std::mem::take(&mut lock(&self.shared).sounds)
+    }
+
+    /// Has the runner play this session as a bot that follows us.
+    pub(crate) fn add_companion(&self, bot: Session) {
+        lock(&self.shared).called.0.push(bot);
+    }
+
+    pub(crate) fn send_companions_home(&self) {
+        lock(&self.shared).called.1 = true;
     }
 
     /// Has the runner leave the room, and returns at once.

@@ -25,6 +25,7 @@ struct Stage {
     ctx: Context,
     screen: RoomScreen,
     art: Art,
+    shell: Shell,
     times: Vec<Duration>,
     /// How many of the crowd's name tags the last frame held.
     tags: usize,
@@ -34,21 +35,33 @@ impl Stage {
     fn new(snapshot: Snapshot, world: Arc<World>) -> Self {
         let ctx = Context::default();
         theme::install(&ctx);
-        let picture = Picture { snapshot: Arc::new(snapshot), strides: Arc::default(), game: None };
+        let picture = Picture {
+            snapshot: Arc::new(snapshot),
+            strides: Arc::default(),
+            game: None,
+            party: Arc::default(),
+        };
         let screen = RoomScreen::new(
             Handle::showing(picture),
             "lobby".into(),
             NetworkPanel::default(),
             InvitePanel::new(&Lobby::default()),
         );
-        Self { ctx, screen, art: Art::new(world), times: Vec::new(), tags: 0 }
+        Self {
+            ctx,
+            screen,
+            art: Art::new(world),
+            shell: Shell::default(),
+            times: Vec::new(),
+            tags: 0,
+        }
     }
 
     fn frame(&mut self, world: &World) {
         let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, SIZE));
         let began = Instant::now();
         let mut output = self.ctx.run_ui(RawInput { screen_rect, ..RawInput::default() }, |ui| {
-            self.screen.show(ui, world, &mut self.art);
+            self.screen.show(ui, world, &mut self.art, &mut self.shell);
         });
         let built = began.elapsed();
         let is_tag = |shape: &Shape| matches!(shape, Shape::Text(text) if text.galley.text().starts_with("Visitor"));

@@ -5,7 +5,8 @@ mod tests;
 
 use std::time::Duration;
 
-use egui::{Frame, RichText, Sides, Ui};
+use egui::style::ScrollStyle;
+use egui::{Align2, Area, Frame, Id, Rect, RichText, ScrollArea, Sides, Ui, vec2};
 use hobnob_net::{Audience, Invite, Reach, Verdict};
 use hobnob_ui::{Lobby, theme};
 
@@ -13,6 +14,8 @@ use super::checks::{self, sentence};
 use super::phones::{Linker, Phones};
 use crate::session::Handle;
 
+const WIDTH: f32 = 330.0;
+const MARGIN: f32 = 10.0;
 /// How long the panel says that it has copied something: time to read the sentence.
 const COPIED: Duration = Duration::from_secs(5);
 /// Three of the longest words fit on a line.
@@ -82,7 +85,26 @@ impl InvitePanel {
         self.showing = if self.is_open() { Showing::Never } else { Showing::Always };
     }
 
-    pub fn show(&mut self, ui: &mut Ui, handle: &Handle, room: &str) {
+    /// Shows it, if it is open, in the corner of `over`. It scrolls if that is too small for it.
+    pub fn show_card(&mut self, ui: &Ui, over: Rect, handle: &Handle, room: &str) {
+        if !self.is_open() {
+            return;
+        }
+        let area = Area::new(Id::unique("invite")).pivot(Align2::LEFT_BOTTOM);
+        area.fixed_pos(over.left_bottom() + vec2(MARGIN, -MARGIN)).show(ui.ctx(), |ui| {
+            ui.set_width(WIDTH.min(ui.content_rect().width() - 2.0 * MARGIN));
+            ui.spacing_mut().scroll = ScrollStyle::solid();
+            let height = over.height() - 2.0 * MARGIN;
+            ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
+                theme::card().show(ui, |ui| {
+                    ui.set_width(ui.available_width());
+                    self.show(ui, handle, room);
+                });
+            });
+        });
+    }
+
+    fn show(&mut self, ui: &mut Ui, handle: &Handle, room: &str) {
         let is_seeking = self.is_alone && !self.is_host;
         let title = match (self.shows_phones, is_seeking) {
             (true, _) => "Invite phones",

@@ -2,17 +2,25 @@
 //! tests can run it on the simulator.
 
 mod art;
-mod cards;
 mod checks;
+mod dialog;
+mod dresser;
+mod emotes;
 #[cfg(test)]
 mod frame_cost;
 mod invite;
+mod keys;
 mod leave_prompt;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod options;
 mod phones;
+mod props;
 mod room;
+mod saved_rooms;
 mod scene;
+mod shell;
+mod strip;
 #[cfg(test)]
 mod tests;
 mod touch;
@@ -21,7 +29,7 @@ use std::sync::Arc;
 
 use egui::style::ScrollStyle;
 use egui::{Align2, Area, Id, RichText, ScrollArea, Ui, Vec2, pos2};
-use hobnob_net::{Conditioner, LanRoom, LinkConditions};
+use hobnob_net::{Conditioner, Invite, LanRoom, LinkConditions, friendly_name};
 use hobnob_ui::{Canvas, Lobby, NetworkPanel, theme};
 
 use self::art::Art;
@@ -32,13 +40,16 @@ pub use self::native::{NoWindow, SIZE, run};
 use self::phones::Linker;
 use self::room::RoomScreen;
 use self::scene::Scene;
+use self::shell::Shell;
+use crate::preferences::{Keeper, Store};
 use crate::screen;
-use crate::session::Handle;
+use crate::session::{Act, Handle, Session};
+use crate::sound::Speaker;
 use crate::world::World;
 
 const LOBBY_WIDTH: f32 = 400.0;
 /// In a lower window the title would push Play out of sight.
-const TITLE_NEEDS_HEIGHT: f32 = 580.0;
+const TITLE_NEEDS_HEIGHT: f32 = 660.0;
 /// The backdrop is centred this many pixels above the spawn, where the house fronts are.
 const LOBBY_LOOKS_UP: f32 = 70.0;
 
@@ -70,6 +81,17 @@ pub trait Host {
     fn conditioner(&self) -> Option<Conditioner> {
         None
     }
+
+    /// Joins the player's room once more, under this name, for a bot to play. The simulator gives no `invite`.
+    ///
+    /// # Errors
+    /// Why it can't, worded for the player.
+    fn join_bot(&mut self, _name: &str, _invite: Option<&Invite>) -> Result<Session, String> {
+        Err("bots can't be called here".into())
+    }
+
+    /// The room has changed its secret, and the lobby's invite is the new one.
+    fn moved(&mut self, _lobby: &mut Lobby) {}
 }
 
 /// All that is in the window.
@@ -78,6 +100,7 @@ pub struct App<H> {
     host: H,
     art: Art,
     lobby: Lobby,
+    shell: Shell,
     room: Option<RoomScreen>,
     /// The last room, until its goodbye is out. Till then it holds our ID, and perhaps our port.
     leaving: Option<Handle>,
@@ -96,11 +119,23 @@ impl<H: Host> App<H> {
             world,
             host,
             lobby,
+            shell: Shell::default(),
             room: None,
             leaving: None,
             wants_to_play: false,
             page: None,
         }
+    }
+
+    /// Has the player's preferences last.
+    pub(crate) fn with_store(mut self, store: impl Store + 'static) -> Self {
+        self.shell.keeper = Keeper::new(Box::new(store));
+        self
+    }
+
+    pub(crate) fn with_sound(mut self) -> Self {
+        self.shell.speaker = Some(Speaker::open());
+        self
     }
 
     /// Adds Invite phones.
@@ -120,6 +155,7 @@ impl<H: Host> App<H> {
             invite.offer_phones(linker.clone(), *shows_link);
         }
         let Joined { handle, room_name, notice } = self.host.join(&mut self.lobby)?;
+        handle.act(Act::Mute(self.shell.keeper.current.muted.clone()));
         let network = self.host.conditioner().map(NetworkPanel::with_conditioner);
         self.room = Some(RoomScreen::new(handle, room_name, network.unwrap_or_default(), invite));
         self.lobby.error = None;
@@ -130,27 +166,68 @@ impl<H: Host> App<H> {
     /// Tells the player of something that went wrong, on whichever screen shows.
     pub fn notify(&mut self, message: &str) {
         match &mut self.room {
-            Some(room) => room.cards.notify(message.to_owned()),
+            Some(room) => room.strip.notify(message.to_owned()),
             None => self.lobby.error = Some(sentence(message)),
         }
     }
 
     /// Builds one frame.
     pub fn show(&mut self, ui: &mut Ui) {
-        match &mut self.room {
-            Some(room) => {
-                if !room.show(ui, &self.world, &mut self.art) {
-                    self.leave();
-                }
+        self.shell.show(ui, &mut self.art);
+        match self
+            .room
+            .as_mut()
+            .map(|room| room.show(ui, &self.world, &mut self.art, &mut self.shell))
+        {
+            Some(true) => {
+                self.call_bot();
+                self.follow_room();
             }
+            Some(false) => self.leave(),
             None => self.show_lobby(ui),
         }
+        self.listen();
         ui.request_repaint();
+    }
+
+    fn listen(&mut self) {
+        self.shell.listen(self.room.as_ref().map(|room| &room.handle));
+    }
+
+    fn call_bot(&mut self) {
+        let Some(room) = self.room.as_mut().filter(|room| room.wants_bot) else { return };
+        room.wants_bot = false;
+        let name = format!("Bot {}", friendly_name().rsplit(' ').next().unwrap_or_default());
+        match self.host.join_bot(&name, room.handle.invite().as_ref()) {
+            Ok(bot) => room.handle.add_companion(bot),
+            Err(why) => room.strip.notify(why),
+        }
+    }
+
+    /// When the room changes its secret, so do all our ways back to it.
+    fn follow_room(&mut self) {
+        let Some((room, new)) = self
+            .room
+            .as_mut()
+            .and_then(|room| saved_rooms::way_back(&room.handle).map(|new| (room, new)))
+        else {
+            return;
+        };
+        if let Some(old) =
+            room.way_back.replace(new.clone()).filter(|old| old.secret() != new.secret())
+        {
+            saved_rooms::follow(&mut self.shell.keeper, &old, &new);
+            self.lobby.invite = new.to_string();
+            self.host.moved(&mut self.lobby);
+        }
     }
 
     /// Goes back to the lobby at once, while the session's thread says goodbye.
     fn leave(&mut self) {
         if let Some(room) = self.room.take() {
+            if room.is_voted_out() {
+                self.lobby.error = Some("The others have voted you out of the room.".into());
+            }
             // Or the goodbye might be lost, and the next room would begin on a poor line.
             self.host.conditioner().inspect(|line| line.set(LinkConditions::default()));
             self.leaving = Some(room.leave());
@@ -162,24 +239,42 @@ impl<H: Host> App<H> {
         let canvas = Canvas::new(ui, "Backdrop");
         let spawn = self.world.spawn(0);
         let (map, millis) = (&self.world.maps()[0], (ui.time() * 1000.0) as u64);
-        let scene = Scene { map, millis, players: None, is_beside_game: false };
+        let scene = Scene {
+            world: &self.world,
+            map,
+            millis,
+            players: None,
+            is_beside_game: false,
+            zoom: 1.0,
+        };
         let target = pos2(spawn.x as f32, spawn.y as f32 - LOBBY_LOOKS_UP);
         scene.paint(canvas.painter(), &mut self.art, canvas.rect(), target);
         canvas.painter().rect_filled(canvas.rect(), 0, theme::INK.gamma_multiply(0.35));
 
         self.leaving.take_if(|handle| handle.is_finished());
         let lan = self.host.lan_rooms();
+        let is_tall = canvas.rect().height() >= TITLE_NEEDS_HEIGHT;
         let form = |ui: &mut Ui| {
-            if canvas.rect().height() >= TITLE_NEEDS_HEIGHT {
+            if is_tall {
                 ui.vertical_centered(|ui| {
                     ui.label(RichText::new("hobnob").size(46.0).color(theme::GOLD));
                     ui.weak("A small town to walk with friends");
                 });
                 ui.add_space(10.0);
             }
+            if is_tall {
+                self.shell.show_buttons(ui, &mut self.art);
+            }
+            if let Some(invite) = saved_rooms::list(ui, &mut self.shell.keeper) {
+                (self.lobby.invite, self.lobby.is_hosting, self.wants_to_play) =
+                    (invite, false, true);
+            }
             self.wants_to_play |= self.lobby.show(ui, &lan);
             if self.wants_to_play && self.leaving.is_some() {
                 ui.vertical_centered(|ui| ui.weak("Saying goodbye to the last room…"));
+            }
+            if !is_tall {
+                self.shell.show_buttons(ui, &mut self.art);
             }
         };
         let margin = if screen::is_small(ui) { 12.0 } else { 22.0 };

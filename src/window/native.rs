@@ -10,6 +10,8 @@ use crate::world::{Facing, Look};
 
 /// The window's size at first: the map then shows at twice its size, and it fits a small laptop.
 pub const SIZE: Vec2 = vec2(1180.0, 720.0);
+/// A larger one that was remembered is taken for a mistake.
+const LARGEST: Vec2 = vec2(5120.0, 2880.0);
 
 struct Native<H: Host, F> {
     app: App<H>,
@@ -19,6 +21,7 @@ struct Native<H: Host, F> {
 impl<H: Host, F: Fn() -> bool> eframe::App for Native<H, F> {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.app.show(ui);
+        self.app.shell.note_window_size(ui);
     }
 
     /// Unlike `ui`, this runs while the window is minimised.
@@ -28,6 +31,7 @@ impl<H: Host, F: Fn() -> bool> eframe::App for Native<H, F> {
             self.app.leave();
             ctx.send_viewport_cmd(ViewportCommand::Close);
         }
+        self.app.listen();
         ctx.request_repaint_after(TICK);
     }
 }
@@ -73,7 +77,13 @@ pub fn run<H: Host, E: From<NoWindow>>(
         Box::new(|creation| {
             theme::install(&creation.egui_ctx);
             match start() {
-                Ok(app) => Ok(Box::new(Native { app, should_close })),
+                Ok(app) => {
+                    if let Some(size) = app.shell.keeper.current.window {
+                        let size = Vec2::from(size.map(f32::from)).clamp(FULL_LAYOUT, LARGEST);
+                        creation.egui_ctx.send_viewport_cmd(ViewportCommand::InnerSize(size));
+                    }
+                    Ok(Box::new(Native { app: app.with_sound(), should_close }))
+                }
                 Err(error) => {
                     failure = Some(error);
                     Err("the game did not start".into())

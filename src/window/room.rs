@@ -2,24 +2,29 @@
 //! It draws the latest snapshot and sends intents, and decides nothing.
 
 mod compact;
+mod people;
+mod walking;
 
 use egui::{CentralPanel, Frame, Id, Key, Label, LayerId, Order, Panel, Rect, RichText};
-use egui::{Ui, Vec2, Window, vec2};
-use hobnob_net::TICK;
-use hobnob_ui::{Canvas, ChatBox, ChatLine, NetworkPanel, Roster};
+use egui::{Pos2, Sides, Ui, Vec2, Window, vec2};
+use hobnob_net::{Invite, TICK};
+use hobnob_ui::{Canvas, ChatBox, ChatLine, NetworkPanel};
 use hobnob_ui::{is_struck, key_help, key_name, steering, theme};
 
 use super::art::{Art, area};
-use super::cards::Cards;
-use super::checks;
+use super::emotes::{self, Choice};
 use super::invite::InvitePanel;
+use super::keys::Action;
 use super::leave_prompt::LeavePrompt;
 use super::scene::{Players, Scene};
-use super::touch::{self, Destination};
+use super::shell::Shell;
+use super::strip::Strip;
+use super::{checks, props, saved_rooms};
 use crate::games::Intent;
+use crate::preferences::Preferences;
 use crate::screen;
-use crate::session::{Command, Handle, MAX_CHAT_CHARS, Picture, Snapshot, Steer};
-use crate::world::World;
+use crate::session::{Act, Command, Handle, MAX_CHAT_CHARS, Picture, Snapshot, Steer};
+use crate::world::{Outfit, World};
 
 /// Ticks for which the old map darkens after a door, and then for which the new one lightens.
 const FADE_OUT_TICKS: u32 = 4;
@@ -27,27 +32,34 @@ const FADE_IN_TICKS: u32 = 7;
 
 const SIDEBAR_WIDTH: f32 = 290.0;
 /// Beside a game the sidebar also holds the map that hosts it, and takes this much of the window.
-const GAME_SIDEBAR_SHARE: f32 = 0.4;
+const GAME_SIDEBAR_SHARE: f32 = 0.33;
 /// The most of the sidebar's height that the map above the roster takes.
-const MINIMAP_SHARE: f32 = 0.3;
-const INTERIOR_SHARE: f32 = 0.52;
+const MINIMAP_SHARE: f32 = 0.25;
+const INTERIOR_SHARE: f32 = 0.4;
 /// Of the height below that, the roster takes at most this, and chat the rest.
 const ROSTER_SHARE: f32 = 0.45;
 
 pub struct RoomScreen {
-    handle: Handle,
+    pub handle: Handle,
     room_name: String,
+    /// What leads back here, if the room is private.
+    pub way_back: Option<Invite>,
+    /// The outfit that the session was last given.
+    worn: Option<Outfit>,
+    pub wants_bot: bool,
     /// What was drawn last. It stays on screen while a door fades it out.
     shown: Picture,
     chat: ChatBox,
     network: NetworkPanel,
     is_network_open: bool,
-    pub cards: Cards,
-    /// Where on the map the pointer is held, at this frame.
-    held: Option<egui::Pos2>,
-    /// Which way the thumb stick is pushed, at this frame.
-    pushed: Vec2,
-    destination: Destination,
+    invite: InvitePanel,
+    pub strip: Strip,
+    /// How the pointer or the thumb stick steers, at this frame.
+    pointed: Steer,
+    /// When the pointer went down on the map, and where on it.
+    press: Option<(f64, Pos2)>,
+    is_wheel_open: bool,
+    is_board_open: bool,
     is_menu_open: bool,
     leave_prompt: LeavePrompt,
 }
@@ -61,15 +73,20 @@ impl RoomScreen {
     ) -> Self {
         Self {
             shown: handle.picture().0,
+            way_back: saved_rooms::way_back(&handle),
+            worn: None,
+            wants_bot: false,
             handle,
             room_name,
             chat: ChatBox::new(MAX_CHAT_CHARS),
             network,
             is_network_open: false,
-            cards: Cards::new(invite),
-            held: None,
-            pushed: Vec2::ZERO,
-            destination: Destination::default(),
+            invite,
+            strip: Strip::default(),
+            pointed: Steer::Rest,
+            press: None,
+            is_wheel_open: false,
+            is_board_open: false,
             is_menu_open: false,
             leave_prompt: LeavePrompt::default(),
         }
@@ -81,70 +98,104 @@ impl RoomScreen {
         self.handle
     }
 
+    pub fn is_voted_out(&self) -> bool {
+        self.shown.party.is_voted_out
+    }
+
     /// Shows one frame, and returns whether the player stays in the room.
-    pub fn show(&mut self, ui: &mut Ui, world: &World, art: &mut Art) -> bool {
-        let (fraction, darkness) = self.catch_up();
-        let Picture { snapshot, strides, game } = self.shown.clone();
+    pub fn show(&mut self, ui: &mut Ui, world: &World, art: &mut Art, shell: &mut Shell) -> bool {
+        let outfit = shell.keeper.current.outfit;
+        if std::mem::replace(&mut self.worn, outfit) != outfit {
+            outfit.into_iter().for_each(|outfit| self.handle.act(Act::Dress(outfit)));
+        }
+        let (fraction, darkness) = self.catch_up(screen::is_calm(ui));
+        let Picture { snapshot, strides, game, party } = self.shown.clone();
         let Some(map) = world.map(snapshot.me.pose.zone) else {
             return false;
         };
-        if self.leave_prompt.is_confirmed(ui, &self.room_name) {
+        if party.is_voted_out || self.leave_prompt.is_confirmed(ui, &self.room_name) {
             return false;
         }
         let millis = (snapshot.now + TICK.mul_f32(fraction)).as_millis();
-        let players = Some(Players { snapshot: &snapshot, strides: &strides, fraction });
-        let scene = Scene { map, millis, players, is_beside_game: game.is_some() };
+        let players =
+            Some(Players { snapshot: &snapshot, strides: &strides, party: &party, fraction });
+        let zoom = f32::from(shell.keeper.current.map_zoom) / 100.0;
+        let scene = Scene { world, map, millis, players, is_beside_game: game.is_some(), zoom };
         self.network.observe(ui.time(), snapshot.stats, &snapshot.roster);
-        self.cards.invite.follow(snapshot.roster.len() <= 1, game.is_some());
-        for notice in self.handle.take_notices() {
-            self.cards.notify(notice.to_string());
-        }
+        self.invite.follow(snapshot.roster.len() <= 1, game.is_some());
+        self.is_board_open = self.is_board_open && props::show_board(ui, &party.honours);
+        let was_wheel_open = self.is_wheel_open;
 
         let bar = Frame::new().fill(theme::PANEL).inner_margin(vec2(10.0, 6.0));
         let is_small = screen::is_small(ui);
         if is_small {
             Panel::top("bar").frame(bar).show(ui, |ui| self.bar(ui, &snapshot));
         } else {
-            Panel::bottom("keys").frame(bar).show(ui, |ui| help(ui, &snapshot));
-            let width = match game {
-                Some(_) => SIDEBAR_WIDTH.max(ui.available_width() * GAME_SIDEBAR_SHARE),
-                None => SIDEBAR_WIDTH,
+            Panel::bottom("keys")
+                .frame(bar)
+                .show(ui, |ui| help(ui, &snapshot, &shell.keeper.current));
+            let width = match &game {
+                Some(game) if !game.uses_chat => {
+                    SIDEBAR_WIDTH.max(ui.available_width() * GAME_SIDEBAR_SHARE)
+                }
+                _ => SIDEBAR_WIDTH,
             };
             let sidebar = Panel::right("sidebar").resizable(false).exact_size(width.round());
             let sidebar = sidebar.frame(bar.inner_margin(10));
-            sidebar.show(ui, |ui| self.sidebar(ui, &scene, &snapshot, art));
+            sidebar.show(ui, |ui| self.sidebar(ui, &scene, art, shell));
         }
+        self.strip.show(
+            ui,
+            &self.handle,
+            &self.shown,
+            self.invite.is_open(),
+            shell.keeper.trouble(),
+        );
         let main = CentralPanel::no_frame().show(ui, |ui| match &game {
             _ if is_small && self.is_menu_open => {
-                CentralPanel::default().show(ui, |ui| self.menu(ui, &scene, &snapshot, art));
+                CentralPanel::default().show(ui, |ui| self.menu(ui, &scene, art, shell));
             }
             Some(game) => {
                 ui.painter().rect_filled(ui.max_rect(), 0, theme::INK);
-                self.handle.intend((game.show)(ui, self.has_keyboard(), fraction));
+                if is_small && game.uses_chat {
+                    self.chat_below(ui);
+                }
+                let has_keyboard = self.has_keyboard(ui, shell) && !self.is_wheel_open;
+                self.handle.intend((game.show)(ui, has_keyboard, fraction));
             }
-            None => self.walkable(ui, &scene, art),
+            None => self.walkable(ui, &scene, art, &shell.keeper.current),
         });
 
         let main = main.response.rect;
-        self.cards.show(ui, main, &self.handle, &self.room_name);
+        self.invite.show_card(ui, main, &self.handle, &self.room_name);
+        // The click that opens it would count as one beside it.
+        if was_wheel_open {
+            self.emote_wheel(ui, main);
+        }
         self.network_window(ui, main, &snapshot);
         if darkness > 0.0 {
             let curtain = ui.layer_painter(LayerId::new(Order::Foreground, Id::unique("door")));
             curtain.rect_filled(ui.content_rect(), 0, theme::INK.gamma_multiply(darkness));
         }
-        self.read_keys(ui, &snapshot);
+        self.read_keys(ui, &snapshot, shell);
         true
     }
 
     /// Whether keys are for walking and playing.
-    fn has_keyboard(&self) -> bool {
-        !self.chat.has_keyboard() && !self.leave_prompt.is_asking()
+    fn has_keyboard(&self, ui: &Ui, shell: &Shell) -> bool {
+        let is_covered =
+            self.leave_prompt.is_asking() || self.is_board_open || shell.options.is_open();
+        !is_covered && !self.chat.has_keyboard() && !ui.text_edit_focused()
     }
 
     /// Takes the latest snapshot, unless a door is still fading the last one out. Returns how far
     /// past its tick to draw, and how dark.
-    fn catch_up(&mut self) -> (f32, f32) {
+    fn catch_up(&mut self, is_calm: bool) -> (f32, f32) {
         let (latest, fraction) = self.handle.picture();
+        if is_calm {
+            self.shown = latest;
+            return (fraction, 0.0);
+        }
         let since = latest.snapshot.ticks_since_door as f32 + fraction;
         let is_fading_out = latest.snapshot.ticks_since_door < FADE_OUT_TICKS;
         if is_fading_out && self.shown.snapshot.ticks_since_door >= FADE_OUT_TICKS {
@@ -154,45 +205,38 @@ impl RoomScreen {
         (fraction, (1.0 - (since - FADE_OUT_TICKS as f32) / FADE_IN_TICKS as f32).clamp(0.0, 1.0))
     }
 
-    /// The map around the player, in all the space that is left.
-    fn walkable(&mut self, ui: &mut Ui, scene: &Scene<'_>, art: &mut Art) {
-        let canvas = Canvas::new(ui, &format!("Map of {}", scene.map.name()));
-        let fraction = scene.players.map_or(1.0, |players| players.fraction);
-        let target = self.shown.snapshot.me.position(fraction).into();
-        let camera = scene.paint(canvas.painter(), art, canvas.rect(), target);
-        self.held = canvas.held_pointer().map(|pointer| camera.to_world(pointer));
-        if screen::is_for_fingers(ui) && !scene.is_beside_game {
-            self.pushed = touch::stick(ui, canvas.rect());
+    fn sidebar(&mut self, ui: &mut Ui, scene: &Scene<'_>, art: &mut Art, shell: &mut Shell) {
+        self.whereabouts(ui, scene, shell);
+        match &self.shown.game {
+            Some(game) if game.uses_chat => {}
+            Some(_) => {
+                let room = ui.available_size();
+                let size = vec2(room.x, (room.y * INTERIOR_SHARE).round());
+                ui.allocate_ui(size, |ui| self.walkable(ui, scene, art, &shell.keeper.current));
+            }
+            None => Self::minimap(ui, scene, art),
         }
-    }
-
-    fn sidebar(&mut self, ui: &mut Ui, scene: &Scene<'_>, snapshot: &Snapshot, art: &mut Art) {
-        self.whereabouts(ui, scene);
-        if scene.is_beside_game {
-            let room = ui.available_size();
-            let size = vec2(room.x, (room.y * INTERIOR_SHARE).round());
-            ui.allocate_ui(size, |ui| self.walkable(ui, scene, art));
-        } else {
-            Self::minimap(ui, scene, art);
-        }
-        self.buttons(ui);
-        ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| {
-            self.roster(ui, snapshot)
-        });
+        self.buttons(ui, shell);
+        ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| self.roster(ui, shell));
         ui.separator();
-        if let Some(line) = self.chat.show(ui, chat_lines(snapshot)) {
+        if let Some(line) = self.chat.show(ui, chat_lines(&self.shown.snapshot)) {
             self.handle.command(Command::Say(line));
         }
     }
 
-    fn whereabouts(&self, ui: &mut Ui, scene: &Scene<'_>) {
-        ui.horizontal(|ui| {
-            let place = RichText::new(scene.map.name()).heading().color(theme::GOLD);
-            ui.add(Label::new(place).truncate());
+    fn whereabouts(&self, ui: &mut Ui, scene: &Scene<'_>, shell: &mut Shell) {
+        let names = |ui: &mut Ui| {
+            ui.add(
+                Label::new(RichText::new(scene.map.name()).heading().color(theme::GOLD)).truncate(),
+            );
             ui.add(
                 Label::new(RichText::new(format!("room: {}", self.room_name)).weak()).truncate(),
             );
-        });
+        };
+        let save = |ui: &mut Ui| {
+            self.way_back.iter().for_each(|room| saved_rooms::switch(ui, &mut shell.keeper, room))
+        };
+        Sides::new().shrink_left().truncate().show(ui, names, save);
     }
 
     fn minimap(ui: &mut Ui, scene: &Scene<'_>, art: &mut Art) {
@@ -202,28 +246,6 @@ impl RoomScreen {
             let canvas = Canvas::new(ui, "Minimap");
             scene.paint_minimap(canvas.painter(), art, canvas.rect());
         });
-    }
-
-    fn buttons(&mut self, ui: &mut Ui) {
-        ui.horizontal(|ui| {
-            if ui.add(egui::Button::new("Invite").selected(self.cards.invite.is_open())).clicked() {
-                self.cards.invite.toggle();
-            }
-            let network = egui::Button::new("Network").selected(self.is_network_open);
-            self.is_network_open ^= ui.add(network).clicked();
-            if ui.button("Leave").on_hover_text("Back to the lobby").clicked() {
-                self.leave_prompt.ask(ui);
-            }
-        });
-        self.network.show_sign(ui);
-    }
-
-    fn roster(&self, ui: &mut Ui, snapshot: &Snapshot) {
-        let color_of = |id| snapshot.palette.of(id).into();
-        let roster = Roster::new(&snapshot.roster).colors(&color_of).flagged(&snapshot.flagged);
-        if let Some(id) = roster.muted(&snapshot.muted).show(ui) {
-            self.handle.command(Command::ToggleMute(id));
-        }
     }
 
     fn network_window(&mut self, ui: &Ui, over: Rect, snapshot: &Snapshot) {
@@ -236,43 +258,68 @@ impl RoomScreen {
         let window = window.default_pos(over.right_top() + vec2(-width - 30.0, 12.0));
         window.open(&mut self.is_network_open).show(ui.ctx(), |ui| {
             self.network.show(ui, &snapshot.roster, |id| snapshot.palette.of(id).into());
+            for reap in &self.shown.party.reaps {
+                let by = reap
+                    .by
+                    .as_ref()
+                    .map_or("timed out".into(), |vip| format!("was reaped by {vip}"));
+                ui.label(
+                    RichText::new(format!("{} {by}, {} s ago", reap.name, reap.age.as_secs()))
+                        .small()
+                        .weak(),
+                );
+            }
             for check in self.handle.reach().iter().flat_map(|reach| &reach.checks) {
                 checks::in_full(ui, check);
             }
         });
     }
 
-    fn read_keys(&mut self, ui: &Ui, snapshot: &Snapshot) {
-        let (mut held, pushed) = (self.held.take(), std::mem::take(&mut self.pushed));
-        if screen::is_for_fingers(ui) {
-            held = self.destination.follow(held, &snapshot.me, ui.time());
+    /// On a phone the menu makes way for whatever the player has chosen to do.
+    fn act(&mut self, act: Act) {
+        self.is_menu_open = false;
+        self.handle.act(act);
+    }
+
+    fn emote_wheel(&mut self, ui: &Ui, over: Rect) {
+        let Some(choice) = self.is_wheel_open.then(|| emotes::wheel(ui, over)).flatten() else {
+            return;
+        };
+        self.is_wheel_open = false;
+        match choice {
+            Choice::Emote(emote) => self.act(Act::Emote(emote)),
+            Choice::Dance => self.handle.command(Command::ToggleDance),
+            Choice::Nothing => {}
         }
-        let mut held = held.map_or(Steer::Rest, |at| Steer::Toward(at.into()));
-        if pushed != Vec2::ZERO {
-            self.destination.forget();
-            held = Steer::Along(pushed.into());
-        }
-        if !self.has_keyboard() {
-            self.handle.steer(held);
+    }
+
+    fn read_keys(&mut self, ui: &Ui, snapshot: &Snapshot, shell: &Shell) {
+        let (pointed, preferences) = (std::mem::take(&mut self.pointed), &shell.keeper.current);
+        if !self.has_keyboard(ui, shell) {
+            self.handle.steer(pointed);
             return;
         }
         let way = steering(ui);
         let is_flying = self.shown.game.as_ref().is_some_and(|game| game.captures_arrows);
-        let is_walking = way != Vec2::ZERO && !is_flying;
-        if is_walking {
-            self.destination.forget();
-        }
-        self.handle.steer(if is_walking { Steer::Along(way.into()) } else { held });
+        self.handle.steer(if way != Vec2::ZERO && !is_flying {
+            Steer::Along(way.into())
+        } else {
+            pointed
+        });
 
-        if is_struck(ui, Key::E) {
-            self.handle.command(Command::ToggleDance);
-        }
-        self.is_network_open ^= is_struck(ui, Key::N);
         self.is_network_open &= !is_struck(ui, Key::Escape);
-        match is_struck(ui, Key::Q) {
-            true if snapshot.can_leave_game => self.handle.command(Command::Game(Intent::Leave)),
-            true => self.leave_prompt.ask(ui),
-            false => {}
+        for action in Action::ALL.into_iter().filter(|action| action.is_struck(ui, preferences)) {
+            match action {
+                Action::Use if self.shown.game.is_some() => {}
+                Action::Use => self.use_nearest(),
+                Action::Emotes => self.is_wheel_open ^= true,
+                Action::Dance => self.handle.command(Command::ToggleDance),
+                Action::Network => self.is_network_open ^= true,
+                Action::Leave if snapshot.can_leave_game => {
+                    self.handle.command(Command::Game(Intent::Leave))
+                }
+                Action::Leave => self.leave_prompt.ask(ui),
+            }
         }
     }
 }
@@ -284,12 +331,22 @@ fn chat_lines(snapshot: &Snapshot) -> impl Iterator<Item = ChatLine<'_>> {
     })
 }
 
-fn help(ui: &mut Ui, snapshot: &Snapshot) {
+fn help(ui: &mut Ui, snapshot: &Snapshot, preferences: &Preferences) {
     let leave = if snapshot.can_leave_game { "back out of the door" } else { "leave the room" };
     let steering = [Key::W, Key::A, Key::S, Key::D].map(|key| key_name(ui, key)).concat();
     let walk = format!("Arrows, {steering} or mouse");
-    let [e, n, q] = [Key::E, Key::N, Key::Q].map(|key| key_name(ui, key));
-    let keys =
-        [(walk.as_str(), "walk"), (&e, "dance"), ("Enter", "chat"), (&n, "network"), (&q, leave)];
+    let [using, emotes, dance, network, out] =
+        Action::ALL.map(|action| action.key_name(ui, preferences));
+    let mut keys = vec![
+        (walk.as_str(), "walk"),
+        (&emotes, "emotes"),
+        (&dance, "dance"),
+        ("Enter", "chat"),
+        (&network, "network"),
+        (&out, leave),
+    ];
+    if !snapshot.can_leave_game {
+        keys.insert(1, (&using, "use"));
+    }
     key_help(ui, &keys);
 }

@@ -1,18 +1,25 @@
 //! Draws a map and whoever is on it: scenery and walkers by depth, then names, then speech.
 
+use std::time::Duration;
+
 use egui::{Align2, Color32, Painter, Pos2, Rect, Vec2, pos2, vec2};
 use hobnob_net::PlayerId;
-use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_crown, theme};
+use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_crown, paint_name_tags, theme};
 
 use super::art::{Art, area};
-use crate::session::{Figure, Gait, Snapshot, Strides, VIEW, facing_of, seed_of};
-use crate::world::{self, Look, Map, Stamp};
+use super::{emotes, props};
+use crate::screen;
+use crate::session::{Emote, Figure, Gait, Party, Snapshot, Strides, VIEW, facing_of, seed_of};
+use crate::world::{self, Look, Map, Stamp, World};
 
 /// Beside a game the map has little room, and shows this much of the view so that faces stay large.
 const BESIDE_GAME: f32 = 0.6;
 /// How high a dancer hops, in pixels, and how long a hop takes.
 const HOP: f32 = 2.0;
 const HOP_MILLIS: u64 = 300;
+/// How far up a sitter is drawn, onto the bench, and which rows of its legs are folded away.
+const SEAT_HEIGHT: f32 = 4.0;
+const LAP: [f32; 2] = [19.0, 21.0];
 
 /// Someone on the map, at this frame.
 struct Actor<'a> {
@@ -20,7 +27,13 @@ struct Actor<'a> {
     look: Look,
     /// The part of the look's sheet to draw.
     frame: world::Rect,
+    /// How far above its feet it is drawn.
+    lift: f32,
+    is_seated: bool,
     opacity: f32,
+    /// Whose name tag keeps its place: the lowest.
+    rank: usize,
+    emote: Option<(Emote, Duration)>,
     tag: Option<NameTag<'a>>,
     speech: Option<&'a str>,
 }
@@ -30,6 +43,7 @@ struct Actor<'a> {
 pub struct Players<'a> {
     pub snapshot: &'a Snapshot,
     pub strides: &'a Strides,
+    pub party: &'a Party,
     pub fraction: f32,
 }
 
@@ -41,20 +55,21 @@ impl Players<'_> {
 
 /// A map at one moment.
 pub struct Scene<'a> {
+    pub world: &'a World,
     pub map: &'a Map,
     /// The room's clock.
     pub millis: u64,
     pub players: Option<Players<'a>>,
     pub is_beside_game: bool,
+    /// The player's own, from 1.
+    pub zoom: f32,
 }
 
 impl<'a> Scene<'a> {
     /// Fills the painter's area with the part of the map around `target`.
     pub fn paint(&self, painter: &Painter, art: &mut Art, screen: Rect, target: Pos2) -> Camera {
         let mut view = Vec2::from(VIEW.map(|side| side as f32));
-        if self.is_beside_game {
-            view *= BESIDE_GAME;
-        }
+        view *= if self.is_beside_game { BESIDE_GAME } else { self.zoom.recip() };
 
         let may_look_aside =
             self.players.is_none_or(|players| players.snapshot.hears_all_at_full_rate);
@@ -64,27 +79,37 @@ impl<'a> Scene<'a> {
             painter.rect_filled(screen, 0, straight(background));
         }
         let reach = camera.visible().expand(Look::SPRITE.height as f32);
-        let mut actors = self.actors(reach);
-        actors.sort_by(|a, b| a.feet.y.total_cmp(&b.feet.y));
+        let mut actors = self.actors(reach, screen::is_calm(painter.ctx()));
         self.paint_sprites(painter, art, &camera, &actors);
 
-        for (text, middle) in self.map.annexes.iter().map(|annex| annex.sign) {
-            paint_sign(painter, &camera, middle.into(), text);
+        if let Some(Players { party, .. }) = self.players {
+            props::paint_writing(painter, &camera, self.map, &party.honours);
         }
 
-        let mut speeches = Vec::new();
-        let in_sight = camera.visible();
+        // Ours first, so that it keeps its place, and then in an order that lasts.
+        actors.retain(|actor| actor.tag.is_some() || actor.speech.is_some());
+        actors.sort_by_key(|actor| actor.rank);
+        let head = |actor: &Actor<'_>| {
+            camera.to_screen(actor.feet + vec2(0.0, Look::SPRITE.y as f32 - actor.lift))
+        };
+        let mut tops = paint_name_tags(
+            painter,
+            actors.iter().filter_map(|actor| Some((head(actor), actor.tag?))),
+        )
+        .into_iter();
+        if let Some((ours, tag)) =
+            actors.first().filter(|_| self.players.is_some()).and_then(|it| Some((it, it.tag?)))
+        {
+            // Again, since in a great crowd the others cover it.
+            tag.paint(painter, head(ours));
+        }
+        let (mut speeches, in_sight) = (Vec::new(), camera.visible());
         for actor in &actors {
-            let head = camera.to_screen(actor.feet + vec2(0.0, Look::SPRITE.y as f32));
-            let top = actor.tag.map_or(head, |tag| tag.paint(painter, head));
+            let top = actor.tag.and_then(|_| tops.next()).unwrap_or_else(|| head(actor));
+            let top =
+                actor.emote.map_or(top, |(emote, age)| emotes::paint(painter, emote, age, top));
             let is_seen = in_sight.intersects(area(Look::SPRITE).translate(actor.feet.to_vec2()));
             speeches.extend(actor.speech.filter(|_| is_seen).map(|speech| (top, speech)));
-        }
-        if let Some(Players { snapshot, .. }) = self.players {
-            // Ours goes over the others', so that we can find ourselves in a crowd.
-            let head = camera.to_screen(target + vec2(0.0, Look::SPRITE.y as f32));
-            let top = tag(&snapshot.me, snapshot.vip).ours(true).paint(painter, head);
-            speeches.extend(snapshot.me.bubble.as_deref().map(|speech| (top, speech)));
         }
         // From the front, so that it is those further back that make way.
         speeches.sort_by(|a, b| b.0.y.total_cmp(&a.0.y));
@@ -143,7 +168,7 @@ impl<'a> Scene<'a> {
         snapshot.others.iter().filter(|figure| figure.pose.zone == self.map.zone())
     }
 
-    fn actors(&self, reach: Rect) -> Vec<Actor<'a>> {
+    fn actors(&self, reach: Rect, is_calm: bool) -> Vec<Actor<'a>> {
         let me = self.players.map(|players| players.snapshot.me.pose);
         let townsfolk = self.map.townsfolk(self.millis).map(|person| {
             let greets = me.is_some_and(|me| person.greets(me.x, me.y));
@@ -152,40 +177,60 @@ impl<'a> Scene<'a> {
                 feet: pos2(person.x as f32, person.y as f32),
                 look: person.look,
                 frame: Look::frame(person.facing, person.walking, self.millis),
+                lift: 0.0,
+                is_seated: false,
                 opacity: 1.0,
+                rank: usize::MAX,
+                emote: None,
                 tag: is_named.then(|| NameTag::new(person.name, theme::MUTED)),
                 speech: greets.then_some(person.line),
             }
         });
         let mut actors: Vec<_> = townsfolk.collect();
         if let Some(players @ Players { snapshot, .. }) = self.players {
-            actors.push(self.actor(&snapshot.me, players));
-            actors.extend(self.others(snapshot).map(|figure| Actor {
-                tag: Some(tag(figure, snapshot.vip)),
-                speech: figure.bubble.as_deref(),
-                ..self.actor(figure, players)
-            }));
+            let figures = [&snapshot.me].into_iter().chain(self.others(snapshot)).enumerate();
+            actors.extend(figures.map(|(rank, figure)| self.actor(figure, players, rank, is_calm)));
         }
         actors.retain(|actor| reach.contains(actor.feet));
         actors
     }
 
-    fn actor(&self, figure: &Figure, players: Players<'_>) -> Actor<'a> {
+    fn actor(
+        &self,
+        figure: &'a Figure,
+        players: Players<'_>,
+        rank: usize,
+        is_calm: bool,
+    ) -> Actor<'a> {
         let seed = seed_of(figure.id);
         // Each has its own step, or a crowd would march.
         let millis = self.millis.wrapping_add(seed);
         let is_aloft = figure.gait == Gait::Dancing && millis % HOP_MILLIS < HOP_MILLIS / 2;
+        let guest = players.party.guests.get(&figure.id);
+        let seat = guest.and_then(|guest| guest.seat).filter(|_| figure.gait == Gait::Still);
         Actor {
-            feet: players.feet(figure) - vec2(0.0, if is_aloft { HOP } else { 0.0 }),
-            look: Look::new(figure.color.0, seed),
+            feet: seat
+                .map_or_else(|| players.feet(figure), |seat| pos2(seat.x as f32, seat.y as f32)),
+            lift: if seat.is_some() {
+                SEAT_HEIGHT
+            } else if is_aloft && !is_calm {
+                HOP
+            } else {
+                0.0
+            },
+            is_seated: seat.is_some(),
+            rank,
+            emote: guest.and_then(|guest| guest.emote),
+            look: guest
+                .and_then(|guest| guest.outfit)
+                .map_or_else(|| Look::new(figure.color.0, seed), Look::wearing),
             frame: Look::frame(facing_of(figure.pose), figure.gait != Gait::Still, millis),
             opacity: if figure.is_faded { theme::FADED } else { 1.0 },
-            tag: None,
-            speech: None,
+            tag: Some(tag(figure, players.snapshot.vip).ours(rank == 0)),
+            speech: figure.bubble.as_deref(),
         }
     }
 
-    /// `actors` are in order of depth.
     fn paint_sprites(
         &self,
         painter: &Painter,
@@ -197,21 +242,47 @@ impl<'a> Scene<'a> {
         let [x, y, width, height] =
             [visible.left(), visible.top(), visible.width(), visible.height()];
         let view = world::Rect::new(x as i32, y as i32, width as i32 + 1, height as i32 + 1);
-        let mut stamps = self.map.stamps(view, self.millis);
+        let mut stamps =
+            self.map.stamps(view, if screen::is_calm(painter.ctx()) { 0 } else { self.millis });
         stamps.sort_by_key(|stamp| stamp.depth);
 
         let wardrobe = art.wardrobe(painter.ctx());
         let walkers = wardrobe.texture();
-        let frames: Vec<_> =
-            actors.iter().map(|actor| wardrobe.uv(actor.look, actor.frame)).collect();
-        let mut actors = actors.iter().zip(frames).peekable();
+        let mut quads = Vec::new();
+        for actor in actors {
+            let (uv, whole) = (wardrobe.uv(actor.look, actor.frame), area(Look::SPRITE));
+            let parts: &[[f32; 3]] = match actor.is_seated {
+                true => &[[0.0, LAP[0], 0.0], [LAP[1], whole.height() - 1.0, LAP[0] - LAP[1]]],
+                false => &[[0.0, whole.height(), 0.0]],
+            };
+            for &[top, bottom, shift] in parts {
+                let rows = |rect: Rect| {
+                    let y = |row: f32| rect.top() + rect.height() * row / whole.height();
+                    Rect::from_x_y_ranges(rect.x_range(), y(top)..=y(bottom))
+                };
+                let rect =
+                    rows(whole).translate(actor.feet.to_vec2() + vec2(0.0, shift - actor.lift));
+                quads.push((
+                    actor.feet.y as i32,
+                    walkers,
+                    rect,
+                    rows(uv),
+                    Color32::WHITE.gamma_multiply(actor.opacity),
+                ));
+            }
+        }
+        for &(fixture, x, y) in self.map.fixtures.iter().filter(|_| self.players.is_some()) {
+            let (foot, plain) = (vec2(x as f32, y as f32), Rect::from_pos(egui::epaint::WHITE_UV));
+            quads.extend(props::blocks(fixture).into_iter().map(|(rect, color)| {
+                (y, egui::TextureId::default(), rect.translate(foot), plain, color)
+            }));
+        }
+        quads.sort_by_key(|&(depth, ..)| depth);
+        let mut quads = quads.into_iter().peekable();
         let mut batch = SpriteBatch::new(painter);
         let mut walk_up_to = |depth: i32, batch: &mut SpriteBatch<'_>| {
-            while let Some((actor, uv)) = actors.next_if(|(actor, _)| (actor.feet.y as i32) < depth)
-            {
-                let rect =
-                    camera.rect_to_screen(area(Look::SPRITE).translate(actor.feet.to_vec2()));
-                batch.sprite(walkers, rect, uv, Color32::WHITE.gamma_multiply(actor.opacity));
+            while let Some((_, texture, rect, uv, tint)) = quads.next_if(|quad| quad.0 < depth) {
+                batch.sprite(texture, camera.rect_to_screen(rect), uv, tint);
             }
         };
         for run in stamps.chunk_by(|a, b| a.image == b.image) {
@@ -232,15 +303,6 @@ impl<'a> Scene<'a> {
         }
         walk_up_to(Stamp::OVERHEAD, &mut batch);
     }
-}
-
-fn paint_sign(painter: &Painter, camera: &Camera, middle: Pos2, text: &str) {
-    let board = Rect::from_center_size(middle, vec2(text.len() as f32 * 5.0 + 8.0, 10.0));
-    for (grown, color) in [(1.0, theme::INK), (0.0, theme::CREAM), (-1.0, theme::PANEL)] {
-        painter.rect_filled(camera.rect_to_screen(board.expand(grown)), 0, color);
-    }
-    let font = egui::FontId::monospace(8.0 * camera.scale());
-    painter.text(camera.to_screen(middle), Align2::CENTER_CENTER, text, font, theme::GOLD);
 }
 
 fn tag(figure: &Figure, vip: PlayerId) -> NameTag<'_> {

@@ -1,17 +1,13 @@
-//! Walking by touch: a thumb stick, and a tap that is walked to.
+//! Walking by touch: a thumb stick.
 
-use egui::{Id, Pos2, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
+use egui::{Id, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 use hobnob_ui::theme;
-
-use crate::session::{Figure, Gait};
 
 const RADIUS: f32 = 52.0;
 const KNOB: f32 = 24.0;
 const MARGIN: f32 = 22.0;
 /// A thumb that rests this near the middle does not steer.
 const DEAD_ZONE: f32 = 10.0;
-/// Seconds after a tap for which standing still does not mean that the walk is over.
-const SETTING_OFF: f64 = 0.3;
 
 /// Shows the stick in a corner of `over`, and returns which way it is pushed.
 pub fn stick(ui: &Ui, over: Rect) -> Vec2 {
@@ -27,30 +23,4 @@ pub fn stick(ui: &Ui, over: Rect) -> Vec2 {
     let knob = middle + push.normalized() * push.length().min(RADIUS - KNOB / 2.0);
     painter.circle_filled(knob, KNOB, theme::CREAM.gamma_multiply(0.75));
     if push.length() < DEAD_ZONE { Vec2::ZERO } else { push }
-}
-
-/// The spot that was last tapped, until we get there or are stopped.
-#[derive(Default)]
-pub struct Destination(Option<Tap>);
-
-struct Tap {
-    at: Pos2,
-    zone: u16,
-    time: f64,
-}
-
-impl Destination {
-    /// Where to walk, given where on the map a finger is `held` now.
-    pub fn follow(&mut self, held: Option<Pos2>, me: &Figure, time: f64) -> Option<Pos2> {
-        if let Some(at) = held {
-            self.0 = Some(Tap { at, zone: me.pose.zone, time });
-        }
-        let has_stopped = |tap: &Tap| me.gait != Gait::Walking && time - tap.time > SETTING_OFF;
-        self.0.take_if(|tap| tap.zone != me.pose.zone || has_stopped(tap));
-        self.0.as_ref().map(|tap| tap.at)
-    }
-
-    pub fn forget(&mut self) {
-        self.0 = None;
-    }
 }

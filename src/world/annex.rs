@@ -1,4 +1,4 @@
-//! Games behind doors that the town's maps don't open.
+//! Games that the town's maps don't lead to: behind a cottage door, or at the easel.
 //!
 //! The maps are the room's edition, so a change to them would part us from earlier versions. An annex
 //! changes nothing in them: a player who is inside one is seen by all to stand at its door.
@@ -6,15 +6,16 @@
 use super::Place;
 use super::geometry::Rect;
 
-/// A door of the first map, and the game behind it.
-#[derive(Clone, Copy, Debug)]
+/// A spot of the first map, and the game that is played there.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Annex {
     pub game: &'static str,
-    /// Feet that push up against the wall here go in.
+    /// What players call the place.
+    pub name: &'static str,
+    /// Where its players stand. At a door, feet that push up against the wall here go in.
     pub doorstep: Rect,
-    /// What its sign says, and where the middle of that is.
-    #[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "only the window draws it"))]
-    pub sign: (&'static str, [f32; 2]),
+    /// The middle of the sign over its door. `None` if it has no door.
+    pub sign: Option<[f32; 2]>,
 }
 
 impl Annex {

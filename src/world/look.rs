@@ -3,6 +3,7 @@
 use image::{Rgba, RgbaImage, imageops};
 
 use super::geometry::{Rect, scatter};
+use super::outfit::{Colour, HAIRS, HAIRSTYLES, HATS, Hat, Outfit, SKINS, TROUSERS, pick};
 
 /// Four frames across and four ways down, and that again to the right for each hairstyle.
 const SHEETS: &[u8] = include_bytes!("town/walkers.png");
@@ -10,23 +11,18 @@ const FRAMES: i32 = 4;
 /// One frame of the walk cycle: two steps in about half a second.
 const FRAME_MILLIS: u64 = 130;
 
-type Colour = [u8; 3];
-
 /// The light, plain and dark tones in the sheet that stand for a player's own.
 const SHIRT_KEYS: [Colour; 3] = [[0x7f, 0xb8, 0xf0], [0x4a, 0x86, 0xd8], [0x34, 0x5c, 0xa8]];
 const HAIR_KEYS: [Colour; 3] = [[0xb0, 0x74, 0x48], [0x86, 0x50, 0x34], [0x5e, 0x36, 0x2a]];
 const SKIN_KEYS: [Colour; 3] = [[0xff, 0xe4, 0xc4], [0xf6, 0xc8, 0x9c], [0xd8, 0x9c, 0x78]];
 
-const HAIRS: [Colour; 6] = [
-    [0x86, 0x50, 0x34],
-    [0x44, 0x38, 0x4c],
-    [0xe8, 0xb8, 0x50],
-    [0xc8, 0x58, 0x30],
-    [0x5e, 0x3c, 0x30],
-    [0xc4, 0xc4, 0xd4],
-];
-const SKINS: [Colour; 4] =
-    [[0xfa, 0xd4, 0xb0], [0xec, 0xb8, 0x88], [0xc8, 0x8c, 0x5c], [0x98, 0x64, 0x44]];
+const TROUSER_KEYS: [Colour; 2] = [[0x3f, 0x4f, 0x88], [0x2e, 0x35, 0x60]];
+/// How many colours of hair and of skin a seed chooses among. Every version must choose alike.
+const SEEDED_HAIRS: u8 = 6;
+const SEEDED_SKINS: u8 = 4;
+/// The rows of a frame that a hat from the sheet takes, and those that hold hair which sticks up.
+const HAT_ROWS: u32 = 9;
+const CROWN_ROWS: u32 = 7;
 /// Quieter than players' colours, so that townsfolk aren't taken for players.
 const TOWN_SHIRTS: [Colour; 3] = [[0xd8, 0xcc, 0xb0], [0x8c, 0x9c, 0x80], [0x9c, 0x8c, 0xa4]];
 
@@ -64,6 +60,8 @@ pub struct Look {
     hair: Colour,
     skin: Colour,
     hairstyle: u8,
+    trousers: Option<Colour>,
+    hat: Option<Hat>,
 }
 
 impl Look {
@@ -73,8 +71,20 @@ impl Look {
     /// A shirt of this RGB colour, and hair and skin picked by `seed`.
     pub fn new(shirt: [u8; 3], seed: u64) -> Self {
         let [hair, skin, hairstyle, ..] = scatter(seed).to_le_bytes();
-        let hair = HAIRS[usize::from(hair) % HAIRS.len()];
-        Self { shirt, hair, skin: SKINS[usize::from(skin) % SKINS.len()], hairstyle }
+        let (hair, skin) = (pick(&HAIRS, hair % SEEDED_HAIRS), pick(&SKINS, skin % SEEDED_SKINS));
+        Self { shirt, hair, skin, hairstyle, trousers: None, hat: None }
+    }
+
+    #[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "only the window draws"))]
+    pub(crate) fn wearing(outfit: Outfit) -> Self {
+        Self {
+            shirt: crate::palette::numbered(outfit.shirt).0,
+            hair: pick(&HAIRS, outfit.hair),
+            skin: pick(&SKINS, outfit.skin),
+            hairstyle: outfit.hairstyle % HAIRSTYLES.len() as u8,
+            trousers: Some(pick(&TROUSERS, outfit.trousers)),
+            hat: pick(&HATS, outfit.hat).1,
+        }
     }
 
     pub(super) fn townsperson(seed: u64) -> Self {
@@ -94,10 +104,16 @@ impl Look {
         let width = (FRAMES * Self::SPRITE.width) as u32;
         let left = u32::from(self.hairstyle) % (sheets.width() / width) * width;
         let mut sheet = imageops::crop_imm(&sheets, left, 0, width, sheets.height()).to_image();
+        self.hat.into_iter().for_each(|hat| put_on(hat, &mut sheet, &sheets));
+        let trousers = self
+            .trousers
+            .into_iter()
+            .flat_map(|colour| TROUSER_KEYS.into_iter().zip(tones(colour).into_iter().skip(1)));
         let swaps: Vec<_> =
             [(SHIRT_KEYS, self.shirt), (HAIR_KEYS, self.hair), (SKIN_KEYS, self.skin)]
                 .into_iter()
                 .flat_map(|(keys, colour)| keys.into_iter().zip(tones(colour)))
+                .chain(trousers)
                 .collect();
         for Rgba([red, green, blue, _]) in sheet.pixels_mut() {
             if let Some((_, own)) = swaps.iter().find(|(key, _)| *key == [*red, *green, *blue]) {
@@ -105,6 +121,36 @@ impl Look {
             }
         }
         sheet
+    }
+}
+
+fn put_on(hat: Hat, sheet: &mut RgbaImage, sheets: &RgbaImage) {
+    let (width, height, across) =
+        (Look::SPRITE.width as u32, Look::SPRITE.height as u32, sheet.width());
+    let (column, rows, drawn) = match hat {
+        Hat::FromSheet(column) => (column, HAT_ROWS, &[][..]),
+        Hat::Drawn(drawn, flattens) => (0, if flattens { CROWN_ROWS } else { 0 }, drawn),
+    };
+    for (x, y, pixel) in sheet.enumerate_pixels_mut() {
+        // In mid-stride the head is a pixel higher.
+        let row = y % height + x / width % 2;
+        if row < rows {
+            *pixel = *sheets.get_pixel(column * across + x, y);
+        }
+        let letter =
+            drawn.get(row as usize).and_then(|row| row.as_bytes().get((x % width) as usize));
+        let [red, green, blue] = match letter {
+            Some(b'l') => SHIRT_KEYS[0],
+            Some(b't') => SHIRT_KEYS[1],
+            Some(b'd') => SHIRT_KEYS[2],
+            Some(b'k') => [0x2b, 0x22, 0x38],
+            Some(b'b') => [0x44, 0x3c, 0x54],
+            Some(b'g') => [0x6c, 0x64, 0x80],
+            Some(b'w') => [0xf6, 0xf0, 0xe2],
+            Some(b'p') => [0xf8, 0x98, 0xb0],
+            _ => continue,
+        };
+        *pixel = Rgba([red, green, blue, u8::MAX]);
     }
 }
 

@@ -1,6 +1,7 @@
 //! One loaded map, and the questions that the game asks of it.
 
 use super::annex::Annex;
+use super::fixture::Fixture;
 use super::geometry::{Rect, scatter};
 use super::scenery::{Scenery, Stamp};
 use super::townsfolk::{Stroll, Townsperson};
@@ -51,6 +52,8 @@ pub struct Map {
     pub(super) spawns: Vec<(Rect, (i32, i32))>,
     pub(super) strolls: Vec<Stroll>,
     pub(crate) annexes: &'static [Annex],
+    /// Each with the x and y of its foot.
+    pub(crate) fixtures: &'static [(Fixture, i32, i32)],
 }
 
 impl Map {

@@ -2,13 +2,16 @@
 //! Nothing here knows of the network or the window. All positions are in map pixels.
 
 mod annex;
+mod fixture;
 mod geometry;
 mod limits;
 mod load;
 mod look;
 mod map;
+mod outfit;
 mod raster;
 mod referee;
+mod route;
 mod scenery;
 mod town;
 mod townsfolk;
@@ -18,11 +21,13 @@ mod walls;
 use std::path::Path;
 
 pub(crate) use annex::Annex;
+pub(crate) use fixture::{Fixture, Usable};
 pub use geometry::Rect;
 pub use image::RgbaImage;
 pub use load::{MapError, Report};
 pub use look::{Facing, Look};
 pub use map::{Activity, Door, Map};
+pub(crate) use outfit::Outfit;
 use referee::Exits;
 pub use referee::{Foul, Move};
 pub use scenery::Stamp;
@@ -56,7 +61,7 @@ impl World {
     pub fn town() -> Self {
         let town = Self::from_files(town::FIRST_MAP, town::FILES);
         let mut town = town.expect("the tests load the built-in town");
-        town.maps[0].annexes = town::ANNEXES;
+        (town.maps[0].annexes, town.maps[0].fixtures) = (town::ANNEXES, town::FIXTURES);
         town
     }
 
@@ -139,9 +144,31 @@ impl World {
         self.maps[0].annexes.iter().find(|annex| annex.game.eq_ignore_ascii_case(game))
     }
 
-    /// The annex on whose doorstep these feet are.
+    /// The annex at whose door these feet are.
     pub(crate) fn annex_at(&self, place: Place) -> Option<&Annex> {
-        self.map(place.zone)?.annexes.iter().find(|it| it.doorstep.contains(place.x, place.y))
+        self.map(place.zone)?
+            .annexes
+            .iter()
+            .find(|it| it.sign.is_some() && it.doorstep.contains(place.x, place.y))
+    }
+
+    /// A word for where a place is: its map's name, or on a large first map a point of the compass.
+    pub(crate) fn district(&self, place: Place) -> &str {
+        /// A map that is no larger needs no directions.
+        const SMALL: i32 = 800;
+        let Some(map) = self.map(place.zone) else { return "" };
+        let Rect { width, height, .. } = map.bounds();
+        if place.zone != 0 || width.max(height) <= SMALL {
+            return map.name();
+        }
+        let middle = if map.fixtures.is_empty() { "Middle" } else { "Plaza" };
+        let names = [
+            ["North-west", "North", "North-east"],
+            ["West", middle, "East"],
+            ["South-west", "South", "South-east"],
+        ];
+        let third = |at: i32, whole: i32| (at.clamp(0, whole - 1) * 3 / whole) as usize;
+        names[third(place.y, height)][third(place.x, width)]
     }
 
     /// The door that a player who leaves a game is put through, from wherever it stands.

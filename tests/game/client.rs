@@ -11,7 +11,7 @@ use hobnob::session::{Avatar, Command, Runner, Session, Snapshot, Steer};
 use hobnob::window::{App, Host, Joined, SIZE};
 use hobnob::world::{Activity, Place, World};
 use hobnob_net::sim::Sim;
-use hobnob_net::{BadInvite, Conditioner, Config, LanRoom, Room, TICK};
+use hobnob_net::{BadInvite, Conditioner, Config, Invite, LanRoom, Room, TICK};
 use hobnob_ui::{Lobby, theme};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -41,6 +41,12 @@ impl Host for SimHost {
         let (runner, handle) = Runner::by_hand((network.begin)(room));
         network.runner = Some(runner);
         Ok(Joined { handle, room_name, notice: None })
+    }
+
+    fn join_bot(&mut self, name: &str, _: Option<&Invite>) -> Result<Session, String> {
+        let Network { sim, world, .. } = &mut *self.0.borrow_mut();
+        let room = sim.join(Session::configure(Config::new("hobnob").name(name), world));
+        Ok(Session::new(room, world.clone(), None))
     }
 
     fn lan_rooms(&mut self) -> Vec<LanRoom> {

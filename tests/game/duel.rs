@@ -140,7 +140,7 @@ fn a_crowd_is_paired_within_a_second_with_one_left_over() {
 }
 
 #[test]
-fn rounds_are_locked_in_shown_and_tallied() {
+fn rounds_are_locked_in_shown_and_tallied_until_one_has_won_two() {
     let mut party = paired();
     for (round, hand, outcomes) in [
         (1, Hand::Scissors, ["win", "lose"]),
@@ -162,7 +162,11 @@ fn rounds_are_locked_in_shown_and_tallied() {
         }
         party.pass(2);
     }
-    assert_eq!(table(&party[0]).tally, Tally { wins: 2, losses: 1, ties: 1 });
+    let parted = house(&party[0]);
+    assert_eq!(
+        (parted.table, parted.parting.unwrap().tally),
+        (None, Tally { wins: 2, losses: 1, ties: 1 })
+    );
 }
 
 #[test]
@@ -379,6 +383,14 @@ fn duellists_agree_and_are_all_paired_after_chaos() {
         let outcome = chaos(seed, 30, Activity::Duel, play);
         let mut ledger = ledger.take();
         ledger.pairings.retain(|id, _| outcome.survivors.iter().any(|(_, room)| room.me() == *id));
+        // Two who have just played a duel out wait a while for other opponents, so they count as one.
+        let seats = outcome.survivors[0].1.values::<Seat>(SEAT);
+        for (id, seat) in &seats {
+            let is_waiting = |id| ledger.pairings.get(id) == Some(&None);
+            if is_waiting(id) && seat.avoids.iter().any(is_waiting) {
+                ledger.pairings.remove(id);
+            }
+        }
         rounds += ledger.results.len();
         [outcome.report.violations, ledger.faults()].concat()
     });

@@ -59,8 +59,9 @@ impl Match {
 
     /// Plays until a goal has reached all of these bots, when the ball lies still for a while.
     fn next_goal(&mut self, bots: std::ops::Range<usize>) -> [u64; 2] {
-        let before = self.goals_after(0)[bots.start];
-        (0..200).find(|_| self.goals_after(15)[bots.start] != before).expect("a goal");
+        let mut total = |ticks| self.goals_after(ticks)[bots.start].iter().sum::<u64>();
+        // It may come only in the next match, whose score begins afresh.
+        (0..500).find(|_| total(0) < total(15)).expect("a goal");
         let mut goals = self.goals_after(40)[bots].to_vec();
         goals.dedup();
         assert_eq!(goals.len(), 1, "{goals:?}");
@@ -186,5 +187,5 @@ fn a_finger_scores_on_a_phone_and_the_match_has_a_winner() {
     (0..120 * 30 - 200).for_each(|_| client.tick(None));
     client.wait_for("Red wins!");
     client.click("Go out");
-    client.wait_for("Dance");
+    client.wait_for("Emote");
 }

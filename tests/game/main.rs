@@ -12,6 +12,8 @@ mod collision;
 mod columns;
 mod duel;
 #[cfg(feature = "gui")]
+mod evening;
+#[cfg(feature = "gui")]
 mod examples;
 #[cfg(target_os = "linux")]
 mod files;

@@ -100,7 +100,8 @@ fn a_finger_flies_the_ship_and_fires() {
         finger(&mut client, at, false);
         ours(&client).0
     });
-    assert!((105..=135).contains(&(spots[1] - spots[0])), "{spots:?}");
+    // The field is 304 of its own pixels wide, on a screen of 360.
+    assert!((89..=114).contains(&(spots[1] - spots[0])), "{spots:?}");
     assert!(ours(&client).1, "no kill");
     client.click("Go out");
     client.wait_for("Map of Town");

@@ -97,7 +97,9 @@ fn a_pasted_invite_leads_to_its_room_and_a_damaged_one_is_refused() {
 #[test]
 fn a_friend_ends_the_search_and_one_of_the_two_is_crowned() {
     let mut client = with_friend();
-    assert!(!client.shows("Looking for others") && client.shows("direct"));
+    assert!(
+        !client.shows("Looking for others") && client.shows("Plaza") && client.shows("is no host")
+    );
     let snapshot = client.snapshot();
     assert!(client.shows(&format!("{} is the VIP", snapshot.roster[0].name)));
     client.friend = None;
@@ -134,7 +136,7 @@ fn holding_the_mouse_walks_toward_the_pointer() {
     let before = client.place();
     client.window.hover_at(pointer);
     client.window.drag_at(pointer);
-    client.steps(5);
+    client.steps(15);
     client.window.drop_at(pointer);
     client.steps(2);
     let after = client.place();
@@ -206,8 +208,9 @@ fn chat_draws_in_three_alphabets_until_it_is_muted() {
     let line = "Żółć, Straße, Ελλάδα ψυχή, Ёлка їжак ђак";
     client.step_with(Some(Command::Say(line.into())));
     client.wait_for(line);
-    client.click("Mute Owl");
-    client.wait_for("Unmute Owl");
+    client.click("More about Owl");
+    client.click("Mute");
+    client.wait_for("muted");
     assert!(!client.shows(line));
 }
 

@@ -31,6 +31,10 @@ impl Page {
         *self.addresses.lock().unwrap_or_else(PoisonError::into_inner) = addresses;
     }
 
+    pub fn addresses(&self) -> Vec<String> {
+        self.addresses.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     pub fn link(&self, invite: &Invite) -> Result<String, String> {
         let site = match self.site.get() {
             Some(site) => site,
@@ -41,7 +45,6 @@ impl Page {
                 self.site.get_or_init(|| site)
             }
         };
-        let addresses = self.addresses.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(site.link(&addresses, &invite.to_string()))
+        Ok(site.link(&self.addresses(), &invite.to_string()))
     }
 }

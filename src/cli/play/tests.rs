@@ -114,7 +114,7 @@ fn copy(window: &mut Window, button: &str) -> hobnob_net::Invite {
 fn assert_meets(window: &mut Window, friend: &mut Room) {
     let began = Instant::now();
     window.run_steps(2);
-    while window.query_by_label("Mute Owl").is_none() {
+    while window.query_by_label("Walk to Owl").is_none() {
         assert!(began.elapsed() < PATIENCE, "Owl is not in {:#?}", window.root());
         friend.wait_for_tick();
         friend.record(Pose::default(), &()).unwrap();
@@ -239,4 +239,120 @@ fn a_typed_secret_is_not_saved_and_its_room_is_not_offered() {
     fill(&mut window, "Secret", "hush");
     click(&mut window, "Play");
     assert!(!evening.saved().contains("hush") && !evening.saved().contains("lobby"));
+}
+
+/// The ID of the window's player, as a friend who has just met it sees it.
+fn id_seen_by(window: &mut Window, friend: &mut Room) -> hobnob_net::PlayerId {
+    assert_meets(window, friend);
+    let began = Instant::now();
+    loop {
+        if let Some(member) = friend.roster().into_iter().find(|member| !member.is_me) {
+            return member.id;
+        }
+        assert!(began.elapsed() < PATIENCE, "the friend never saw us");
+        friend.wait_for_tick();
+    }
+}
+
+#[test]
+fn a_player_is_the_same_in_one_room_at_each_start_and_nobody_else_is() {
+    let evening = Evening::new();
+    let id_in = |room: &str| {
+        let mut friend = evening.friend(Config::new(GAME).room(room));
+        let mut join = JoinArgs::default();
+        (join.room, join.peer) = (Some(room.into()), friend.addresses());
+        let mut window = evening.start_with(join);
+        click(&mut window, "Play");
+        id_seen_by(&mut window, &mut friend)
+    };
+    let first = id_in("den");
+    assert!(id_in("den") == first && id_in("attic") != first);
+    let _other_window = evening.start();
+    assert_ne!(id_in("den"), first);
+}
+
+#[test]
+fn a_saved_room_reopens_with_one_click_even_if_its_secret_was_typed() {
+    let evening = Evening::new();
+    let mut join = JoinArgs::default();
+    (join.secret, join.rendezvous) = (Some("hush".into()), evening.node.addresses().to_vec());
+    let mut window = evening.start_with(join);
+    click(&mut window, "Play");
+    click(&mut window, "Save room");
+    drop(window);
+
+    let mut window = evening.start();
+    click(&mut window, "Reopen “lobby”");
+    assert_meets(&mut window, &mut evening.friend(Config::new(GAME).secret("hush")));
+    leave(&mut window);
+    click(&mut window, "Forget");
+    assert!(evening.start().query_by_label("Forget").is_none());
+}
+
+#[test]
+fn the_look_and_the_settings_last_and_an_old_file_keeps_all_that_it_had() {
+    let evening = Evening::new();
+    let old =
+        r#"{"version": 1, "name": "Zoë", "recent_rooms": ["den"], "rendezvous": [], "later": 7}"#;
+    std::fs::write(evening.folder.path().join("settings.json"), old).unwrap();
+    let saved_after = |clicks: &[&str]| {
+        let mut window = evening.start();
+        clicks.iter().for_each(|label| click(&mut window, label));
+        drop(window);
+        evening.saved().parse::<serde_json::Value>().unwrap()
+    };
+    let first = saved_after(&["Change your look", "Top hat", "Skin 5"]);
+    let outfit = &first["preferences"]["outfit"];
+    assert!(outfit["hat"] == 4 && outfit["skin"] == 4);
+    let second = saved_after(&["Settings", "Reduce motion", "Map zoom: Larger"]);
+    let preferences =
+        serde_json::json!({ "outfit": outfit, "reduced_motion": true, "map_zoom": 150 });
+    let mut expected: serde_json::Value = old.parse().unwrap();
+    expected["preferences"] = preferences;
+    assert_eq!(second, expected);
+}
+
+#[test]
+fn after_a_vote_the_code_the_saved_room_and_the_recent_one_all_change_and_the_pest_is_told() {
+    let evening = Evening::new();
+    let start = |name: &str, code: Option<&hobnob_net::Invite>| {
+        let mut join = JoinArgs::default();
+        (join.name, join.rendezvous) = (Some(name.into()), evening.node.addresses().to_vec());
+        join.invite.extend(code.map(ToString::to_string));
+        let mut window = evening.start_with(join);
+        click(&mut window, if code.is_some() { "Play" } else { "Host" });
+        window
+    };
+    let mut host = start("Fox", None);
+    let old = copy(&mut host, "Copy code");
+    click(&mut host, "Save room");
+    let mut windows = [host, start("Owl", Some(&old)), start("Pest", Some(&old))];
+    let until = |windows: &mut [Window; 3], at: usize, text: &str| {
+        let began = Instant::now();
+        while windows[at].query_all_by_label_contains(text).next().is_none() {
+            assert!(began.elapsed() < PATIENCE, "no {text} in {:#?}", windows[at].root());
+            windows.iter_mut().for_each(Window::step);
+        }
+    };
+    (0..3).for_each(|at| until(&mut windows, at, "3 players"));
+    ["More about Pest", "Start a vote to put out"]
+        .into_iter()
+        .for_each(|label| click(&mut windows[0], label));
+    until(&mut windows, 1, "1 of the 2 votes");
+    click(&mut windows[1], "Vote out");
+    until(&mut windows, 2, "voted you out");
+    (0..2).for_each(|at| until(&mut windows, at, "has a new secret"));
+    let began = Instant::now();
+    let new = std::iter::repeat_with(|| copy(&mut windows[0], "Copy code"))
+        .find(|code| *code != old || began.elapsed() > PATIENCE)
+        .unwrap();
+    assert!(new != old && new.room() == old.room());
+    assert_eq!(evening.saved().matches(&new.to_string()).count(), 2);
+    assert!(!evening.saved().contains(&old.to_string()));
+    let mut latecomer = evening.friend(Config::new(GAME).invite(&new));
+    while latecomer.roster().len() < 3 {
+        assert!(began.elapsed() < PATIENCE, "the new code lets nobody in");
+        latecomer.wait_for_tick();
+        latecomer.record(Pose::default(), &()).unwrap();
+    }
 }

@@ -8,10 +8,14 @@ use super::ship::Cockpit;
 use super::{Board, Controls, Score, Ship, ShipFrame, Status, scores};
 use crate::avatar::FrameState;
 use crate::games::person::{People, Person};
+use crate::games::{Sound, wins};
 
 /// Ticks between readings of the room's facts, which a crowd of bots would feel. Whatever we do
 /// ourselves is read back at once.
 const READ_PERIOD: u32 = 3;
+
+/// Ticks after a loss at which the winner is named to the room, once late kills have come.
+const SETTLE_TICKS: u32 = 15;
 
 /// What a player can do in the Arcade.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,6 +93,9 @@ pub struct Arcade {
     controls: Controls,
     ticks_since_read: u32,
     seed: u64,
+    /// Ticks since our game was lost.
+    ticks_over: u32,
+    sound: Option<Sound>,
 }
 
 impl Arcade {
@@ -102,6 +109,8 @@ impl Arcade {
             controls: Controls::default(),
             ticks_since_read: 0,
             seed,
+            ticks_over: 0,
+            sound: None,
         }
     }
 
@@ -121,7 +130,16 @@ impl Arcade {
             self.read(room);
         }
         let game = self.board.as_ref().map(|board| (board.game, board.status(self.now)));
+        let was_over = matches!(self.screen, Screen::Over(_));
         self.screen = self.screen.next(pressed_play, game);
+        self.ticks_over = if was_over { self.ticks_over.saturating_add(1) } else { 0 };
+        self.sound = None;
+        // The next game drops the kills, so whoever starts one soon settles this one first.
+        let is_due =
+            self.ticks_over == SETTLE_TICKS || self.ticks_over < SETTLE_TICKS && pressed_play;
+        if let Some((lost, Status::Lost)) = game.filter(|_| was_over && is_due) {
+            settle(room, lost);
+        }
         match self.screen {
             Screen::Launching => {
                 // A refusal means that we are still catching up, and the next tick tries again.
@@ -169,6 +187,10 @@ impl Arcade {
         Snapshot { screen, now, board: self.board.clone(), pilots, scores, controls }
     }
 
+    pub(in crate::games) fn sound(&self) -> Option<Sound> {
+        self.sound
+    }
+
     fn ship(&self) -> Option<Ship> {
         (self.screen == Screen::Flying).then_some(self.cockpit.ship)
     }
@@ -189,10 +211,23 @@ impl Arcade {
             let is_hit = status == Status::Attacking
                 && path.any(|enemy| board.claim_kill(room, enemy).is_ok());
             has_spoken |= is_hit;
+            self.sound = self.sound.or(is_hit.then_some(Sound::Hit));
             is_hit
         });
         if has_spoken {
             self.read(room);
+        }
+    }
+}
+
+/// Puts a lost game's best score on the sign, and on the board if it beat anyone's.
+fn settle<S>(room: &mut Room<S>, game: Round) {
+    let (scores, people) = (scores(room), People::of(room));
+    let best = scores.values().map(|score| score.points).max().unwrap_or(0);
+    for (&id, _) in scores.iter().filter(|(_, score)| score.points == best) {
+        wins::offer_high_score(room, best, &people.get(id));
+        if scores.len() > 1 {
+            wins::add(room, "arcade", game.0.as_millis(), &people.get(id));
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The Arcade's screen: the field, the scores, and the card that offers Play.
 
 use egui::{Align, Button, Id, Key, Label, Layout, Rect, RichText, Ui, vec2};
-use hobnob_net::TICK;
+use hobnob_net::{RoomTime, TICK};
 use hobnob_ui::{Canvas, key_name, theme};
 
 use super::{Controls, FIELD, Intent, Screen, Ship, Snapshot, Status, field};
+use crate::games::Person;
 use crate::games::stage::{self, Keys, Stage};
 use crate::screen;
 
@@ -20,6 +21,7 @@ const SMOOTHING: f32 = 0.05;
 pub(in crate::games) fn show(
     ui: &mut Ui,
     arcade: &Snapshot,
+    high_score: Option<&(u32, Person)>,
     keys: Keys,
     fraction: f32,
 ) -> Vec<Intent> {
@@ -29,23 +31,30 @@ pub(in crate::games) fn show(
         frame_rate(ui, keys);
     });
     let [p, f] = [Key::P, Key::F].map(|key| key_name(ui, key));
-    let help =
-        [(p.as_str(), "play"), ("Left / Right", "move"), ("Space", "fire"), (&f, "frame rate")];
+    let help = [
+        (p.as_str(), "play"),
+        ("Arrows or mouse", "move"),
+        ("Space or click", "fire"),
+        (&f, "frame rate"),
+    ];
     stage::footer(ui, &help, |ui| scores(ui, arcade));
 
     let canvas = Canvas::new(ui, "Arcade field");
     let mut stage = Stage::new(ui, canvas.rect(), FIELD.into());
-    let finger = canvas.held_pointer().map(|at| stage.camera().to_world(at).x);
-    let controls = finger.and_then(|x| toward(arcade, x)).unwrap_or_else(|| {
-        let steer = if keys.are_enabled { hobnob_ui::steering(ui).x as i8 } else { 0 };
-        Controls { steer, fire: keys.held(ui, Key::Space) }
-    });
+    let by_keys = if keys.are_enabled { hobnob_ui::steering(ui).x as i8 } else { 0 };
+    let pointer = pointer(ui, &canvas, by_keys != 0).map(|at| stage.camera().to_world(at).x);
+    let controls = Controls {
+        steer: pointer.and_then(|x| toward(arcade, x)).unwrap_or(by_keys),
+        fire: canvas.held_pointer().is_some()
+            || canvas.response().clicked()
+            || keys.held(ui, Key::Space),
+    };
     // Against what the rules hold, not the last frame: a tap then lasts for at least a tick.
     if controls != arcade.controls {
         intents.push(Intent::Hold(controls));
     }
     let now = arcade.now + TICK.mul_f32(fraction.clamp(0.0, 1.0));
-    field::sky(&mut stage, now);
+    field::sky(&mut stage, if screen::is_calm(ui) { RoomTime::default() } else { now });
     if let Some(board) = &arcade.board {
         field::wave(&mut stage, board, &arcade.scores, now);
     }
@@ -67,20 +76,28 @@ pub(in crate::games) fn show(
         }
     }
     let is_offered = matches!(arcade.screen, Screen::Start | Screen::Over(_));
-    if card(&mut stage, ui, arcade) || is_offered && keys.pressed(ui, Key::P) {
+    if card(&mut stage, ui, arcade, high_score) || is_offered && keys.pressed(ui, Key::P) {
         intents.push(Intent::Play);
     }
     intents
 }
 
-/// A finger on the field draws our ship to it, and fires.
-fn toward(arcade: &Snapshot, x: f32) -> Option<Controls> {
+/// A finger on the field, or a mouse over it that has moved since the keys last steered.
+fn pointer(ui: &Ui, canvas: &Canvas, keys_steer: bool) -> Option<egui::Pos2> {
+    let has_moved = ui.input(|input| input.pointer.delta() != egui::Vec2::ZERO);
+    let mouse_steers = ui.data_mut(|data| {
+        let steers = data.get_temp_mut_or_default::<bool>(Id::unique("mouse steers"));
+        *steers = (*steers || has_moved) && !keys_steer;
+        *steers
+    });
+    canvas.held_pointer().or(canvas.response().hover_pos().filter(|_| mouse_steers))
+}
+
+/// Which way takes our ship to `x`.
+fn toward(arcade: &Snapshot, x: f32) -> Option<i8> {
     let ours = arcade.pilots.iter().find(|pilot| pilot.person.is_me)?;
     let gap = x - f32::from(ours.ship.x);
-    Some(Controls {
-        steer: if gap.abs() < NEAR_ENOUGH { 0 } else { gap.signum() as i8 },
-        fire: true,
-    })
+    Some(if gap.abs() < NEAR_ENOUGH { 0 } else { gap.signum() as i8 })
 }
 
 fn standing(ui: &mut Ui, arcade: &Snapshot) {
@@ -131,8 +148,24 @@ fn scores(ui: &mut Ui, arcade: &Snapshot) {
     });
 }
 
+fn result(arcade: &Snapshot) -> String {
+    let best = arcade.scores.first().map_or(0, |(_, score)| score.points);
+    match &arcade.scores[..] {
+        _ if best == 0 => "They reached the ground.".into(),
+        [_] => format!("You scored {best}."),
+        [_, (_, second), ..] if second.points == best => format!("A tie, at {best} points!"),
+        [(winner, _), ..] if !winner.is_me => format!("{} wins, with {best}!", winner.name),
+        _ => format!("You win, with {best}!"),
+    }
+}
+
 /// What is written over the field. Returns whether Play was clicked.
-fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
+fn card(
+    stage: &mut Stage,
+    ui: &mut Ui,
+    arcade: &Snapshot,
+    high_score: Option<&(u32, Person)>,
+) -> bool {
     let middle = FIELD[0] / 2.0;
     let big = |text: &str, color| RichText::new(text).size(28.0).color(color);
     let wave = arcade.board.as_ref().map(|board| (board.wave.number, board.status(arcade.now)));
@@ -152,23 +185,27 @@ fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
             return false;
         }
         (Screen::Flying, _) => return false,
-        (Screen::Over(_), _) => ("Game over", theme::RED, "They reached the ground."),
+        (Screen::Over(_), _) => ("Game over", theme::RED, result(arcade)),
         (_, None | Some((_, Status::Lost))) => {
-            ("Moth Patrol", theme::GOLD, "Let none reach the ground.")
+            ("Moth Patrol", theme::GOLD, "Let none reach the ground.".into())
         }
-        (_, Some(_)) => ("Moth Patrol", theme::GOLD, "A game is on. Join in!"),
+        (_, Some(_)) => ("Moth Patrol", theme::GOLD, "A game is on. Join in!".into()),
     };
     // Sized in points, as its text is.
     let point = stage.camera().scale().recip();
-    let area = Rect::from_center_size([middle, 128.0].into(), vec2(260.0, 136.0) * point);
+    let area = Rect::from_center_size([middle, 128.0].into(), vec2(280.0, 158.0) * point);
     for (rect, fill) in [(area.expand(2.0 * point), color), (area, theme::INK)] {
         stage.fill(rect, fill);
     }
     let down = |points: f32| [middle, area.top() + points * point];
     stage.label(ui, down(30.0), area.width(), big(title, color));
-    stage.label(ui, down(62.0), area.width(), RichText::new(line).weak());
+    stage.label(ui, down(62.0), area.width(), RichText::new(line).color(theme::CREAM));
+    let best = high_score.map_or("No high score yet".into(), |(points, who)| {
+        format!("High score: {points}, by {}", who.name)
+    });
+    stage.label(ui, down(84.0), area.width(), RichText::new(best).weak());
     let button =
-        Rect::from_center_size(stage.camera().to_screen(down(102.0).into()), vec2(130.0, 36.0));
+        Rect::from_center_size(stage.camera().to_screen(down(124.0).into()), vec2(130.0, 36.0));
     if arcade.screen == Screen::Launching {
         ui.place(button, Label::new("Starting..."));
         return false;

@@ -1,13 +1,12 @@
 //! Who holds which column. A column is a claim, and being in the hall is a value: both go with
 //! their player, so nothing here counts heads or frees columns.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::{BTreeMap, BTreeSet};
 
-use hobnob_net::{Departure, Event, PlayerId, Room, RoomTime};
+use hobnob_net::{Event, PlayerId, Room};
 use serde::{Deserialize, Serialize};
 
+use super::reaps::{Reap, Reaps};
 use crate::games::person::{People, Person};
 
 /// Each column's claim is this and its number, from 1.
@@ -21,8 +20,6 @@ pub const COLORS: u8 = 9;
 pub const MAX_HELD: usize = 32;
 /// An empty hall still looks like one.
 const MIN_COLUMNS: u32 = 6;
-/// As many as fit under the columns.
-const RECENT_REAPS: usize = 3;
 
 /// What a player can do in the hall.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,17 +67,6 @@ pub struct Column {
     pub paint: Paint,
 }
 
-/// A player that was dropped for its silence.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Reap {
-    /// Its name.
-    pub name: Arc<str>,
-    /// The VIP that announced it; `None` if it timed out before any did.
-    pub by: Option<Arc<str>>,
-    /// How long ago.
-    pub age: Duration,
-}
-
 /// The hall as it stands.
 #[derive(Debug, Clone)]
 pub struct Snapshot {
@@ -106,7 +92,7 @@ pub struct Hall {
     selected: Option<u32>,
     /// How many columns we mean to hold: one that is lost to an earlier claim is replaced.
     wanted: usize,
-    reaps: VecDeque<(RoomTime, Reap)>,
+    reaps: Reaps,
 }
 
 /// Every column that has a holder, in order.
@@ -141,7 +127,7 @@ impl Hall {
         if let Err(refused) = room.set_value(PRESENT, &()) {
             tracing::warn!("can't be counted in the Hall of Columns: {refused}");
         }
-        Self { ours: BTreeMap::new(), selected: None, wanted: 1, reaps: VecDeque::new() }
+        Self { ours: BTreeMap::new(), selected: None, wanted: 1, reaps: Reaps::default() }
     }
 
     /// Plays one tick.
@@ -151,7 +137,7 @@ impl Hall {
         events: &[Event],
         intents: impl IntoIterator<Item = Intent>,
     ) {
-        events.iter().for_each(|event| self.note_reap(room, event));
+        events.iter().for_each(|event| self.reaps.hear(room, event));
         self.ours.retain(|&number, _| room.holder(&key_of(number)) == Some(room.me()));
         if self.selected.is_none_or(|number| !self.ours.contains_key(&number)) {
             self.selected = self.ours.keys().next().copied();
@@ -183,8 +169,6 @@ impl Hall {
         let taken = held.iter().map(|&Held { number, holder, paint }| {
             (number, Column { number, holder: Some(people.get(holder)), paint })
         });
-        let now = room.now();
-        let aged = |(at, reap): &(RoomTime, Reap)| Reap { age: now - *at, ..reap.clone() };
         Snapshot {
             columns: free.chain(taken).collect::<BTreeMap<_, _>>().into_values().collect(),
             selected: self.selected,
@@ -192,7 +176,7 @@ impl Hall {
             head_count: present(room).count(),
             room_count: people.count(),
             vip: people.get(room.vip()),
-            reaps: self.reaps.iter().map(aged).collect(),
+            reaps: self.reaps.list(room.now()),
         }
     }
 
@@ -247,16 +231,5 @@ impl Hall {
             self.ours.insert(number, paint);
             self.selected = Some(number);
         }
-    }
-
-    fn note_reap<S>(&mut self, room: &Room<S>, event: &Event) {
-        let Event::Left { name, reason, .. } = event else { return };
-        let by = match reason {
-            Departure::Reaped => Some(People::of(room).get(room.vip()).name),
-            Departure::Timeout => None,
-            _ => return,
-        };
-        self.reaps.push_front((room.now(), Reap { name: name.clone(), by, age: Duration::ZERO }));
-        self.reaps.truncate(RECENT_REAPS);
     }
 }

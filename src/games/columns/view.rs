@@ -4,7 +4,7 @@ use egui::{Align, Color32, Id, Key, Label, Layout, Rect, RichText, Role, ScrollA
 use egui::{WidgetInfo, vec2};
 use hobnob_ui::{key_name, paint_crown, theme};
 
-use super::{COLORS, Column, Intent, MAX_HELD, Reap, Snapshot};
+use super::{COLORS, Column, Intent, MAX_HELD, Snapshot};
 use crate::games::stage::{self, Keys, Sprite, Stage, dark, light};
 use crate::screen;
 
@@ -62,7 +62,12 @@ pub(in crate::games) fn show(ui: &mut Ui, hall: &Snapshot, keys: Keys) -> Vec<In
     let help =
         [("Space", "light"), ("1-9", "colour"), (&c, "claim another"), (&x, "next of yours")];
     stage::footer(ui, &help, |ui| {
-        reaps(ui, &hall.reaps);
+        if ui.content_rect().height() >= screen::FULL_LAYOUT.y {
+            ui.label(
+                "Take a vote here: ask in chat, give each answer a colour, and light your column.",
+            );
+        }
+        tally(ui, hall);
         ui.horizontal_wrapped(|ui| intents.extend(swatches(ui, hall)));
     });
     intents.extend(storeys(ui, hall));
@@ -77,28 +82,33 @@ fn head_count(ui: &mut Ui, hall: &Snapshot) {
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         let you = if hall.vip.is_me { " (you)" } else { "" };
         let vip = RichText::new(format!("VIP: {}{you}", hall.vip.name)).color(theme::GOLD);
-        ui.add(Label::new(vip).truncate());
+        ui.add(Label::new(vip).truncate())
+            .on_hover_text("The VIP only tidies up after those who drop out. It is no host.");
         let (crown, _) = ui.allocate_exact_size(vec2(18.0, 14.0), Sense::hover());
         paint_crown(ui.painter(), crown);
     });
 }
 
-fn reaps(ui: &mut Ui, reaps: &[Reap]) {
-    if reaps.is_empty() && screen::is_small(ui) {
-        ui.weak("Tap your column to light it.");
-    } else if reaps.is_empty() {
-        ui.weak("No reaps yet. The VIP frees the columns of a player who goes silent.");
-    }
-    for Reap { name, by, age } in reaps {
-        let what = by
-            .as_ref()
-            .map_or_else(|| format!("{name} timed out"), |by| format!("{by} reaped {name}"));
-        let text = match age.as_secs() {
-            seconds @ ..60 => format!("{what}, {seconds} s ago"),
-            seconds => format!("{what}, {} min ago", seconds / 60),
-        };
-        ui.add(Label::new(RichText::new(text).color(theme::RED)).truncate());
-    }
+/// How many have lit each colour. A player with several columns counts once for each.
+fn tally(ui: &mut Ui, hall: &Snapshot) {
+    let lit =
+        |color| hall.columns.iter().filter(|it| it.paint.is_lit && it.paint.color == color).count();
+    let mut counts =
+        Vec::from_iter((0..).zip(PALETTE).map(|(color, (_, name, fill))| (lit(color), name, fill)));
+    counts.retain(|(count, ..)| *count > 0);
+    counts.sort_by_key(|(count, ..)| std::cmp::Reverse(*count));
+    ui.horizontal_wrapped(|ui| {
+        if counts.is_empty() {
+            ui.weak(if screen::is_small(ui) {
+                "Tap a colour to vote."
+            } else {
+                "No votes yet. Pick a colour."
+            });
+        }
+        for (count, name, fill) in counts {
+            ui.colored_label(fill, format!("{count} for {name}"));
+        }
+    });
 }
 
 fn swatches(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
@@ -159,9 +169,7 @@ fn storeys(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
     scroll.show_rows(ui, height * scale, storeys, |ui, shown| {
         for columns in hall.columns.chunks(across).take(shown.end).skip(shown.start) {
             let (rect, _) = ui.allocate_exact_size(vec2(space.x, height * scale), Sense::hover());
-            // A hair under the storey's true size, or rounding could cost a whole step of zoom.
-            let mut stage =
-                Stage::new(ui, rect, vec2(across as f32 * BAY, height) - vec2(0.01, 0.01));
+            let mut stage = Stage::new(ui, rect, vec2(across as f32 * BAY, height));
             wall(&mut stage, height);
             for (bay, column) in columns.iter().enumerate() {
                 let area = Rect::from_min_size([bay as f32 * BAY, 0.0].into(), vec2(BAY, height));
@@ -204,7 +212,7 @@ fn pillar(stage: &mut Stage, ui: &mut Ui, column: &Column, area: Rect, is_select
         for reach in [11.0, 15.0] {
             stage.block([x - reach, 0.0], [2.0 * reach, foot], tint.gamma_multiply(0.09));
         }
-        let flicker = (ui.time() * 5.0) as usize + column.number as usize % 2;
+        let flicker = (screen::decorative_time(ui) * 5.0) as usize + column.number as usize % 2;
         stage.sprite(FLAMES[flicker % 2], [x, top - 3.5], 1.0, tint);
     }
     stage.block([x - 6.0, top], [12.0, foot - top], tint);
@@ -232,7 +240,7 @@ fn pillar(stage: &mut Stage, ui: &mut Ui, column: &Column, area: Rect, is_select
     if is_selected {
         stage.sprite(
             POINTER,
-            [x - 10.0 - (ui.time() * 2.0 % 2.0).floor() as f32, middle],
+            [x - 10.0 - (screen::decorative_time(ui) * 2.0 % 2.0).floor() as f32, middle],
             1.0,
             tint,
         );

@@ -13,6 +13,8 @@ pub const NOTE: &str = "duel/note";
 /// that a broken link ends as a disconnect, and never as a forfeit.
 pub const REVEAL_PATIENCE: u32 = 10 * TICKS_PER_SECOND;
 
+pub(super) const ROUNDS_TO_WIN: u32 = 2;
+
 /// What one duellist tells the other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
@@ -72,6 +74,17 @@ pub struct Tally {
     pub losses: u32,
     /// Rounds tied.
     pub ties: u32,
+}
+
+impl Tally {
+    /// How the duel has gone for us, once one of the two has won the best of three. Ties don't count.
+    pub(super) fn outcome(self) -> Option<Outcome> {
+        (self.wins.max(self.losses) >= ROUNDS_TO_WIN).then_some(if self.wins > self.losses {
+            Outcome::Win
+        } else {
+            Outcome::Lose
+        })
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -14,6 +14,9 @@ pub const SEAT: &str = "duel/seat";
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Ticket(pub u64);
 
+/// Stands for a ticket that its player has not taken yet. A seat that names it is left alone by everyone else.
+pub(super) const AWAITED: Ticket = Ticket(0);
+
 /// What everyone in the house shows the others.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seat {
@@ -35,6 +38,12 @@ impl Line {
     pub fn seat(&self, (id, ticket): (PlayerId, Ticket)) -> Option<&Seat> {
         let at = self.0.binary_search_by_key(&id, |(id, _)| *id).ok()?;
         Some(&self.0[at].1).filter(|seat| seat.ticket == ticket)
+    }
+
+    /// The ticket of a player who is free to be asked by `me`, or who has asked already.
+    pub fn ticket_of(&self, rival: PlayerId, me: PlayerId) -> Option<Ticket> {
+        let (_, seat) = self.0.iter().find(|(id, _)| *id == rival)?;
+        seat.wants.is_none_or(|(wanted, _)| wanted == me).then_some(seat.ticket)
     }
 
     /// Whom `me` should name: someone who has asked, or else its match among those who wait.

@@ -55,6 +55,10 @@ impl DuelId {
     pub fn between(one: Ticket, other: Ticket) -> Self {
         Self([one.min(other), one.max(other)])
     }
+
+    pub(super) fn number(self) -> u64 {
+        self.0[0].0
+    }
 }
 
 /// What a player shows to lock a hand in.

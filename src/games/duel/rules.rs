@@ -8,9 +8,13 @@ use rand::RngExt;
 use rand::rngs::StdRng;
 
 use super::bout::Bout;
-use super::line::Line;
-use super::{Decision, DuelId, Hand, NOTE, Note, Opening, Played, SEAT, Seat, Step, Tally, Ticket};
+use super::gallery::{Shown, TABLE, Watched};
+use super::line::{AWAITED, Line};
+use super::{
+    Decision, DuelId, Hand, NOTE, Note, Opening, Outcome, Played, SEAT, Seat, Step, Tally, Ticket,
+};
 use crate::games::person::{People, Person};
+use crate::games::{Sound, wins};
 
 /// Ticks between looks at the line, each of which decodes every seat: while waiting, and in a duel.
 const LOOK_WAITING: u64 = 3;
@@ -24,6 +28,12 @@ const ASK_PATIENCE: u64 = 3 * SECOND;
 const AVOID_SILENT: u64 = 7 * SECOND;
 /// Ticks for which the last opponent is passed over. If nobody else waits, the two meet again.
 const AVOID_LAST: u64 = 3 * SECOND;
+/// The same after a duel that was played out while others were in the house: time for another to end.
+const AVOID_BEATEN: u64 = 12 * SECOND;
+/// Ticks for which a loser stays out of the line, so that whoever waited meets the winner.
+const STEP_ASIDE: u64 = SECOND;
+/// In a fuller house there is always an opponent, and no duel is shown to the rest.
+const MAX_WATCHED_HOUSE: usize = 16;
 /// As many IDs as fit a seat.
 const MAX_AVOIDED: usize = 3;
 /// Ticks for which a result is shown before the next round takes a hand.
@@ -98,8 +108,20 @@ pub struct Snapshot {
     pub head_count: usize,
 }
 
+/// What the view shows beside a [`Snapshot`].
+#[derive(Default)]
+#[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "only the view reads it"))]
+pub(crate) struct Extras {
+    pub(super) watched: Option<Watched>,
+    pub(super) rival: Option<Person>,
+}
+
 enum Stage {
     Waiting,
+    /// We have lost, and our seat still names the duel that is over.
+    Beaten {
+        until: u64,
+    },
     /// Our seat names a player who has yet to name us.
     Asking {
         until: u64,
@@ -128,6 +150,11 @@ pub struct House {
     ticks: u64,
     ticked_at: RoomTime,
     secrets: StdRng,
+    /// The only player whom we will duel next.
+    rival: Option<PlayerId>,
+    /// As of the last look at the line.
+    head_count: usize,
+    sound: Option<Sound>,
 }
 
 impl House {
@@ -143,6 +170,9 @@ impl House {
             ticks: 0,
             ticked_at: since,
             secrets,
+            rival: None,
+            head_count: 1,
+            sound: None,
         };
         house.show_seat(room);
         house
@@ -155,7 +185,7 @@ impl House {
         events: &[Event],
         intents: impl IntoIterator<Item = Intent>,
     ) {
-        self.ticks += 1;
+        (self.ticks, self.sound) = (self.ticks + 1, None);
         let now = room.now();
         if now - std::mem::replace(&mut self.ticked_at, now) > MAX_STALL {
             self.end(room, Ending::Disconnected);
@@ -174,10 +204,41 @@ impl House {
             }
         }
         self.step(room, Bout::wait);
+        if self
+            .duel()
+            .is_some_and(|duel| duel.bout.tally.outcome().is_some() && self.shown(duel).is_none())
+        {
+            self.end(room, Ending::WeLeft);
+        }
         self.forgive(room);
         let period = if self.duel().is_some() { LOOK_DUELLING } else { LOOK_WAITING };
         if self.ticks.is_multiple_of(period) {
             self.look_at_line(room);
+        }
+        self.show_table(room);
+    }
+
+    /// Keeps our seat for this player, or with `None` takes whoever is next. It ends a duel with anyone else.
+    pub(crate) fn await_rival<S>(&mut self, room: &mut Room<S>, rival: Option<PlayerId>) {
+        if std::mem::replace(&mut self.rival, rival) != rival
+            && rival.is_some()
+            && self.seat.wants.map(|(id, _)| id) != rival
+        {
+            self.end(room, Ending::WeLeft);
+        }
+    }
+
+    pub(in crate::games) fn sound(&self) -> Option<Sound> {
+        self.sound
+    }
+
+    pub(in crate::games) fn extras<S>(&self, room: &Room<S>) -> Extras {
+        if self.duel().is_some() {
+            return Extras::default();
+        }
+        Extras {
+            watched: Watched::read(room),
+            rival: self.rival.map(|id| People::of(room).get(id)),
         }
     }
 
@@ -185,11 +246,14 @@ impl House {
     pub fn leave<S>(mut self, room: &mut Room<S>) {
         self.end(room, Ending::WeLeft);
         room.clear_value(SEAT);
+        room.clear_value(TABLE);
     }
 
     /// Whether a hand would be locked in now.
     pub fn can_play(&self) -> bool {
-        self.duel().is_some_and(|duel| duel.bout.our_hand().is_none() && self.shown(duel).is_none())
+        let is_open =
+            |duel: &Duel| duel.bout.our_hand().is_none() && duel.bout.tally.outcome().is_none();
+        self.duel().is_some_and(|duel| is_open(duel) && self.shown(duel).is_none())
     }
 
     /// The duel that we are in, and against whom.
@@ -220,7 +284,7 @@ impl House {
     fn duel(&self) -> Option<&Duel> {
         match &self.stage {
             Stage::Duelling(duel) => Some(duel),
-            Stage::Waiting | Stage::Asking { .. } => None,
+            Stage::Waiting | Stage::Beaten { .. } | Stage::Asking { .. } => None,
         }
     }
 
@@ -260,6 +324,20 @@ impl House {
         if let Some(played) = played {
             duel.shown = Some((played, self.ticks + SHOW_RESULT));
             self.parting = None;
+            self.sound = Some(match played.outcome {
+                Outcome::Win => Sound::Point,
+                Outcome::Lose => Sound::Miss,
+                Outcome::Tie => Sound::Pop,
+            });
+            if let Some(outcome) = duel.bout.tally.outcome() {
+                let winner = if outcome == Outcome::Win { room.me() } else { duel.opponent.id };
+                wins::add(
+                    room,
+                    "duel",
+                    duel.bout.id.number(),
+                    &People::of(room).get_or(winner, &duel.opponent.name),
+                );
+            }
             if self.results.len() == MAX_RESULTS {
                 self.results.pop_front();
             }
@@ -275,15 +353,20 @@ impl House {
 
     fn look_at_line<S>(&mut self, room: &mut Room<S>) {
         let line = Line(room.values(SEAT));
-        if self.seat.wants.is_none() {
-            self.seat.wants = line.partner_for(room.me(), &self.seat);
-            if self.seat.wants.is_some() {
+        self.head_count = line.0.len();
+        if let Stage::Waiting = self.stage {
+            self.seat.wants = match self.rival {
+                Some(rival) => Some((rival, line.ticket_of(rival, room.me()).unwrap_or(AWAITED))),
+                None => line.partner_for(room.me(), &self.seat),
+            };
+            if self.seat.wants.is_some_and(|(_, ticket)| ticket != AWAITED) {
                 self.stage = Stage::Asking { until: self.ticks + ASK_PATIENCE };
-                self.show_seat(room);
             }
+            self.show_seat(room);
         }
-        let Some(wanted) = self.seat.wants else { return };
-        let answer = line.seat(wanted).map(|seat| seat.wants);
+        let Some(wanted) = self.seat.wants.filter(|(_, ticket)| *ticket != AWAITED) else { return };
+        let answer =
+            line.seat(wanted).map(|seat| seat.wants.filter(|to| *to != (room.me(), AWAITED)));
         let is_mutual = answer == Some(Some((room.me(), self.seat.ticket)));
         match &mut self.stage {
             Stage::Duelling(duel) => {
@@ -292,6 +375,8 @@ impl House {
                     self.end(room, Ending::Disconnected);
                 }
             }
+            Stage::Beaten { until } if self.ticks < *until => {}
+            Stage::Beaten { .. } => self.take_new_ticket(room),
             _ if is_mutual => self.begin(room),
             _ if answer != Some(None) => self.take_new_ticket(room),
             Stage::Asking { until } if self.ticks >= *until => {
@@ -314,6 +399,7 @@ impl House {
     fn end<S>(&mut self, room: &mut Room<S>, ending: Ending) {
         match std::mem::replace(&mut self.stage, Stage::Waiting) {
             Stage::Waiting => return,
+            beaten @ Stage::Beaten { .. } => return self.stage = beaten,
             Stage::Asking { .. } => {}
             Stage::Duelling(mut duel) => {
                 // After a disconnect a reveal may be lost, and a goodbye would make it look withheld.
@@ -321,10 +407,18 @@ impl House {
                     duel.bout.say_goodbye();
                     send(room, &mut duel.bout);
                 }
-                self.avoid(duel.opponent.id, AVOID_LAST);
-                self.seat.since = room.now();
+                let outcome = duel.bout.tally.outcome();
+                let has_others = outcome.is_some() && self.head_count > 2;
+                self.avoid(duel.opponent.id, if has_others { AVOID_BEATEN } else { AVOID_LAST });
+                // The winner keeps its place in the line.
+                if outcome != Some(Outcome::Win) {
+                    self.seat.since = room.now();
+                }
                 self.parting =
                     Some(Parting { opponent: duel.opponent, ending, tally: duel.bout.tally });
+                if outcome == Some(Outcome::Lose) {
+                    return self.stage = Stage::Beaten { until: self.ticks + STEP_ASIDE };
+                }
             }
         }
         self.take_new_ticket(room);
@@ -349,6 +443,21 @@ impl House {
             self.seat.avoids.remove(at);
             self.show_seat(room);
         }
+    }
+
+    fn show_table<S>(&self, room: &mut Room<S>) {
+        let is_watched = (3..=MAX_WATCHED_HOUSE).contains(&self.head_count);
+        let Some(duel) = self.duel().filter(|_| is_watched) else { return room.clear_value(TABLE) };
+        let hands = self.shown(duel).and_then(|played| match played.decision {
+            Decision::Shown(theirs) => Some([played.ours, theirs]),
+            _ => None,
+        });
+        let Bout { opponent, tally, .. } = duel.bout;
+        let is_locked_in = [duel.bout.our_hand().is_some(), duel.bout.has_opponent_locked_in()];
+        let _only_for_show = room.set_value(
+            TABLE,
+            &Shown { opponent, wins: [tally.wins, tally.losses], is_locked_in, hands },
+        );
     }
 
     fn show_seat<S>(&self, room: &mut Room<S>) {

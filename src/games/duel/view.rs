@@ -6,7 +6,9 @@ use egui::{
 use hobnob_ui::{Canvas, key_name, theme};
 
 use super::art::{self, SCENE, TABLE};
-use super::{Decision, Ending, Hand, Intent, Outcome, Parting, Snapshot, Table, Tally};
+use super::bout::ROUNDS_TO_WIN;
+use super::gallery::Watched;
+use super::{Decision, Ending, Extras, Hand, Intent, Outcome, Parting, Snapshot, Table, Tally};
 use crate::games::stage::{self, Keys, Stage, dark};
 use crate::games::{self, Person};
 
@@ -25,7 +27,12 @@ enum Move {
     Open(Hand),
 }
 
-pub(in crate::games) fn show(ui: &mut Ui, house: &Snapshot, keys: Keys) -> Vec<games::Intent> {
+pub(in crate::games) fn show(
+    ui: &mut Ui,
+    house: &Snapshot,
+    extras: &Extras,
+    keys: Keys,
+) -> Vec<games::Intent> {
     let bindings = [
         (Key::Num1, Intent::Play(Hand::Rock)),
         (Key::Num2, Intent::Play(Hand::Paper)),
@@ -44,7 +51,7 @@ pub(in crate::games) fn show(ui: &mut Ui, house: &Snapshot, keys: Keys) -> Vec<g
                 ui.add(Label::new(RichText::new(farewell(parting)).color(theme::GOLD)).truncate())
             }
             None => ui.add(
-                Label::new(RichText::new("Moves stay sealed until both are locked in.").weak())
+                Label::new(RichText::new("Best of three, and the winner stays on.").weak())
                     .truncate(),
             ),
         };
@@ -53,12 +60,13 @@ pub(in crate::games) fn show(ui: &mut Ui, house: &Snapshot, keys: Keys) -> Vec<g
     let canvas = Canvas::new(ui, "Duel table");
     let mut stage = Stage::new(ui, canvas.rect(), SCENE.into());
     art::room(&mut stage);
-    let (text, color) = headline(house.table.as_ref());
+    let (text, color) = house.table.as_ref().map_or_else(|| while_waiting(extras), headline);
     let size = (8.0 * stage.camera().scale()).clamp(14.0, 30.0);
     stage.label(ui, [MIDDLE, 12.0], SCENE[0] - 30.0, RichText::new(text).size(size).color(color));
-    match &house.table {
-        Some(table) => duel(&mut stage, ui, &house.me, table),
-        None => {
+    match (&house.table, &extras.watched) {
+        (Some(table), _) => duel(&mut stage, ui, &house.me, table),
+        (None, Some(watched)) => watch(&mut stage, ui, watched),
+        (None, None) => {
             side(&mut stage, ui, OURS, &house.me, Move::Undecided);
             art::banner(&mut stage, THEIRS, theme::RAISED);
             for dot in 0..(ui.time() * 2.0) as u32 % 4 {
@@ -91,10 +99,25 @@ fn menu(ui: &mut Ui, house: &Snapshot) -> Option<games::Intent> {
     buttons.inner
 }
 
-fn headline(table: Option<&Table>) -> (String, Color32) {
-    let Some(table) = table else { return ("Waiting for a player".into(), theme::CREAM) };
+fn while_waiting(Extras { watched, rival }: &Extras) -> (String, Color32) {
+    let winner = watched.as_ref().and_then(|it| {
+        Some(&it.duellists[it.table.wins.iter().position(|&wins| wins >= ROUNDS_TO_WIN)?])
+    });
+    match (rival, watched, winner) {
+        (Some(rival), ..) => (format!("Waiting for {}", rival.name), theme::CREAM),
+        (.., Some(winner)) => (format!("{} wins the duel!", winner.name), theme::GOLD),
+        (_, Some(_), _) => ("Watching, until your turn".into(), theme::CREAM),
+        _ => ("Waiting for a player".into(), theme::CREAM),
+    }
+}
+
+fn headline(table: &Table) -> (String, Color32) {
     let name = &table.opponent.name;
     match (table.result.map(|played| played.outcome), table.ours, table.has_opponent_locked_in) {
+        _ if table.tally.outcome() == Some(Outcome::Win) => {
+            ("You win the duel!".into(), theme::GOLD)
+        }
+        _ if table.tally.outcome().is_some() => (format!("{name} wins the duel"), theme::RED),
         (Some(Outcome::Win), ..) => ("You win!".into(), theme::GREEN),
         (Some(Outcome::Lose), ..) => ("You lose".into(), theme::RED),
         (Some(Outcome::Tie), ..) => ("A tie".into(), theme::GOLD),
@@ -108,6 +131,8 @@ fn headline(table: Option<&Table>) -> (String, Color32) {
 fn farewell(Parting { opponent, ending, tally }: &Parting) -> String {
     let (name, Tally { wins, losses, .. }) = (&opponent.name, tally);
     let why = match ending {
+        _ if tally.outcome() == Some(Outcome::Win) => format!("You beat {name}"),
+        _ if tally.outcome().is_some() => format!("{name} beat you"),
         Ending::WeLeft => format!("You left the duel with {name}"),
         Ending::TheyLeft => format!("{name} left the duel"),
         Ending::Disconnected => format!("{name} disconnected"),
@@ -126,6 +151,25 @@ fn duel(stage: &mut Stage, ui: &mut Ui, me: &Person, table: &Table) {
     side(stage, ui, OURS, me, ours);
     side(stage, ui, THEIRS, &table.opponent, theirs);
     let Tally { wins, losses, ties } = table.tally;
+    score(stage, ui, [wins, losses]);
+    stage.label(ui, [MIDDLE, MOVES + 10.0], 38.0, RichText::new(format!("{ties} tied")).weak());
+}
+
+fn watch(stage: &mut Stage, ui: &mut Ui, Watched { duellists, table }: &Watched) {
+    for (at, x) in [OURS, THEIRS].into_iter().enumerate() {
+        let hidden = if table.is_locked_in[at] { Move::Sealed } else { Move::Undecided };
+        side(
+            stage,
+            ui,
+            x,
+            &duellists[at],
+            table.hands.map_or(hidden, |hands| Move::Open(hands[at])),
+        );
+    }
+    score(stage, ui, table.wins);
+}
+
+fn score(stage: &mut Stage, ui: &mut Ui, [wins, losses]: [u32; 2]) {
     let size = (9.0 * stage.camera().scale()).clamp(14.0, 32.0);
     stage.label(
         ui,
@@ -133,7 +177,6 @@ fn duel(stage: &mut Stage, ui: &mut Ui, me: &Person, table: &Table) {
         38.0,
         RichText::new(format!("{wins} : {losses}")).size(size).color(theme::CREAM),
     );
-    stage.label(ui, [MIDDLE, MOVES + 10.0], 38.0, RichText::new(format!("{ties} tied")).weak());
 }
 
 fn side(stage: &mut Stage, ui: &mut Ui, x: f32, who: &Person, shown: Move) {

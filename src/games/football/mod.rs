@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 
 pub(super) use self::rules::Football;
 use self::rules::{Run, Snapshot};
-use super::TownGame;
+use super::{Effect, TownGame};
 use crate::avatar::Avatar;
 
 impl TownGame for Football {
@@ -38,6 +38,10 @@ impl TownGame for Football {
 
     fn captures_arrows(_: &Snapshot) -> bool {
         true
+    }
+
+    fn effects(&self) -> Vec<Effect> {
+        Football::effects(self)
     }
 
     fn bot_intents(&self, rng: &mut impl Rng) -> Vec<Run> {

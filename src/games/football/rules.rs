@@ -1,11 +1,13 @@
 //! One player's football. Footballers are the library's motion, and the ball is its one object: whoever
 //! kicks the ball takes it, and rolls it until the next player does.
 
+use std::time::Duration;
+
 use hobnob_net::{Blend, ObjectId, PlayerId, Refused, Room, RoomTime, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 
 use super::ball::{Ball, CENTRE, CIRCLE, KICK, PITCH, Point, is_on_pitch, length, scaled, way};
-use crate::games::{People, Person};
+use crate::games::{Effect, People, Person, Sound, wins};
 
 const FOOTBALLERS: &str = "football";
 const BALLS: &str = "football";
@@ -19,6 +21,9 @@ const TICKS_BETWEEN_KICKS: u32 = 6;
 const ARRIVAL_TICKS: u32 = TICKS_PER_SECOND / 2;
 /// A run ends when the window has not repeated it for this long, as when it is minimised.
 const RUN_TICKS: u32 = TICKS_PER_SECOND / 2;
+
+/// After the whistle, time for a last goal to reach everyone.
+const LAST_WORD: Duration = Duration::from_secs(1);
 
 /// Where the player wants to run.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -61,12 +66,14 @@ pub struct Football {
     ticks: u32,
     run: Option<(Run, u32)>,
     kicked_at: u32,
+    /// The end of the last match whose result we have dealt with.
+    settled: Option<RoomTime>,
 }
 
 impl Football {
     pub fn enter<S>(_: &mut Room<S>) -> Self {
         let scene = Scene { me: None, others: Vec::new(), ball: Ball::PRACTICE, owner: None };
-        Self { previous: scene.clone(), scene, ticks: 0, run: None, kicked_at: 0 }
+        Self { previous: scene.clone(), scene, ticks: 0, run: None, kicked_at: 0, settled: None }
     }
 
     pub fn leave<S>(room: &Room<S>) {
@@ -77,7 +84,7 @@ impl Football {
         &self.scene
     }
 
-    pub fn play<S>(&mut self, room: &Room<S>, run: Option<Run>) {
+    pub fn play<S>(&mut self, room: &mut Room<S>, run: Option<Run>) {
         self.ticks += 1;
         self.run = run.map(|run| (run, self.ticks)).or(self.run);
         self.run.take_if(|(_, since)| self.ticks - *since > RUN_TICKS);
@@ -86,6 +93,37 @@ impl Football {
         if let Err(refused) = self.try_play(room) {
             tracing::trace!(%refused, "a tick of football was cut short");
         }
+        self.settle(room);
+    }
+
+    /// A match counts on the board for each of the winners who was there before it ended.
+    fn settle<S>(&mut self, room: &mut Room<S>) {
+        let Ball { ends: Some(ends), goals, .. } = self.scene.ball else { return };
+        if room.now() < ends + LAST_WORD || self.settled.replace(ends) == Some(ends) {
+            return;
+        }
+        let has_won = |Footballer(_, team)| goals[usize::from(team)] > goals[usize::from(!team)];
+        if self.scene.me.is_some_and(has_won) {
+            wins::add(room, "football", ends.as_millis(), &People::of(room).get(room.me()));
+        }
+    }
+
+    pub fn effects(&self) -> Vec<Effect> {
+        let (now, was) = (self.scene.ball, self.previous.ball);
+        let Some(Footballer(at, team)) = self.previous.me else { return Vec::new() };
+        let scored = |team: bool| now.goals[usize::from(team)] > was.goals[usize::from(team)];
+        let is_kicked = length(now.speed) > length(was.speed) + KICK / 4.0;
+        let nearness = 1.0 - 0.8 * (length(way(at, now.at)) / PITCH[0]).min(1.0);
+        let sounds = [
+            (scored(team), Sound::Point, 1.0),
+            (scored(!team), Sound::Miss, 1.0),
+            (is_kicked, Sound::Kick, nearness),
+        ];
+        sounds
+            .into_iter()
+            .filter(|(is_due, ..)| *is_due)
+            .map(|(_, sound, gain)| Effect::Sound(sound, gain))
+            .collect()
     }
 
     fn try_play<S>(&mut self, room: &Room<S>) -> Result<(), Refused> {

@@ -1,4 +1,4 @@
-//! The invite panel and its cards, told of whatever network the test likes.
+//! The invite panel and the strip, told of whatever network the test likes.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -11,14 +11,14 @@ use hobnob_net::{Config, Room};
 
 use super::*;
 use crate::session::{Runner, Session, WaysIn};
-use crate::window::cards::Cards;
+use crate::window::strip::Strip;
 use crate::world::World;
 
 const WHY: &str = "Both routers are strict.";
 const ADDRESS: &str = "/ip4/192.0.2.7/udp/9";
 
 struct Screen {
-    window: Harness<'static, (Cards, Handle)>,
+    window: Harness<'static, (InvitePanel, Handle, Strip)>,
     ways_in: WaysIn,
 }
 
@@ -31,9 +31,10 @@ impl Screen {
         let session = Session::new(Sim::new(1).join(config), World::town().into(), None);
         let mut lobby = Lobby::default();
         (lobby.offers_host, lobby.is_hosting) = (true, is_hosting);
-        let state = (Cards::new(InvitePanel::new(&lobby)), Runner::by_hand(session).1);
-        let show = |ui: &mut Ui, (cards, handle): &mut (Cards, Handle)| {
-            cards.show(ui, ui.max_rect(), handle, "den");
+        let state = (InvitePanel::new(&lobby), Runner::by_hand(session).1, Strip::default());
+        let show = |ui: &mut Ui, (panel, handle, strip): &mut (InvitePanel, Handle, Strip)| {
+            strip.show(ui, handle, &handle.picture().0, panel.is_open(), None);
+            panel.show_card(ui, ui.max_rect(), handle, "den");
         };
         let window = Harness::builder().with_context_setup(theme::install);
         let mut screen = Self { window: window.build_ui_state(show, state), ways_in };
@@ -57,7 +58,7 @@ impl Screen {
     }
 
     fn follow(&mut self, is_alone: bool, is_in_game: bool) {
-        self.window.state_mut().0.invite.follow(is_alone, is_in_game);
+        self.window.state_mut().0.follow(is_alone, is_in_game);
         self.window.run_steps(4);
     }
 
@@ -144,7 +145,7 @@ fn invite_phones_serves_nothing_until_it_is_pressed_and_then_offers_the_link_or_
         0 => Err("the port is taken".to_owned()),
         _ => Ok(format!("http://host/#{invite}")),
     };
-    screen.window.state_mut().0.invite.offer_phones(Arc::new(linker), false);
+    screen.window.state_mut().0.offer_phones(Arc::new(linker), false);
     screen.follow(true, false);
     assert_eq!(asked.load(Ordering::Relaxed), 0);
     screen.click("Invite phones");

@@ -1,7 +1,7 @@
 //! A room on a phone: one bar at the top, where the on-screen keyboard can't cover it, and a menu in
 //! place of the sidebar.
 
-use egui::{Align, Button, Layout, Ui, vec2};
+use egui::{Align, Button, Layout, Panel, Ui, vec2};
 use hobnob_ui::ChatLine;
 
 use super::{ROSTER_SHARE, RoomScreen, chat_lines};
@@ -9,9 +9,12 @@ use crate::games::Intent;
 use crate::session::{Command, Snapshot};
 use crate::window::art::Art;
 use crate::window::scene::Scene;
+use crate::window::shell::Shell;
 
 /// The least height of something to tap.
 const FINGER: f32 = 34.0;
+/// What a game needs above and below a square picture.
+const GAME_BARS: f32 = 70.0;
 
 fn is_upright(ui: &Ui) -> bool {
     ui.content_rect().aspect_ratio() < 1.0
@@ -24,13 +27,12 @@ impl RoomScreen {
         let row = vec2(ui.available_width(), FINGER);
         ui.allocate_ui_with_layout(row, Layout::right_to_left(Align::Center), |ui| {
             self.is_menu_open ^= ui.add(Button::new("Menu").selected(self.is_menu_open)).clicked();
-            let (label, command) = match snapshot.can_leave_game {
-                true => ("Go out", Command::Game(Intent::Leave)),
-                false => ("Dance", Command::ToggleDance),
-            };
-            if ui.button(label).clicked() {
-                self.destination.forget();
-                self.handle.command(command);
+            if snapshot.can_leave_game {
+                if ui.button("Go out").clicked() {
+                    self.handle.command(Command::Game(Intent::Leave));
+                }
+            } else if ui.add(Button::new("Emote").selected(self.is_wheel_open)).clicked() {
+                (self.is_wheel_open, self.is_menu_open) = (!self.is_wheel_open, false);
             }
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 let share = if is_upright(ui) { 1.0 } else { 0.45 };
@@ -51,26 +53,53 @@ impl RoomScreen {
         }
     }
 
-    pub(super) fn menu(&mut self, ui: &mut Ui, scene: &Scene<'_>, now: &Snapshot, art: &mut Art) {
-        self.whereabouts(ui, scene);
-        if is_upright(ui) {
-            Self::minimap(ui, scene, art);
+    /// The latest lines under a game that is played in chat, where there is height for them.
+    pub(super) fn chat_below(&self, ui: &mut Ui) {
+        let spare = ui.available_height() - ui.available_width() - GAME_BARS;
+        if spare >= FINGER {
+            let panel = Panel::bottom("guesses")
+                .resizable(false)
+                .exact_size(spare.min(ui.available_height() * 0.35));
+            panel.show(ui, |ui| ChatLine::show_all(ui, chat_lines(&self.shown.snapshot)));
         }
-        ui.scope(|ui| {
-            ui.spacing_mut().interact_size.y = FINGER;
-            self.buttons(ui);
-        });
+    }
+
+    pub(super) fn menu(
+        &mut self,
+        ui: &mut Ui,
+        scene: &Scene<'_>,
+        art: &mut Art,
+        shell: &mut Shell,
+    ) {
+        let now = self.shown.snapshot.clone();
         if is_upright(ui) {
+            self.whereabouts(ui, scene, shell);
+            Self::minimap(ui, scene, art);
+            self.finger_buttons(ui, shell);
             ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| {
-                self.roster(ui, now)
+                self.finger_roster(ui, shell)
             });
             ui.separator();
-            ChatLine::show_all(ui, chat_lines(now));
+            ChatLine::show_all(ui, chat_lines(&now));
         } else {
             ui.columns_const(|[left, right]| {
-                self.roster(left, now);
-                ChatLine::show_all(right, chat_lines(now));
+                self.whereabouts(left, scene, shell);
+                self.finger_buttons(left, shell);
+                ChatLine::show_all(left, chat_lines(&now));
+                self.finger_roster(right, shell);
             });
         }
+    }
+
+    fn finger_buttons(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        ui.scope(|ui| {
+            ui.spacing_mut().interact_size.y = FINGER;
+            self.buttons(ui, shell);
+        });
+    }
+
+    fn finger_roster(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        ui.spacing_mut().interact_size = vec2(FINGER, 28.0);
+        self.roster(ui, shell);
     }
 }

@@ -69,6 +69,7 @@ impl Draft {
             zone,
             name: caption(root.property("name").unwrap_or(&file_name)),
             annexes: &[],
+            fixtures: &[],
             game: root.property("game").map(|name| game(loader, path, name)),
             background: root.colour("backgroundcolor")?,
             scenery,

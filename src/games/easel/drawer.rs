@@ -1,0 +1,131 @@
+//! Our own turn. The word is chosen here, and stays here until the reveal: guesses come to us to be judged.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use hobnob_net::{PlayerId, Room};
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
+
+use super::book::{DRAWING, News, Turn, TurnId};
+use super::notes::{NOTE, Note, Verdict};
+use super::picture::Picture;
+use super::words::{self, CHOICES, Nearness};
+
+/// Ticks between batches of strokes, and between reminders of how long the picture is.
+const BATCH_TICKS: u32 = 2;
+const REMINDER_TICKS: u32 = 30;
+/// As many as fit a message.
+const PAGE: usize = 700;
+/// A drawer who has drawn nothing by then is away.
+const IDLE: Duration = Duration::from_secs(25);
+/// The shares of the time after which a letter is shown, and the letters that a word needs for that.
+const HINTS: [(f32, usize); 3] = [(0.4, 4), (0.6, 6), (0.8, 9)];
+/// Messages that one player may have us answer in a turn. It is more than fingers can type.
+const MAX_ASKED: u32 = 80;
+
+pub struct Drawer {
+    pub turn: TurnId,
+    pub choices: Vec<String>,
+    pub word: Option<String>,
+    /// The places of the word's letters, in the order in which they are shown.
+    letters: Vec<usize>,
+    sent: usize,
+    ticks: u32,
+    asked: BTreeMap<PlayerId, u32>,
+}
+
+impl Drawer {
+    /// Words that have been drawn in this game come last.
+    pub fn new(turn: TurnId, list: &[String], used: &[&str], secrets: &mut StdRng) -> Self {
+        let mut choices = list.to_vec();
+        choices.shuffle(secrets);
+        choices.sort_by_key(|word| used.contains(&word.as_str()));
+        choices.truncate(CHOICES);
+        Self {
+            turn,
+            choices,
+            word: None,
+            letters: Vec::new(),
+            sent: 0,
+            ticks: 0,
+            asked: BTreeMap::new(),
+        }
+    }
+
+    pub fn choose(&mut self, word: &str, secrets: &mut StdRng) {
+        if self.word.is_none() {
+            self.letters = word
+                .chars()
+                .enumerate()
+                .filter(|(_, c)| words::is_letter(*c))
+                .map(|(at, _)| at)
+                .collect();
+            self.letters.shuffle(secrets);
+            self.word = Some(word.to_owned());
+        }
+    }
+
+    /// What the room should be told now, if anything.
+    pub fn news<S>(
+        &self,
+        room: &Room<S>,
+        turn: &Turn,
+        players: &[PlayerId],
+        picture: &Picture,
+    ) -> Option<News> {
+        let word = self.word.as_ref().filter(|_| turn.reveal.is_none())?;
+        let elapsed = turn.drawing_since.map(|since| room.now() - since).unwrap_or_default();
+        let all_have_it = !turn.right.is_empty()
+            && players.iter().all(|id| *id == room.me() || turn.right.contains_key(id));
+        if all_have_it || elapsed >= if picture.ops().is_empty() { IDLE } else { DRAWING } {
+            return Some(News::Reveal(word.clone()));
+        }
+        let is_due = |(share, least): &&(f32, usize)| {
+            elapsed >= DRAWING.mul_f32(*share) && self.letters.len() >= *least
+        };
+        let hint = words::blanks(word, &self.letters[..HINTS.iter().filter(is_due).count()]);
+        (hint != turn.hint).then_some(News::Hint(hint))
+    }
+
+    pub fn send_strokes<S>(&mut self, room: &mut Room<S>, picture: &Picture) {
+        self.ticks += 1;
+        let page = page(self.turn, picture, self.sent);
+        let end = picture.ops().len().min(self.sent + PAGE);
+        let period = if end > self.sent { BATCH_TICKS } else { REMINDER_TICKS };
+        if self.ticks.is_multiple_of(period) && room.broadcast(NOTE, &page).is_ok() {
+            self.sent = end;
+        }
+    }
+
+    pub fn send_more<S>(
+        &mut self,
+        room: &mut Room<S>,
+        to: PlayerId,
+        picture: &Picture,
+        from: usize,
+    ) {
+        if self.may_answer(to) {
+            let _asked_again = room.send(to, NOTE, &page(self.turn, picture, from));
+        }
+    }
+
+    pub fn may_answer(&mut self, id: PlayerId) -> bool {
+        let asked = self.asked.entry(id).or_default();
+        *asked = asked.saturating_add(1);
+        *asked <= MAX_ASKED
+    }
+
+    pub fn judge(&self, line: &str, can_score: bool) -> Verdict {
+        match self.word.as_ref().map(|word| words::judge(word, line)) {
+            None | Some(Nearness::Wrong) => Verdict::Wrong,
+            _ if !can_score => Verdict::Spoiler,
+            Some(Nearness::Near) => Verdict::Near,
+            Some(Nearness::Right) => Verdict::Right,
+        }
+    }
+}
+
+fn page(turn: TurnId, picture: &Picture, from: usize) -> Note {
+    Note::Ops(turn, from, picture.ops().iter().skip(from).take(PAGE).copied().collect())
+}

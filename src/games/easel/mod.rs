@@ -1,0 +1,79 @@
+//! Draw and guess: each in turn draws a word at the easel, and the rest guess it in chat.
+
+mod book;
+mod bot;
+mod drawer;
+mod notes;
+#[cfg(feature = "gui")]
+mod paper;
+mod picture;
+#[cfg(feature = "gui")]
+mod podium;
+mod rules;
+mod snapshot;
+#[cfg(test)]
+mod tests;
+#[cfg(feature = "gui")]
+mod view;
+mod words;
+
+use hobnob_net::{Event, Room};
+use rand::Rng;
+use serde_json::{Map, Value, json};
+
+#[cfg(feature = "gui")]
+pub(crate) use self::podium::with_own_words;
+pub(super) use self::rules::Easel;
+use self::rules::{Intent, Phase};
+use self::snapshot::Snapshot;
+use super::{Effect, TownGame};
+use crate::avatar::Avatar;
+
+impl TownGame for Easel {
+    type Intent = Intent;
+    type Snapshot = Snapshot;
+
+    fn tick(&mut self, room: &mut Room<Avatar>, events: &[Event], intents: &[Intent]) {
+        self.play(room, events, intents);
+    }
+
+    fn snapshot(&self, room: &Room<Avatar>) -> Snapshot {
+        Snapshot::of(self, room)
+    }
+
+    fn leave(self, room: &mut Room<Avatar>) {
+        Easel::leave(self, room);
+    }
+
+    #[cfg(feature = "gui")]
+    fn show(ui: &mut egui::Ui, snapshot: &Snapshot, keys: bool, _: f32) -> Vec<Intent> {
+        view::show(ui, snapshot, keys)
+    }
+
+    fn captures_arrows(_: &Snapshot) -> bool {
+        true
+    }
+
+    fn uses_chat(_: &Snapshot) -> bool {
+        true
+    }
+
+    fn intent_of_line(&self, line: &str) -> Option<Intent> {
+        (self.phase() == Phase::Drawing).then(|| Intent::Line(line.to_owned()))
+    }
+
+    fn effects(&self) -> Vec<Effect> {
+        Easel::effects(self).to_vec()
+    }
+
+    fn bot_intents(&self, rng: &mut impl Rng) -> Vec<Intent> {
+        bot::play(self, rng).into_iter().collect()
+    }
+
+    fn summary(&self, _: &Room<Avatar>) -> Map<String, Value> {
+        let scores = self.game.iter().flat_map(|game| game.scores());
+        let points: Map<_, _> =
+            scores.map(|(id, points)| (id.to_string(), json!(points))).collect();
+        Map::from_iter([("points".to_owned(), points.into())])
+    }
+}

@@ -1,0 +1,83 @@
+//! The easel as it stands, to draw.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hobnob_net::Room;
+
+use super::picture::Stroke;
+use super::rules::{Easel, Phase};
+use crate::games::{People, Person};
+
+#[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "only the view reads it"))]
+pub struct Score {
+    pub person: Person,
+    pub points: u32,
+    /// In this turn.
+    pub gained: u32,
+}
+
+#[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "only the view reads it"))]
+pub struct Snapshot {
+    pub phase: Phase,
+    pub can_start: bool,
+    pub head_count: usize,
+    pub is_watching: bool,
+    /// The best first.
+    pub scores: Vec<Score>,
+    /// Which lap, from 1, and of how many.
+    pub lap: [u8; 2],
+    pub drawer: Option<Person>,
+    pub time_left: Duration,
+    /// What we may choose from.
+    pub choices: Vec<String>,
+    /// The word if we may see it, or else its blanks.
+    pub word: String,
+    pub is_revealed: bool,
+    pub strokes: Arc<Vec<Stroke>>,
+}
+
+impl Snapshot {
+    pub fn of<S>(easel: &Easel, room: &Room<S>) -> Self {
+        let (people, phase) = (People::of(room), easel.phase());
+        let game = easel.game.as_ref().filter(|_| phase != Phase::Gathering);
+        let turn = game.and_then(|game| game.turns.last());
+        let mut points = game.map(|game| game.scores()).unwrap_or_default();
+        points.retain(|_, points| *points > 0);
+        easel.players().iter().for_each(|&id| _ = points.entry(id).or_default());
+        let gained = |id| {
+            turn.and_then(|turn| turn.points().find(|(who, _)| *who == id))
+                .map_or(0, |(_, points)| points)
+        };
+        let mut scores = Vec::from_iter(points.into_iter().map(|(id, points)| Score {
+            person: people.get(id),
+            points,
+            gained: gained(id),
+        }));
+        scores.sort_by_key(|score| Reverse(score.points));
+        let revealed =
+            turn.and_then(|turn| Some(&turn.reveal.as_ref()?.1)).filter(|word| !word.is_empty());
+        let ours = easel.drawer.as_ref();
+        let word = revealed
+            .or(ours.and_then(|drawer| drawer.word.as_ref()))
+            .or(turn.map(|turn| &turn.hint));
+        Self {
+            phase,
+            can_start: easel.can_start(),
+            head_count: easel.here.len(),
+            is_watching: easel.here.contains(&easel.me) && !easel.players().contains(&easel.me),
+            scores,
+            lap: [
+                turn.map_or(1, |turn| turn.lap.saturating_add(1)),
+                game.map_or(1, |game| game.laps),
+            ],
+            drawer: turn.map(|turn| people.get_or(turn.drawer(), "The drawer")),
+            time_left: turn.map(|turn| turn.deadline() - easel.now).unwrap_or_default(),
+            choices: ours.map(|drawer| drawer.choices.clone()).unwrap_or_default(),
+            word: word.cloned().unwrap_or_default(),
+            is_revealed: revealed.is_some(),
+            strokes: easel.picture.strokes(),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The easel's screen: the word and the timer above the paper, and the pens and scores around it.
+
+use egui::{Align, Button, Frame, Label, Layout, Panel, Rect, RichText, Ui, vec2};
+use hobnob_ui::theme;
+
+use super::rules::{Intent, Phase};
+use super::snapshot::{Score, Snapshot};
+use super::words::{BLANK, is_letter};
+use super::{paper, podium};
+use crate::games::stage;
+use crate::screen;
+
+/// The timer turns red for this many seconds.
+const HURRY: u64 = 10;
+/// Beside the paper: four pens to a row.
+const SIDE_WIDTH: f32 = 150.0;
+
+pub(super) fn show(ui: &mut Ui, easel: &Snapshot, keys_enabled: bool) -> Vec<Intent> {
+    let is_ours = easel.drawer.as_ref().is_some_and(|drawer| drawer.is_me);
+    let can_draw = is_ours && easel.phase == Phase::Drawing;
+    let mut intents = Vec::new();
+    stage::header(ui, |ui| header(ui, easel, is_ours));
+
+    let is_flat = ui.available_size().x > 1.55 * ui.available_size().y;
+    let side = if is_flat {
+        Panel::right("easel side").exact_size(SIDE_WIDTH)
+    } else {
+        Panel::bottom("easel foot")
+    };
+    side.resizable(false).frame(Frame::new().inner_margin(8)).show_separator_line(false).show(
+        ui,
+        |ui| {
+            if can_draw {
+                intents.extend(
+                    ui.horizontal_wrapped(|ui| paper::tools(ui, keys_enabled))
+                        .inner
+                        .map(Intent::Draw),
+                );
+            }
+            // On a phone the paper needs the room more.
+            if !(can_draw && screen::is_small(ui)) {
+                ui.horizontal_wrapped(|ui| easel.scores.iter().for_each(|it| score(ui, easel, it)));
+            }
+        },
+    );
+
+    if matches!(easel.phase, Phase::Gathering | Phase::Podium) {
+        return Vec::from_iter(podium::show(ui, easel));
+    }
+    let (rect, ops) = paper::show(ui, &easel.strokes, can_draw);
+    intents.extend(ops.into_iter().map(Intent::Draw));
+    let drawer = easel.drawer.as_ref().map_or("", |drawer| &drawer.name);
+    match easel.phase {
+        Phase::Choosing if is_ours => intents.extend(choices(ui, rect, &easel.choices)),
+        Phase::Choosing => banner(ui, rect, &format!("{drawer} is choosing a word…")),
+        Phase::Between if easel.head_count < 2 => {
+            banner(ui, rect, "Waiting for the others to come back")
+        }
+        Phase::Between if easel.is_revealed => {
+            banner(ui, rect, &format!("It was “{}”", easel.word))
+        }
+        Phase::Between if easel.drawer.is_some() => {
+            banner(ui, rect, &format!("{drawer} has gone, and is skipped"))
+        }
+        Phase::Between => banner(ui, rect, "Get ready!"),
+        Phase::Drawing | Phase::Gathering | Phase::Podium => {}
+    }
+    intents
+}
+
+fn header(ui: &mut Ui, easel: &Snapshot, is_ours: bool) {
+    let large =
+        |text: String, color| Label::new(RichText::new(text).heading().color(color)).truncate();
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        let seconds = easel.time_left.as_millis().div_ceil(1000) as u64;
+        match easel.phase {
+            Phase::Choosing | Phase::Drawing => ui.add(large(
+                format!("{seconds} s"),
+                if seconds <= HURRY { theme::RED } else { theme::CREAM },
+            )),
+            _ => ui.weak(format!("{} here", easel.head_count)),
+        };
+        if stage::is_wide(ui) && !matches!(easel.phase, Phase::Gathering | Phase::Podium) {
+            ui.weak(format!("Round {} of {}", easel.lap[0], easel.lap[1]));
+        }
+        let (text, color) = match easel.phase {
+            Phase::Podium => (winners(&easel.scores), theme::GOLD),
+            Phase::Drawing if is_ours => (format!("Draw: {}", easel.word), theme::GOLD),
+            Phase::Drawing => guessing(easel, stage::is_wide(ui)),
+            _ => ("Draw and guess".into(), theme::GOLD),
+        };
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(large(text, color)));
+    });
+}
+
+fn guessing(easel: &Snapshot, is_wide: bool) -> (String, egui::Color32) {
+    let spaced = Vec::from_iter(easel.word.chars().map(String::from)).join(" ");
+    let letters = easel.word.chars().filter(|&c| c == BLANK || is_letter(c)).count();
+    match easel.scores.iter().find(|score| score.person.is_me) {
+        Some(ours) if ours.gained > 0 => (format!("You got it! +{}", ours.gained), theme::GREEN),
+        _ if easel.is_watching => ("The game is full, so you watch".into(), theme::MUTED),
+        _ => (
+            format!("{}{spaced}  ({letters})", if is_wide { "Guess in chat:  " } else { "" }),
+            theme::CREAM,
+        ),
+    }
+}
+
+fn winners(scores: &[Score]) -> String {
+    let best = scores.first().map_or(0, |score| score.points);
+    let names = Vec::from_iter(
+        scores.iter().filter(|score| score.points == best).map(|score| &*score.person.name),
+    );
+    match names[..] {
+        _ if best == 0 => "Nobody scored".into(),
+        [name] => format!("{name} wins!"),
+        _ => format!("{} win!", names.join(" and ")),
+    }
+}
+
+fn score(ui: &mut Ui, easel: &Snapshot, Score { person, points, gained }: &Score) {
+    let is_on = matches!(easel.phase, Phase::Choosing | Phase::Drawing | Phase::Between);
+    let is_drawing = is_on
+        && easel.phase != Phase::Between
+        && easel.drawer.as_ref().is_some_and(|drawer| drawer.id == person.id);
+    let text = match easel.phase {
+        Phase::Gathering => person.name.to_string(),
+        _ if is_drawing => format!("{} {points}, drawing", person.name),
+        _ if is_on && *gained > 0 => format!("{} {points} (+{gained})", person.name),
+        _ => format!("{} {points}", person.name),
+    };
+    let ground = if is_on && *gained > 0 && !is_drawing {
+        theme::GREEN.gamma_multiply(0.25)
+    } else {
+        theme::PANEL
+    };
+    // Spaces that don't break keep a score whole when the row wraps.
+    let text = RichText::new(format!(" {text} ").replace(' ', "\u{A0}"))
+        .color(person.color)
+        .background_color(ground);
+    ui.label(if screen::is_small(ui) { text.size(13.0) } else { text });
+}
+
+fn banner(ui: &mut Ui, paper: Rect, text: &str) {
+    let rect = Rect::from_min_size(paper.min, vec2(paper.width(), 44.0));
+    ui.painter().rect_filled(rect, 0, theme::INK.gamma_multiply(0.85));
+    let size = if stage::is_wide(ui) { 22.0 } else { 16.0 };
+    ui.place(rect, Label::new(RichText::new(text).size(size).color(theme::GOLD)).truncate());
+}
+
+fn choices(ui: &mut Ui, paper: Rect, words: &[String]) -> Option<Intent> {
+    banner(ui, paper, "Your turn! Choose a word");
+    let height = ((paper.height() - 44.0) / 3.0).min(54.0);
+    let size = vec2((paper.width() - 20.0).min(280.0), height - 8.0);
+    let mut chosen = None;
+    for (word, row) in words.iter().zip([-1.0, 0.0, 1.0]) {
+        let rect = Rect::from_center_size(paper.center() + vec2(0.0, 22.0 + row * height), size);
+        if ui.place(rect, Button::new(RichText::new(word).size(19.0)).truncate()).clicked() {
+            chosen = Some(Intent::Choose(word.clone()));
+        }
+    }
+    chosen
+}

@@ -1,0 +1,179 @@
+//! What a player has chosen, in a window or a page alike. Each preference is stored under a key of its own, so one that
+//! makes no sense costs no other, and two windows overwrite only what each has changed.
+
+use std::collections::BTreeMap;
+
+use hobnob_net::PlayerId;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::world::Outfit;
+
+/// With these, everything fits the settings file.
+const MAX_MUTED: usize = 100;
+pub const MAX_SAVED_ROOMS: usize = 12;
+
+pub type Fields = Map<String, Value>;
+
+/// Where preferences last from one run to the next.
+pub trait Store {
+    fn load(&mut self) -> Fields;
+    /// Sets these, and leaves the rest. The error is for the player.
+    fn save(&mut self, changed: Fields) -> Result<(), String>;
+}
+
+/// Keeps them only for this run.
+impl Store for Fields {
+    fn load(&mut self) -> Fields {
+        self.clone()
+    }
+
+    fn save(&mut self, changed: Fields) -> Result<(), String> {
+        self.extend(changed);
+        Ok(())
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preferences {
+    pub outfit: Option<Outfit>,
+    /// These four are in percent.
+    pub volume: u8,
+    pub music: u8,
+    pub map_zoom: u16,
+    pub text_size: u16,
+    pub reduced_motion: bool,
+    /// The name of a key, by that of its action.
+    pub keys: BTreeMap<String, String>,
+    /// In the system's points.
+    pub window: Option<[u16; 2]>,
+    /// The latest last.
+    pub muted: Vec<PlayerId>,
+    /// The player's own list for the easel.
+    pub words: String,
+    /// Each an invite or a code.
+    pub saved_rooms: Vec<String>,
+}
+
+impl Default for Preferences {
+    fn default() -> Self {
+        Self {
+            outfit: None,
+            volume: 70,
+            music: 50,
+            map_zoom: 100,
+            text_size: 100,
+            reduced_motion: false,
+            keys: BTreeMap::new(),
+            window: None,
+            muted: Vec::new(),
+            words: String::new(),
+            saved_rooms: Vec::new(),
+        }
+    }
+}
+
+impl Preferences {
+    pub const MAP_ZOOM: [u16; 2] = [100, 300];
+    pub const TEXT_SIZE: [u16; 2] = [70, 200];
+
+    fn read(mut fields: Fields) -> Self {
+        fields.retain(|key, value| {
+            Self::deserialize(Fields::from_iter([(key.clone(), value.clone())])).is_ok()
+        });
+        let mut read = Self::deserialize(fields).unwrap_or_default();
+        (read.volume, read.music) = (read.volume.min(100), read.music.min(100));
+        read.map_zoom = read.map_zoom.clamp(Self::MAP_ZOOM[0], Self::MAP_ZOOM[1]);
+        read.text_size = read.text_size.clamp(Self::TEXT_SIZE[0], Self::TEXT_SIZE[1]);
+        read
+    }
+
+    fn fields(&self) -> Fields {
+        let Ok(Value::Object(fields)) = serde_json::to_value(self) else {
+            unreachable!("a struct is an object")
+        };
+        fields
+    }
+
+    pub fn set_muted(&mut self, id: PlayerId, is_muted: bool) {
+        self.muted.retain(|known| *known != id);
+        self.muted.extend(is_muted.then_some(id));
+        self.muted.drain(..self.muted.len().saturating_sub(MAX_MUTED));
+    }
+}
+
+/// The preferences in use, and their store.
+pub struct Keeper {
+    pub current: Preferences,
+    saved: Preferences,
+    store: Box<dyn Store>,
+    /// Why the last save failed.
+    trouble: Option<String>,
+}
+
+impl Keeper {
+    pub fn new(mut store: Box<dyn Store>) -> Self {
+        let saved = Preferences::read(store.load());
+        let mut current = saved.clone();
+        current.outfit.get_or_insert_with(Outfit::random);
+        Self { current, saved, store, trouble: None }
+    }
+
+    pub fn trouble(&self) -> Option<&str> {
+        self.trouble.as_deref()
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.current == self.saved
+    }
+
+    pub fn save(&mut self) {
+        if self.is_saved() {
+            return;
+        }
+        let (mut changed, before) = (self.current.fields(), self.saved.fields());
+        changed.retain(|key, value| before.get(key) != Some(value));
+        self.trouble = self.store.save(changed).err();
+        if self.trouble.is_none() {
+            self.saved = self.current.clone();
+        }
+    }
+
+    /// Changes a list, to which another window may have added meanwhile.
+    pub fn edit_lists(&mut self, edit: impl FnOnce(&mut Preferences)) {
+        if self.trouble.is_none() {
+            let stored = Preferences::read(self.store.load());
+            for ours in [&mut self.current, &mut self.saved] {
+                (ours.muted, ours.saved_rooms) = (stored.muted.clone(), stored.saved_rooms.clone());
+            }
+        }
+        edit(&mut self.current);
+        self.save();
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        self.save();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_preference_that_makes_no_sense_costs_no_other_and_is_not_overwritten() {
+        let stored = json!({ "volume": "loud", "music": 5, "text_size": 0, "outfit": { "hat": 2 }, "later": 1 });
+        let mut keeper = Keeper::new(Box::new(stored.as_object().unwrap().clone()));
+        let Preferences { volume, music, text_size, outfit, .. } = keeper.current;
+        assert_eq!((volume, music, text_size, outfit.unwrap().hat), (70, 5, 70, 2));
+        keeper.current.music = 6;
+        keeper.save();
+        let expected = json!({ "volume": "loud", "music": 6, "text_size": 0, "outfit": { "hat": 2 }, "later": 1 });
+        assert_eq!(Value::from(keeper.store.load()), expected);
+    }
+}

@@ -1,0 +1,43 @@
+//! What a player shows of itself beside its pose. It is one value, which earlier versions don't read, so whoever has
+//! one also knows of votes and calls.
+
+use std::collections::BTreeMap;
+
+use hobnob_net::{PlayerId, Room, RoomTime};
+use serde::{Deserialize, Serialize};
+
+use crate::world::Outfit;
+
+const GUISE: &str = "guise";
+
+/// One of the wheel's emotes, by its place there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Emote(pub u8);
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Guise {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outfit: Option<Outfit>,
+    /// The latest, and when it was made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emote: Option<(Emote, RoomTime)>,
+    /// The game of the annex that it is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub annex: Option<String>,
+    /// For a bot: who called it, which may be itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bot_of: Option<PlayerId>,
+}
+
+impl Guise {
+    pub fn all<S>(room: &Room<S>) -> BTreeMap<PlayerId, Self> {
+        room.values(GUISE).into_iter().collect()
+    }
+
+    pub fn publish<S>(&self, room: &mut Room<S>) {
+        if let Err(refused) = room.set_value(GUISE, self) {
+            tracing::warn!("can't show the others how we look: {refused}");
+        }
+    }
+}

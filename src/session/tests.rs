@@ -1,0 +1,438 @@
+//! An evening among sessions in the simulator: errands, calls, chat, votes and what is heard.
+
+use std::sync::{Arc, LazyLock};
+
+use hobnob_net::sim::Sim;
+use hobnob_net::{Config, Identity, Invite, PlayerId, Pose, Room, TICKS_PER_SECOND};
+
+use super::*;
+use crate::games::duel;
+use crate::world::{Outfit, Usable};
+
+static TOWN: LazyLock<Arc<World>> = LazyLock::new(|| Arc::new(World::town()));
+
+struct Evening {
+    sim: Sim,
+    config: Config,
+    players: Vec<(Runner, Handle)>,
+    /// Players of an earlier version, as far as we can tell: they have no guise.
+    earlier: Vec<Room<Avatar>>,
+}
+
+impl Evening {
+    fn of(count: usize, config: Config, start: Option<&str>) -> Self {
+        let config = Session::configure(config, &TOWN);
+        let mut evening =
+            Self { sim: Sim::new(1), config, players: Vec::new(), earlier: Vec::new() };
+        for number in 0..count {
+            evening.add(evening.config.clone().name(&format!("p{number}")), start);
+            evening.pass(1);
+        }
+        evening.pass(3);
+        evening
+    }
+
+    fn in_town(count: usize) -> Self {
+        Self::of(count, Config::new("test"), None)
+    }
+
+    fn session(&mut self, config: Config, start: Option<&str>) -> Session {
+        Session::with_games(self.sim.join(config), TOWN.clone(), Games::town(), start)
+    }
+
+    fn add(&mut self, config: Config, start: Option<&str>) -> usize {
+        let session = self.session(config, start);
+        self.players.push(Runner::by_hand(session));
+        self.players.len() - 1
+    }
+
+    fn step(&mut self) {
+        for (runner, _) in
+            self.players.iter_mut().filter(|(it, _)| self.sim.is_running(it.session().room.me()))
+        {
+            runner.step();
+            assert_eq!(runner.session().fouls(), []);
+        }
+        let spawn = TOWN.spawn(0);
+        self.earlier
+            .iter_mut()
+            .for_each(|room| _ = room.record(Pose::at(spawn.x, spawn.y), &Avatar::default()));
+        self.sim.step();
+    }
+
+    fn pass(&mut self, seconds: u32) {
+        (0..seconds * TICKS_PER_SECOND).for_each(|_| self.step());
+    }
+
+    #[track_caller]
+    fn until(&mut self, is_so: impl Fn(&Self) -> bool) {
+        assert!(
+            (0..60 * TICKS_PER_SECOND).any(|_| is_so(self) || (self.step(), false).1),
+            "it never came about"
+        );
+    }
+
+    fn at(&self, player: usize) -> &Session {
+        self.players[player].0.session()
+    }
+
+    fn id(&self, player: usize) -> PlayerId {
+        self.at(player).room.me()
+    }
+
+    fn party(&self, player: usize) -> Arc<Party> {
+        self.players[player].1.picture().0.party
+    }
+
+    fn sees(&self, player: usize, other: usize) -> party::Guest {
+        self.party(player).guests[&self.id(other)].clone()
+    }
+
+    fn act(&mut self, player: usize, act: Act) {
+        self.players[player].1.act(act);
+        self.pass(1);
+    }
+
+    fn command(&mut self, player: usize, command: Command) {
+        self.players[player].1.command(command);
+        self.pass(1);
+    }
+
+    fn go(&mut self, player: usize, goal: Goal) {
+        self.act(player, Act::Go(goal));
+        self.until(|evening| evening.at(player).errand.is_none());
+        self.pass(1);
+    }
+
+    fn said(&self, player: usize) -> Vec<String> {
+        let line = |line: &Line| Some(format!("{}: {}", line.speaker.as_ref()?.name, line.text));
+        self.at(player).chat.lines.iter().filter_map(line).collect()
+    }
+
+    fn house(&self, player: usize) -> Option<&duel::House> {
+        if let Game::Duel(house) = self.at(player).game()? { Some(house) } else { None }
+    }
+
+    fn opponent(&self, player: usize) -> Option<PlayerId> {
+        Some(self.house(player)?.pairing()?.1)
+    }
+
+    fn heads(&self) -> Vec<usize> {
+        (0..self.players.len()).map(|player| self.at(player).room.roster().len()).collect()
+    }
+}
+
+fn spot(x: i32, y: i32) -> Goal {
+    Goal::Spot(Place { zone: 0, x, y })
+}
+
+#[test]
+fn a_click_is_walked_to_around_houses_and_over_the_bridge_or_as_near_as_can_be() {
+    let mut evening = Evening::in_town(2);
+    for [x, y] in [[800, 330], [1410, 370], [300, 905], [800, 730]] {
+        evening.go(0, spot(x, y));
+        let place = evening.at(0).place();
+        assert!(
+            place.zone == 0 && place.x.abs_diff(x) + place.y.abs_diff(y) <= 4,
+            "{place:?} for {x}, {y}"
+        );
+    }
+    evening.go(0, spot(1250, 850));
+    let shore = evening.at(0).place();
+    assert!((40..130).contains(&(shore.x.abs_diff(1250) + shore.y.abs_diff(850))), "{shore:?}");
+}
+
+#[test]
+fn steering_ends_a_walk() {
+    let mut evening = Evening::in_town(1);
+    evening.act(0, Act::Go(spot(1410, 370)));
+    evening.players[0].1.steer(Steer::Along([0.0, 1.0]));
+    evening.step();
+    assert!(evening.at(0).errand.is_none());
+}
+
+#[test]
+fn walk_to_follows_a_friend_out_of_one_game_and_into_the_next() {
+    let mut evening = Evening::of(1, Config::new("test"), Some("arcade"));
+    for (game, place) in
+        [("duel", "Duel House"), ("football", "Football"), ("easel", "Easel"), ("plaza", "Plaza")]
+    {
+        let friend = evening.add(evening.config.clone(), Some(game));
+        evening.pass(2);
+        assert_eq!(evening.sees(0, friend).whereabouts, place);
+        evening.go(0, Goal::Player(evening.id(friend)));
+        assert_eq!(evening.sees(friend, 0).whereabouts, place);
+    }
+}
+
+#[test]
+fn the_key_uses_a_bench_a_door_and_the_easel_and_a_seat_holds_one() {
+    let mut evening = Evening::in_town(2);
+    evening.go(0, spot(705, 715));
+    evening.act(0, Act::Use);
+    assert_eq!(evening.sees(1, 0).seat, Some(Place { zone: 0, x: 709, y: 703 }));
+    evening.go(1, spot(705, 715));
+    evening.act(1, Act::Use);
+    assert_eq!(evening.sees(0, 1).seat, Some(Place { zone: 0, x: 724, y: 703 }));
+    for (near, place) in [(spot(682, 610), "Easel"), (spot(956, 510), "Arcade")] {
+        evening.go(0, near);
+        assert_eq!(evening.sees(1, 0).seat, None);
+        evening.act(0, Act::Use);
+        evening.pass(1);
+        assert_eq!(
+            (&*evening.sees(1, 0).whereabouts, evening.at(0).errand.is_none()),
+            (place, true)
+        );
+    }
+    assert!(matches!(TOWN.usable_at(Place { zone: 0, x: 922, y: 560 }), Some(Usable::Board)));
+}
+
+#[test]
+fn an_outfit_and_an_emote_reach_the_others_and_the_shirt_picks_the_colour() {
+    let mut evening = Evening::in_town(2);
+    let taken = evening.at(1).snapshot().me.color;
+    let shirt = (0..).find(|&shirt| crate::palette::numbered(shirt) != taken).unwrap();
+    let outfit = Outfit { shirt, hat: 200, ..Outfit::default() };
+    evening.act(0, Act::Dress(outfit));
+    evening.act(0, Act::Emote(Emote(2)));
+    let seen = evening.sees(1, 0);
+    assert_eq!((seen.outfit, seen.emote.map(|(emote, _)| emote)), (Some(outfit), Some(Emote(2))));
+    assert_eq!(evening.at(1).snapshot().others[0].color, crate::palette::numbered(shirt));
+    evening.pass(3);
+    assert_eq!(evening.sees(1, 0).emote, None);
+}
+
+#[test]
+fn namesakes_are_told_apart_alike_on_every_screen() {
+    let mut evening = Evening::in_town(0);
+    (0..12).for_each(|number| {
+        _ = evening.add(evening.config.clone().name(["Fox", "fox"][number % 2]), None)
+    });
+    evening.pass(5);
+    let names = |player| {
+        Vec::from_iter(evening.at(player).snapshot().roster.iter().map(|it| it.name.to_lowercase()))
+    };
+    assert_eq!(std::collections::BTreeSet::from_iter(names(0)).len(), 12);
+    assert_eq!(names(0), names(7));
+    assert!(names(0).iter().any(|name| name.starts_with("fox (") && name.ends_with(')')));
+}
+
+#[test]
+fn a_call_brings_those_who_say_yes() {
+    let mut evening = Evening::in_town(3);
+    evening.go(0, spot(800, 230));
+    evening.act(0, Act::CallEveryone);
+    assert_eq!(evening.said(1), ["p0: Everyone come here! (North)"]);
+    assert_eq!(evening.party(2).call, Some((evening.id(0), Call::Here)));
+    evening.act(1, Act::Answer(true));
+    evening.act(2, Act::Answer(false));
+    evening.until(|evening| evening.at(1).errand.is_none());
+    assert_eq!([1, 2].map(|player| evening.sees(0, player).whereabouts), ["North", "Plaza"]);
+}
+
+#[test]
+fn a_challenge_pairs_two_friends_ahead_of_whoever_waits() {
+    let mut evening = Evening::in_town(3);
+    evening.add(evening.config.clone(), Some("duel"));
+    evening.act(0, Act::Challenge(evening.id(1)));
+    evening.pass(6);
+    assert_eq!(
+        (evening.house(0).is_some(), evening.opponent(0), evening.opponent(3)),
+        (true, None, None)
+    );
+    evening.act(1, Act::Answer(true));
+    evening.until(|evening| evening.opponent(1).is_some());
+    assert_eq!(evening.opponent(1), Some(evening.id(0)));
+
+    evening.act(3, Act::Challenge(evening.id(2)));
+    evening.act(2, Act::Answer(false));
+    assert_eq!(&*evening.at(3).chat.lines.back().unwrap().text, "p2 says no to a duel");
+    assert_eq!(evening.at(3).calls.rival(), None);
+}
+
+#[test]
+fn the_winner_of_two_rounds_stays_on_against_the_watcher_and_is_on_the_board() {
+    for winner in [0, 1] {
+        let mut evening = Evening::of(3, Config::new("test"), Some("duel"));
+        let play = |hand| Command::Game(games::Intent::Duel(duel::Intent::Play(hand)));
+        for _ in 0..2 {
+            evening.until(|evening| (0..2).all(|player| evening.house(player).unwrap().can_play()));
+            evening.command(winner, play(duel::Hand::Paper));
+            evening.command(1 - winner, play(duel::Hand::Rock));
+        }
+        evening.until(|evening| evening.opponent(2).is_some());
+        assert_eq!(evening.opponent(2), Some(evening.id(winner)));
+        let board = &evening.party(2).honours.standings;
+        assert_eq!(
+            Vec::from_iter(board.iter().map(|line| (line.person.id, line.total()))),
+            [(evening.id(winner), 1)]
+        );
+        assert!(
+            evening.players[winner].1.take_sounds().iter().any(|(sound, _)| *sound == Sound::Win)
+        );
+    }
+}
+
+#[test]
+fn the_arcades_winner_keeps_its_score_across_a_restart_and_is_on_the_sign() {
+    let mut evening = Evening::of(1, Config::new("test"), Some("arcade"));
+    let fox = evening.config.clone().name("Fox").identity(Identity::generate());
+    evening.add(fox.clone(), Some("arcade"));
+    evening.pass(3);
+    let arcade = |intent| Command::Game(games::Intent::Arcade(intent));
+    for (player, seconds) in [(0, 2), (1, 8)] {
+        evening.command(player, arcade(games::arcade::Intent::Play));
+        for (fire, seconds) in [(true, seconds), (false, 1)] {
+            evening.command(
+                player,
+                arcade(games::arcade::Intent::Hold(games::arcade::Controls { steer: 0, fire })),
+            );
+            evening.pass(seconds);
+        }
+    }
+    let (id, scores) = (evening.id(1), games::arcade::scores(&evening.at(1).room));
+    assert!(scores.len() == 2 && scores[&id].points > scores[&evening.id(0)].points, "{scores:?}");
+    evening.players.pop();
+    evening.add(fox, Some("arcade"));
+    evening.pass(30);
+    assert_eq!((evening.id(1), games::arcade::scores(&evening.at(1).room)), (id, scores.clone()));
+    evening.until(|evening| !evening.party(1).honours.standings.is_empty());
+    let Honours { standings, high_score } = &*evening.party(1).honours;
+    assert_eq!(
+        high_score.as_ref().map(|(points, who)| (*points, who.id)),
+        Some((scores[&id].points, id))
+    );
+    assert_eq!((standings.len(), standings[0].person.id), (1, id));
+}
+
+#[test]
+fn a_called_bot_follows_into_a_game_plays_it_and_goes_home() {
+    let mut evening = Evening::in_town(1);
+    let bot = evening.session(evening.config.clone(), None);
+    evening.players[0].1.add_companion(bot);
+    evening.go(0, Goal::Spot(TOWN.start(Activity::Duel, 0).unwrap()));
+    evening.until(|evening| matches!(evening.at(0).snapshot().game, Some(games::Snapshot::Duel(house)) if house.table.as_ref().is_some_and(|table| table.has_opponent_locked_in)));
+    evening.players[0].1.send_companions_home();
+    evening.pass(1);
+    assert_eq!((evening.heads(), evening.party(0).companions), (vec![1], 0));
+}
+
+#[test]
+fn a_latecomer_reads_the_recent_lines_in_order() {
+    let mut evening = Evening::in_town(2);
+    for (player, text) in [(0, "one"), (1, "two"), (0, "three")] {
+        evening.command(player, Command::Say(text.into()));
+    }
+    evening.pass(10);
+    let late = evening.add(evening.config.clone(), None);
+    evening.pass(3);
+    assert_eq!(evening.said(late), ["p0: one", "p1: two", "p0: three"]);
+    assert!(evening.at(late).snapshot().others.iter().all(|figure| figure.bubble.is_none()));
+}
+
+#[test]
+fn a_mute_outlasts_a_return_under_the_same_key_or_the_same_name() {
+    let mut evening = Evening::in_town(1);
+    let (key, other_key) = (Identity::generate(), Identity::generate());
+    evening.act(0, Act::Mute(vec![key.id()]));
+    for (key, name) in
+        [(key.clone(), "Pest"), (key, "Angel"), (other_key, "Angel"), (Identity::generate(), "Owl")]
+    {
+        evening.add(evening.config.clone().identity(key).name(name), None);
+        evening.pass(2);
+        evening.command(1, Command::Say("boo".into()));
+        evening.act(1, Act::CallEveryone);
+        assert_eq!(evening.party(0).call.is_some(), name == "Owl");
+        evening.players.pop();
+        evening.pass(2);
+    }
+    assert_eq!(evening.said(0), ["Owl: boo", "Owl: Everyone come here! (Plaza)"]);
+}
+
+#[test]
+fn steps_are_louder_when_near_and_unheard_from_afar() {
+    let mut evening = Evening::in_town(2);
+    evening.act(1, Act::Go(spot(1410, 600)));
+    let gains = [(); 4].map(|()| {
+        let steps = evening.players[0]
+            .1
+            .take_sounds()
+            .into_iter()
+            .filter(|(sound, _)| *sound == Sound::Step);
+        evening.pass(2);
+        steps.fold(0.0, |loudest: f32, (_, gain)| loudest.max(gain))
+    });
+    assert!(gains[0] > gains[1] && gains[1] > gains[2] && gains[3] == 0.0, "{gains:?}");
+}
+
+fn vote(evening: &mut Evening, voters: &[usize], pest: usize) {
+    voters
+        .iter()
+        .for_each(|&voter| evening.players[voter].1.act(Act::Vote(Some(evening.id(pest)))));
+    evening.pass(10);
+}
+
+#[test]
+fn it_takes_more_than_half_of_the_people_and_bots_have_no_say() {
+    let mut evening = Evening::in_town(4);
+    let bot = evening.session(evening.config.clone(), None);
+    evening.players[3].1.add_companion(bot);
+    let bot = evening.add(evening.config.clone(), None);
+    evening.players[bot].0.session_mut().mark_as_bot_of(PlayerId::from_bytes([0; 32]));
+    vote(&mut evening, &[0, 1, bot], 3);
+    let poll = evening.party(2).polls[&evening.id(3)].clone();
+    assert_eq!((poll.voters.len(), poll.needed(), evening.heads()), (2, 3, vec![6; 5]));
+    vote(&mut evening, &[2], 3);
+    assert!(evening.party(3).is_voted_out && !evening.at(0).room.contains(evening.id(3)));
+    assert!(!evening.party(0).is_voted_out && evening.party(0).polls.is_empty());
+}
+
+#[test]
+fn two_who_are_cut_off_during_a_vote_are_no_majority() {
+    let mut evening = Evening::in_town(5);
+    vote(&mut evening, &[0, 1], 4);
+    for (voter, other) in [0, 1].into_iter().flat_map(|voter| [2, 3, 4].map(|other| (voter, other)))
+    {
+        let (voter, other) = (evening.id(voter), evening.id(other));
+        evening.sim.cut(voter, other);
+        evening.sim.cut(other, voter);
+    }
+    evening.pass(12);
+    assert_eq!(evening.heads(), [2, 2, 3, 3, 3]);
+    evening.sim.heal();
+    evening.until(|evening| evening.heads() == [5; 5]);
+}
+
+#[test]
+fn after_a_vote_a_private_room_moves_though_its_first_voter_crashes_and_an_earlier_version_is_told()
+{
+    for crashes in [false, true] {
+        let mut evening = Evening::of(6, Config::new("test").secret("old"), None);
+        let earlier = evening.sim.join(evening.config.clone());
+        evening.earlier.push(earlier);
+        evening.pass(3);
+        let first = (0..4).min_by_key(|&player| evening.id(player)).unwrap();
+        (0..4).for_each(|voter| evening.players[voter].1.act(Act::Vote(Some(evening.id(5)))));
+        evening.until(|evening| evening.party(5).is_voted_out);
+        if crashes {
+            (0..15).for_each(|_| evening.step());
+            evening.sim.crash(evening.id(first));
+        }
+        evening.pass(12);
+        let staying = if crashes { 4 } else { 5 };
+        assert_eq!(evening.heads()[4], staying);
+
+        let told = evening.earlier[0]
+            .events()
+            .iter()
+            .find_map(|event| if let Event::Message(it) = event { said(it) } else { None })
+            .unwrap();
+        let secret = told.rsplit(' ').next().unwrap();
+        assert!(secret.len() == 24 && secret.parse::<Invite>().is_err());
+        let [stale, fresh] =
+            ["old", secret].map(|secret| evening.add(evening.config.clone().secret(secret), None));
+        evening.pass(20);
+        assert_eq!(evening.heads()[fresh], staying + 1);
+        assert!(!evening.at(4).room.contains(evening.id(stale)));
+    }
+}

@@ -1,0 +1,209 @@
+//! Voting a player out. A vote is a value, and each player counts them for itself. When one passes, each shuts that
+//! player out, and in a private room one of the voters hands a new secret to the rest.
+
+use std::collections::BTreeMap;
+
+use hobnob_net::{Event, PlayerId, Room, Route, Secret, TICKS_PER_SECOND};
+use serde::{Deserialize, Serialize};
+
+use super::chat;
+use super::guise::Guise;
+
+const VOTE: &str = "vote/out";
+const OFFER: &str = "vote/secret";
+
+const SECOND: u32 = TICKS_PER_SECOND;
+/// Ticks between counts.
+const COUNT_PERIOD: u32 = SECOND / 3;
+/// How long our vote stands, and how long a vote that has passed is followed up.
+const VOTE_TICKS: u32 = 60 * SECOND;
+/// Time for the last vote to reach the player that it puts out, and for a secret to reach all who stay.
+const NOTICE: u32 = SECOND;
+/// How much longer each later voter waits before it makes the secret itself.
+const STAGGER: u32 = 3 * SECOND;
+/// As many IDs as fit a private message.
+const MAX_KEPT: usize = 100;
+/// Polls, offers and passed votes that are held at once.
+const MAX_HELD: usize = 16;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Poll {
+    /// In the order of their IDs.
+    pub voters: Vec<PlayerId>,
+    /// The most people that the room has had during it, so that a few who are cut off are no majority.
+    heads: usize,
+}
+
+impl Poll {
+    pub fn needed(&self) -> usize {
+        (self.heads / 2 + 1).max(2)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Offer {
+    out: PlayerId,
+    secret: String,
+    keep: Vec<PlayerId>,
+}
+
+struct Passed {
+    at: u32,
+    voters: Vec<PlayerId>,
+    /// Whose secret we have taken.
+    taken_from: Option<PlayerId>,
+}
+
+/// Something that the player should be told.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Outcome {
+    Out(PlayerId),
+    Moved,
+}
+
+#[derive(Default)]
+pub(super) struct Votes {
+    ticks: u32,
+    ours_until: Option<u32>,
+    /// By the player that each is about.
+    polls: BTreeMap<PlayerId, Poll>,
+    passed: BTreeMap<PlayerId, Passed>,
+    /// By sender, each with the tick at which it came.
+    offers: BTreeMap<PlayerId, (Offer, u32)>,
+}
+
+impl Votes {
+    #[cfg(feature = "gui")]
+    pub fn polls(&self) -> &BTreeMap<PlayerId, Poll> {
+        &self.polls
+    }
+
+    pub fn cast<S>(&mut self, room: &mut Room<S>, against: Option<PlayerId>) {
+        self.ours_until =
+            against.filter(|id| room.set_value(VOTE, id).is_ok()).map(|_| self.ticks + VOTE_TICKS);
+        if self.ours_until.is_none() {
+            room.clear_value(VOTE);
+        }
+    }
+
+    pub fn hear(&mut self, event: &Event) {
+        let Event::Message(message) = event else { return };
+        let has_voted = |voters: &[PlayerId]| voters.contains(&message.from());
+        let is_voter = self.passed.values().any(|it| has_voted(&it.voters))
+            || self.polls.values().any(|it| has_voted(&it.voters));
+        if let Some(offer) =
+            message.read(OFFER).filter(|_| is_voter || self.offers.len() < MAX_HELD)
+        {
+            self.offers.insert(message.from(), (offer, self.ticks));
+        }
+    }
+
+    pub fn tick<S>(&mut self, room: &mut Room<S>) -> Vec<Outcome> {
+        self.ticks += 1;
+        if !self.ticks.is_multiple_of(COUNT_PERIOD) {
+            return Vec::new();
+        }
+        let now = self.ticks;
+        if self.ours_until.is_some_and(|until| now >= until) {
+            self.cast(room, None);
+        }
+        self.offers.retain(|_, (_, at)| now - *at < VOTE_TICKS);
+        self.passed.retain(|_, passed| now - passed.at < 2 * VOTE_TICKS);
+        let mut outcomes = self.count(room);
+        for out in Vec::from_iter(self.passed.keys().copied()) {
+            outcomes.extend(self.follow_up(room, out));
+        }
+        outcomes
+    }
+
+    fn count<S>(&mut self, room: &Room<S>) -> Vec<Outcome> {
+        let (votes, before) = (room.values::<PlayerId>(VOTE), std::mem::take(&mut self.polls));
+        if votes.is_empty() {
+            return Vec::new();
+        }
+        let (guises, roster) = (Guise::all(room), room.roster());
+        let is_person = |id: &PlayerId| guises.get(id).is_none_or(|guise| guise.bot_of.is_none());
+        for (voter, out) in
+            votes.into_iter().filter(|(voter, out)| is_person(voter) && voter != out)
+        {
+            if let Some(passed) = self.passed.get_mut(&out) {
+                if let Err(at) = passed.voters.binary_search(&voter) {
+                    passed.voters.insert(at, voter);
+                }
+            } else if self.polls.len() < MAX_HELD || self.polls.contains_key(&out) {
+                // Leaving just before the last vote is no way round it.
+                let heads =
+                    roster.iter().filter(|it| it.id != out && is_person(&it.id)).count() + 1;
+                let heads = heads.max(before.get(&out).map_or(0, |poll| poll.heads));
+                self.polls
+                    .entry(out)
+                    .or_insert(Poll { voters: Vec::new(), heads })
+                    .voters
+                    .push(voter);
+            }
+        }
+        let carried = self.polls.extract_if(.., |_, poll| poll.voters.len() >= poll.needed());
+        let mut outcomes = Vec::new();
+        for (out, Poll { voters, .. }) in carried.take(MAX_HELD.saturating_sub(self.passed.len())) {
+            self.passed.insert(out, Passed { at: self.ticks, voters, taken_from: None });
+            outcomes.push(Outcome::Out(out));
+        }
+        outcomes
+    }
+
+    /// If two voters each make a secret, all end on that of the lower ID.
+    fn follow_up<S>(&mut self, room: &mut Room<S>, out: PlayerId) -> Option<Outcome> {
+        let (now, me) = (self.ticks, room.me());
+        let passed = self.passed.get_mut(&out).filter(|_| out != me)?;
+        if now - passed.at == NOTICE {
+            room.shut_out(out);
+        }
+        let mut offers = self
+            .offers
+            .iter()
+            .filter(|(from, (offer, _))| offer.out == out && passed.voters.contains(from));
+        let Some((&from, (offer, at))) = offers.next() else {
+            let place = passed.voters.iter().position(|&id| id == me)? as u32;
+            if passed.taken_from.is_none() && now - passed.at >= NOTICE + place * STAGGER {
+                self.offers.insert(me, (make_offer(room, out)?, now));
+            }
+            return None;
+        };
+        if now - at < NOTICE
+            || passed.taken_from.is_some_and(|taken| taken <= from)
+            || !offer.keep.contains(&me)
+        {
+            return None;
+        }
+        room.change_secret(Secret::from(offer.secret.as_str()), &offer.keep).ok()?;
+        passed.taken_from.replace(from).is_none().then_some(Outcome::Moved)
+    }
+}
+
+/// Hands a new secret to everyone who stays. `None` in a public room, or in one too large for that.
+fn make_offer<S>(room: &mut Room<S>, out: PlayerId) -> Option<Offer> {
+    let (secret, guises) = (room.next_secret()?.expose().to_owned(), Guise::all(room));
+    let keep = Vec::from_iter(
+        guises
+            .iter()
+            .filter(|(id, guise)| **id != out && guise.bot_of != Some(out))
+            .map(|(id, _)| *id),
+    );
+    let offer = Some(Offer { out, secret, keep }).filter(|offer| offer.keep.len() <= MAX_KEPT)?;
+    for member in room.roster().into_iter().filter(|member| !member.is_me && member.id != out) {
+        if offer.keep.contains(&member.id) {
+            let _left_behind = room.send_private(member.id, OFFER, &offer);
+        } else if !guises.contains_key(&member.id) && member.route != Some(Route::Gossip) {
+            // An earlier version can't follow by itself, and can't read a private message.
+            chat::whisper(
+                room,
+                member.id,
+                &format!(
+                    "We have voted someone out. Leave, and join this private room again with the secret: {}",
+                    offer.secret
+                ),
+            );
+        }
+    }
+    Some(offer)
+}

@@ -1,0 +1,140 @@
+//! The settings screen, with the player's look on a tab of its own.
+
+use egui::{Button, Event, Grid, Key, Slider, Ui};
+use hobnob_ui::theme;
+
+use super::art::Art;
+use super::keys::Action;
+use super::{dialog, dresser};
+use crate::preferences::Preferences;
+use crate::screen;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tab {
+    Look,
+    Settings,
+}
+
+#[derive(Default)]
+pub struct Options {
+    tab: Option<Tab>,
+    /// The action that waits for a key, and why the last one pressed would not do.
+    binding: Option<(Action, String)>,
+}
+
+impl Options {
+    pub fn open(&mut self, tab: Tab) {
+        (self.tab, self.binding) = (Some(tab), None);
+    }
+
+    /// While it is open it takes this frame's keys, so call it before anything else reads them.
+    pub fn show(&mut self, ui: &Ui, art: &mut Art, preferences: &mut Preferences) {
+        let Some(shown) = self.tab else { return };
+        self.take_key(ui, preferences);
+        let mut chosen = shown;
+        let tabs = |ui: &mut Ui| {
+            ui.selectable_value(&mut chosen, Tab::Look, "Your look");
+            ui.selectable_value(&mut chosen, Tab::Settings, "Sound, size and keys");
+        };
+        let is_open = dialog::show(ui, tabs, |ui| match shown {
+            Tab::Look => dresser::show(ui, art, preferences.outfit.get_or_insert_default()),
+            Tab::Settings => self.settings(ui, preferences),
+        });
+        self.tab = is_open.then_some(chosen);
+        ui.input_mut(|input| input.events.retain(|event| !matches!(event, Event::Key { .. })));
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.tab.is_some()
+    }
+
+    fn take_key(&mut self, ui: &Ui, preferences: &mut Preferences) {
+        let Some((action, _)) = self.binding else { return };
+        let pressed = ui.input_mut(|input| {
+            let keys = input.events.extract_if(.., |event| matches!(event, Event::Key { .. }));
+            keys.filter_map(|event| {
+                if let Event::Key { key, pressed: true, .. } = event { Some(key) } else { None }
+            })
+            .last()
+        });
+        match pressed {
+            Some(Key::Escape) => self.binding = None,
+            Some(key) => {
+                self.binding = action.bind(key, preferences).err().map(|why| (action, why))
+            }
+            None => {}
+        }
+    }
+
+    fn settings(&mut self, ui: &mut Ui, preferences: &mut Preferences) {
+        ui.spacing_mut().slider_width = ui.available_width() - 150.0;
+        Grid::new("settings").spacing([10.0, 12.0]).show(ui, |ui| {
+            for (name, percent) in
+                [("Volume", &mut preferences.volume), ("Music", &mut preferences.music)]
+            {
+                let label = ui.label(name);
+                ui.add(Slider::new(percent, 0..=100).trailing_fill(true).show_value(false))
+                    .labelled_by(label.id);
+                ui.weak(format!("{percent}%"));
+                ui.end_row();
+            }
+            stepper(ui, "Map zoom", &mut preferences.map_zoom, Preferences::MAP_ZOOM, 50);
+            if stepper(ui, "Text size", &mut preferences.text_size, Preferences::TEXT_SIZE, 10) {
+                ui.set_zoom_factor(f32::from(preferences.text_size) / 100.0);
+            }
+        });
+        ui.add_space(4.0);
+        ui.checkbox(&mut preferences.reduced_motion, "Reduce motion")
+            .on_hover_text("Stills the scenery, and leaves out fades, hops and confetti.");
+        if screen::is_small(ui) && ui.input(|input| input.has_touch_screen()) {
+            return;
+        }
+        ui.separator();
+        Grid::new("keys").show(ui, |ui| {
+            for action in Action::ALL {
+                let is_waiting =
+                    self.binding.as_ref().is_some_and(|(waiting, _)| *waiting == action);
+                let text = if is_waiting {
+                    "Press a key…".into()
+                } else {
+                    action.key_name(ui, preferences)
+                };
+                ui.label(action.label());
+                let button =
+                    ui.add(Button::new(text).selected(is_waiting).min_size([110.0, 0.0].into()));
+                if button.accessible_name(format!("Key for {}", action.label())).clicked() {
+                    self.binding = Some((action, String::new()));
+                }
+                ui.end_row();
+            }
+        });
+        if let Some((_, why)) = &self.binding {
+            ui.colored_label(theme::GOLD, why);
+        } else if !preferences.keys.is_empty() && ui.button("Back to the usual keys").clicked() {
+            preferences.keys.clear();
+        }
+    }
+}
+
+/// Buttons and no slider, which would move under the pointer as the size changed. Returns whether one was clicked.
+fn stepper(ui: &mut Ui, name: &str, percent: &mut u16, [least, most]: [u16; 2], step: u16) -> bool {
+    let before = *percent;
+    ui.label(name);
+    ui.horizontal(|ui| {
+        for (label, to) in [
+            ("Smaller", before.saturating_sub(step).max(least)),
+            ("Larger", (before + step).min(most)),
+        ] {
+            if ui
+                .add_enabled(to != before, Button::new(label))
+                .accessible_name(format!("{name}: {label}"))
+                .clicked()
+            {
+                *percent = to;
+            }
+        }
+    });
+    ui.weak(format!("{percent}%"));
+    ui.end_row();
+    *percent != before
+}

@@ -1,0 +1,130 @@
+//! The map that the player walks on: by holding the pointer, by a click, or by the thumb stick.
+
+use egui::{Align2, Button, Pos2, Rect, RichText, Ui, pos2, vec2};
+use hobnob_ui::{Camera, Canvas, theme};
+
+use super::RoomScreen;
+use crate::preferences::Preferences;
+use crate::screen;
+use crate::session::{Act, Goal, Steer};
+use crate::window::art::Art;
+use crate::window::keys::Action;
+use crate::window::scene::Scene;
+use crate::window::touch;
+use crate::world::{Place, Usable, World};
+
+/// A press that lasts longer than this, in seconds, steers for as long as it is held, and is no click.
+const HOLD: f64 = 0.3;
+
+impl RoomScreen {
+    /// The map around the player, in all the space that is left.
+    pub(super) fn walkable(
+        &mut self,
+        ui: &mut Ui,
+        scene: &Scene<'_>,
+        art: &mut Art,
+        preferences: &Preferences,
+    ) {
+        let canvas = Canvas::new(ui, &format!("Map of {}", scene.map.name()));
+        let fraction = scene.players.map_or(1.0, |players| players.fraction);
+        let target = self.shown.snapshot.me.position(fraction).into();
+        let camera = scene.paint(canvas.painter(), art, canvas.rect(), target);
+        self.follow_pointer(ui, &canvas, &camera, scene.world);
+        if let Some(Place { x, y, .. }) =
+            self.shown.party.destination.filter(|spot| spot.zone == scene.map.zone())
+        {
+            let ring = egui::Shape::ellipse_stroke(
+                camera.to_screen(pos2(x as f32, y as f32)),
+                vec2(5.0, 3.0) * camera.scale(),
+                (2.0, theme::GOLD),
+            );
+            canvas.painter().add(ring);
+        }
+        self.offer_use(ui, &camera, scene.world, preferences);
+        if screen::is_for_fingers(ui) && !scene.is_beside_game {
+            let push = touch::stick(ui, canvas.rect());
+            self.pointed =
+                if push == egui::Vec2::ZERO { self.pointed } else { Steer::Along(push.into()) };
+        }
+    }
+
+    fn follow_pointer(&mut self, ui: &Ui, canvas: &Canvas, camera: &Camera, world: &World) {
+        let response = canvas.response();
+        if let Some(pointer) = response.interact_pointer_pos() {
+            self.press.get_or_insert((ui.time(), camera.to_world(pointer)));
+        }
+        let is_held = self.press.is_some_and(|(since, _)| ui.time() - since > HOLD);
+        match canvas.held_pointer() {
+            Some(pointer) if is_held => {
+                self.pointed = Steer::Toward(camera.to_world(pointer).into())
+            }
+            Some(_) => {}
+            // A slow frame can make a click look held, and then nothing has been walked yet.
+            None => {
+                let has_steered =
+                    self.shown.snapshot.me.gait == crate::session::Gait::Walking && is_held;
+                if let Some((_, at)) = self.press.take().filter(|_| {
+                    !has_steered
+                        && self.shown.game.as_ref().is_none_or(|game| !game.captures_arrows)
+                }) {
+                    self.click(world, at);
+                }
+            }
+        }
+    }
+
+    fn click(&mut self, world: &World, at: Pos2) {
+        let place =
+            Place { zone: self.shown.snapshot.me.pose.zone, x: at.x as i32, y: at.y as i32 };
+        match world.usable_at(place) {
+            Some(Usable::Board) => self.is_board_open = true,
+            thing => self.act(Act::Go(thing.map_or(Goal::Spot(place), Goal::Thing))),
+        }
+    }
+
+    pub(super) fn use_nearest(&mut self) {
+        match self.shown.party.usable {
+            Some((Usable::Board, _)) => self.is_board_open = true,
+            _ => self.act(Act::Use),
+        }
+    }
+
+    /// A button under the thing that the key would use.
+    fn offer_use(
+        &mut self,
+        ui: &mut Ui,
+        camera: &Camera,
+        world: &World,
+        preferences: &Preferences,
+    ) {
+        let Some((thing, (x, y))) = self.shown.party.usable else { return };
+        let verb = match thing {
+            Usable::Seat(_) => "Sit down".into(),
+            Usable::Board => "Read the board".into(),
+            Usable::Annex(annex) if annex.sign.is_none() => "Draw and guess".into(),
+            Usable::Annex(annex) => format!("Enter {}", annex.name),
+            Usable::Door(door) => {
+                let beyond = world
+                    .map(door.zone)
+                    .and_then(|map| world.map(map.door_at(door.x, door.y)?.arrival.zone));
+                format!("Enter {}", beyond.map_or("", |map| map.name()))
+            }
+        };
+        let key = if screen::is_for_fingers(ui) {
+            String::new()
+        } else {
+            format!("{}: ", Action::Use.key_name(ui, preferences))
+        };
+        let feet = self.shown.snapshot.me.pose.y.max(y) as f32;
+        let rect: Rect = Align2::CENTER_TOP
+            .anchor_size(camera.to_screen(pos2(x as f32, feet + 6.0)), vec2(220.0, 32.0));
+        let button =
+            Button::new(RichText::new(key + &verb).color(theme::INK)).fill(theme::GOLD).truncate();
+        let centred = egui::UiBuilder::new()
+            .max_rect(rect)
+            .layout(egui::Layout::top_down(egui::Align::Center));
+        if ui.new_child(centred).add(button.min_size(vec2(0.0, 30.0))).clicked() {
+            self.use_nearest();
+        }
+    }
+}

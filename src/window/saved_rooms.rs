@@ -1,0 +1,76 @@
+//! Private rooms that the player has chosen to keep. Each is stored as its code or its invite.
+
+use egui::{Button, RichText, Ui};
+use hobnob_net::Invite;
+use hobnob_ui::theme;
+
+use crate::preferences::{Keeper, MAX_SAVED_ROOMS};
+use crate::session::Handle;
+
+/// What leads back to the room that we are in, if it is private.
+pub fn way_back(handle: &Handle) -> Option<Invite> {
+    let invite = handle.invite().filter(|invite| invite.secret().is_some())?;
+    // A page has no other way in than the addresses.
+    Some(if cfg!(target_family = "wasm") {
+        invite
+    } else {
+        handle.code().unwrap_or_else(|| invite.lasting())
+    })
+}
+
+fn is_of(saved: &str, room: &Invite) -> bool {
+    saved
+        .parse()
+        .is_ok_and(|saved: Invite| saved.room() == room.room() && saved.secret() == room.secret())
+}
+
+/// The switch, in a room.
+pub fn switch(ui: &mut Ui, keeper: &mut Keeper, room: &Invite) {
+    let saved = &keeper.current.saved_rooms;
+    let is_saved = saved.iter().any(|saved| is_of(saved, room));
+    let button =
+        Button::new(if is_saved { "Saved" } else { "Save room" }).small().selected(is_saved);
+    let response = ui.add_enabled(is_saved || saved.len() < MAX_SAVED_ROOMS, button);
+    let response = response.on_hover_text(
+        "Keeps this room and its secret on this device, to reopen from the lobby with one click.",
+    );
+    if response
+        .on_disabled_hover_text("The lobby's list is full. Forget a room there first.")
+        .clicked()
+    {
+        keeper.edit_lists(|lists| {
+            lists.saved_rooms.retain(|saved| !is_of(saved, room));
+            lists.saved_rooms.extend((!is_saved).then(|| room.to_string()));
+        });
+    }
+}
+
+/// A saved room follows a change of its secret.
+pub fn follow(keeper: &mut Keeper, old: &Invite, new: &Invite) {
+    keeper.edit_lists(|lists| {
+        lists
+            .saved_rooms
+            .iter_mut()
+            .filter(|saved| is_of(saved, old))
+            .for_each(|saved| *saved = new.to_string())
+    });
+}
+
+/// The list, in the lobby. Returns the invite that was clicked.
+pub fn list(ui: &mut Ui, keeper: &mut Keeper) -> Option<String> {
+    let mut chosen = None;
+    for saved in keeper.current.saved_rooms.clone().into_iter().take(MAX_SAVED_ROOMS) {
+        let Ok(invite) = saved.parse::<Invite>() else { continue };
+        ui.horizontal(|ui| {
+            let label = RichText::new(format!("Reopen “{}”", invite.room())).color(theme::INK);
+            let button = Button::new(label).fill(theme::GREEN).truncate();
+            if ui.add_sized([ui.available_width() - 80.0, 28.0], button).clicked() {
+                chosen = Some(saved.clone());
+            }
+            if ui.button("Forget").clicked() {
+                keeper.edit_lists(|lists| lists.saved_rooms.retain(|known| *known != saved));
+            }
+        });
+    }
+    chosen
+}

@@ -1,0 +1,104 @@
+//! What lasts from room to room: the preferences, their screen and the speaker.
+
+use egui::Ui;
+
+use super::art::Art;
+use super::dresser;
+use super::options::{Options, Tab};
+use crate::games::easel::with_own_words;
+use crate::preferences::{Fields, Keeper, Preferences};
+use crate::screen;
+use crate::session::Handle;
+use crate::sound::Speaker;
+use crate::world::Facing;
+
+/// Seconds between saves, so that a slider or a window's edge is not saved at each pixel.
+const SAVE_PERIOD: f64 = 1.0;
+
+pub struct Shell {
+    pub keeper: Keeper,
+    pub options: Options,
+    pub speaker: Option<Speaker>,
+    /// By egui's clock. `None` before the first frame.
+    saved_at: Option<f64>,
+}
+
+impl Default for Shell {
+    fn default() -> Self {
+        Self {
+            keeper: Keeper::new(Box::new(Fields::new())),
+            options: Options::default(),
+            speaker: None,
+            saved_at: None,
+        }
+    }
+}
+
+impl Shell {
+    /// Call it first in each frame.
+    pub fn show(&mut self, ui: &Ui, art: &mut Art) {
+        let preferences = &mut self.keeper.current;
+        let Some(saved_at) = self.saved_at else {
+            ui.set_zoom_factor(ui.zoom_factor() * f32::from(preferences.text_size) / 100.0);
+            with_own_words(ui, |words| words.clone_from(&preferences.words));
+            return self.saved_at = Some(ui.time());
+        };
+        // Ctrl and plus changes it too.
+        let [least, most] = Preferences::TEXT_SIZE;
+        preferences.text_size = ((ui.zoom_factor() * 100.0).round() as u16).clamp(least, most);
+        with_own_words(ui, |words| preferences.words.clone_from(words));
+        self.options.show(ui, art, preferences);
+        if screen::is_calm(ui) != preferences.reduced_motion {
+            screen::set_calm(ui, preferences.reduced_motion);
+        }
+        if ui.time() - saved_at >= SAVE_PERIOD {
+            self.keeper.save();
+            self.saved_at = Some(ui.time());
+        }
+    }
+
+    /// The player's figure, and the ways to the two tabs.
+    pub fn show_buttons(&mut self, ui: &mut Ui, art: &mut Art) {
+        ui.horizontal(|ui| {
+            dresser::preview(
+                ui,
+                art,
+                self.keeper.current.outfit.unwrap_or_default(),
+                Facing::Down,
+                2.0,
+            );
+            for (label, tab) in [("Change your look", Tab::Look), ("Settings", Tab::Settings)] {
+                if ui.button(label).clicked() {
+                    self.options.open(tab);
+                }
+            }
+        });
+    }
+
+    /// Plays what has happened in the room, if we are in one. The lobby has no music.
+    pub fn listen(&mut self, room: Option<&Handle>) {
+        let Some(speaker) = &mut self.speaker else { return };
+        // Squared, as the ear hears it.
+        let gain = |percent: u8| (f32::from(percent) / 100.0).powi(2);
+        let Preferences { volume, music, .. } = self.keeper.current;
+        speaker.set_music(if room.is_some() || self.options.is_open() {
+            gain(volume) * gain(music)
+        } else {
+            0.0
+        });
+        for (sound, loudness) in room.map(Handle::take_sounds).unwrap_or_default() {
+            speaker.play(sound, loudness * gain(volume));
+        }
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub fn note_window_size(&mut self, ctx: &egui::Context) {
+        let is_filling = ctx.input(|input| {
+            [input.viewport().maximized, input.viewport().fullscreen].contains(&Some(true))
+        });
+        if !is_filling {
+            let size = ctx.viewport_rect().size() * ctx.zoom_factor();
+            self.keeper.current.window = Some([size.x, size.y].map(|side| side.round() as u16));
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Notices and questions, in a strip above the scene. It takes room of its own, so it covers no control, and each line
+//! lasts only as long as its cause.
+
+use egui::{Frame, Panel, ScrollArea, Ui, vec2};
+use hobnob_net::{Check, PlayerId};
+use hobnob_ui::theme;
+
+use super::checks::{self, sentence};
+use crate::session::{Act, Call, Handle, Party, Picture, Snapshot};
+
+/// How long something is shown that is over as soon as it has happened, in seconds.
+const PASSING: f64 = 30.0;
+const MAX_PASSING: usize = 4;
+/// The most of the scene's height that the strip takes. Beyond that it scrolls.
+const HEIGHT_SHARE: f32 = 0.4;
+
+#[derive(Default)]
+pub struct Strip {
+    /// Each with when it was first shown, by egui's clock.
+    passing: Vec<(String, Option<f64>)>,
+    /// Those that the player has put away, for as long as they last.
+    dismissed: Vec<Line>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Line {
+    Call(PlayerId, Call),
+    Poll(PlayerId),
+    Notice(String),
+    /// Why someone in another home can't be met.
+    Trouble,
+}
+
+impl Strip {
+    pub fn notify(&mut self, notice: String) {
+        self.passing.retain(|(known, _)| *known != notice);
+        self.passing.drain(..self.passing.len().saturating_sub(MAX_PASSING - 1));
+        self.passing.push((notice, None));
+    }
+
+    /// An open invite panel tells of trouble between homes itself. `lasting` is a notice whose cause holds now.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        handle: &Handle,
+        picture: &Picture,
+        is_panel_open: bool,
+        lasting: Option<&str>,
+    ) {
+        let (now, party, reach) =
+            (&*picture.snapshot, &*picture.party, handle.reach().unwrap_or_default());
+        let trouble = checks::trouble_between_homes(&reach).filter(|_| !is_panel_open);
+        let time = ui.time();
+        self.passing.retain_mut(|(_, since)| time - *since.get_or_insert(time) < PASSING);
+        let is_heard = |voters: &[PlayerId]| voters.iter().any(|id| !now.muted.contains(id));
+        let polls =
+            party.polls.iter().filter(|(out, poll)| **out != now.me.id && is_heard(&poll.voters));
+        let notices =
+            party.notices.iter().map(ToString::to_string).chain(lasting.map(str::to_owned));
+        let notices = notices.chain(self.passing.iter().map(|(notice, _)| notice.clone()));
+        let mut lines = Vec::from_iter(party.call.map(|(id, call)| Line::Call(id, call)));
+        lines.extend(
+            polls
+                .map(|(out, _)| Line::Poll(*out))
+                .chain(notices.map(Line::Notice))
+                .chain(trouble.map(|_| Line::Trouble)),
+        );
+        lines.dedup();
+        self.dismissed.retain(|line| lines.contains(line));
+        lines.retain(|line| !self.dismissed.contains(line));
+        if lines.is_empty() {
+            return;
+        }
+        let (height, frame) = (
+            ui.available_height() * HEIGHT_SHARE,
+            Frame::new().fill(theme::PANEL).inner_margin(vec2(10.0, 6.0)),
+        );
+        Panel::top("strip").frame(frame).show(ui, |ui| {
+            ScrollArea::vertical()
+                .max_height(height)
+                .min_scrolled_height(height)
+                .auto_shrink([false, true])
+                .show(ui, |ui| {
+                    for line in lines {
+                        if ui
+                            .horizontal_wrapped(|ui| row(ui, &line, handle, (now, party), trouble))
+                            .inner
+                        {
+                            self.dismissed.push(line);
+                        }
+                    }
+                });
+        });
+    }
+}
+
+/// Returns whether the player has put it away.
+fn row(
+    ui: &mut Ui,
+    line: &Line,
+    handle: &Handle,
+    (now, party): (&Snapshot, &Party),
+    trouble: Option<&Check>,
+) -> bool {
+    let name = |id| {
+        now.roster
+            .iter()
+            .find(|member| member.id == id)
+            .map_or("a player who has left", |member| &member.name)
+    };
+    let mut offer = |text: String, answers: Vec<(&str, Option<Act>)>| {
+        ui.colored_label(theme::GOLD, text);
+        let clicked = answers.into_iter().filter(|(label, _)| ui.button(*label).clicked()).last();
+        clicked.is_some_and(|(_, act)| act.map(|act| handle.act(act)).is_none())
+    };
+    match *line {
+        Line::Call(id, call) => {
+            let place = party.guests.get(&id).map_or("", |guest| &guest.whereabouts);
+            let (text, yes) = match call {
+                Call::Duel => (format!("{} challenges you to a duel!", name(id)), "Accept"),
+                _ => (format!("{} calls everyone over ({place}).", name(id)), "Go there"),
+            };
+            offer(text, vec![(yes, Some(Act::Answer(true))), ("Not now", Some(Act::Answer(false)))])
+        }
+        Line::Poll(out) => party.polls.get(&out).is_some_and(|poll| {
+            let text = format!(
+                "Vote {} out? {} of the {} votes needed.",
+                name(out),
+                poll.voters.len(),
+                poll.needed()
+            );
+            match poll.voters.contains(&now.me.id) {
+                true => offer(text, vec![("Take my vote back", Some(Act::Vote(None)))]),
+                false => offer(text, vec![("Vote out", Some(Act::Vote(Some(out)))), ("No", None)]),
+            }
+        }),
+        Line::Notice(ref notice) => offer(sentence(notice), vec![("Dismiss", None)]),
+        Line::Trouble => trouble.is_some_and(|check| {
+            checks::explain(ui, check);
+            let is_dismissed = ui.button("Dismiss").clicked();
+            if check.details.is_some() {
+                ui.end_row();
+                ui.vertical(|ui| {
+                    checks::details(ui, "trouble", |ui| checks::particulars(ui, check))
+                });
+            }
+            is_dismissed
+        }),
+    }
+}
