@@ -23,19 +23,20 @@ pub struct Person {
 }
 
 /// The roster at one moment.
-pub(crate) struct People {
+pub(crate) struct People<'a> {
+    name_of: Box<dyn Fn(PlayerId) -> Option<Arc<str>> + 'a>,
     roster: Vec<Member>,
     palette: Palette,
 }
 
-impl People {
-    pub fn of<S>(room: &Room<S>) -> Self {
+impl<'a> People<'a> {
+    pub fn of<S>(room: &'a Room<S>) -> Self {
         let (mut roster, palette) = (room.roster(), Palette::read(room));
         tell_apart(&mut roster, |id| format!("({})", palette::name_of(palette.of(id))));
         tell_apart(&mut roster, |id| {
             format!("#{}", u16::from_be_bytes(id.to_bytes().as_chunks().0[8]))
         });
-        Self { roster, palette }
+        Self { name_of: Box::new(|id| room.name_of(id)), roster, palette }
     }
 
     /// In the order of their IDs, and no two with one name.
@@ -47,9 +48,9 @@ impl People {
         self.roster.len()
     }
 
-    /// A score outlasts its player, whose name the room forgets.
+    /// A score outlasts its player, whose name the room forgets in time.
     pub fn get(&self, id: PlayerId) -> Person {
-        self.get_or(id, "(left)")
+        self.get_or(id, (self.name_of)(id).as_deref().unwrap_or("(left)"))
     }
 
     /// The same, with this name for one who is not in the room.

@@ -28,7 +28,7 @@ impl Winner {
     }
 
     #[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "only the window reads the board"))]
-    fn person(&self, people: &People) -> Person {
+    fn person(&self, people: &People<'_>) -> Person {
         people.get_or(self.0, &plain_text(&self.1, MAX_NAME_CHARS))
     }
 }

@@ -29,11 +29,10 @@ impl Companion {
         let is_idle = session.errand.is_none() && session.calls.rival().is_none();
         if session.calls.open().is_some() {
             session.intend(Act::Answer(true));
-        } else if is_idle
-            && session.tick.0.is_multiple_of(TICKS_PER_SECOND / 2)
-            && session.is_apart_from(*leader, LEASH)
-        {
-            session.intend(Act::Go(Goal::Player(*leader)));
+        } else if is_idle && session.tick.0.is_multiple_of(TICKS_PER_SECOND / 2) {
+            let behind = session.is_apart_from(*leader, LEASH).then_some(Goal::Player(*leader));
+            let goal = behind.or_else(|| session.room_beside(*leader).map(Goal::Spot));
+            goal.into_iter().for_each(|goal| session.intend(Act::Go(goal)));
         }
         session.play_as_bot(rng);
         session.tick(Steer::Rest, []);

@@ -85,6 +85,14 @@ impl Session {
         }
     }
 
+    /// A spot to the side, if we stand on this friend's toes.
+    #[cfg(feature = "gui")]
+    pub(super) fn room_beside(&self, friend: PlayerId) -> Option<Place> {
+        let (there, _) = self.resolve(Goal::Player(friend)).filter(|_| !self.is_in_annex())?;
+        let aside = [-30, -16, 16, 30][seed_of(self.room.me()) as usize % 4];
+        (gap(self.place(), there) < BESIDE / 4).then_some(Place { x: there.x + aside, ..there })
+    }
+
     /// Takes the next step of a walk, unless the player steers. Returns how to steer, and whether the way lies out of
     /// the game that we are in.
     pub(super) fn navigate(&mut self, steer: Steer) -> (Steer, bool) {
@@ -153,10 +161,7 @@ impl Session {
             let remark = match outcome {
                 Outcome::Out(id) => {
                     self.is_voted_out |= id == self.room.me();
-                    format!(
-                        "{} has been voted out",
-                        People::of(&self.room).get_or(id, "A player").name
-                    )
+                    format!("{} has been voted out", People::of(&self.room).get(id).name)
                 }
                 Outcome::Moved => {
                     "The room has a new secret, so earlier codes and invites no longer work".into()

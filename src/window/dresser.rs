@@ -16,6 +16,8 @@ pub fn preview(ui: &mut Ui, art: &mut Art, outfit: Outfit, facing: Facing, scale
     ui.add(
         Image::new((wardrobe.texture(), area(Look::SPRITE).size() * scale))
             .uv(uv)
+            .bg_fill(theme::MUTED)
+            .corner_radius(4)
             .alt_text("Your look"),
     );
 }

@@ -68,6 +68,7 @@ impl Options {
 
     fn settings(&mut self, ui: &mut Ui, preferences: &mut Preferences) {
         ui.spacing_mut().slider_width = ui.available_width() - 150.0;
+        ui.spacing_mut().interact_size.y = 25.0;
         Grid::new("settings").spacing([10.0, 12.0]).show(ui, |ui| {
             for (name, percent) in
                 [("Volume", &mut preferences.volume), ("Music", &mut preferences.music)]

@@ -124,6 +124,8 @@ impl RoomScreen {
         self.network.observe(ui.time(), snapshot.stats, &snapshot.roster);
         self.invite.follow(snapshot.roster.len() <= 1, game.is_some());
         self.is_board_open = self.is_board_open && props::show_board(ui, &party.honours);
+        let uses_chat = game.as_ref().is_some_and(|game| game.uses_chat);
+        self.chat.set_opens_on_typing(uses_chat && !self.is_covered(shell));
         let was_wheel_open = self.is_wheel_open;
 
         let bar = Frame::new().fill(theme::PANEL).inner_margin(vec2(10.0, 6.0));
@@ -131,9 +133,13 @@ impl RoomScreen {
         if is_small {
             Panel::top("bar").frame(bar).show(ui, |ui| self.bar(ui, &snapshot));
         } else {
-            Panel::bottom("keys")
-                .frame(bar)
-                .show(ui, |ui| help(ui, &snapshot, &shell.keeper.current));
+            Panel::bottom("keys").frame(bar).show(ui, |ui| match uses_chat {
+                true => key_help(
+                    ui,
+                    &[("Type", "guess or chat"), ("Mouse", "draw"), ("Ctrl+Z", "undo")],
+                ),
+                false => help(ui, &snapshot, &shell.keeper.current),
+            });
             let width = match &game {
                 Some(game) if !game.uses_chat => {
                     SIDEBAR_WIDTH.max(ui.available_width() * GAME_SIDEBAR_SHARE)
@@ -181,11 +187,13 @@ impl RoomScreen {
         true
     }
 
+    fn is_covered(&self, shell: &Shell) -> bool {
+        self.leave_prompt.is_asking() || self.is_board_open || shell.options.is_open()
+    }
+
     /// Whether keys are for walking and playing.
     fn has_keyboard(&self, ui: &Ui, shell: &Shell) -> bool {
-        let is_covered =
-            self.leave_prompt.is_asking() || self.is_board_open || shell.options.is_open();
-        !is_covered && !self.chat.has_keyboard() && !ui.text_edit_focused()
+        !self.is_covered(shell) && !self.chat.has_keyboard() && !ui.text_edit_focused()
     }
 
     /// Takes the latest snapshot, unless a door is still fading the last one out. Returns how far

@@ -81,6 +81,7 @@ impl Strip {
                 .min_scrolled_height(height)
                 .auto_shrink([false, true])
                 .show(ui, |ui| {
+                    ui.spacing_mut().interact_size.y = 25.0;
                     for line in lines {
                         if ui
                             .horizontal_wrapped(|ui| row(ui, &line, handle, (now, party), trouble))

@@ -37,12 +37,6 @@ fn asked_by(client: &mut Client, label: &str) -> Vec<OutputCommand> {
     client.window.output().platform_output.commands.clone()
 }
 
-fn say(client: &mut Client, line: &str) {
-    client.press(Key::Enter);
-    client.window.event(Event::Text(line.into()));
-    client.press(Key::Enter);
-}
-
 #[test]
 fn one_player_and_two_called_bots_play_draw_and_guess_to_the_podium() {
     let begin = |room| Session::with_games(room, TOWN.clone(), Games::town(), Some("easel"));
@@ -73,7 +67,8 @@ fn one_player_and_two_called_bots_play_draw_and_guess_to_the_podium() {
     assert_eq!(marks(&client), 2);
     client.click("Undo");
     assert_eq!(marks(&client), 1);
-    say(&mut client, "it is Lima");
+    client.window.event(Event::Text("it is Lima".into()));
+    client.press(Key::Enter);
     client.wait_for("would give the word away");
 
     // A frame a second is enough to see it through.

@@ -15,6 +15,9 @@ const CHAT_FIELD: [u32; 2] = [80, 24];
 const MENU: [u32; 2] = [325, 24];
 const INVITE: [u32; 2] = [40, 288];
 const INVITE_PHONES: [u32; 2] = [75, 571];
+const CALL_A_BOT: [u32; 2] = [220, 300];
+const START: [u32; 2] = [180, 330];
+const PAPER: [u32; 2] = [180, 290];
 const COPY_LINK: [u32; 2] = [125, 603];
 const CENTRE_SPOT: [u32; 2] = [180, 346];
 const STICK: [u32; 2] = [74, 566];
@@ -277,4 +280,69 @@ fn the_page_says_what_is_missing() {
     let guest = Browser::playing(&phone, &link(&host));
     guest.player.wait_for("notice", |it| it["text"].as_str().unwrap().contains("nobody answers"));
     guest.screenshot("phone-nobody-answers");
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_phone_calls_a_bot_and_guesses_and_draws_by_touch() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let host = laptop.bot(&["--start", "easel", WEB[0], WEB[1]]);
+    let guest = Browser::playing(&phone, &format!("{}&start=easel", link(&host)));
+    let turn = |phase: &str, drawer: &Process| {
+        guest.player.wait_for("easel", |it| it["phase"] == phase && it["drawer"] == drawer.id())
+    };
+    guest.player.sees(&host);
+    guest.tap(MENU);
+    guest.screenshot("phone-easel-menu");
+    guest.tap(CALL_A_BOT);
+    guest.player.wait_for("easel", |it| it["here"] == 3);
+    guest.tap(MENU);
+    guest.screenshot("phone-easel");
+    guest.tap(START);
+    turn("drawing", &host);
+    guest.player.wait_for("easel", |it| it["drawn"].as_u64() > Some(15));
+    guest.tap(CHAT_FIELD);
+    guest.enter("zeppelin");
+    host.wait_for("chat", |it| it["text"] == "zeppelin");
+    guest.screenshot("phone-guessing");
+
+    // The host's turn is cut short by its guesser, the bot, who knows the picture once it is whole.
+    guest.player.wait_for("easel", |it| it["drawn"].as_u64() > Some(20));
+    let_play(&host, 25);
+    turn("choosing", &guest.player);
+    guest.screenshot("phone-choosing");
+    guest.tap(PAPER);
+    turn("drawing", &guest.player);
+    guest.settle();
+    guest.touch("touchStart", Some(PAPER));
+    for step in 1..6 {
+        guest.touch("touchMove", Some([PAPER[0] + 20 * step, PAPER[1] - 10 * step]));
+        guest.settle();
+    }
+    guest.touch("touchEnd", None);
+    host.wait_for("easel", |it| {
+        it["drawer"] == guest.player.id() && it["drawn"].as_u64() > Some(2)
+    });
+    guest.screenshot("phone-drawing");
+    guest.resize(PHONE_ON_ITS_SIDE);
+    guest.screenshot("phone-drawing-on-its-side");
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_link_that_is_opened_again_in_a_fresh_tab_is_the_same_player_but_not_in_another_room() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let host = laptop.bot(&WEB);
+    let guest = Browser::playing(&phone, &link(&host));
+    let id_at = |url: &str| {
+        // A fresh tab has nothing of its own stored.
+        guest.evaluate("addEventListener('pagehide', () => sessionStorage.clear())");
+        guest.open("about:blank");
+        let opened = guest.open(&format!("{url}&play&trace"));
+        guest.player.wait_for("ready", |it| t_ms(it) >= opened)["me"].clone()
+    };
+    assert_eq!(id_at(&link(&host)), guest.player.id());
+    assert_ne!(id_at("http://10.0.0.1:8080/#&room=attic"), guest.player.id());
 }

@@ -76,6 +76,7 @@ pub struct ChatBox {
     has_keyboard: bool,
     /// Whether more was typed or pasted than fits.
     is_cut: bool,
+    opens_on_typing: bool,
 }
 
 impl ChatBox {
@@ -87,7 +88,13 @@ impl ChatBox {
             has_focus: false,
             has_keyboard: false,
             is_cut: false,
+            opens_on_typing: false,
         }
+    }
+
+    /// Has any letter begin a line, as Enter does, for a game that is played by typing.
+    pub fn set_opens_on_typing(&mut self, opens: bool) {
+        self.opens_on_typing = opens;
     }
 
     /// Whether this frame's keys were chat's, so that the game should ignore them. Ask after
@@ -103,7 +110,14 @@ impl ChatBox {
         log: impl IntoIterator<Item = ChatLine<'a>>,
     ) -> Option<String> {
         let shown = ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
-            let sent = self.field(ui, "Press Enter to chat");
+            let sent = self.field(
+                ui,
+                if self.opens_on_typing {
+                    "Just type, and press Enter"
+                } else {
+                    "Press Enter to chat"
+                },
+            );
             ChatLine::show_all(ui, log);
             sent
         });
@@ -117,8 +131,11 @@ impl ChatBox {
 
     fn field(&mut self, ui: &mut Ui, idle_hint: &str) -> Option<String> {
         let id = egui::Id::unique("hobnob chat field");
-        let opens =
-            !self.has_focus && ui.memory(|memory| memory.focused().is_none()) && take_enter(ui);
+        let is_typing =
+            || ui.input(|input| input.events.iter().any(|it| matches!(it, Event::Text(_))));
+        let opens = !self.has_focus
+            && ui.memory(|memory| memory.focused().is_none())
+            && (self.opens_on_typing && is_typing() || take_enter(ui));
         if opens {
             ui.memory_mut(|memory| memory.request_focus(id));
         }

@@ -109,13 +109,16 @@ impl<'a> NameTag<'a> {
         let home = Align2::CENTER_BOTTOM.anchor_size(anchor - vec2(0.0, 5.0), size);
         let crown_height = if self.is_crowned { 14.0 } else { 0.0 };
         let with_crown = |rect: Rect| rect.with_min_y(rect.top() - crown_height);
-        let mut spots = (0..TAG_LIFTS).flat_map(|row| {
-            [0.0, -0.55, 0.55, -1.1, 1.1]
-                .map(|aside| home.translate(vec2(aside * size.x, -f32::from(row) * (size.y + 2.0))))
+        let is_free = |spot: &Rect| !taken.iter().any(|other| other.intersects(with_crown(*spot)));
+        let spots = (0..TAG_LIFTS).flat_map(|row| {
+            (-4..=4_i8).map(move |aside| {
+                home.translate(vec2(f32::from(aside) * 14.0, -f32::from(row) * (size.y + 2.0)))
+            })
         });
-        let rect = spots
-            .find(|&spot| !taken.iter().any(|other| other.intersects(with_crown(spot))))
-            .unwrap_or(home);
+        let nearest = || {
+            spots.filter(is_free).min_by_key(|spot| spot.center().distance_sq(home.center()) as u32)
+        };
+        let rect = if is_free(&home) { home } else { nearest().unwrap_or(home) };
         if rect != home {
             lines.push(Shape::line_segment([rect.center_bottom(), anchor], (1.5, ground)));
         }

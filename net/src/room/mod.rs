@@ -121,6 +121,11 @@ impl<S> Room<S> {
         self.driver.peer().name()
     }
 
+    /// The name of a player who is in the room, or who has left it in the last ten minutes.
+    pub fn name_of(&self, id: PlayerId) -> Option<Arc<str>> {
+        self.driver.peer().name_of(id)
+    }
+
     /// The others, as of the last [`Self::record`], in the order of their slots.
     pub fn players(&self) -> impl Iterator<Item = &Player<S>> {
         self.players.iter().flatten().map(|shown| &shown.player)

@@ -335,7 +335,7 @@ fn after_a_vote_the_code_the_saved_room_and_the_recent_one_all_change_and_the_pe
         }
     };
     (0..3).for_each(|at| until(&mut windows, at, "3 players"));
-    ["More about Pest", "Start a vote to put out"]
+    ["More about Pest", "Vote to remove"]
         .into_iter()
         .for_each(|label| click(&mut windows[0], label));
     until(&mut windows, 1, "1 of the 2 votes");

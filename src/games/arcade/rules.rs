@@ -222,12 +222,13 @@ impl Arcade {
 
 /// Puts a lost game's best score on the sign, and on the board if it beat anyone's.
 fn settle<S>(room: &mut Room<S>, game: Round) {
-    let (scores, people) = (scores(room), People::of(room));
+    let scores = scores(room);
     let best = scores.values().map(|score| score.points).max().unwrap_or(0);
     for (&id, _) in scores.iter().filter(|(_, score)| score.points == best) {
-        wins::offer_high_score(room, best, &people.get(id));
+        let winner = People::of(room).get(id);
+        wins::offer_high_score(room, best, &winner);
         if scores.len() > 1 {
-            wins::add(room, "arcade", game.0.as_millis(), &people.get(id));
+            wins::add(room, "arcade", game.0.as_millis(), &winner);
         }
     }
 }

@@ -331,12 +331,8 @@ impl House {
             });
             if let Some(outcome) = duel.bout.tally.outcome() {
                 let winner = if outcome == Outcome::Win { room.me() } else { duel.opponent.id };
-                wins::add(
-                    room,
-                    "duel",
-                    duel.bout.id.number(),
-                    &People::of(room).get_or(winner, &duel.opponent.name),
-                );
+                let winner = People::of(room).get_or(winner, &duel.opponent.name);
+                wins::add(room, "duel", duel.bout.id.number(), &winner);
             }
             if self.results.len() == MAX_RESULTS {
                 self.results.pop_front();

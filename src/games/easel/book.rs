@@ -16,6 +16,8 @@ pub const MIN_PLAYERS: usize = 3;
 pub const MAX_PLAYERS: usize = 12;
 pub const CHOOSING: Duration = Duration::from_secs(12);
 pub const DRAWING: Duration = Duration::from_secs(75);
+/// Once someone has the word, the rest have no more than this, so that nobody waits long.
+const LAST_CHANCE: Duration = Duration::from_secs(25);
 /// Up to this many players, each draws twice.
 const MAX_FOR_TWO_LAPS: usize = 6;
 /// Ends a game that newcomers would keep going, and bounds its facts.
@@ -53,6 +55,7 @@ pub struct Turn {
     pub lap: u8,
     pub began: RoomTime,
     pub drawing_since: Option<RoomTime>,
+    first_right: Option<RoomTime>,
     pub hint: String,
     /// Who has guessed it, with their points.
     pub right: BTreeMap<PlayerId, u32>,
@@ -74,7 +77,8 @@ impl Turn {
     }
 
     pub fn deadline(&self) -> RoomTime {
-        self.drawing_since.map_or(self.began + CHOOSING, |since| since + DRAWING)
+        let full = self.drawing_since.map_or(self.began + CHOOSING, |since| since + DRAWING);
+        self.first_right.map_or(full, |at| full.min(at + LAST_CHANCE))
     }
 
     pub fn points(&self) -> impl Iterator<Item = (PlayerId, u32)> {
@@ -104,7 +108,9 @@ impl Turn {
                 self.drawing_since.get_or_insert(at);
             }
             News::Right(id) if id != self.drawer() && self.right.len() < 2 * MAX_PLAYERS => {
-                let left = (self.deadline() - at).div_duration_f32(DRAWING).min(1.0);
+                let taken = at - self.drawing_since.unwrap_or(at);
+                let left = DRAWING.saturating_sub(taken).div_duration_f32(DRAWING);
+                self.first_right.get_or_insert(at);
                 self.right.insert(
                     id,
                     LEAST_POINTS + (SPEED_POINTS as f32 * left / 10.0).round() as u32 * 10,
@@ -134,6 +140,7 @@ impl Match {
                         lap,
                         began,
                         drawing_since: None,
+                        first_right: None,
                         hint: String::new(),
                         right: BTreeMap::new(),
                         reveal: None,

@@ -13,7 +13,7 @@ use super::rules::{Easel, Intent, Phase};
 use super::words;
 
 /// Ticks between guesses and before a choice, on average.
-const GUESSING: u32 = 9 * TICKS_PER_SECOND;
+const GUESSING: u32 = 6 * TICKS_PER_SECOND;
 const CHOOSING: u32 = TICKS_PER_SECOND;
 /// Ticks between the points that it draws, on average.
 const DRAWING: u32 = 3;

@@ -19,8 +19,8 @@ const REMINDER_TICKS: u32 = 30;
 const PAGE: usize = 700;
 /// A drawer who has drawn nothing by then is away.
 const IDLE: Duration = Duration::from_secs(25);
-/// The shares of the time after which a letter is shown, and the letters that a word needs for that.
-const HINTS: [(f32, usize); 3] = [(0.4, 4), (0.6, 6), (0.8, 9)];
+/// The shares of the time that are left when a letter is shown, and the letters that a word needs for that.
+const HINTS: [(f32, usize); 3] = [(0.6, 4), (0.28, 6), (0.15, 9)];
 /// Messages that one player may have us answer in a turn. It is more than fingers can type.
 const MAX_ASKED: u32 = 80;
 
@@ -78,11 +78,13 @@ impl Drawer {
         let elapsed = turn.drawing_since.map(|since| room.now() - since).unwrap_or_default();
         let all_have_it = !turn.right.is_empty()
             && players.iter().all(|id| *id == room.me() || turn.right.contains_key(id));
-        if all_have_it || elapsed >= if picture.ops().is_empty() { IDLE } else { DRAWING } {
+        let is_up = turn.drawing_since.is_some() && room.now() >= turn.deadline();
+        if all_have_it || is_up || picture.ops().is_empty() && elapsed >= IDLE {
             return Some(News::Reveal(word.clone()));
         }
+        let left = turn.drawing_since.map_or(DRAWING, |_| turn.deadline() - room.now());
         let is_due = |(share, least): &&(f32, usize)| {
-            elapsed >= DRAWING.mul_f32(*share) && self.letters.len() >= *least
+            left <= DRAWING.mul_f32(*share) && self.letters.len() >= *least
         };
         let hint = words::blanks(word, &self.letters[..HINTS.iter().filter(is_due).count()]);
         (hint != turn.hint).then_some(News::Hint(hint))

@@ -70,6 +70,15 @@ impl TownGame for Easel {
         bot::play(self, rng).into_iter().collect()
     }
 
+    fn trace(&self) -> Vec<(&'static str, Value)> {
+        let phase = format!("{:?}", self.phase()).to_lowercase();
+        let (drawer, drawn) = (self.turn().map(|turn| turn.drawer()), self.picture.ops().len());
+        vec![(
+            "easel",
+            json!({ "phase": phase, "drawer": drawer, "drawn": drawn, "here": self.here.len() }),
+        )]
+    }
+
     fn summary(&self, _: &Room<Avatar>) -> Map<String, Value> {
         let scores = self.game.iter().flat_map(|game| game.scores());
         let points: Map<_, _> =

@@ -7,6 +7,9 @@ use egui::{
 use hobnob_ui::theme;
 
 use super::book::{MAX_PLAYERS, MIN_PLAYERS};
+use super::bot::DOODLES;
+use super::paper;
+use super::picture::Picture;
 use super::rules::{Intent, Phase};
 use super::snapshot::{Score, Snapshot};
 use super::words::{self, CHOICES, MAX_LIST_BYTES};
@@ -35,6 +38,7 @@ pub fn show(ui: &mut Ui, easel: &Snapshot) -> Option<Intent> {
         if is_over {
             steps(ui, &easel.scores, (column.height() - 90.0).clamp(80.0, 190.0));
         } else {
+            sketch(ui, (column.height() - 220.0).min(210.0));
             ui.label("Each in turn draws a secret word, and the rest type guesses in chat. The sooner you guess it, the more points you get.");
         }
         ui.add_space(6.0);
@@ -61,6 +65,28 @@ pub fn show(ui: &mut Ui, easel: &Snapshot) -> Option<Intent> {
     ui.scope_builder(egui::UiBuilder::new().max_rect(column), scrolled).inner
 }
 
+/// One of the bots' doodles after another, to show what the game is.
+fn sketch(ui: &mut Ui, height: f32) {
+    const SECONDS: f64 = 6.0;
+    let time = screen::decorative_time(ui) / SECONDS;
+    let (_, ops) = &DOODLES[time as usize % DOODLES.len()];
+    let drawn = if screen::is_calm(ui) {
+        ops.len()
+    } else {
+        (ops.len() as f64 * time.fract() * 1.5) as usize
+    };
+    let mut picture = Picture::default();
+    ops.iter().take(drawn).for_each(|&op| picture.add(op));
+    if height > 60.0 {
+        let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
+        paper::show(
+            &mut ui.new_child(egui::UiBuilder::new().max_rect(rect)),
+            &picture.strokes(),
+            false,
+        );
+    }
+}
+
 /// Returns whether the list is to be used.
 fn own_words(ui: &mut Ui, list: &mut String) -> bool {
     let id = Id::unique("uses own words");
@@ -71,7 +97,8 @@ fn own_words(ui: &mut Ui, list: &mut String) -> bool {
         let edit = TextEdit::multiline(list)
             .hint_text("Type or paste them, with commas or line breaks between");
         ScrollArea::vertical().id_salt("words").max_height(100.0).show(ui, |ui| {
-            ui.add(edit.desired_width(f32::INFINITY).desired_rows(3)).accessible_name("Own words")
+            ui.add(edit.background_color(theme::PANEL).desired_width(f32::INFINITY).desired_rows(3))
+                .accessible_name("Own words")
         });
         let is_full = list.len() + char::MAX_LEN_UTF8 > MAX_LIST_BYTES;
         list.truncate(list.floor_char_boundary(MAX_LIST_BYTES));

@@ -159,7 +159,8 @@ impl Easel {
         }
         intents.iter().for_each(|intent| self.act(room, intent));
         self.draw(room);
-        if self.phase() != Phase::Drawing {
+        // The reveal can overtake the last verdicts.
+        if self.phase() != Phase::Drawing && self.now - self.turn_end() >= ABSENCE {
             self.effects.extend(std::mem::take(&mut self.pending).into_values().map(Effect::Say));
         }
     }
@@ -201,12 +202,11 @@ impl Easel {
         else {
             return;
         };
-        let people = People::of(room);
         if let Some((turn, was)) =
             game.turns.last().zip(before.turns.last()).filter(|(a, b)| a.id == b.id)
         {
             for &id in turn.right.keys().filter(|id| !was.right.contains_key(id)) {
-                let name = if id == self.me { "You".into() } else { people.get(id).name };
+                let name = if id == self.me { "You".into() } else { People::of(room).get(id).name };
                 let gain = if id == self.me { 1.0 } else { 0.5 };
                 self.effects.extend([
                     Effect::Remark(format!("{name} guessed it!")),
@@ -223,7 +223,8 @@ impl Easel {
             let scores = game.scores();
             let best = scores.values().max().filter(|&&best| best > 0);
             for (&id, _) in scores.iter().filter(|(_, points)| Some(*points) == best) {
-                wins::add(room, "easel", game.round.0.as_millis(), &people.get(id));
+                let winner = People::of(room).get(id);
+                wins::add(room, "easel", game.round.0.as_millis(), &winner);
             }
         }
     }

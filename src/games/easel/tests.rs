@@ -145,7 +145,8 @@ fn a_wrong_guess_is_said_a_near_one_is_hinted_and_a_right_one_scores_unseen() {
         );
         assert_eq!(table.types(knower, "come on"), [Effect::Say("come on".into())]);
     }
-    table.pass(45);
+    assert_eq!(table.sees(1).time_left.as_secs(), 20);
+    table.pass(10);
     table.types(2, "giraffe");
 
     // All that has reached the last guesser: messages, and the book.
@@ -163,7 +164,7 @@ fn a_wrong_guess_is_said_a_near_one_is_hinted_and_a_right_one_scores_unseen() {
         Vec::from_iter(seen.scores.iter().map(|it| (it.person.name.to_string(), it.points)));
     assert_eq!(
         scores,
-        [("p1", 480), ("p0", 240), ("p2", 210), ("p3", 200)]
+        [("p1", 480), ("p2", 400), ("p3", 380), ("p0", 240)]
             .map(|(name, points)| (name.to_owned(), points))
     );
 }

@@ -104,7 +104,8 @@ impl Football {
         }
         let has_won = |Footballer(_, team)| goals[usize::from(team)] > goals[usize::from(!team)];
         if self.scene.me.is_some_and(has_won) {
-            wins::add(room, "football", ends.as_millis(), &People::of(room).get(room.me()));
+            let winner = People::of(room).get(room.me());
+            wins::add(room, "football", ends.as_millis(), &winner);
         }
     }
 

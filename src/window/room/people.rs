@@ -7,6 +7,7 @@ use hobnob_net::Member;
 use hobnob_ui::{Roster, theme};
 
 use super::RoomScreen;
+use crate::games::Intent;
 use crate::session::{Act, Command, Goal, Picture};
 use crate::window::options::Tab;
 use crate::window::shell::Shell;
@@ -41,8 +42,18 @@ impl RoomScreen {
             self.wants_bot |=
                 bot.on_hover_text("It follows you about, and plays what you play").clicked();
         });
-        if party.companions > 0 && ui.small_button("Send my bots home").clicked() {
-            self.handle.send_companions_home();
+        // A phone has that button in its bar.
+        let can_go_out = snapshot.can_leave_game && !crate::screen::is_small(ui);
+        if can_go_out || party.companions > 0 {
+            ui.horizontal(|ui| {
+                ui.spacing_mut().button_padding.x = 7.0;
+                if can_go_out && ui.button("Back to town").clicked() {
+                    self.handle.command(Command::Game(Intent::Leave));
+                }
+                if party.companions > 0 && ui.button("Send my bots home").clicked() {
+                    self.handle.send_companions_home();
+                }
+            });
         }
         self.network.show_sign(ui);
     }
@@ -63,10 +74,7 @@ impl RoomScreen {
                     if ui.button(if is_muted { "Unmute" } else { "Mute" }).clicked() {
                         mute.set(Some((id, !is_muted)));
                     }
-                    if ui
-                        .button(RichText::new("Start a vote to put out").color(theme::RED))
-                        .clicked()
-                    {
+                    if ui.button(RichText::new("Vote to remove").color(theme::RED)).clicked() {
                         act.set(Some(Act::Vote(Some(id))));
                     }
                 });

@@ -20,7 +20,7 @@ pub const ANNEXES: &[Annex] = &[
 pub const FIXTURES: &[(Fixture, i32, i32)] = &[
     (Easel, 682, 584),
     (Board, 922, 596),
-    (HighScore, 956, 470),
+    (HighScore, 956, 456),
     (Seat, 709, 703),
     (Seat, 724, 703),
     (Seat, 877, 703),

@@ -65,6 +65,7 @@ pub(in crate::proto) struct Member {
 }
 
 struct Tombstone {
+    name: Arc<str>,
     incarnation: Incarnation,
     has_quit: bool,
     until: Instant,
@@ -128,6 +129,14 @@ impl Roster {
             Some(id) => Ok(vec![id]),
             None => Ok(self.shown().map(|(id, _)| id).collect()),
         }
+    }
+
+    /// Of a member, or of one that has lately been removed.
+    pub fn name_of(&self, id: PlayerId) -> Option<Arc<str>> {
+        self.get(id)
+            .map(|member| &member.name)
+            .or(self.tombstones.get(&id).map(|it| &it.name))
+            .cloned()
     }
 
     pub fn tombstone_count(&self) -> usize {
@@ -327,7 +336,11 @@ impl Roster {
         tracing::debug!(player = %id, ?reason, silent_for = ?(cx.now - heard), ?via, "dropped");
         let (incarnation, has_quit) = (profile.incarnation, reason == Departure::Quit);
         let until = cx.expiry_after(TOMBSTONE_TIME);
-        remember(&mut self.tombstones, id, Tombstone { incarnation, has_quit, until });
+        remember(
+            &mut self.tombstones,
+            id,
+            Tombstone { incarnation, name: name.clone(), has_quit, until },
+        );
         self.free_slots.extend(slot);
         cx.push(Effect::MemberRemoved(id, reason, Box::new(profile), slot.map(|_| name)));
     }

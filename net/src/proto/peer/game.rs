@@ -190,6 +190,10 @@ impl Peer {
         self.profile.name()
     }
 
+    pub fn name_of(&self, id: PlayerId) -> Option<Arc<str>> {
+        if id == self.cx.me { Some(self.name()) } else { self.roster.name_of(id) }
+    }
+
     pub fn vip(&self) -> PlayerId {
         self.liveness.vip()
     }
