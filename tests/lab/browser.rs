@@ -13,7 +13,7 @@ pub const WEB: [&str; 2] = ["--web", "0.0.0.0:8080"];
 /// Where things are on [`PHONE`].
 const CHAT_FIELD: [u32; 2] = [80, 24];
 const MENU: [u32; 2] = [325, 24];
-const INVITE: [u32; 2] = [40, 288];
+const INVITE: [u32; 2] = [40, 262];
 const INVITE_PHONES: [u32; 2] = [75, 571];
 const CALL_A_BOT: [u32; 2] = [220, 300];
 const START: [u32; 2] = [180, 330];
@@ -21,6 +21,11 @@ const PAPER: [u32; 2] = [180, 290];
 const COPY_LINK: [u32; 2] = [125, 603];
 const CENTRE_SPOT: [u32; 2] = [180, 346];
 const STICK: [u32; 2] = [74, 566];
+
+const COUNT_SOUNDS: &str = "{
+    const { prototype } = AudioBufferSourceNode, { start } = prototype;
+    prototype.start = function () { window.sounds = (window.sounds ?? 0) + 1; start.call(this) };
+}";
 
 /// Chromium gathers no address without a default route. This one leads nowhere.
 pub fn party<const N: usize>(lab: &Lab) -> [Host; N] {
@@ -61,7 +66,8 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
     let guest = Browser::start(&phone, PHONE, &[]);
     guest.open(&format!("{}&trace&name=", link(&host)));
     guest.screenshot("phone-lobby");
-    guest.tap([200, 296]);
+    guest.evaluate(COUNT_SOUNDS);
+    guest.tap([200, 238]);
     guest.enter("Zoë 小");
     host.wait_for("joined", |it| it["name"] == "Zoë 小");
     ms_until_all_see_all_move(&[&host, &guest.player], now_ms());
@@ -79,6 +85,8 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
     let (x, since) = (last(guest.player.events("moved"))["x"].as_i64().unwrap(), now_ms());
     host.wait_for("shown", |it| t_ms(it) > since && it["x"].as_i64() < Some(x - 15));
     guest.touch("touchEnd", None);
+
+    guest.wait_until("window.sounds > 2");
 
     guest.tap(MENU);
     guest.screenshot("phone-menu");
@@ -290,7 +298,8 @@ fn a_phone_calls_a_bot_and_guesses_and_draws_by_touch() {
     let host = laptop.bot(&["--start", "easel", WEB[0], WEB[1]]);
     let guest = Browser::playing(&phone, &format!("{}&start=easel", link(&host)));
     let turn = |phase: &str, drawer: &Process| {
-        guest.player.wait_for("easel", |it| it["phase"] == phase && it["drawer"] == drawer.id())
+        let drawer = drawer.id();
+        guest.player.wait_for("easel", |it| it["phase"] == phase && it["drawer"] == drawer)
     };
     guest.player.sees(&host);
     guest.tap(MENU);
@@ -307,9 +316,9 @@ fn a_phone_calls_a_bot_and_guesses_and_draws_by_touch() {
     host.wait_for("chat", |it| it["text"] == "zeppelin");
     guest.screenshot("phone-guessing");
 
-    // The host's turn is cut short by its guesser, the bot, who knows the picture once it is whole.
-    guest.player.wait_for("easel", |it| it["drawn"].as_u64() > Some(20));
+    // The turn ends 25 s after the called bot has recognised the picture.
     let_play(&host, 25);
+    turn("between", &host);
     turn("choosing", &guest.player);
     guest.screenshot("phone-choosing");
     guest.tap(PAPER);

@@ -336,7 +336,8 @@ impl Easel {
         let can_score = self.players().contains(&from) && !turn.right.contains_key(&from);
         match (note, &mut self.drawer) {
             (Note::Ops(id, at, ops), _) if id == turn.id && from == turn.drawer() => {
-                if !self.picture.extend(at, &ops) && self.ticks >= self.asked_at {
+                let has_gap = !self.picture.extend(at, &ops);
+                if has_gap && self.ticks >= self.asked_at {
                     self.asked_at = self.ticks + TICKS_PER_SECOND / 2;
                     let _asked_again =
                         room.send(from, NOTE, &Note::More(id, self.picture.ops().len()));

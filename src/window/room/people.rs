@@ -89,6 +89,7 @@ impl RoomScreen {
         };
         let color_of = |id| snapshot.palette.of(id).into();
         ui.spacing_mut().button_padding.y = 2.0;
+        ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
         Roster::new(&snapshot.roster)
             .colors(&color_of)
             .flagged(&snapshot.flagged)
