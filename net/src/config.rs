@@ -5,6 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::code::Code;
 use crate::invite::{Certificates, MAX_SECRET_BYTES};
+use crate::proto::Edition;
 use crate::{Conditioner, Identity, Invite, JoinError, Secret, plain_text};
 
 /// The longest name of a player, in characters.
@@ -25,7 +26,7 @@ pub struct Config {
     pub(crate) room: String,
     pub(crate) name: Option<String>,
     pub(crate) secret: Option<Secret>,
-    pub(crate) edition: [u8; 8],
+    pub(crate) edition: Edition,
     pub(crate) identity: Option<Identity>,
     pub(crate) listen: Vec<String>,
     pub(crate) peers: Vec<String>,
@@ -49,7 +50,7 @@ impl Config {
             room: "lobby".to_owned(),
             name: None,
             secret: None,
-            edition: [0; 8],
+            edition: Edition::default(),
             identity: None,
             listen: Vec::new(),
             peers: Vec::new(),
@@ -141,7 +142,21 @@ impl Config {
     /// Whatever must be equal for two players to play together, such as a hash of the map.
     /// Players of other editions stay apart, and get [`Notice::OtherEdition`](crate::Notice).
     pub fn edition(mut self, edition: impl AsRef<[u8]>) -> Self {
-        self.edition.copy_from_slice(&Sha256::digest(edition)[..8]);
+        self.edition.hash = Edition::hash_of(edition.as_ref());
+        self
+    }
+
+    /// Lets in guests who [take](Self::take_edition) the room's edition. It is for the game to hand them
+    /// what they lack, for instance as a [blob](crate::Room::blobs).
+    pub fn offer_edition(mut self) -> Self {
+        self.edition.offers = true;
+        self
+    }
+
+    /// Joins as a guest, who takes on another edition if the first player that it meets, other guests
+    /// aside, [offers](Self::offer_edition) one. See [`Room::lacks_edition`](crate::Room::lacks_edition).
+    pub fn take_edition(mut self) -> Self {
+        self.edition.takes = true;
         self
     }
 

@@ -15,22 +15,36 @@ struct Link {
     url: String,
 }
 
-/// Leaves out any whose site could pass for another's: by a user's name before it, or by lookalike letters.
-fn find(text: &str) -> Vec<Link> {
-    let read = |url: &str| {
+impl Link {
+    /// `None` if its site could pass for another's: by a user's name before it, or by lookalike letters.
+    fn read(url: &str) -> Option<Self> {
         let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
         let site = rest.split(['/', '?', '#']).next()?;
         let is_plain = !site.is_empty()
             && site.chars().all(|c| c.is_ascii_alphanumeric() || ".-:".contains(c));
-        is_plain.then(|| Link { site: site.to_ascii_lowercase(), url: url.to_owned() })
-    };
+        is_plain.then(|| Self { site: site.to_ascii_lowercase(), url: url.to_owned() })
+    }
+}
+
+fn find(text: &str) -> Vec<Link> {
     let mut finder = LinkFinder::new();
     finder
         .kinds(&[LinkKind::Url])
         .links(text)
-        .filter_map(|link| read(link.as_str()))
+        .filter_map(|link| Link::read(link.as_str()))
         .take(MAX_PER_LINE)
         .collect()
+}
+
+/// A button that names a link's site, and opens the link on a click. There is none for a link that is not
+/// to the web, or whose site could pass for another's.
+pub fn link_button(ui: &mut Ui, url: &str) {
+    let Some(Link { site, url }) = Link::read(url) else { return };
+    let label = RichText::new(format!("Open {site}")).color(theme::INK);
+    let button = egui::Button::new(label).fill(theme::GOLD).truncate();
+    if ui.add(button).on_hover_text(&url).clicked() {
+        ui.open_url(OpenUrl::new_tab(url));
+    }
 }
 
 fn asked() -> Id {

@@ -53,6 +53,8 @@ pub(super) enum Effect {
     },
 
     Admitted(PlayerId),
+    /// We have taken on another edition, in which the frames so far mean nothing.
+    EditionChanged,
     /// The peer's profile has come on its link.
     Introduced(PlayerId),
     LinkClosed(PlayerId),

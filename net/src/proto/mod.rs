@@ -27,6 +27,7 @@ pub(crate) use self::instant::{Budget, Instant, Rate};
 pub(crate) use self::io::{Address, Breadth, Delivery, Input, Losses, Output, Path, Source, Topic};
 pub(crate) use self::limits::{MAX_DATAGRAM, MAX_PACKET};
 pub(crate) use self::links::attempts::TCP_AFTER;
+pub(crate) use self::links::edition::Edition;
 pub(crate) use self::motion::playback::Showing;
 pub(crate) use self::peer::Peer;
 pub(crate) use self::state::shared::{Log, Logs, Map, Mix, Scope, Set, Shared, save};

@@ -4,6 +4,24 @@ use crate::invite::MAX_SECRET_BYTES;
 use crate::{PlayerId, Refused, Room, Secret, cbor};
 
 impl<S> Room<S> {
+    /// Whether we are a [guest](crate::Config::take_edition) in a room of another edition than the game has.
+    /// Until [`Self::hold_edition`] succeeds, what we record reaches nobody. All else works.
+    pub fn lacks_edition(&self) -> bool {
+        self.driver.peer().lacks_edition()
+    }
+
+    /// Says that the game now has this [edition](crate::Config::edition). `false`, and nothing changes, if
+    /// that is not the room's: so a guest checks what it was handed.
+    #[must_use]
+    pub fn hold_edition(&mut self, edition: impl AsRef<[u8]>) -> bool {
+        self.driver.peer().hold_edition(edition.as_ref())
+    }
+
+    /// Changes the [view](crate::Config::view), to go with such an edition.
+    pub fn set_view(&mut self, width: u32, height: u32) {
+        self.driver.peer().set_view([width, height]);
+    }
+
     /// Drops a player as [misbehaving](crate::Departure::Misbehaved), and takes nothing from its key for
     /// six hours. It can come back under another key, unless the room [changes its secret](Self::change_secret).
     pub fn shut_out(&mut self, id: PlayerId) {

@@ -11,12 +11,15 @@ use serde_bytes::{ByteArray, ByteBuf};
 use sha2::{Digest, Sha256};
 use spake2::{Ed25519Group, Password, Spake2};
 
+use super::edition::Edition;
 use crate::proto::context::Context;
 use crate::proto::wire::{Capabilities, Hello, Packet, VERSION};
 use crate::{Config, Notice, PlayerId, Secret};
 
 pub(super) struct Admission {
-    edition: [u8; 8],
+    edition: Edition,
+    /// The hash of the edition that the game has, which a guest's is not until it has caught up.
+    held: [u8; 8],
     secret: Option<Secret>,
 }
 
@@ -32,7 +35,24 @@ pub(super) enum Verdict {
 
 impl Admission {
     pub fn new(config: &Config) -> Self {
-        Self { edition: config.edition, secret: config.secret.clone() }
+        Self { edition: config.edition, held: config.edition.hash, secret: config.secret.clone() }
+    }
+
+    pub fn lacks_edition(&self) -> bool {
+        self.held != self.edition.hash
+    }
+
+    pub fn hold(&mut self, hash: [u8; 8]) -> bool {
+        let is_the_rooms = hash == self.edition.hash;
+        self.held = if is_the_rooms { hash } else { self.held };
+        is_the_rooms
+    }
+
+    /// For a peer that has proved the secret. Says whether our edition has changed, or `None` if we
+    /// have settled on another since its hello.
+    pub fn meet(&mut self, theirs: Edition) -> Option<bool> {
+        let ours = self.edition.meet(theirs)?;
+        Some(std::mem::replace(&mut self.edition, ours).hash != ours.hash)
     }
 
     pub fn secret(&self) -> Option<&Secret> {
@@ -49,7 +69,9 @@ impl Admission {
         let hello = Hello {
             version: VERSION,
             room: ByteArray::new(cx.room),
-            edition: ByteBuf::from(self.edition),
+            edition: ByteBuf::from(self.edition.hash),
+            offers: self.edition.offers,
+            takes: self.edition.takes,
             pake: message.map(ByteBuf::from),
             capabilities: Some(Capabilities::OURS),
         };
@@ -81,7 +103,7 @@ impl Admission {
             let is_newer = hello.version > VERSION;
             return Verdict::Refuse(is_newer.then_some(Notice::NewerVersion(hello.version)));
         }
-        if *hello.edition != self.edition {
+        if Edition::of(hello).and_then(|theirs| self.edition.meet(theirs)).is_none() {
             return Verdict::Refuse(Some(Notice::OtherEdition));
         }
         let key = match (pake, &hello.pake) {

@@ -6,6 +6,7 @@ pub(super) mod attempts;
 pub(super) mod bulk;
 mod capacity;
 pub(super) mod dialler;
+pub(crate) mod edition;
 mod guesses;
 mod loss;
 pub(super) mod probing;

@@ -9,6 +9,7 @@ use rand::RngExt;
 
 use super::admission::{Admission, Pake, Verdict};
 use super::allowance::{Allowance, Budgets};
+use super::edition::Edition;
 use super::guesses::{Guess, Guesses};
 use super::loss::Loss;
 use super::round_trip::{RoundTrip, Sample};
@@ -35,6 +36,7 @@ pub(in crate::proto) const ASK_PERIOD: Duration = Duration::from_millis(300);
 pub(in crate::proto) struct Link {
     stage: Stage,
     capabilities: Capabilities,
+    edition: Edition,
     route: Route,
     /// Unknown through a relay.
     household: Option<IpAddr>,
@@ -189,6 +191,7 @@ impl Links {
         let link = Link {
             stage: Stage::Greeted(self.admission.greet(cx, id)),
             capabilities: Capabilities::default(),
+            edition: Edition::default(),
             route,
             household: None,
             guess: None,
@@ -292,6 +295,7 @@ impl Links {
             }
         }
         link.capabilities = hello.capabilities.unwrap_or_default();
+        link.edition = Edition::of(hello).unwrap_or_default();
         let verdict = match self.admission.judge(cx, from, pake, hello) {
             Verdict::Refuse(Some(Notice::OtherRoom)) if !is_wanted => Verdict::Refuse(None),
             verdict => verdict,
@@ -310,6 +314,10 @@ impl Links {
     }
 
     fn conclude(&mut self, cx: &mut Context, id: PlayerId, verdict: Verdict) {
+        let verdict = match verdict {
+            Verdict::Admit => self.settle_edition(cx, id),
+            verdict => verdict,
+        };
         let stage = match verdict {
             Verdict::Expect(proof) => Stage::AwaitingProof(proof),
             Verdict::Admit => {
@@ -331,6 +339,29 @@ impl Links {
             }
         };
         self.links.entry(id).and_modify(|link| link.stage = stage);
+    }
+
+    /// If we take on this peer's edition, our other links end: they were greeted with the old one.
+    fn settle_edition(&mut self, cx: &mut Context, id: PlayerId) -> Verdict {
+        let theirs = self.get(id).map(|link| link.edition);
+        match theirs.and_then(|theirs| self.admission.meet(theirs)) {
+            None => return Verdict::Refuse(Some(Notice::OtherEdition)),
+            Some(true) => {
+                cx.push(Effect::EditionChanged);
+                self.hang_up_all_but(cx, &[id], "we have taken on another edition");
+            }
+            Some(false) => {}
+        }
+        Verdict::Admit
+    }
+
+    pub fn lacks_edition(&self) -> bool {
+        self.admission.lacks_edition()
+    }
+
+    /// Whether the edition with this hash is the room's. If so, the game now has it.
+    pub fn hold_edition(&mut self, hash: [u8; 8]) -> bool {
+        self.admission.hold(hash)
     }
 
     /// Stops dialling a peer for a while.
@@ -397,8 +428,12 @@ impl Links {
     /// Links that are still proving the old secret end too.
     pub fn change_secret(&mut self, cx: &mut Context, secret: Secret, keep: &[PlayerId]) {
         self.admission.set_secret(secret);
+        self.hang_up_all_but(cx, keep, "the secret has changed");
+    }
+
+    fn hang_up_all_but(&mut self, cx: &mut Context, keep: &[PlayerId], why: &str) {
         for id in Vec::from_iter(self.links.keys().copied().filter(|id| !keep.contains(id))) {
-            self.hang_up(cx, id, "the secret has changed");
+            self.hang_up(cx, id, why);
         }
     }
 

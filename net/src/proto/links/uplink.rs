@@ -278,7 +278,7 @@ mod tests {
         let peers = [2, 3, 4].map(|byte| PlayerId::from_bytes([byte; 32]));
         let (room, edition, capabilities) =
             (cx.room.into(), vec![0; 8].into(), Some(Capabilities::OURS));
-        let hello = Hello { version: VERSION, room, edition, pake: None, capabilities };
+        let hello = Hello { version: VERSION, room, edition, capabilities, ..Hello::default() };
         for id in peers {
             links.open(&mut cx, id, Route::Direct);
             links.on_hello(&mut cx, id, &hello, false);

@@ -79,7 +79,7 @@ mod tests {
         for number in 1..=6 {
             let (room, edition) = (cx.room.into(), vec![0; 8].into());
             let capabilities = (number < 6).then_some(Capabilities::OURS);
-            let hello = Hello { version: VERSION, room, edition, pake: None, capabilities };
+            let hello = Hello { version: VERSION, room, edition, capabilities, ..Hello::default() };
             links.open(&mut cx, id(number), Route::Direct);
             links.on_hello(&mut cx, id(number), &hello, false);
         }

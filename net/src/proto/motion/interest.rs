@@ -112,6 +112,10 @@ impl Interest {
         }
     }
 
+    pub fn set_view(&mut self, view: [u32; 2]) {
+        self.half_view = Some(view.map(|side| side / 2));
+    }
+
     pub fn is_in_view(&self, a: Pose, b: Pose) -> bool {
         self.is_within(a, b, 0)
     }

@@ -75,6 +75,14 @@ impl Recorder {
         self.last.as_ref().map(|frame| frame.pose)
     }
 
+    pub fn next_tick(&self) -> Tick {
+        self.next_tick
+    }
+
+    pub fn forget_frames(&mut self) {
+        (self.recent, self.last, self.pending, self.latest, self.held) = Default::default();
+    }
+
     /// The frames of the last buffer.
     pub fn latest(&self) -> &[RawFrame] {
         &self.latest

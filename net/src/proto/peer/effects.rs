@@ -70,6 +70,13 @@ impl Peer {
                 self.uplink.watch_closely(cx);
                 cx.push(Effect::Ping { id, compares: true });
             }
+            Effect::EditionChanged => {
+                self.recorder.forget_frames();
+                for (id, _) in roster.iter() {
+                    self.playbacks.remove(id);
+                    self.playbacks.add(id);
+                }
+            }
             Effect::Introduced(id) => {
                 self.dialler.on_introduced(id);
                 cx.set_timer(Timer::Pace, cx.now + RETRY);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Peer, Presence};
+use crate::proto::Edition;
 use crate::proto::instant::Instant;
 use crate::proto::motion::playback::Showing;
 use crate::proto::state::fact_table::FactTable;
@@ -28,6 +29,9 @@ impl Peer {
     pub fn record(&mut self, now: Instant, pose: Pose, state: &[u8]) -> Tick {
         self.at(now, |peer| {
             peer.profile.publish(&mut peer.cx);
+            if peer.lacks_edition() {
+                return peer.recorder.next_tick();
+            }
             let audience = peer.audience();
             peer.recorder.record(&mut peer.cx, audience, pose, state)
         })
@@ -164,6 +168,18 @@ impl Peer {
             }
             links.change_secret(cx, secret, keep);
         });
+    }
+
+    pub fn lacks_edition(&self) -> bool {
+        self.links.lacks_edition()
+    }
+
+    pub fn hold_edition(&mut self, edition: &[u8]) -> bool {
+        self.links.hold_edition(Edition::hash_of(edition))
+    }
+
+    pub fn set_view(&mut self, view: [u32; 2]) {
+        self.interest.set_view(view);
     }
 
     pub fn secret(&self) -> Option<Secret> {

@@ -130,7 +130,7 @@ packets! {
 }
 
 /// The first packet on a link. `version` and `room` mean the same in every version.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Hello {
     pub version: u32,
     pub room: ByteArray<16>,
@@ -140,6 +140,12 @@ pub(crate) struct Hello {
     pub pake: Option<ByteBuf>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub capabilities: Option<Capabilities>,
+    /// The sender admits guests of any edition, who then take on its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub offers: bool,
+    /// The sender is such a guest.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub takes: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

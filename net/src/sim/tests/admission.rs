@@ -81,3 +81,47 @@ fn a_notice_lasts_until_the_stranger_has_gone_or_got_in() {
         assert_eq!(seconds < 3.0, comes_back, "{seconds}");
     }
 }
+
+fn guest(secret: &str) -> Config {
+    private(secret).edition("town").take_edition()
+}
+
+#[test]
+fn guests_who_met_first_take_on_the_hosts_edition_and_are_unseen_until_they_hold_it() {
+    let mut party = Party::empty();
+    (0..3).for_each(|_| _ = party.add_stranger(guest("old")));
+    party.until("the guests meet", |party| party.all_count(3));
+    assert!(!party.room(0).lacks_edition());
+    party.add_stranger(private("old").edition("cave").offer_edition());
+    party.pass(5.0);
+    assert_eq!(party.room(3).roster().len(), 4);
+    assert_eq!(party.room(3).players().count(), 0);
+    assert!((0..3).all(|at| party.room(at).lacks_edition() && party.room(at).roster().len() == 4));
+    assert!(!party.room(0).hold_edition("town") && party.room(0).lacks_edition());
+    assert!(party.room(0).hold_edition("cave") && !party.room(0).lacks_edition());
+    party.pass(2.0);
+    let first = party.id(0);
+    for other in 1..4 {
+        assert_eq!(party.room(other).players().filter(|it| it.id() == first).count(), 1);
+    }
+    assert_eq!(party.room(3).players().count(), 1);
+}
+
+#[test]
+fn a_guest_takes_no_edition_that_is_not_offered_or_lacks_the_secret_or_comes_second() {
+    let cave = |secret| private(secret).edition("cave");
+    for (company, stranger) in [
+        (None, cave("old")),
+        (None, cave("wrong").offer_edition()),
+        (Some(private("old").edition("town")), cave("old").offer_edition()),
+    ] {
+        let mut party = Party::empty();
+        party.add_stranger(guest("old"));
+        let count = 1 + company.map(|config| party.add_stranger(config)).iter().len();
+        party.pass(3.0);
+        party.add_stranger(stranger);
+        party.pass(10.0);
+        assert!(!party.room(0).lacks_edition());
+        assert_eq!(party.room(0).roster().len(), count);
+    }
+}

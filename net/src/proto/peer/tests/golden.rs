@@ -60,6 +60,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         edition: ByteBuf::from([0; 8]),
         pake: None,
         capabilities: None,
+        ..Hello::default()
     };
     let pong = Pong {
         nonce: 5,
