@@ -5,6 +5,7 @@ pub mod bot;
 #[cfg(target_family = "wasm")]
 #[doc(hidden)]
 pub mod browser;
+mod cache;
 #[cfg(not(target_family = "wasm"))]
 pub mod cli;
 mod disk;

@@ -54,6 +54,8 @@ pub struct Preferences {
     pub words: String,
     /// Each an invite or a code.
     pub saved_rooms: Vec<String>,
+    /// The paths of the player's own maps, the latest first.
+    pub maps: Vec<String>,
 }
 
 impl Default for Preferences {
@@ -70,6 +72,7 @@ impl Default for Preferences {
             muted: Vec::new(),
             words: String::new(),
             saved_rooms: Vec::new(),
+            maps: Vec::new(),
         }
     }
 }
@@ -146,6 +149,7 @@ impl Keeper {
             let stored = Preferences::read(self.store.load());
             for ours in [&mut self.current, &mut self.saved] {
                 (ours.muted, ours.saved_rooms) = (stored.muted.clone(), stored.saved_rooms.clone());
+                ours.maps.clone_from(&stored.maps);
             }
         }
         edit(&mut self.current);

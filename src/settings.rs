@@ -28,8 +28,11 @@ const MAX_KEPT_ASIDE: u32 = 100;
 /// The folder that `HOBNOB_SETTINGS_DIR` names, or else the game's own among the user's settings, if
 /// the system has such a place.
 pub fn folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("HOBNOB_SETTINGS_DIR").filter(|folder| !folder.is_empty());
-    chosen.map(PathBuf::from).or_else(|| Some(dirs::config_dir()?.join("hobnob")))
+    chosen_folder().or_else(|| Some(dirs::config_dir()?.join("hobnob")))
+}
+
+pub(crate) fn chosen_folder() -> Option<PathBuf> {
+    std::env::var_os("HOBNOB_SETTINGS_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }
 
 /// A player's choices.

@@ -1,4 +1,4 @@
-// Fetches the game and starts it, or says plainly why it can't.
+// Fetches the game and starts it, or says plainly why it can't. It also stores what the game asks it to.
 
 import init from "./game.js";
 
@@ -41,6 +41,77 @@ async function download() {
   const wasm = body.pipeThrough(count).pipeThrough(new DecompressionStream("gzip"));
   return new Response(wasm, { headers: { "Content-Type": "application/wasm" } });
 }
+
+// Keeps the worlds that other players have sent. IndexedDB, unlike the Cache API, works on a page served over a LAN.
+
+/** @typedef {{ key: string, size: number, used: number }} Use */
+
+/** @type {Map<string, Uint8Array | null | undefined>} */
+const asked = new Map();
+
+/**
+ * @template T
+ * @param {IDBRequest<T>} request
+ * @returns {Promise<T>}
+ */
+function answer(request) {
+  return new Promise((resolve, reject) => {
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = () => reject(request.error);
+  });
+}
+
+/** @param {IDBTransactionMode} mode */
+async function openWorlds(mode) {
+  const request = indexedDB.open("hobnob/worlds", 1);
+  request.onupgradeneeded = () => {
+    request.result.createObjectStore("bundles");
+    request.result.createObjectStore("uses", { keyPath: "key" });
+  };
+  const change = (await answer(request)).transaction(["bundles", "uses"], mode);
+  return { bundles: change.objectStore("bundles"), uses: change.objectStore("uses") };
+}
+
+/**
+ * Gives `undefined` until the world has been looked for, and then its bytes or `null`.
+ * @param {string} key
+ */
+function readWorld(key) {
+  const found = asked.get(key);
+  if (found !== undefined) asked.delete(key);
+  else if (!asked.has(key)) {
+    asked.set(key, undefined);
+    openWorlds("readonly")
+      .then(({ bundles }) => answer(bundles.get(key)))
+      .catch(() => null)
+      .then((bytes) => asked.set(key, bytes ?? null));
+  }
+  return found;
+}
+
+/**
+ * Keeps a world, and drops those used longest ago that are past either limit.
+ * @param {string} key
+ * @param {Uint8Array} bytes
+ * @param {number} most
+ * @param {number} mostBytes
+ */
+function writeWorld(key, bytes, most, mostBytes) {
+  const keep = async () => {
+    const { bundles, uses } = await openWorlds("readwrite");
+    bundles.put(bytes, key);
+    uses.put({ key, size: bytes.length, used: Date.now() });
+    const all = /** @type {Use[]} */ (await answer(uses.getAll()));
+    let total = 0;
+    all.sort((a, b) => b.used - a.used).forEach((use, newer) => {
+      total += use.size;
+      if (newer >= most || total > mostBytes) [bundles, uses].forEach((store) => store.delete(use.key));
+    });
+  };
+  keep().catch((error) => console.warn("The room's map can't be kept for next time.", error));
+}
+
+Object.assign(window, { hobnobWorlds: { read: readWorld, write: writeWorld } });
 
 async function start() {
   if (!window.RTCPeerConnection) return fail(NO_WEBRTC);

@@ -10,7 +10,7 @@ use hobnob_net::{TICKS_PER_SECOND, Tick, Verdict};
 use serde_json::{Value, json};
 
 use crate::events;
-use crate::session::{Avatar, Session, said};
+use crate::session::{Avatar, Session, Wait, said};
 
 /// Warnings remembered so as not to repeat them. Past this the oldest may be given again.
 const MAX_WARNINGS: usize = 64;
@@ -41,6 +41,9 @@ pub(crate) struct Report {
     failing: BTreeSet<String>,
     /// Who can use the room's code, as last told. `None` if it has no code.
     audience: Option<Audience>,
+    /// The tenths of the room's world that were last told of, while it is being fetched.
+    fetched: Option<usize>,
+    has_world: bool,
 }
 
 impl Report {
@@ -57,6 +60,8 @@ impl Report {
             warnings: Vec::new(),
             failing: BTreeSet::new(),
             audience,
+            fetched: None,
+            has_world: false,
         };
         let addrs = room.addresses();
         let invite = room.invite().map(|invite| invite.to_string());
@@ -95,7 +100,8 @@ impl Report {
         {
             self.reach(&reach);
         }
-        if self.output == Output::Trace {
+        self.download(session);
+        if self.output == Output::Trace && session.wait().is_none() {
             self.trace(session, tick);
             for (name, fields) in session.any_game().map(|game| game.trace()).unwrap_or_default() {
                 self.event(name, fields);
@@ -131,6 +137,37 @@ impl Report {
         let written = out.write_all(self.lines.as_bytes()).and_then(|()| out.flush());
         self.lines.clear();
         written
+    }
+
+    fn download(&mut self, session: &Session) {
+        match session.wait() {
+            Some(&Wait::Fetching { done, total }) => {
+                let tenths = done * 10 / total.max(1);
+                if total > 0 && self.fetched.replace(tenths) != Some(tenths) {
+                    self.event("fetching", json!({ "bytes": done, "total": total }));
+                    if self.output == Output::Text {
+                        let _ = writeln!(
+                            io::stderr(),
+                            "Fetching the room's map: {}% of {} kB",
+                            tenths * 10,
+                            total.div_ceil(1000)
+                        );
+                    }
+                }
+            }
+            Some(Wait::Stuck(why)) => self.warn(why.clone()),
+            Some(Wait::Meeting) => {}
+            None => {
+                let world = session.world();
+                let came = world.bundle().filter(|it| it.files.is_empty() && !self.has_world);
+                if let Some(bundle) = came {
+                    let name = world.maps()[0].name();
+                    self.has_world = true;
+                    self.event("world", json!({ "name": name, "bytes": bundle.bytes.len() }));
+                    self.text(&format!("The room's map is {name}."));
+                }
+            }
+        }
     }
 
     fn reach(&mut self, reach: &Reach) {

@@ -6,14 +6,14 @@ mod storage;
 use std::error::Error;
 use std::sync::Arc;
 
-use hobnob_net::{Config, Identity, Invite, LanRoom, Room, TICKS_PER_SECOND};
+use hobnob_net::{Config, Identity, Invite, LanRoom, TICKS_PER_SECOND};
 use hobnob_ui::{Lobby, theme};
 
 use self::link::Link;
 use self::storage::Visit;
 use crate::GAME;
 use crate::bot::{Output, Report};
-use crate::games::Games;
+use crate::cache::Cache;
 use crate::session::{Runner, Session};
 use crate::window::{App, Host, Joined};
 use crate::world::World;
@@ -33,9 +33,10 @@ pub fn run() -> Result<(), Box<dyn Error>> {
     if let Some(visit) = visit {
         (lobby.name, lobby.invite) = (visit.name, visit.invite);
     }
-    let app = App::new(world.clone(), Tab { link, world, skips_lobby }, lobby)
-        .with_store(storage::Site)
-        .with_sound();
+    let app =
+        App::new(world.clone(), Tab { link, world, skips_lobby, cache: Cache::default() }, lobby)
+            .with_store(storage::Site)
+            .with_sound();
     let mut app = app.with_page(Arc::new(|invite| Ok(link::to(invite))), false);
     // Before the first frame, so that links are made while the graphics start.
     if skips_lobby && let Err(error) = app.play() {
@@ -54,6 +55,7 @@ pub fn run() -> Result<(), Box<dyn Error>> {
 struct Tab {
     link: Link,
     world: Arc<World>,
+    cache: Cache,
     /// Whether the next room is joined without the player having seen the lobby.
     skips_lobby: bool,
 }
@@ -68,10 +70,9 @@ impl Host for Tab {
         let config = lobby.apply(Config::new(GAME))?;
         let config = config.clone().identity(Identity::of_tab().for_room(&config));
         let room_name = config.room_name().to_owned();
-        let room = Room::join(Session::configure(config, &self.world))?;
-        let start = self.link.option("start");
+        let (start, is_guest) = (self.link.option("start"), !lobby.invite.trim().is_empty());
         let session =
-            Session::with_games(room, self.world.clone(), Games::town(), start.as_deref());
+            Session::join(config, &self.world, start.as_deref(), is_guest.then_some(&self.cache))?;
         let (runner, handle) = Runner::by_hand(session);
         let output = match (self.link.option("trace"), self.link.option("events")) {
             (Some(_), _) => Output::Trace,
@@ -84,12 +85,8 @@ impl Host for Tab {
 
     fn join_bot(&mut self, name: &str, invite: Option<&Invite>) -> Result<Session, String> {
         let config = invite.into_iter().fold(Config::new(GAME).name(name), Config::invite);
-        let room = Room::join(Session::configure(config, &self.world));
-        Ok(Session::new(
-            room.map_err(|error| format!("can't call a bot: {error}"))?,
-            self.world.clone(),
-            None,
-        ))
+        Session::join(config, &self.world, None, Some(&self.cache))
+            .map_err(|error| format!("can't call a bot: {error}"))
     }
 
     fn lan_rooms(&mut self) -> Vec<LanRoom> {

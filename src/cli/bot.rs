@@ -72,7 +72,7 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
             _ if number == 1 => Output::Text,
             _ => Output::Silent,
         };
-        let session = args.join.session(config, &world)?;
+        let session = args.join.session(config, &world, !args.join.invite.is_empty())?;
         let link = site.as_ref().zip(session.room().invite());
         let link = link.map(|(site, it)| site.link(&session.room().addresses(), &it.to_string()));
         let mut bot = Bot::serving(session, args.walk, output, args.say.clone(), link);

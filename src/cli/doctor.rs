@@ -52,6 +52,8 @@ pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
     // Checked but not locked, since the game may be running under this key.
     join.identity.take().map(Identity::load_or_create).transpose()?;
     let config = join.config()?.identity(Identity::generate()).name("Doctor");
+    let is_guest = join.map.is_none() && !join.invite.is_empty();
+    let config = if is_guest { config.take_edition() } else { config };
     let mut room = Room::<()>::join(Session::configure(config, join.world()?.as_ref()))?;
     let patience = if join.uses_internet() { AT_MOST_ON_THE_INTERNET } else { AT_MOST };
     let notices = examine(&mut room, patience, &stop);

@@ -1,16 +1,16 @@
 //! The flags that say which room to join and how, shared by `play`, `bot` and `doctor`.
 
+use std::io::Write;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use hobnob_net::{
-    Config, Identity, Invite, MAX_NAME_CHARS, MAX_ROOM_CHARS, Room, Secret, plain_text,
-};
+use hobnob_net::{Config, Identity, Invite, MAX_NAME_CHARS, MAX_ROOM_CHARS, Secret, plain_text};
 
 use super::Failure;
+use crate::cache::Cache;
 use crate::games::Games;
-use crate::session::{Avatar, Session};
+use crate::session::Session;
 use crate::web::Site;
 use crate::world::World;
 
@@ -38,7 +38,7 @@ pub struct JoinArgs {
     /// Make a fresh private room, with a code for friends anywhere. Implies --internet
     #[arg(long, conflicts_with_all = ["room", "invite"])]
     pub host: bool,
-    /// A friend's code, which implies --internet, or a long invite. It needs no quotes
+    /// A friend's code, which implies --internet, or a long invite. It needs no quotes. The room's map comes with it
     #[arg(long, value_name = "CODE|TICKET", num_args = 1.., action = clap::ArgAction::Set)]
     pub invite: Vec<String>,
     /// Publish your address in the public BitTorrent DHT, and ask your router to open a port
@@ -62,7 +62,7 @@ pub struct JoinArgs {
     /// Keep the key in this file, which is made if missing
     #[arg(long, value_name = "FILE")]
     pub identity: Option<PathBuf>,
-    /// A Tiled map to play in place of the town
+    /// A Tiled map to play in place of the town. Its files are sent to whoever you invite
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
     /// Where to begin: in the plaza, or at a game [default: plaza]
@@ -77,6 +77,8 @@ pub struct JoinArgs {
     /// The key from `--identity`. It keeps its file locked from the first room to the last.
     #[arg(skip)]
     key: OnceLock<Identity>,
+    #[arg(skip)]
+    pub cache: Cache,
 }
 
 impl JoinArgs {
@@ -155,10 +157,7 @@ impl JoinArgs {
     /// If the map can't be played, or lacks the game that `--start` names.
     pub fn world(&self) -> Result<Arc<World>, Failure> {
         let world = match &self.map {
-            Some(path) => World::load(path).map_err(|error| match error.problems() {
-                [first, _, ..] => Failure::new(format!("{first}; `hobnob map check` lists more")),
-                _ => error.into(),
-            })?,
+            Some(path) => load(path)?,
             None => World::town(),
         };
         if self
@@ -173,13 +172,18 @@ impl JoinArgs {
         Ok(Arc::new(world))
     }
 
-    /// Joins the room of `config`, and begins where `--start` says.
+    /// Joins the room of `config`, and begins where `--start` says. A guest who has chosen no map takes the room's.
     ///
     /// # Errors
     /// If the room can't be joined.
-    pub fn session(&self, config: Config, world: &Arc<World>) -> Result<Session, Failure> {
-        let room = Room::<Avatar>::join(Session::configure(config, world))?;
-        Ok(Session::with_games(room, world.clone(), Games::town(), self.game()))
+    pub fn session(
+        &self,
+        config: Config,
+        world: &Arc<World>,
+        is_guest: bool,
+    ) -> Result<Session, Failure> {
+        let cache = (is_guest && world.is_town()).then_some(&self.cache);
+        Ok(Session::join(config, world, self.game(), cache)?)
     }
 
     /// Serves the page at this address.
@@ -187,9 +191,6 @@ impl JoinArgs {
     /// # Errors
     /// If this build has no page, the port can't be had, or no browser could play with us.
     pub fn serve(&self, at: SocketAddr) -> Result<Site, Failure> {
-        if self.map.is_some() {
-            return Err(Failure::usage("browsers play only the built-in town; leave out --map"));
-        }
         if !self.listen.is_empty() && !self.listen.iter().any(|socket| socket.contains("/udp/")) {
             return Err(Failure::usage("browsers need UDP; give --listen a QUIC address too"));
         }
@@ -231,6 +232,28 @@ impl JoinArgs {
             tracing::warn!("the invite decides the secret, so the one given beside it is not used");
         }
     }
+}
+
+/// Says on standard error what guests will be sent, before any can come.
+fn load(path: &Path) -> Result<World, Failure> {
+    let (world, trouble) = World::load_to_send(&Games::town().names(), path).map_err(|error| {
+        match error.problems() {
+            [first, _, ..] => Failure::new(format!("{first}; `hobnob map check` lists more")),
+            _ => error.into(),
+        }
+    })?;
+    let files = world.bundle().into_iter().flat_map(|bundle| &bundle.files);
+    let lines = match trouble {
+        Some(why) => vec![format!("hobnob: guests need their own copy of the map, since {why}")],
+        None => vec!["Guests are sent these files:".into()],
+    };
+    let files =
+        files.map(|(path, size)| format!("  {} ({} kB)", path.display(), size.div_ceil(1000)));
+    for line in lines.into_iter().chain(files) {
+        // With standard error closed there is nobody to tell.
+        let _ = writeln!(std::io::stderr(), "{}", line.replace(char::is_control, " "));
+    }
+    Ok(world)
 }
 
 /// The library would quietly take `lobby` for a blank name, and cut a long one.

@@ -61,7 +61,8 @@ enum Command {
         subcommand,
         after_help = "Examples:
   hobnob map check village.tmx
-  hobnob map render village.tmx --out village.png"
+  hobnob map render village.tmx --out village.png
+  hobnob map render village.tmx --walls --out walls.png"
     )]
     Map(map::MapCommand),
     Doctor(doctor::DoctorArgs),

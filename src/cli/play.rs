@@ -80,6 +80,7 @@ fn app(
             (None, Some(format!("{trouble}. Until then you are a new player at each start")))
         }
     };
+    let pictures = join.cache.folder().map(Into::into);
     let (file, visit) = (SettingsFile(folder.clone()), None);
     let network = Network {
         join,
@@ -92,7 +93,7 @@ fn app(
         skips_lobby,
         page,
     };
-    let app = App::new(world, network, lobby).with_store(SettingsFile(folder));
+    let app = App::new(world, network, lobby).with_store(SettingsFile(folder)).with_maps(pictures);
     let mut app = app.with_page(Arc::new(move |invite| linker.link(invite)), shows_link);
     if skips_lobby {
         app.play()?;
@@ -189,7 +190,10 @@ impl Host for Network {
             config = config.identity(key);
         }
         let room_name = config.room_name().to_owned();
-        let session = self.join.session(config, &self.world)?;
+        let is_nearby =
+            self.lan.iter().flat_map(LanRooms::rooms).any(|room| room.name == room_name);
+        let is_guest = !lobby.is_hosting && (!lobby.invite.trim().is_empty() || is_nearby);
+        let session = self.join.session(config, &self.world, is_guest)?;
         if std::mem::take(&mut lobby.is_hosting) {
             lobby.invite = session.room().code().map(|code| code.to_string()).unwrap_or_default();
         }
@@ -214,9 +218,13 @@ impl Host for Network {
             let config = invite
                 .into_iter()
                 .fold(config, |config, invite| config.invite(&invite.clone().lasting()));
-            self.join.session(config.internet(false), &self.world)
+            self.join.session(config.internet(false), &self.world, true)
         };
         join().map_err(|failure| format!("can't call a bot: {failure}"))
+    }
+
+    fn set_world(&mut self, world: &Arc<World>) {
+        self.world = world.clone();
     }
 
     fn moved(&mut self, lobby: &mut Lobby) {

@@ -84,7 +84,7 @@ impl Body {
             Steer::Toward([x, y]) => {
                 let way = [x - before.x as f32, y - before.y as f32];
                 // Nearer than a step, we would overshoot and shake.
-                if way[0].hypot(way[1]) < WALK_SPEED { [0.0; 2] } else { way }
+                if way[0].hypot(way[1]) < world.stride_at(before) { [0.0; 2] } else { way }
             }
         };
         let took_door = self.walker.step(world, direction, WALK_SPEED);

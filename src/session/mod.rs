@@ -8,9 +8,11 @@ mod chat;
 #[cfg(feature = "gui")]
 mod companion;
 mod credit;
+mod download;
 #[cfg(feature = "gui")]
 mod earshot;
 mod errands;
+mod guest;
 mod guise;
 mod navigator;
 #[cfg(feature = "gui")]
@@ -39,6 +41,8 @@ use self::calls::Calls;
 use self::chat::Chat;
 pub(crate) use self::chat::said;
 pub use self::chat::{Line, MAX_CHAT_CHARS};
+use self::download::Download;
+pub(crate) use self::download::Wait;
 #[cfg(feature = "gui")]
 pub(crate) use self::guise::Emote;
 use self::guise::Guise;
@@ -62,8 +66,12 @@ use crate::games::{self, AnyGame, AnyIntent, Effect, Game, Games, People, Sound}
 use crate::palette::{ColorClaim, Palette};
 use crate::world::{Activity, Annex, Door, Facing, Foul, Place, World};
 
-/// The most of a map that a player sees, in pixels. Players beyond it may arrive at a lower rate.
+/// The most of a map that a player sees, in pixels, times the map's scale. Players beyond it may arrive at a lower rate.
 pub const VIEW: [u32; 2] = [560, 350];
+
+fn view_of(world: &World) -> [u32; 2] {
+    VIEW.map(|side| side * world.scale() as u32)
+}
 
 /// A seat's claim is this and its number.
 const SEAT: &str = "seat/";
@@ -89,6 +97,8 @@ pub enum Command {
 pub struct Session {
     room: Room<Avatar>,
     world: Arc<World>,
+    /// For a guest, with the game that it begins at.
+    download: Option<(Download, Option<String>)>,
     body: Body,
     color: ColorClaim,
     /// The pose of the tick before, to draw from.
@@ -121,7 +131,9 @@ pub struct Session {
 impl Session {
     /// Adds to `config` what all the players of `world` must agree on.
     pub fn configure(config: Config, world: &World) -> Config {
-        config.edition(world.fingerprint().to_be_bytes()).view(VIEW[0], VIEW[1])
+        let [width, height] = view_of(world);
+        let config = config.edition(world.fingerprint().to_be_bytes()).view(width, height);
+        if world.bundle().is_some() { config.offer_edition() } else { config }
     }
 
     /// Begins in the map that hosts `start`, or else in the first map.
@@ -146,6 +158,7 @@ impl Session {
             color: ColorClaim::new(room.me()),
             room,
             world,
+            download: None,
             body,
             tick: Tick(0),
             arrived: Tick(0),
@@ -166,6 +179,7 @@ impl Session {
             sounds: Vec::new(),
         };
         session.guise.publish(&mut session.room);
+        download::offer(&mut session.room, &session.world);
         session.enter_game();
         annex.into_iter().for_each(|annex| session.enter_annex(annex));
         session
@@ -223,6 +237,11 @@ impl Session {
                 Command::Game(intent) => self.intend(intent),
             }
         }
+        if self.waits_for_world() {
+            self.take_events();
+            self.keep_company();
+            return self.tick;
+        }
         let mut intents = Vec::new();
         for intent in std::mem::take(&mut self.intents) {
             match intent.downcast() {
@@ -260,6 +279,13 @@ impl Session {
         let game = self.game().map(Game::frame_state).unwrap_or_default();
         let avatar = Avatar { gait: self.body.gait(), game };
         self.tick = self.room.record(self.body.pose(), &avatar).expect("an avatar is a few bytes");
+        self.take_events();
+        self.keep_company();
+        self.watch.follow(&self.world, &self.room);
+        self.tick
+    }
+
+    fn take_events(&mut self) {
         self.events = self.room.events();
         for event in &self.events {
             self.watch.hear(event);
@@ -267,9 +293,6 @@ impl Session {
             #[cfg(feature = "gui")]
             self.reaps.hear(&self.room, event);
         }
-        self.keep_company();
-        self.watch.follow(&self.world, &self.room);
-        self.tick
     }
 
     /// How things stand after the last tick.

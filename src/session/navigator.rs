@@ -3,7 +3,7 @@
 use hobnob_net::{PlayerId, TICKS_PER_SECOND};
 
 use super::body::Steer;
-use crate::world::{Place, Usable, WALK_SPEED, World};
+use crate::world::{Place, Usable, World};
 
 /// A route is kept until its end has moved this far, and for at least this long: finding one is dear.
 const DRIFT: i32 = 16;
@@ -49,7 +49,7 @@ impl Navigator {
         self.stuck_for =
             if std::mem::replace(&mut self.last, here) == here { self.stuck_for + 1 } else { 0 };
         let is_reached = |&mut (x, y): &mut (i32, i32)| {
-            ((x - here.x) as f32).hypot((y - here.y) as f32) < WALK_SPEED
+            ((x - here.x) as f32).hypot((y - here.y) as f32) < world.stride_at(here)
         };
         while self.corners.pop_if(is_reached).is_some() {}
         let &(x, y) = self.corners.last().filter(|_| self.stuck_for < STUCK_TICKS)?;

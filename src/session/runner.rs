@@ -37,6 +37,10 @@ pub(crate) struct Picture {
     pub game: Option<Arc<crate::games::View>>,
     #[cfg(feature = "gui")]
     pub party: Arc<Party>,
+    #[cfg(feature = "gui")]
+    pub world: Arc<crate::world::World>,
+    #[cfg(feature = "gui")]
+    pub wait: Option<super::Wait>,
 }
 
 impl Picture {
@@ -47,7 +51,11 @@ impl Picture {
             #[cfg(feature = "gui")]
             party: Arc::default(),
             #[cfg(feature = "gui")]
-            strides: Arc::new(super::Strides::of(&session.room, &session.watch)),
+            world: session.world.clone(),
+            #[cfg(feature = "gui")]
+            wait: session.wait().cloned(),
+            #[cfg(feature = "gui")]
+            strides: Arc::new(super::Strides::of(&session.room, &session.watch, &session.world)),
             #[cfg(feature = "gui")]
             game: session.any_game().map(|game| Arc::new(game.view(session.room()))),
         }

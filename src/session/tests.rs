@@ -5,6 +5,8 @@ use std::sync::{Arc, LazyLock};
 use hobnob_net::sim::Sim;
 use hobnob_net::{Config, Identity, Invite, PlayerId, Pose, Room, TICKS_PER_SECOND};
 
+mod guests;
+
 use super::*;
 use crate::games::duel;
 use crate::world::{Outfit, Usable};

@@ -38,6 +38,13 @@ impl Art {
         Self { world, images: HashMap::new(), minimaps: HashMap::new(), wardrobe: None }
     }
 
+    /// Lets go of another world's pictures.
+    pub fn set_world(&mut self, world: &Arc<World>) {
+        if !Arc::ptr_eq(&self.world, world) {
+            *self = Self { wardrobe: self.wardrobe.take(), ..Self::new(world.clone()) };
+        }
+    }
+
     /// One of the world's images, and its size in pixels.
     pub fn image(&mut self, ctx: &Context, index: usize) -> (TextureId, Vec2) {
         let image = &self.world.images()[index];
@@ -160,7 +167,7 @@ fn colors(image: &RgbaImage) -> ColorImage {
 }
 
 /// An image that is too large for this graphics card is drawn coarser.
-fn upload(ctx: &Context, image: &RgbaImage, options: TextureOptions) -> TextureHandle {
+pub fn upload(ctx: &Context, image: &RgbaImage, options: TextureOptions) -> TextureHandle {
     let most = ctx.input(|input| input.max_texture_side) as u32;
     let (width, height) = image.dimensions();
     let pixels = if width.max(height) <= most {

@@ -40,6 +40,8 @@ impl Stage {
             strides: Arc::default(),
             game: None,
             party: Arc::default(),
+            world: world.clone(),
+            wait: None,
         };
         let screen = RoomScreen::new(
             Handle::showing(picture),
@@ -57,11 +59,11 @@ impl Stage {
         }
     }
 
-    fn frame(&mut self, world: &World) {
+    fn frame(&mut self) {
         let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, SIZE));
         let began = Instant::now();
         let mut output = self.ctx.run_ui(RawInput { screen_rect, ..RawInput::default() }, |ui| {
-            self.screen.show(ui, world, &mut self.art, &mut self.shell);
+            self.screen.show(ui, &mut self.art, &mut self.shell);
         });
         let built = began.elapsed();
         let is_tag = |shape: &Shape| matches!(shape, Shape::Text(text) if text.galley.text().starts_with("Visitor"));
@@ -120,7 +122,7 @@ fn frame_cost_with_a_crowd_in_view() {
         [empty.clone(), crowded(empty)].map(|snapshot| Stage::new(snapshot, world.clone()));
     // In turns, so that whatever else the machine does weighs on both.
     for _ in 0..WARM_FRAMES + TIMED_FRAMES {
-        stages.iter_mut().for_each(|stage| stage.frame(&world));
+        stages.iter_mut().for_each(|stage| stage.frame());
     }
     assert_eq!([stages[0].tags, stages[1].tags], [0, CROWD]);
     let [empty, crowd] = stages.map(|mut stage| stage.millis());

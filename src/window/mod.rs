@@ -4,6 +4,7 @@
 mod art;
 mod checks;
 mod dialog;
+mod download;
 mod dresser;
 mod emotes;
 #[cfg(test)]
@@ -11,6 +12,8 @@ mod frame_cost;
 mod invite;
 mod keys;
 mod leave_prompt;
+#[cfg(not(target_family = "wasm"))]
+mod maps;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod options;
@@ -90,13 +93,19 @@ pub trait Host {
         Err("bots can't be called here".into())
     }
 
+    /// The player has chosen this world for the rooms that follow.
+    fn set_world(&mut self, _world: &Arc<World>) {}
+
     /// The room has changed its secret, and the lobby's invite is the new one.
     fn moved(&mut self, _lobby: &mut Lobby) {}
 }
 
 /// All that is in the window.
 pub struct App<H> {
+    /// The one that the player has chosen. A room may turn out to have another.
     world: Arc<World>,
+    #[cfg(not(target_family = "wasm"))]
+    maps: Option<maps::Picker>,
     host: H,
     art: Art,
     lobby: Lobby,
@@ -117,6 +126,8 @@ impl<H: Host> App<H> {
         Self {
             art,
             world,
+            #[cfg(not(target_family = "wasm"))]
+            maps: None,
             host,
             lobby,
             shell: Shell::default(),
@@ -136,6 +147,12 @@ impl<H: Host> App<H> {
     pub(crate) fn with_sound(mut self) -> Self {
         self.shell.speaker = Some(Speaker::open());
         self
+    }
+
+    /// Adds the map picker, which keeps its pictures in this folder.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn with_maps(self, folder: Option<std::path::PathBuf>) -> Self {
+        Self { maps: Some(maps::Picker::new(folder)), ..self }
     }
 
     /// Adds Invite phones.
@@ -174,11 +191,7 @@ impl<H: Host> App<H> {
     /// Builds one frame.
     pub fn show(&mut self, ui: &mut Ui) {
         self.shell.show(ui, &mut self.art);
-        match self
-            .room
-            .as_mut()
-            .map(|room| room.show(ui, &self.world, &mut self.art, &mut self.shell))
-        {
+        match self.room.as_mut().map(|room| room.show(ui, &mut self.art, &mut self.shell)) {
             Some(true) => {
                 self.call_bot();
                 self.follow_room();
@@ -234,8 +247,26 @@ impl<H: Host> App<H> {
         }
     }
 
+    /// A new invite leads to someone else's room, whose map is not ours to choose.
+    #[cfg(not(target_family = "wasm"))]
+    fn pick_map(&mut self, ui: &Ui, old_invite: &str) {
+        let Some(maps) = &mut self.maps else { return };
+        let is_invited =
+            self.lobby.invite != old_invite && self.lobby.invite.parse::<Invite>().is_ok();
+        let gives_way = is_invited && !self.wants_to_play && !self.world.is_town();
+        self.wants_to_play &= !maps.is_open();
+        let picked = maps.show(ui, &mut self.shell.keeper);
+        if let Some(world) = picked.or_else(|| gives_way.then(|| Arc::new(World::town()))) {
+            self.host.set_world(&world);
+            self.world = world;
+        }
+    }
+
     /// The form, over the town going about its day.
     fn show_lobby(&mut self, ui: &mut Ui) {
+        self.art.set_world(&self.world);
+        #[cfg(not(target_family = "wasm"))]
+        let invite = self.lobby.invite.clone();
         let canvas = Canvas::new(ui, "Backdrop");
         let spawn = self.world.spawn(0);
         let (map, millis) = (&self.world.maps()[0], (ui.time() * 1000.0) as u64);
@@ -262,8 +293,15 @@ impl<H: Host> App<H> {
                 });
                 ui.add_space(10.0);
             }
+            let mut buttons = |ui: &mut Ui, shell: &mut Shell| {
+                ui.horizontal(|ui| {
+                    shell.show_buttons(ui, &mut self.art);
+                    #[cfg(not(target_family = "wasm"))]
+                    self.maps.iter_mut().for_each(|maps| maps.button(ui, &self.world, &invite));
+                });
+            };
             if is_tall {
-                self.shell.show_buttons(ui, &mut self.art);
+                buttons(ui, &mut self.shell);
             }
             if let Some(invite) = saved_rooms::list(ui, &mut self.shell.keeper) {
                 (self.lobby.invite, self.lobby.is_hosting, self.wants_to_play) =
@@ -274,7 +312,7 @@ impl<H: Host> App<H> {
                 ui.vertical_centered(|ui| ui.weak("Saying goodbye to the last room…"));
             }
             if !is_tall {
-                self.shell.show_buttons(ui, &mut self.art);
+                buttons(ui, &mut self.shell);
             }
         };
         let margin = if screen::is_small(ui) { 12.0 } else { 22.0 };
@@ -291,6 +329,8 @@ impl<H: Host> App<H> {
                     .show(ui, form);
             })
         });
+        #[cfg(not(target_family = "wasm"))]
+        self.pick_map(ui, &invite);
         if self.wants_to_play
             && self.leaving.is_none()
             && let Err(error) = self.play()

@@ -19,12 +19,12 @@ use super::leave_prompt::LeavePrompt;
 use super::scene::{Players, Scene};
 use super::shell::Shell;
 use super::strip::Strip;
-use super::{checks, props, saved_rooms};
+use super::{checks, download, props, saved_rooms};
 use crate::games::Intent;
 use crate::preferences::Preferences;
 use crate::screen;
-use crate::session::{Act, Command, Handle, MAX_CHAT_CHARS, Picture, Snapshot, Steer};
-use crate::world::{Outfit, World};
+use crate::session::{Act, Command, Handle, MAX_CHAT_CHARS, Picture, Snapshot, Steer, Wait};
+use crate::world::Outfit;
 
 /// Ticks for which the old map darkens after a door, and then for which the new one lightens.
 const FADE_OUT_TICKS: u32 = 4;
@@ -103,13 +103,17 @@ impl RoomScreen {
     }
 
     /// Shows one frame, and returns whether the player stays in the room.
-    pub fn show(&mut self, ui: &mut Ui, world: &World, art: &mut Art, shell: &mut Shell) -> bool {
+    pub fn show(&mut self, ui: &mut Ui, art: &mut Art, shell: &mut Shell) -> bool {
         let outfit = shell.keeper.current.outfit;
         if std::mem::replace(&mut self.worn, outfit) != outfit {
             outfit.into_iter().for_each(|outfit| self.handle.act(Act::Dress(outfit)));
         }
         let (fraction, darkness) = self.catch_up(screen::is_calm(ui));
-        let Picture { snapshot, strides, game, party } = self.shown.clone();
+        let Picture { snapshot, strides, game, party, world, wait } = self.shown.clone();
+        if let Some(stays) = wait.and_then(|wait| download::show(ui, &wait, &self.room_name)) {
+            return stays && !party.is_voted_out;
+        }
+        art.set_world(&world);
         let Some(map) = world.map(snapshot.me.pose.zone) else {
             return false;
         };
@@ -120,7 +124,8 @@ impl RoomScreen {
         let players =
             Some(Players { snapshot: &snapshot, strides: &strides, party: &party, fraction });
         let zoom = f32::from(shell.keeper.current.map_zoom) / 100.0;
-        let scene = Scene { world, map, millis, players, is_beside_game: game.is_some(), zoom };
+        let scene =
+            Scene { world: &world, map, millis, players, is_beside_game: game.is_some(), zoom };
         self.network.observe(ui.time(), snapshot.stats, &snapshot.roster);
         self.invite.follow(snapshot.roster.len() <= 1, game.is_some());
         self.is_board_open = self.is_board_open && props::show_board(ui, &party.honours);
@@ -200,7 +205,7 @@ impl RoomScreen {
     /// past its tick to draw, and how dark.
     fn catch_up(&mut self, is_calm: bool) -> (f32, f32) {
         let (latest, fraction) = self.handle.picture();
-        if is_calm {
+        if is_calm || latest.wait.as_ref().is_some_and(|wait| *wait != Wait::Meeting) {
             self.shown = latest;
             return (fraction, 0.0);
         }

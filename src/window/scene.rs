@@ -68,7 +68,8 @@ pub struct Scene<'a> {
 impl<'a> Scene<'a> {
     /// Fills the painter's area with the part of the map around `target`.
     pub fn paint(&self, painter: &Painter, art: &mut Art, screen: Rect, target: Pos2) -> Camera {
-        let mut view = Vec2::from(VIEW.map(|side| side as f32));
+        let scale = self.map.scale() as f32;
+        let mut view = Vec2::from(VIEW.map(|side| side as f32 * scale));
         view *= if self.is_beside_game { BESIDE_GAME } else { self.zoom.recip() };
 
         let may_look_aside =
@@ -78,7 +79,7 @@ impl<'a> Scene<'a> {
         if let Some(background) = self.map.background() {
             painter.rect_filled(screen, 0, straight(background));
         }
-        let reach = camera.visible().expand(Look::SPRITE.height as f32);
+        let reach = camera.visible().expand(Look::SPRITE.height as f32 * scale);
         let mut actors = self.actors(reach, screen::is_calm(painter.ctx()));
         self.paint_sprites(painter, art, &camera, &actors);
 
@@ -90,7 +91,7 @@ impl<'a> Scene<'a> {
         actors.retain(|actor| actor.tag.is_some() || actor.speech.is_some());
         actors.sort_by_key(|actor| actor.rank);
         let head = |actor: &Actor<'_>| {
-            camera.to_screen(actor.feet + vec2(0.0, Look::SPRITE.y as f32 - actor.lift))
+            camera.to_screen(actor.feet + vec2(0.0, Look::SPRITE.y as f32 - actor.lift) * scale)
         };
         let mut tops = paint_name_tags(
             painter,
@@ -108,7 +109,8 @@ impl<'a> Scene<'a> {
             let top = actor.tag.and_then(|_| tops.next()).unwrap_or_else(|| head(actor));
             let top =
                 actor.emote.map_or(top, |(emote, age)| emotes::paint(painter, emote, age, top));
-            let is_seen = in_sight.intersects(area(Look::SPRITE).translate(actor.feet.to_vec2()));
+            let is_seen =
+                in_sight.intersects((area(Look::SPRITE) * scale).translate(actor.feet.to_vec2()));
             speeches.extend(actor.speech.filter(|_| is_seen).map(|speech| (top, speech)));
         }
         // From the front, so that it is those further back that make way.
@@ -261,11 +263,11 @@ impl<'a> Scene<'a> {
                     Rect::from_x_y_ranges(rect.x_range(), y(top)..=y(bottom))
                 };
                 let rect =
-                    rows(whole).translate(actor.feet.to_vec2() + vec2(0.0, shift - actor.lift));
+                    rows(whole).translate(vec2(0.0, shift - actor.lift)) * self.map.scale() as f32;
                 quads.push((
                     actor.feet.y as i32,
                     walkers,
-                    rect,
+                    rect.translate(actor.feet.to_vec2()),
                     rows(uv),
                     Color32::WHITE.gamma_multiply(actor.opacity),
                 ));

@@ -42,6 +42,19 @@ pub const WALL_STEPS: u64 = 1 << 26;
 pub const TEMPLATE_DEPTH: usize = 4;
 /// How far from the origin anything may lie, so that sums of coordinates can't overflow.
 pub const COORDINATE: f64 = 1_000_000.0;
+/// Bytes in a world that is sent to guests: one blob.
+pub const BUNDLE_BYTES: usize = 32 << 20;
+/// Bytes in the list of its files, which is parsed before anything else is known of it.
+pub const BUNDLE_INDEX_BYTES: usize = 1 << 20;
+/// Folders that are searched for a name in another letter case, and names looked at in each.
+pub const FOLDERS: usize = 256;
+pub const FOLDER_ENTRIES: usize = 10_000;
+/// Runs of tiles and areas that are an entry point, an exit or a link, in one map.
+pub const REGIONS: usize = 16_384;
+/// Parts of one entry point that players are put on.
+pub const SPAWNS: usize = 256;
+/// Bytes in the address of an exit or a website.
+pub const URL_BYTES: usize = 2048;
 /// Errors or warnings listed. More would only bury the first.
 pub const MESSAGES: usize = 50;
 /// Characters kept of a name or a townsperson's line: what a bubble holds.

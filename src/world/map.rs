@@ -1,5 +1,7 @@
 //! One loaded map, and the questions that the game asks of it.
 
+use std::sync::Arc;
+
 use super::annex::Annex;
 use super::fixture::Fixture;
 use super::geometry::{Rect, scatter};
@@ -43,11 +45,17 @@ pub struct Door {
 pub struct Map {
     pub(super) zone: u16,
     pub(super) name: String,
+    /// Its path, fit to print.
+    pub(super) file: String,
+    pub(super) scale: i32,
     pub(super) game: Option<String>,
     pub(super) background: Option<[u8; 4]>,
     pub(super) scenery: Scenery,
     pub(super) walls: Walls,
     pub(super) doors: Vec<Door>,
+    /// How a message names each of those.
+    pub(super) door_labels: Vec<String>,
+    pub(super) websites: Vec<(Rect, Arc<str>)>,
     /// Areas to start in, each with a spot that is known to be open. Never empty once linked.
     pub(super) spawns: Vec<(Rect, (i32, i32))>,
     pub(super) strolls: Vec<Stroll>,
@@ -86,6 +94,16 @@ impl Map {
     /// The ground that can be walked on, walls aside.
     pub fn bounds(&self) -> Rect {
         self.walls.bounds()
+    }
+
+    /// How many times the usual size and speed players have here: 2 on WorkAdventure's large tiles, or else 1.
+    pub fn scale(&self) -> i32 {
+        self.scale
+    }
+
+    /// The address that the map offers to a player whose feet are here.
+    pub fn website_at(&self, x: i32, y: i32) -> Option<&str> {
+        self.websites.iter().find(|(area, _)| area.contains(x, y)).map(|(_, url)| &**url)
     }
 
     /// The doors out of this map.

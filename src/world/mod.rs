@@ -13,6 +13,10 @@ mod raster;
 mod referee;
 mod route;
 mod scenery;
+#[cfg_attr(target_family = "wasm", allow(dead_code, reason = "a page has no `map` command"))]
+mod survey;
+#[cfg(test)]
+pub(crate) mod tests;
 mod town;
 mod townsfolk;
 mod walker;
@@ -24,6 +28,8 @@ pub(crate) use annex::Annex;
 pub(crate) use fixture::{Fixture, Usable};
 pub use geometry::Rect;
 pub use image::RgbaImage;
+pub(crate) use limits::BUNDLE_BYTES;
+pub(crate) use load::Bundle;
 pub use load::{MapError, Report};
 pub use look::{Facing, Look};
 pub use map::{Activity, Door, Map};
@@ -31,6 +37,7 @@ pub(crate) use outfit::Outfit;
 use referee::Exits;
 pub use referee::{Foul, Move};
 pub use scenery::Stamp;
+pub(crate) use survey::Survey;
 pub use townsfolk::Townsperson;
 pub use walker::{TOP_SPEED, WALK_SPEED, Walker};
 
@@ -54,6 +61,8 @@ pub struct World {
     images: Vec<RgbaImage>,
     fingerprint: u64,
     warnings: Vec<String>,
+    bundle: Option<Bundle>,
+    is_town: bool,
 }
 
 impl World {
@@ -62,7 +71,11 @@ impl World {
         let town = Self::from_files(town::FIRST_MAP, town::FILES);
         let mut town = town.expect("the tests load the built-in town");
         (town.maps[0].annexes, town.maps[0].fixtures) = (town::ANNEXES, town::FIXTURES);
-        town
+        Self { is_town: true, ..town }
+    }
+
+    pub(crate) fn is_town(&self) -> bool {
+        self.is_town
     }
 
     /// Reads a `.tmx` or `.tmj` map, and follows its doors.
@@ -70,7 +83,7 @@ impl World {
     /// # Errors
     /// If a file is missing, damaged or past a limit, or if the map can't be played.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, MapError> {
-        load::world(Source::Disk, path.as_ref(), &Activity::NAMES).1
+        load::world(Source::Disk, path.as_ref(), &Activity::NAMES).playable()
     }
 
     /// Like [`World::load`], from pairs of path and content. It never touches the disk.
@@ -78,17 +91,42 @@ impl World {
     /// # Errors
     /// As for [`World::load`].
     pub fn from_files(first_map: &str, files: &[(&str, &[u8])]) -> Result<Self, MapError> {
-        load::world(Source::Memory(files), Path::new(first_map), &Activity::NAMES).1
+        load::world(Source::Memory(files), Path::new(first_map), &Activity::NAMES).playable()
+    }
+
+    /// Like [`World::load`], for a player who lets guests have it. It says why, if they can't.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn load_to_send(
+        games: &[&str],
+        path: &Path,
+    ) -> Result<(Self, Option<String>), MapError> {
+        load::world_to_send(Source::Disk, path, games)
+    }
+
+    /// Loads what another player has sent. It is public only for the fuzzer.
+    #[doc(hidden)]
+    pub fn unpack(bundle: std::sync::Arc<[u8]>) -> Result<Self, MapError> {
+        load::unpack(bundle)
+    }
+
+    /// What guests are sent, if anything.
+    pub(crate) fn bundle(&self) -> Option<&Bundle> {
+        self.bundle.as_ref()
+    }
+
+    /// The greatest of its maps' scales.
+    pub(crate) fn scale(&self) -> i32 {
+        self.maps.iter().map(Map::scale).fold(1, i32::max)
+    }
+
+    /// Pixels a tick, at a walk.
+    pub(crate) fn stride_at(&self, place: Place) -> f32 {
+        WALK_SPEED * self.map(place.zone).map_or(1, Map::scale) as f32
     }
 
     /// Loads a map as the game would, and says what is wrong with it.
     pub fn check(path: impl AsRef<Path>) -> Report {
-        Self::check_for(&Activity::NAMES, path.as_ref())
-    }
-
-    /// The same, for a program that has these games.
-    pub(crate) fn check_for(games: &[&str], path: &Path) -> Report {
-        load::world(Source::Disk, path, games).0
+        Survey::of_file(&Activity::NAMES, path.as_ref()).report
     }
 
     /// Draws one map file as Tiled does. Its doors and spawn need not be right yet.

@@ -62,7 +62,8 @@ pub fn judge(
     };
     let map = map_under(from)?;
     map_under(to)?;
-    let ticks = ticks.min(LONGEST_GAP);
+    // A tick at twice the speed goes as far as two.
+    let ticks = ticks.min(LONGEST_GAP) * world.scale() as u32;
     let trip = Trip { steps: ticks as i32 * STEPS_PER_TICK, mind_walls: ticks <= SEARCHED_TICKS };
     let goal = Rect::new(to.x, to.y, 1, 1);
     let squared = i64::from(to.x - from.x).pow(2) + i64::from(to.y - from.y).pow(2);

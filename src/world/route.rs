@@ -43,7 +43,7 @@ fn distance(a: Spot, b: Spot) -> i32 {
 }
 
 fn walk(map: &Map, from: Spot, goal: Spot) -> Vec<Spot> {
-    let bounds = map.bounds();
+    let (bounds, step) = (map.bounds(), STEP * map.scale());
     let goal = (goal.0.clamp(0, bounds.width - 1), goal.1.clamp(0, bounds.height - 1));
     // Any other door would take us elsewhere.
     let door = map.door_at(goal.0, goal.1);
@@ -59,7 +59,7 @@ fn walk(map: &Map, from: Spot, goal: Spot) -> Vec<Spot> {
             let spots = ways
                 .into_iter()
                 .take(if left == 0 { 0 } else { 8 })
-                .map(move |(dx, dy)| (x + dx * STEP, y + dy * STEP));
+                .map(move |(dx, dy)| (x + dx * step, y + dy * step));
             let open = spots.filter(move |&to| [to, (to.0, y), (x, to.1)].into_iter().all(is_open));
             open.map(move |to| (to, distance((x, y), to)))
         };
@@ -71,7 +71,7 @@ fn walk(map: &Map, from: Spot, goal: Spot) -> Vec<Spot> {
         );
         found.map(|(spots, _)| spots).ok_or(nearest)
     };
-    let spots = match search(goal, 14 * STEP) {
+    let spots = match search(goal, 14 * step) {
         Ok(spots) => [spots, vec![goal]].concat(),
         Err(nearest) => search(nearest, 0).unwrap_or_default(),
     };

@@ -133,7 +133,11 @@ impl Cell {
     pub const FLAGS: u32 = 0xf << 28;
 
     pub fn tile(self, tiles: &[Tile]) -> Option<&Tile> {
-        tiles.get(((self.0 & !Self::FLAGS) as usize).checked_sub(1)?)
+        tiles.get(self.index()?)
+    }
+
+    pub fn index(self) -> Option<usize> {
+        ((self.0 & !Self::FLAGS) as usize).checked_sub(1)
     }
 }
 

@@ -44,8 +44,8 @@ impl Walker {
         self.facing
     }
 
-    /// Plays one tick: `speed` pixels along `direction` (x right, y down; its length is ignored),
-    /// sliding along walls. Call it with a zero direction too, to be eased out of a wall.
+    /// Plays one tick: `speed` pixels, times the [map's scale](Map::scale), along `direction` (x right, y down;
+    /// its length is ignored), sliding along walls. Call it with a zero direction too, to be eased out of a wall.
     /// Returns whether it went through a door, in which case it now stands on the far side.
     pub fn step(&mut self, world: &World, direction: [f32; 2], speed: f32) -> bool {
         let Some(map) = world.map(self.place.zone) else {
@@ -61,9 +61,10 @@ impl Walker {
         let before = self.place;
         self.doorstep = self.doorstep.filter(|&(arrival, heading)| {
             heading == direction
-                && (before.x - arrival.x).abs() + (before.y - arrival.y).abs() < DOORSTEP
+                && (before.x - arrival.x).abs() + (before.y - arrival.y).abs()
+                    < DOORSTEP * map.scale
         });
-        let [across, down] = self.whole_pixels(direction, speed);
+        let [across, down] = self.whole_pixels(direction, speed, map.scale as f32);
         let straight = direction[0] == 0.0 || direction[1] == 0.0;
         let total = across.abs() + down.abs();
         for done in 0..total {
@@ -87,16 +88,16 @@ impl Walker {
         false
     }
 
-    fn whole_pixels(&mut self, direction: [f32; 2], speed: f32) -> [i32; 2] {
+    fn whole_pixels(&mut self, direction: [f32; 2], speed: f32, scale: f32) -> [i32; 2] {
         let length = direction[0].hypot(direction[1]);
         if !length.is_normal() || speed.is_nan() {
             return [0, 0];
         }
         [0, 1].map(|axis| {
-            let owed =
-                self.remainder[axis] + direction[axis] / length * speed.clamp(0.0, TOP_SPEED);
+            let owed = self.remainder[axis]
+                + direction[axis] / length * speed.clamp(0.0, TOP_SPEED) * scale;
             self.remainder[axis] = owed.fract();
-            owed.clamp(-TOP_SPEED, TOP_SPEED) as i32
+            owed.clamp(-TOP_SPEED * scale, TOP_SPEED * scale) as i32
         })
     }
 
@@ -113,7 +114,7 @@ impl Walker {
     fn round_corner(&mut self, map: &Map, (dx, dy): (i32, i32)) {
         let Place { x, y, .. } = self.place;
         let opening = |(side_x, side_y): (i32, i32)| {
-            (1..=CORNER_REACH)
+            (1..=CORNER_REACH * map.scale)
                 .map(|far| (x + side_x * far, y + side_y * far))
                 .take_while(|&(x, y)| map.is_free(x, y))
                 .position(|(x, y)| map.is_free(x + dx, y + dy))

@@ -5,7 +5,9 @@ use super::limits::Allowance;
 use super::scenery::Shape;
 
 /// The pixels that a player fills, counted from its feet. Narrow enough for a gap of one tile.
-pub const BODY: Rect = Rect::new(-5, -5, 10, 6);
+pub fn body(scale: i32) -> Rect {
+    Rect::new(-5 * scale, 1 - 6 * scale, 10 * scale, 6 * scale)
+}
 
 /// The solid pixels of a map, while its shapes are being traced.
 pub struct Solids {
@@ -79,16 +81,17 @@ impl Solids {
     }
 
     /// Thickens every wall by the body, so that a step tests one bit instead of sixty.
-    pub fn finish(mut self) -> Walls {
+    pub fn finish(mut self, scale: i32) -> Walls {
+        let body = body(scale);
         let mut thick = vec![0_u64; self.bits.len()];
         let stride = self.words_per_row;
         for (index, &word) in self.bits.iter().enumerate().filter(|(_, word)| **word != 0) {
             // The word's own bits sit in the middle, with room to spill 32 to either side.
             let wide = u128::from(word) << 32;
-            let spread = (BODY.x..BODY.right())
+            let spread = (body.x..body.right())
                 .fold(0, |all, dx| all | if dx < 0 { wide << -dx } else { wide >> dx });
             let (row, column) = ((index / stride) as i32, index % stride);
-            for y in (BODY.y..BODY.bottom()).map(|dy| row - dy) {
+            for y in (body.y..body.bottom()).map(|dy| row - dy) {
                 if (0..self.bounds.height).contains(&y) {
                     let at = y as usize * stride + column;
                     thick[at] |= (spread >> 32) as u64;
@@ -103,7 +106,7 @@ impl Solids {
         }
         self.bits = thick;
         let Rect { width, height, .. } = self.bounds;
-        let inside = Rect::new(-BODY.x, -BODY.y, width - BODY.width + 1, height - BODY.height + 1);
+        let inside = Rect::new(-body.x, -body.y, width - body.width + 1, height - body.height + 1);
         // A map smaller than a player is still somewhere to stand.
         let inside = if inside.area() == 0 { self.bounds } else { inside };
         Walls { blocked: self, inside }

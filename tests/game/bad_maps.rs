@@ -23,7 +23,7 @@ fn other_orientations_are_refused_by_name() {
 
 #[test]
 fn a_missing_or_damaged_image_is_named() {
-    let text = yard("").replace("tiles.png", "grass.png");
+    let text = map(2, &layer("", "1,1,1,1")).replace("tiles.png", "grass.png");
     assert_refused(&text, &[], &["tileset \"tiles\"", "grass.png", "no such file"]);
     assert_refused(&text, &[("grass.png", &sheet()[..60])], &["grass.png", "can't decode"]);
 }

@@ -128,7 +128,7 @@ fn each_way_of_cheating_is_named() {
 }
 
 /// Walks at random, judging each frame against earlier ones. Gives the doors gone through.
-fn roam_honestly(world: &World, start: Place, random: &mut StdRng) -> usize {
+pub fn roam_honestly(world: &World, start: Place, random: &mut StdRng) -> usize {
     let (mut walker, mut trail, mut warps) = (Walker::new(start), VecDeque::from([start]), 0);
     let (mut direction, mut speed) = ([0.0; 2], 0.0);
     for _ in 0..150 {

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a harness fails its test by panicking")]
 
 mod added_game;
+mod adventure;
 mod arcade;
 mod bad_maps;
 mod bots;
@@ -17,6 +18,7 @@ mod evening;
 mod examples;
 #[cfg(target_os = "linux")]
 mod files;
+mod finding;
 mod football;
 #[cfg(feature = "gui")]
 mod hosting;

@@ -26,9 +26,57 @@ fn check_prints_its_findings_as_json_and_fails_with_the_map() {
         let (output, _) = hobnob(&yard(&objects), &["map", "check", "map.tmx", "--json"]);
         let expected =
             json!({"ok": status == 0, "width": 20, "height": 20, "errors": errors, "warnings": []});
-        assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap(), expected);
+        let mut printed: Value = serde_json::from_slice(&output.stdout).unwrap();
+        printed.as_object_mut().unwrap().remove("maps");
+        assert_eq!(printed, expected);
         assert_eq!(output.status.code(), Some(status));
     }
+}
+
+/// A wall shuts players into the left quarter, and away from one of two doors.
+fn divided() -> String {
+    let spawn = r#"<object name="home" type="spawn" x="20" y="200" width="20" height="20"/>"#;
+    yard(
+        &[
+            spawn.into(),
+            wall(80, 0, 16, 320),
+            door("near", 20, 20, "", "home"),
+            door("far", 200, 20, "", "home"),
+        ]
+        .concat(),
+    )
+}
+
+#[test]
+fn check_says_where_players_start_and_what_they_cannot_reach() {
+    let (output, _) = hobnob(&divided(), &["map", "check", "map.tmx", "--json"]);
+    let printed: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let map = &printed["maps"][0];
+    assert_eq!(map["starts"], json!([{ "x": 20, "y": 200, "width": 20, "height": 20 }]));
+    // Feet have 71 of 286 columns, each of 315 pixels, and each door takes 27 by 23.
+    let share = f64::from(71 * 315 - 27 * 23) / f64::from(286 * 315 - 2 * 27 * 23);
+    assert!((map["reachable"].as_f64().unwrap() - share).abs() < 1e-9, "{map}");
+    assert_eq!([0, 1].map(|door| map["doors"][door]["reachable"].clone()), [true, false]);
+    let text =
+        String::from_utf8(hobnob(&divided(), &["map", "check", "map.tmx"]).0.stdout).unwrap();
+    for words in
+        ["around pixel 30, 210", "only 24%", "\"far\": players can't reach it", "1 of 2 doors"]
+    {
+        assert!(text.contains(words), "{words:?} is not in {text}");
+    }
+}
+
+#[test]
+fn render_with_walls_tints_each_finding_and_leaves_the_rest() {
+    let (_, folder) =
+        hobnob(&divided(), &["map", "render", "map.tmx", "--walls", "--out", "a.png"]);
+    let drawn = image::open(folder.path().join("a.png")).unwrap().into_rgba8();
+    let spots = [(50, 100), (88, 100), (200, 100), (30, 210), (28, 28), (208, 28)];
+    let bright = spots.map(|(x, y)| drawn.get_pixel(x, y).0.map(|part| u8::from(part > 125)));
+    assert_eq!(
+        bright,
+        [[0, 0, 0, 0], [1, 0, 0, 1], [1, 1, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1], [1, 0, 1, 1]]
+    );
 }
 
 #[test]

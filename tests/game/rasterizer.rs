@@ -73,9 +73,10 @@ fn maps_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
-#[ignore = "needs Tiled, and a folder of maps in HOBNOB_TILED_MAPS"]
+#[ignore = "needs Tiled"]
 fn maps_render_as_tmxrasterizer_draws_them() {
-    let folder = std::env::var_os("HOBNOB_TILED_MAPS").expect("set HOBNOB_TILED_MAPS to a folder");
+    let town = concat!(env!("CARGO_MANIFEST_DIR"), "/src/world/town");
+    let folder = std::env::var_os("HOBNOB_TILED_MAPS").unwrap_or(town.into());
     let scratch = tempfile::tempdir().unwrap();
     let (mut compared, mut misses) = (0, 0);
     for map in maps_in(folder.as_ref()) {

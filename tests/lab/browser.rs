@@ -355,3 +355,28 @@ fn a_link_that_is_opened_again_in_a_fresh_tab_is_the_same_player_but_not_in_anot
     assert_eq!(id_at(&link(&host)), guest.player.id());
     assert_ne!(id_at("http://10.0.0.1:8080/#&room=attic"), guest.player.id());
 }
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_phone_fetches_the_hosts_map_and_keeps_it() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let hall = concat!(env!("CARGO_MANIFEST_DIR"), "/src/world/town/hall.tmx");
+    let host = laptop.bot(&[WEB[0], WEB[1], "--map", hall]);
+    let guest = Browser::playing(&phone, &link(&host));
+    let came = guest.player.wait_for("world", |it| it["name"] == "Hall of Columns");
+    ms_until_all_see_all_move(&[&host, &guest.player], now_ms());
+    guest.screenshot("phone-own-map");
+    let fetches = guest.player.events("fetching").len();
+    assert!(fetches > 0 && host.events("flagged").is_empty());
+    guest.evaluate(
+        "indexedDB.open('hobnob/worlds').onsuccess = ({ target }) => target.result.transaction('bundles')
+            .objectStore('bundles').getAll().onsuccess = ({ target }) => window.kept = target.result[0].length",
+    );
+    guest.wait_until(&format!("window.kept == {}", came["bytes"]));
+
+    let since = now_ms();
+    guest.evaluate("location.reload()");
+    guest.player.wait_for("world", |it| t_ms(it) > since);
+    assert!(guest.player.events("fetching")[fetches..].iter().all(|it| it["bytes"] == 0));
+}

@@ -230,3 +230,19 @@ fn the_debug_log_explains_a_dial_a_join_and_a_drop() {
         assert!(log.lines().any(explains), "{words:?} is not in\n{log}");
     }
 }
+
+#[test]
+fn a_guest_with_an_invite_and_no_map_plays_in_the_hosts_and_one_with_neither_is_told() {
+    let hall = concat!(env!("CARGO_MANIFEST_DIR"), "/src/world/town/hall.tmx");
+    let host = Process::bot(&["--map", hall, "--trace"]);
+    let ready = host.wait_for("ready", |_| true);
+    let guest = Process::bot(&["--invite", ready["invite"].as_str().unwrap(), "--trace"]);
+    assert_eq!(guest.wait_for("world", |_| true)["name"], "Hall of Columns");
+    guest.wait_for("shown", |_| true);
+    host.wait_for("shown", |_| true);
+    assert!(host.stderr().contains("props.tsx") && !host.stderr().contains("walkers.png"));
+    let stranger = Process::bot(&["--peer", ready["addrs"][0].as_str().unwrap()]);
+    stranger
+        .wait_for("notice", |notice| notice["text"].as_str().unwrap().contains("different map"));
+    assert_eq!([host.events("flagged"), guest.events("flagged")].concat(), [] as [Value; 0]);
+}

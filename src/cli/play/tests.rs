@@ -43,6 +43,7 @@ impl Evening {
     fn start_with(&self, mut join: JoinArgs) -> Window {
         (join.no_mdns, join.listen) = (true, vec![LOOPBACK.into()]);
         join.dht_bootstrap = vec![self.dht.local_addr().unwrap().to_string()];
+        join.cache = crate::cache::Cache::in_folder(&self.folder.path().join("worlds"));
         let app = app(join, self.world.clone(), Some(self.folder.path().into()), false);
         let window =
             Harness::builder().with_size(SIZE).with_context_setup(hobnob_ui::theme::install);
@@ -355,4 +356,54 @@ fn after_a_vote_the_code_the_saved_room_and_the_recent_one_all_change_and_the_pe
         latecomer.wait_for_tick();
         latecomer.record(Pose::default(), &()).unwrap();
     }
+}
+
+#[track_caller]
+fn wait_for(window: &mut Window, other: &mut Window, label: &str) {
+    let began = Instant::now();
+    while window.query_all_by_label_contains(label).next().is_none() {
+        assert!(began.elapsed() < PATIENCE, "no {label:?} in {:#?}", window.root());
+        window.step();
+        other.step();
+    }
+}
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &std::path::Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+#[test]
+fn a_dropped_map_is_reviewed_remembered_and_fetched_by_a_guest() {
+    let (home, away, maps) = (Evening::new(), Evening::new(), tempfile::tempdir().unwrap());
+    crate::world::tests::write_cave(maps.path(), 64);
+    let (mut host, mut guest) = (home.start(), away.start());
+    for (file, outcome) in [("art.png", "this is not a Tiled map"), ("cave.tmj", "art.png (17 kB)")]
+    {
+        host.input_mut().dropped_files.push(Arc::new(Dropped(maps.path().join(file))));
+        wait_for(&mut host, &mut guest, outcome);
+    }
+    host.get_by_label("Map: town");
+    click(&mut host, "Use this map");
+    click(&mut host, "Private room");
+    click(&mut host, "Play");
+    fill(&mut guest, "Code", &copy_invite(&mut host).to_string());
+    click(&mut guest, "Play");
+    wait_for(&mut guest, &mut host, "Map of cave");
+    leave(&mut guest);
+    wait_for(&mut guest, &mut host, "Map: the room's");
+
+    drop(host);
+    let mut host = home.start();
+    click(&mut host, "Map: town");
+    click(&mut host, "cave.tmj");
+    wait_for(&mut host, &mut guest, "art.png (17 kB)");
 }

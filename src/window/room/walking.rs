@@ -41,6 +41,13 @@ impl RoomScreen {
             canvas.painter().add(ring);
         }
         self.offer_use(ui, &camera, scene.world, preferences);
+        let feet = self.shown.snapshot.me.pose;
+        if let Some(url) = scene.map.website_at(feet.x, feet.y) {
+            let top = canvas.rect().center_top() + vec2(0.0, 16.0);
+            let rect =
+                Align2::CENTER_TOP.anchor_size(top, vec2(canvas.rect().width() - 40.0, 32.0));
+            hobnob_ui::link_button(&mut centred_in(ui, rect), url);
+        }
         if screen::is_for_fingers(ui) && !scene.is_beside_game {
             let push = touch::stick(ui, canvas.rect());
             self.pointed =
@@ -120,11 +127,16 @@ impl RoomScreen {
             .anchor_size(camera.to_screen(pos2(x as f32, feet + 6.0)), vec2(220.0, 32.0));
         let button =
             Button::new(RichText::new(key + &verb).color(theme::INK)).fill(theme::GOLD).truncate();
-        let centred = egui::UiBuilder::new()
-            .max_rect(rect)
-            .layout(egui::Layout::top_down(egui::Align::Center));
-        if ui.new_child(centred).add(button.min_size(vec2(0.0, 30.0))).clicked() {
+        if centred_in(ui, rect).add(button).clicked() {
             self.use_nearest();
         }
     }
+}
+
+/// For one button, large enough for a finger.
+fn centred_in(ui: &mut Ui, rect: Rect) -> Ui {
+    let layout = egui::Layout::top_down(egui::Align::Center);
+    let mut child = ui.new_child(egui::UiBuilder::new().max_rect(rect).layout(layout));
+    child.spacing_mut().interact_size.y = 30.0;
+    child
 }

@@ -55,10 +55,16 @@ impl Cells {
         Ok(Self { area, ids })
     }
 
-    fn filled(&self) -> impl Iterator<Item = (i32, i32, u32)> {
+    pub fn filled(&self) -> impl Iterator<Item = (i32, i32, u32)> {
         let Rect { x, y, width, .. } = self.area;
         let filled = (0..).zip(&self.ids).filter(|&(_, &id)| id != 0);
         filled.map(move |(index, &id)| (x + index % width, y + index / width, id))
+    }
+
+    /// The tile number at a column and row, or 0.
+    pub fn at(&self, x: i32, y: i32) -> u32 {
+        let Rect { x: left, y: top, width, .. } = self.area;
+        if self.area.contains(x, y) { self.ids[((y - top) * width + x - left) as usize] } else { 0 }
     }
 
     fn read_block(

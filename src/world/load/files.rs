@@ -1,72 +1,87 @@
-//! Finds and reads the files that a map names, from disk or from memory, within the limits.
+//! Reads the files that a map names, within the limits, and knows which of them it uses.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Cursor;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use image::{ImageDecoder, ImageReader, RgbaImage};
 use sha2::{Digest, Sha256};
 
-use super::node::{Node, quoted};
-use super::tree::Tree;
-use super::{cells, json, within::Within, xml};
+use super::finder::{Finder, Source, tidy};
+use super::node::quoted;
+use super::tree::{Classes, Tree};
+use super::{json, xml};
 use crate::world::Rect;
 use crate::world::limits::{self, Allowance};
 use crate::world::scenery::Sprite;
 
-/// Where files come from.
-#[derive(Clone, Copy)]
-pub enum Source<'a> {
-    Disk,
-    Memory(&'a [(&'a str, &'a [u8])]),
+const NO_SUCH_FILE: &str = "there is no such file; check the path";
+
+/// Whether a problem is only that a file is not there.
+pub fn is_missing(problem: &str) -> bool {
+    problem.ends_with(NO_SUCH_FILE)
+}
+
+/// A file that has been read as what a map said it was.
+#[cfg_attr(target_family = "wasm", allow(dead_code, reason = "a page makes no bundle"))]
+pub struct Kept {
+    pub bytes: Vec<u8>,
+    pub is_image: bool,
 }
 
 pub struct Files<'a> {
     source: Source<'a>,
+    pub finder: Finder<'a>,
+    pub classes: Rc<Classes>,
     pub images: Vec<RgbaImage>,
     /// Of each image's pixels, so that saving it another way changes nothing.
     pub image_digests: Vec<[u8; 32]>,
     known_images: BTreeMap<(PathBuf, Option<[u8; 4]>), Sprite>,
+    /// In the order of reading. `None` unless a bundle is to be made.
+    kept: Option<Vec<(PathBuf, Kept)>>,
+    used: BTreeSet<PathBuf>,
     bytes: Allowance,
     pixels: Allowance,
-}
-
-/// The path of `name`, which the file at `beside` mentions. Like Tiled, this resolves `..` by the
-/// text of the path alone.
-pub fn resolve(beside: &Path, name: &str) -> PathBuf {
-    tidy(&beside.with_file_name("").join(name.replace('\\', "/")))
-}
-
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
-            _ => tidy.push(part),
-        }
-    }
-    tidy
 }
 
 impl<'a> Files<'a> {
     pub fn new(source: Source<'a>) -> Self {
         Self {
             source,
+            finder: Finder::new(source),
+            classes: Rc::default(),
             images: Vec::new(),
             image_digests: Vec::new(),
             known_images: BTreeMap::new(),
+            kept: None,
+            used: BTreeSet::new(),
             bytes: Allowance::new(limits::WORLD_BYTES, "bytes in all files"),
             pixels: Allowance::new(limits::IMAGE_PIXELS, "pixels in all images"),
         }
     }
 
-    /// The same for every path that leads to one file.
-    pub fn identity(&self, path: &Path) -> PathBuf {
-        match self.source {
-            Source::Disk => path.canonicalize().unwrap_or_else(|_| tidy(path)),
-            Source::Memory(_) => tidy(path),
+    #[cfg(not(target_family = "wasm"))]
+    pub fn keep_copies(&mut self) {
+        self.kept = Some(Vec::new());
+    }
+
+    pub fn note_use(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        self.used.extend(paths);
+    }
+
+    /// The copies of the files in use, each once.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn used(&self) -> impl Iterator<Item = (&Path, &Kept)> {
+        let mut left = self.used.clone();
+        let all = self.kept.iter().flatten();
+        all.filter(move |(path, _)| left.remove(path)).map(|(path, kept)| (&**path, kept))
+    }
+
+    fn keep(&mut self, path: &Path, bytes: Vec<u8>, is_image: bool) {
+        if let Some(kept) = &mut self.kept {
+            kept.push((path.into(), Kept { bytes, is_image }));
         }
     }
 
@@ -78,9 +93,10 @@ impl<'a> Files<'a> {
                 .find(|(name, _)| tidy(Path::new(name)) == tidy(path))
                 .map(|(_, bytes)| bytes.to_vec())
                 .ok_or(std::io::ErrorKind::NotFound.into()),
+            Source::Bundle(contents) => contents.file(path),
         };
         let bytes = bytes.map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => "there is no such file; check the path".into(),
+            std::io::ErrorKind::NotFound => NO_SUCH_FILE.into(),
             _ => format!("can't read it: {error}"),
         })?;
         if bytes.len() as u64 > limits::FILE_BYTES {
@@ -106,31 +122,29 @@ impl<'a> Files<'a> {
         if found != tag {
             return Err(format!("this is not a Tiled {tag}: it holds a {}", quoted(found)));
         }
-        Ok(tree)
+        // Any JSON at all reads as an empty document, and must not be sent as one.
+        let root = tree.root();
+        if text.starts_with('<') || root.get("type") == Some(tag) || root.get("tilewidth").is_some()
+        {
+            self.keep(path, bytes, false);
+        }
+        Ok(tree.with_classes(self.classes.clone()))
     }
 
-    /// The whole of the image that an `image` node names or holds, if it does either.
-    pub fn image(&mut self, node: Node, beside: &Path) -> Result<Option<Sprite>, String> {
-        let colour_key = node.colour("trans")?;
-        if let Some(data) = node.child("data") {
-            return self
-                .decode(&cells::base64(data.text())?, colour_key)
-                .within("its image")
-                .map(Some);
+    /// The whole of an image file.
+    pub fn image(&mut self, path: &Path, colour_key: Option<[u8; 4]>) -> Result<Sprite, String> {
+        let key = (path.to_owned(), colour_key);
+        if let Some(&known) = self.known_images.get(&key) {
+            return Ok(known);
         }
-        let Some(name) = node.get("source") else {
-            return Ok(None);
-        };
-        let key = (resolve(beside, name), colour_key);
-        if !self.known_images.contains_key(&key) {
-            let sprite = self.read(&key.0).and_then(|bytes| self.decode(&bytes, colour_key));
-            self.known_images
-                .insert(key.clone(), sprite.within(format!("image {}", quoted(name)))?);
-        }
-        Ok(self.known_images.get(&key).copied())
+        let bytes = self.read(path)?;
+        let sprite = self.decode(&bytes, colour_key)?;
+        self.keep(path, bytes, true);
+        self.known_images.insert(key, sprite);
+        Ok(sprite)
     }
 
-    fn decode(&mut self, bytes: &[u8], colour_key: Option<[u8; 4]>) -> Result<Sprite, String> {
+    pub fn decode(&mut self, bytes: &[u8], colour_key: Option<[u8; 4]>) -> Result<Sprite, String> {
         let unreadable = |error| format!("can't decode it ({error}); save it as a PNG");
         let mut reader = ImageReader::new(Cursor::new(bytes));
         reader.set_format(image::guess_format(bytes).map_err(unreadable)?);

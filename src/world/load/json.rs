@@ -56,6 +56,8 @@ enum Role<'a> {
     /// Gives `x,y` for each item.
     Points,
     Point,
+    /// Gives a line for each item.
+    Lines,
 }
 
 /// Reads one value, and gives its text if it is a scalar or if its role says so.
@@ -108,6 +110,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
             Role::Properties => list(tree, items, "property", Role::Property),
             Role::Cells => join(tree, items, Role::Cells, ","),
             Role::Points => join(tree, items, Role::Point, " "),
+            Role::Lines => join(tree, items, Role::Scalar, "\n"),
             _ => join(tree, items, Role::Scalar, "").map(|_| String::new()),
         }
     }
@@ -258,7 +261,14 @@ fn fields<'de, A: MapAccess<'de>>(
             "objects" => drop(value(tree, Role::List("object"))?),
             "tiles" => drop(value(tree, Role::Tiles)?),
             "tileproperties" => drop(value(tree, Role::TileProperties)?),
-            "properties" => drop(inside(tree, &key, |tree| value(tree, Role::Properties))?),
+            "propertyTypes" => drop(value(tree, Role::List("class"))?),
+            "folders" => {
+                let folders = value(tree, Role::Lines)?;
+                tree.attribute(&key, &folders);
+            }
+            "properties" | "members" => {
+                drop(inside(tree, "properties", |tree| value(tree, Role::Properties))?);
+            }
             "animation" => drop(inside(tree, &key, |tree| value(tree, Role::List("frame")))?),
             "data" if tag == "chunk" => {
                 let cells = value(tree, Role::Cells)?;

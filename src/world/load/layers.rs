@@ -15,13 +15,21 @@ pub struct Style {
     pub tint: [u8; 4],
     pub visible: bool,
     pub solid: Option<bool>,
+    /// The same, if the names of layers meant nothing.
+    pub marked_solid: Option<bool>,
     /// The `above` property: over the players, or under them.
     pub above: Option<bool>,
 }
 
 impl Style {
-    const PLAIN: Self =
-        Self { offset: [0.0; 2], tint: [u8::MAX; 4], visible: true, solid: None, above: None };
+    const PLAIN: Self = Self {
+        offset: [0.0; 2],
+        tint: [u8::MAX; 4],
+        visible: true,
+        solid: None,
+        marked_solid: None,
+        above: None,
+    };
 
     fn inside(self, node: Node) -> Result<Self, String> {
         // Before Tiled 0.15, an image layer's offset was its `x` and `y`.
@@ -41,6 +49,7 @@ impl Style {
             tint: multiply(self.tint, tint),
             visible: self.visible && node.flag("visible").unwrap_or(true),
             solid: node.solid().or(named_solid).or(self.solid),
+            marked_solid: node.solid().or(self.marked_solid),
             above: node.property("above").map(is_true).or(self.above),
         })
     }

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::conventions::START;
 use super::draft::Draft;
+use super::finder::Mention;
 use super::node::quoted;
-use super::object::Object;
+use super::triggers::{Destination, Purpose, REMOTE_EXITS};
 use super::{loader::Loader, within::Within};
 use crate::world::limits::{self, Allowance};
-use crate::world::walls::{BODY, outwards};
+use crate::world::walls::{body, outwards};
 use crate::world::{Door, Map, Place, Rect};
 
 /// How far outside a marker a player may be put: enough for a marker that is only near a wall.
@@ -21,58 +23,86 @@ const MARKER_REACH: i32 = 512;
 const SCAN_STEP: i32 = 4;
 /// How far players are spread about that spot, so that they don't stand on each other.
 const DEFAULT_SPREAD: i32 = 16;
+/// Where a door leads until its far side is known.
+const NOWHERE: Place = Place { zone: u16::MAX, x: 0, y: 0 };
+
+/// A door or an exit, as its map has it.
+struct Way {
+    label: String,
+    area: Rect,
+    map: Option<Mention>,
+    target: Target,
+}
+
+enum Target {
+    /// A door's. Whatever is wrong with a door is an error.
+    Object(Option<String>),
+    /// An exit's. Maps are often published without their neighbours, so that is only a warning.
+    Entry(Option<String>),
+}
 
 /// A door whose far side is not yet known.
 struct Link {
-    /// How an error names it: its file and its object.
-    label: String,
     from: usize,
     door: usize,
     to: usize,
-    target: Option<String>,
+    way: Way,
 }
 
-pub fn follow_doors(loader: &mut Loader, first: &Path) -> Result<Vec<Map>, Vec<String>> {
-    let mut drafts = vec![Draft::read(loader, first, 0).map_err(|problem| vec![problem])?];
-    let mut zones = BTreeMap::from([(loader.files.identity(first), Ok(0))]);
+/// Gives the maps and what is wrong with their doors and spawns, or else why they can't be read.
+pub fn follow_doors(loader: &mut Loader, first: &Path) -> Result<(Vec<Map>, Vec<String>), String> {
+    let mut drafts = vec![Draft::read(loader, first, 0)?];
+    let mut zones = BTreeMap::from([(loader.files.finder.identity(first), Ok(0))]);
     let (mut links, mut problems) = (Vec::new(), Vec::new());
     let mut from = 0;
-    while let Some(draft) = drafts.get_mut(from) {
-        let path = draft.path.clone();
-        let doors =
-            add_doors(loader, draft).within(path.display()).map_err(|problem| vec![problem])?;
-        if let Err(problem) = add_spawns(draft, &mut loader.wall_steps).within(path.display()) {
-            problems.push(problem);
-        }
-        for (door, object) in doors.into_iter().enumerate() {
-            let label = format!("{}: {}", path.display(), object.label());
-            let to = match (&object.map, &object.target) {
-                (None, None) => {
+    while let Some(draft) = drafts.get(from) {
+        let (path, problems_before) = (draft.path.clone(), problems.len());
+        let mut ways = doors(loader, draft).within(path.display())?;
+        add_exits(loader, draft, &mut ways);
+        for way in ways {
+            let to = match (&way.map, &way.target) {
+                (None, Target::Object(None)) => {
                     Err("it leads nowhere; give it a `map` or a `target` property".into())
                 }
-                (None, Some(_)) => Ok(from),
+                (None, _) => Ok(from),
                 (Some(other), _) => {
-                    let zone = zones.entry(loader.files.identity(other));
-                    zone.or_insert_with(|| add_map(loader, &mut drafts, other)).clone()
+                    let other = loader.find(other);
+                    let zone = zones.entry(loader.files.finder.identity(&other));
+                    zone.or_insert_with(|| add_map(loader, &mut drafts, &other)).clone()
                 }
             };
-            match to.within(&label) {
-                Ok(to) => links.push(Link { label, from, door, to, target: object.target }),
-                Err(problem) => problems.push(problem),
+            match (to.within(&way.label), &way.target) {
+                (Ok(to), _) => {
+                    let map = &mut drafts[from].map;
+                    map.doors.push(Door { area: way.area, arrival: NOWHERE });
+                    map.door_labels.push(way.label.clone());
+                    links.push(Link { from, door: map.doors.len() - 1, to, way });
+                }
+                (Err(problem), Target::Entry(_)) => loader.warn(&path, problem),
+                (Err(problem), Target::Object(_)) => {
+                    problems.push(format!("{}: {problem}", path.display()))
+                }
             }
+        }
+        if let Err(problem) = add_spawns(loader, &mut drafts[from]).within(path.display()) {
+            problems.insert(problems_before, problem);
         }
         from += 1;
     }
-    for link in links {
-        match arrival(&drafts[link.to], link.target.as_deref(), &mut loader.wall_steps) {
-            Ok(place) => drafts[link.from].map.doors[link.door].arrival = place,
-            Err(problem) => problems.push(format!("{}: {problem}", link.label)),
+    for Link { from, door, to, way } in links {
+        let label = format!("{}: {}", drafts[from].path.display(), way.label);
+        let place = match way.target {
+            Target::Object(target) => {
+                arrival(&drafts[to], target.as_deref(), &mut loader.wall_steps)
+            }
+            Target::Entry(name) => Ok(entry(loader, &drafts[to], name.as_deref())),
+        };
+        match place.within(label) {
+            Ok(place) => drafts[from].map.doors[door].arrival = place,
+            Err(problem) => problems.push(problem),
         }
     }
-    if !problems.is_empty() {
-        return Err(problems);
-    }
-    Ok(drafts.into_iter().map(|draft| draft.map).collect())
+    Ok((drafts.into_iter().map(|draft| draft.map).collect(), problems))
 }
 
 fn add_map(loader: &mut Loader, drafts: &mut Vec<Draft>, path: &Path) -> Result<usize, String> {
@@ -84,13 +114,13 @@ fn add_map(loader: &mut Loader, drafts: &mut Vec<Draft>, path: &Path) -> Result<
 }
 
 /// The feet of every body that touches `area`, so that a door drawn on a wall still opens.
-fn touching(area: Rect) -> Rect {
-    let (width, height) = (area.width + BODY.width + 1, area.height + BODY.height + 1);
-    Rect::new(area.x - BODY.right(), area.y - BODY.bottom(), width, height)
+fn touching(area: Rect, body: Rect) -> Rect {
+    let (width, height) = (area.width + body.width + 1, area.height + body.height + 1);
+    Rect::new(area.x - body.right(), area.y - body.bottom(), width, height)
 }
 
-fn add_doors(loader: &mut Loader, draft: &mut Draft) -> Result<Vec<Object>, String> {
-    let mut objects = Vec::new();
+fn doors(loader: &mut Loader, draft: &Draft) -> Result<Vec<Way>, String> {
+    let mut ways = Vec::new();
     for (object, area) in &draft.markers {
         if !object.is("door") {
             if object.target.is_some() || object.map.is_some() {
@@ -102,42 +132,105 @@ fn add_doors(loader: &mut Loader, draft: &mut Draft) -> Result<Vec<Object>, Stri
             }
             continue;
         }
-        if objects.len() == limits::DOORS {
-            return Err(format!(
-                "{}: it is past the limit of {} doors",
-                object.label(),
-                limits::DOORS
-            ));
+        let (label, area) = (object.label(), touching(*area, body(draft.map.scale)));
+        if ways.len() == limits::DOORS {
+            return Err(format!("{label}: it is past the limit of {} doors", limits::DOORS));
         }
-        let area = touching(*area);
         if spot_near(area, 0, &mut loader.wall_steps, 1, |x, y| draft.map.is_free(x, y))?.is_none()
         {
-            loader.warn(
-                &draft.path,
-                format!("{}: it is inside a wall, out of reach", object.label()),
-            );
+            loader.warn(&draft.path, format!("{label}: it is inside a wall, out of reach"));
         }
-        draft.map.doors.push(Door { area, arrival: Place::default() });
-        objects.push(object.clone());
+        ways.push(Way {
+            label,
+            area,
+            map: object.map.clone(),
+            target: Target::Object(object.target.clone()),
+        });
     }
-    Ok(objects)
+    Ok(ways)
 }
 
-fn add_spawns(draft: &mut Draft, work: &mut Allowance) -> Result<(), String> {
-    let map = &mut draft.map;
-    for (object, area) in &draft.markers {
-        if object.is("spawn")
-            || (object.class.is_none() && object.name.eq_ignore_ascii_case("spawn"))
-        {
-            let spot = open_spot(map, *area, MARKER_LEEWAY, work).within(object.label())?;
-            map.spawns.push((*area, spot));
+fn add_exits(loader: &mut Loader, draft: &Draft, ways: &mut Vec<Way>) {
+    for (purpose, areas) in &draft.regions {
+        let Purpose::Exit(url) = purpose else { continue };
+        let Some(Destination { map, entry }) = Destination::of(url) else {
+            loader.warn_unsupported(&draft.path, REMOTE_EXITS);
+            continue;
+        };
+        let (label, map) =
+            (format!("exit to {}", quoted(url)), map.map(|name| Mention::new(&draft.path, &name)));
+        for &area in areas {
+            if ways.len() == limits::DOORS {
+                return loader.warn(
+                    &draft.path,
+                    format_args!("{label}: it is past the limit of {} doors", limits::DOORS),
+                );
+            }
+            ways.push(Way {
+                label: label.clone(),
+                area,
+                map: map.clone(),
+                target: Target::Entry(entry.clone()),
+            });
         }
     }
+}
+
+fn add_spawns(loader: &mut Loader, draft: &mut Draft) -> Result<(), String> {
+    for (object, area) in draft.markers.iter().filter(|(object, _)| object.is_spawn()) {
+        let spot = open_spot(&draft.map, *area, MARKER_LEEWAY, &mut loader.wall_steps);
+        draft.map.spawns.push((*area, spot.within(object.label())?));
+    }
+    let mut entries = draft
+        .regions
+        .keys()
+        .filter_map(|it| if let Purpose::Entry(name) = it { Some(name) } else { None });
+    let start = entries.clone().find(|name| *name == START).or(entries.next());
+    if let Some(name) = start.filter(|_| draft.map.spawns.is_empty()) {
+        draft.map.spawns = entry_spots(loader, draft, name, limits::SPAWNS);
+    }
+    let map = &mut draft.map;
     if map.spawns.is_empty() {
-        let (x, y) = most_central_spot(map, work)?;
+        let (x, y) = most_central_spot(map, &mut loader.wall_steps)?;
         map.spawns.push((Rect::new(x, y, 1, 1).grown(DEFAULT_SPREAD, DEFAULT_SPREAD), (x, y)));
     }
     Ok(())
+}
+
+/// The open parts of an entry point. One that is all in a wall or an exit gives a spot beside it.
+fn entry_spots(
+    loader: &mut Loader,
+    draft: &Draft,
+    name: &str,
+    most: usize,
+) -> Vec<(Rect, (i32, i32))> {
+    let Some(areas) = draft.regions.get(&Purpose::Entry(name.into())) else {
+        loader.warn(
+            &draft.path,
+            format_args!("an exit names the entry point {}, and there is none", quoted(name)),
+        );
+        return Vec::new();
+    };
+    for leeway in [0, DOOR_LEEWAY * draft.map.scale] {
+        let open = |&area: &Rect| {
+            Some((area, open_spot(&draft.map, area, leeway, &mut loader.wall_steps).ok()?))
+        };
+        let spots = Vec::from_iter(areas.iter().take(limits::SPAWNS).filter_map(open).take(most));
+        if !spots.is_empty() {
+            return spots;
+        }
+    }
+    loader.warn(
+        &draft.path,
+        format_args!("the entry point {} is in a wall, so it is not used", quoted(name)),
+    );
+    Vec::new()
+}
+
+fn entry(loader: &mut Loader, draft: &Draft, name: Option<&str>) -> Place {
+    let named = name.map(|name| entry_spots(loader, draft, name, 1)).unwrap_or_default();
+    let (x, y) = named.first().or(draft.map.spawns.first()).map_or((0, 0), |&(_, spot)| spot);
+    Place { zone: draft.map.zone, x, y }
 }
 
 fn most_central_spot(map: &Map, work: &mut Allowance) -> Result<(i32, i32), String> {
@@ -150,7 +243,7 @@ fn most_central_spot(map: &Map, work: &mut Allowance) -> Result<(i32, i32), Stri
 }
 
 fn arrival(draft: &Draft, target: Option<&str>, work: &mut Allowance) -> Result<Place, String> {
-    let Draft { map, path, markers } = draft;
+    let Draft { map, path, markers, .. } = draft;
     let (x, y) = match target {
         // With no spawn there is already an error, so any spot will do.
         None => map.spawns.first().map_or((0, 0), |&(_, spot)| spot),

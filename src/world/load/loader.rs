@@ -1,8 +1,11 @@
 //! What all the maps of one world share while they load.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use super::files::{Files, Source};
+use super::files::Files;
+use super::finder::{Mention, Source};
+use super::node::quoted;
 use crate::world::limits::{self, Allowance};
 
 pub struct Loader<'a> {
@@ -10,6 +13,8 @@ pub struct Loader<'a> {
     /// The names that a map's `game` property may have without a warning.
     pub games: &'a [&'a str],
     pub warnings: Vec<String>,
+    /// The features that have had their one warning.
+    unsupported: BTreeSet<&'static str>,
     /// The size in tiles of the first map, once it is known.
     pub first_size: Option<(u32, u32)>,
     pub cells: Allowance,
@@ -28,6 +33,7 @@ impl<'a> Loader<'a> {
             files: Files::new(source),
             games,
             warnings: Vec::new(),
+            unsupported: BTreeSet::new(),
             first_size: None,
             cells: Allowance::new(limits::CELLS, "cells in all layers"),
             layers: Allowance::new(limits::LAYERS, "layers"),
@@ -37,6 +43,21 @@ impl<'a> Loader<'a> {
             map_pixels: Allowance::new(limits::WORLD_PIXELS, "pixels in all maps"),
             painted_pixels: Allowance::new(limits::PAINTED_PIXELS, "pixels drawn in all layers"),
             wall_steps: Allowance::new(limits::WALL_STEPS, "steps to trace walls and doors"),
+        }
+    }
+
+    pub fn find(&mut self, mention: &Mention) -> PathBuf {
+        let (path, is_elsewhere) = self.files.finder.find(mention);
+        if is_elsewhere {
+            let (name, found) = (quoted(&mention.name), path.display());
+            self.warn(&mention.by, format_args!("there is no {name}, so {found} is used"));
+        }
+        path
+    }
+
+    pub fn warn_unsupported(&mut self, file: &Path, feature: &'static str) {
+        if self.unsupported.insert(feature) {
+            self.warn(file, format_args!("{feature} are not supported, and do nothing here"));
         }
     }
 

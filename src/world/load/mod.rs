@@ -5,28 +5,41 @@
 //! allocates what a file declares, so it would need a second parser in front of it to guard it.
 //! Here both syntaxes become one tree of `Node`s, and one body of code reads that.
 
+mod builder;
+mod bundle;
 mod cells;
+mod conventions;
 mod draft;
 mod files;
+mod finder;
 mod fingerprint;
+mod frame;
 mod json;
 mod layers;
 mod link;
 mod loader;
 mod node;
 mod object;
+#[cfg(not(target_family = "wasm"))]
+mod pack;
+mod project;
 mod reader;
+mod stock;
 mod tree;
+mod triggers;
 mod within;
 mod xml;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use image::RgbaImage;
 
-pub use files::Source;
+pub use bundle::Bundle;
+pub use finder::Source;
 
-use super::{World, limits, raster};
+use super::{Activity, World, limits, raster};
+use bundle::Contents;
 use draft::Draft;
 use loader::Loader;
 
@@ -61,30 +74,89 @@ pub struct Report {
     pub warnings: Vec<String>,
 }
 
-pub fn world(source: Source, path: &Path, games: &[&str]) -> (Report, Result<World, MapError>) {
+/// What loading came to.
+pub struct Loaded {
+    pub report: Report,
+    /// With errors too, as long as its files could be read. It is then only fit to be looked at.
+    pub world: Option<World>,
+}
+
+impl Loaded {
+    pub fn playable(self) -> Result<World, MapError> {
+        let problems = self.report.errors;
+        self.world.filter(|_| problems.is_empty()).ok_or(MapError { problems })
+    }
+}
+
+fn begin<'a>(source: Source<'a>, path: &Path, games: &'a [&'a str]) -> Loader<'a> {
     let mut loader = Loader::new(source, games);
-    let linked = link::follow_doors(&mut loader, path).map_err(|problems| MapError::new(&problems));
+    loader.files.classes = match source {
+        Source::Bundle(contents) => contents.index.classes.clone().into(),
+        _ => project::classes(&mut loader, path).into(),
+    };
+    loader
+}
+
+fn finish(loader: &mut Loader, path: &Path) -> Loaded {
+    let (maps, problems) = match link::follow_doors(loader, path) {
+        Ok((maps, problems)) => (Some(maps), problems),
+        Err(problem) => (None, vec![problem]),
+    };
     let (width, height) = loader.first_size.unwrap_or_default();
-    let errors = linked.as_ref().err().map(|error| error.problems.clone()).unwrap_or_default();
     let warnings = listed(&loader.warnings);
-    let report = Report { width, height, errors, warnings: warnings.clone() };
-    let world = linked.map(|maps| World {
+    let report = Report { width, height, errors: listed(&problems), warnings: warnings.clone() };
+    let world = maps.map(|maps| World {
         fingerprint: fingerprint::of(&maps, &loader.files.image_digests),
         maps,
-        images: loader.files.images,
+        images: std::mem::take(&mut loader.files.images),
         warnings,
+        bundle: None,
+        is_town: false,
     });
-    (report, world)
+    Loaded { report, world }
+}
+
+pub fn world(source: Source, path: &Path, games: &[&str]) -> Loaded {
+    finish(&mut begin(source, path, games), path)
+}
+
+/// The world with its bundle, or else with why it can have none.
+#[cfg(not(target_family = "wasm"))]
+pub fn world_to_send(
+    source: Source,
+    path: &Path,
+    games: &[&str],
+) -> Result<(World, Option<String>), MapError> {
+    let mut loader = begin(source, path, games);
+    loader.files.keep_copies();
+    let mut world = finish(&mut loader, path).playable()?;
+    let bundle =
+        pack::pack(&loader.files, path).and_then(|bundle| match unpack(bundle.bytes.clone()) {
+            Ok(copy) if copy.fingerprint == world.fingerprint => Ok(bundle),
+            Ok(_) => {
+                Err("it needs a file that is not a tileset, a template, an image or a map".into())
+            }
+            Err(error) => Err(format!("a guest could not load it: {}", error.problems[0])),
+        });
+    let trouble = bundle.as_ref().err().cloned();
+    world.bundle = bundle.ok();
+    Ok((world, trouble))
+}
+
+pub fn unpack(bytes: Arc<[u8]>) -> Result<World, MapError> {
+    let contents = Contents::read(&bytes).map_err(|problem| MapError::new(&[problem]))?;
+    let world = world(Source::Bundle(&contents), &contents.path(0), &Activity::NAMES).playable()?;
+    Ok(World { bundle: Some(Bundle { bytes, files: Vec::new() }), ..world })
 }
 
 pub fn picture(path: &Path) -> Result<RgbaImage, MapError> {
-    let mut loader = Loader::new(Source::Disk, &[]);
+    let mut loader = begin(Source::Disk, path, &[]);
     let draft = Draft::read(&mut loader, path, 0).map_err(|problem| MapError::new(&[problem]))?;
     Ok(raster::render(&draft.map.scenery, &loader.files.images))
 }
 
 /// The first few messages, safe to print: they quote text from files.
-fn listed(messages: &[String]) -> Vec<String> {
+pub fn listed(messages: &[String]) -> Vec<String> {
     let mut list: Vec<_> =
         messages.iter().take(limits::MESSAGES).map(|text| node::printable(text)).collect();
     if messages.len() > limits::MESSAGES {

@@ -4,6 +4,28 @@
 pub use super::tree::Node;
 use crate::world::limits::{COORDINATE, TEXT_CHARS};
 
+/// The properties that a class may have a default for.
+pub const DEFAULTED: [&str; 18] = [
+    "solid",
+    "wall",
+    "walls",
+    "collides",
+    "collision",
+    "collisions",
+    "above",
+    "map",
+    "target",
+    "line",
+    "name",
+    "game",
+    "start",
+    "startlayer",
+    "exiturl",
+    "exitsceneurl",
+    "openwebsite",
+    "opentab",
+];
+
 impl<'a> Node<'a> {
     pub fn child(self, tag: &'a str) -> Option<Self> {
         self.all(tag).next()
@@ -62,12 +84,18 @@ impl<'a> Node<'a> {
         self.get("class").or(self.get("type")).map(str::to_lowercase)
     }
 
-    /// The custom properties, with their names in lower case.
+    /// The custom properties, with their names in lower case: its own, and then its class's defaults.
     pub fn properties(self) -> impl Iterator<Item = (String, &'a str)> {
-        self.all("properties").flat_map(|list| list.all("property")).filter_map(|property| {
-            let value = property.get("value").unwrap_or(property.text().trim());
-            Some((property.get("name")?.to_lowercase(), value))
-        })
+        let class = if self.classes().is_empty() { None } else { self.class() };
+        let defaults = class.and_then(|class| self.classes().get(&class)).into_iter();
+        let defaults =
+            defaults.flat_map(|all| DEFAULTED.iter().filter_map(|name| all.get_key_value(*name)));
+        let own =
+            self.all("properties").flat_map(|list| list.all("property")).filter_map(|property| {
+                let value = property.get("value").unwrap_or(property.text().trim());
+                Some((property.get("name")?.to_lowercase(), value))
+            });
+        own.chain(defaults.map(|(name, value)| (name.clone(), value.as_str())))
     }
 
     pub fn property(self, name: &str) -> Option<&'a str> {

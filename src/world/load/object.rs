@@ -1,9 +1,10 @@
 //! An object of a map: its properties, its shape and its place.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::files;
+use super::finder::Mention;
 use super::node::{Node, caption, number, quoted};
+use super::triggers::Triggers;
 use crate::world::geometry::{Point, Transform, corners, unit};
 use crate::world::scenery::{Cell, Shape, Tile};
 
@@ -32,12 +33,13 @@ pub struct Object {
     pub cell: Cell,
     pub form: Form,
     pub solid: Option<bool>,
-    /// A door's `map` property, resolved against the file that set it.
-    pub map: Option<PathBuf>,
+    /// A door's `map` property.
+    pub map: Option<Mention>,
     /// A door's `target` property.
     pub target: Option<String>,
     /// A townsperson's `line` property.
     pub line: Option<String>,
+    pub triggers: Triggers,
 }
 
 impl Object {
@@ -50,15 +52,20 @@ impl Object {
         self.class.as_deref() == Some(class)
     }
 
+    pub fn is_spawn(&self) -> bool {
+        is_spawn(self.class.as_deref(), &self.name)
+    }
+
     /// Takes the class and properties that `node` sets.
     pub fn take_traits(&mut self, node: Node, file: &Path) {
         self.class = node.class().as_deref().map(caption).or(self.class.take());
         self.solid = node.solid().or(self.solid);
-        self.map = node.property("map").map(|name| files::resolve(file, name)).or(self.map.take());
+        self.map = node.property("map").map(|name| Mention::new(file, name)).or(self.map.take());
         // Tiled writes 0 for a reference to no object.
         let target = node.property("target").filter(|&target| target != "0");
         self.target = target.map(caption).or(self.target.take());
         self.line = node.property("line").map(caption).or(self.line.take());
+        self.triggers = Triggers::of(node).or(&self.triggers);
     }
 
     /// Takes all that `node` sets, apart from its template and its tile.
@@ -116,9 +123,13 @@ impl Object {
     /// About how many bytes a copy of it takes, beyond its own size.
     pub fn weight(&self) -> u64 {
         let points = if let Form::Path(shape) = &self.form { shape.points.len() } else { 0 };
-        let path = self.map.as_ref().map_or(0, |path| path.as_os_str().len());
+        let path = self.map.as_ref().map_or(0, |map| map.by.as_os_str().len() + map.name.len());
         (points * size_of::<Point>() + path + self.name.len()) as u64
     }
+}
+
+pub fn is_spawn(class: Option<&str>, name: &str) -> bool {
+    class.map_or(name.eq_ignore_ascii_case("spawn"), |class| class == "spawn")
 }
 
 pub fn label(class: Option<&str>, id: Option<u32>, name: &str) -> String {

@@ -1,45 +1,19 @@
 //! Reads the parts of a map that refer to each other: an object may come from a template, which
 //! has tilesets, whose tiles have objects for their shapes.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::rc::Rc;
 
+use super::files::is_missing;
+use super::finder::Mention;
 use super::node::{Node, quoted};
 use super::object::{self, Object};
-use super::{files, loader::Loader, within::Within};
+use super::stock::{Indices, Numbering, Origin, Picture, Stock, blank};
+use super::{cells, loader::Loader, within::Within};
 use crate::world::geometry::{Point, Rect, corners};
 use crate::world::limits::TEMPLATE_DEPTH;
 use crate::world::scenery::{Cell, Shape, Sprite, Tile};
-
-/// For each tile ID in a tileset, its index in the map's list.
-type Indices = Rc<BTreeMap<u32, usize>>;
-
-/// The tiles and templates that one map has drawn on.
-#[derive(Default)]
-pub struct Stock {
-    pub tiles: Vec<Tile>,
-    /// The class and properties that a tile hands down to its objects, by its cell without flags.
-    pub traits: BTreeMap<u32, Object>,
-    pub templates: BTreeMap<PathBuf, Object>,
-    tilesets: BTreeMap<PathBuf, Indices>,
-}
-
-/// How one file numbers its tiles: its tilesets, by their first global ID.
-#[derive(Default)]
-pub struct Numbering(BTreeMap<u32, Indices>);
-
-impl Numbering {
-    /// The cell for a global ID, unless no tileset has such a tile.
-    pub fn cell(&self, global: u32) -> Option<Cell> {
-        let id = global & !Cell::FLAGS;
-        if id == 0 {
-            return Some(Cell::default());
-        }
-        let (first, indices) = self.0.range(..=id).next_back()?;
-        Some(Cell((*indices.get(&(id - first))? as u32 + 1) | (global & Cell::FLAGS)))
-    }
-}
 
 /// Reads the parts of one file. `depth` counts the templates that led to it.
 pub struct Reader<'a, 'files> {
@@ -54,34 +28,62 @@ impl Reader<'_, '_> {
         let mut numbering = Numbering::default();
         for node in owner.all("tileset") {
             let name = node.get("source").or(node.get("name")).unwrap_or_default();
+            let label = format!("tileset {}", quoted(name));
             let indices = match node.get("source") {
-                Some(source) => self.external_tileset(files::resolve(self.path, source)),
-                None => self.tileset(node),
+                Some(source) => self.external_tileset(source, &label),
+                None => self.tileset(node, &label, None),
             };
-            let indices = indices.within(format!("tileset {}", quoted(name)))?;
-            numbering.0.insert(node.id("firstgid")?.unwrap_or(1), indices);
+            numbering.0.insert(node.id("firstgid")?.unwrap_or(1), indices.within(label)?);
         }
         Ok(numbering)
     }
 
-    fn external_tileset(&mut self, path: PathBuf) -> Result<Indices, String> {
+    /// A missing file is a warning, until something that shows turns out to need it.
+    fn do_without(&mut self, label: &str, problem: String) -> Result<Origin, String> {
+        if !is_missing(&problem) {
+            return Err(problem);
+        }
+        let problem = format!("{label}: {problem}");
+        self.loader.warn(self.path, &problem);
+        Ok(Origin { files: Vec::new(), missing: Some(problem.into()) })
+    }
+
+    fn external_tileset(&mut self, name: &str, label: &str) -> Result<Indices, String> {
+        let path = self.loader.find(&Mention::new(self.path, name));
         if let Some(known) = self.stock.tilesets.get(&path) {
             return Ok(known.clone());
         }
-        let document = self.loader.files.document(&path, "tileset")?;
-        let (loader, stock) = (&mut *self.loader, &mut *self.stock);
-        let indices =
-            Reader { loader, stock, path: &path, depth: self.depth }.tileset(document.root())?;
+        let indices = match self.loader.files.document(&path, "tileset") {
+            Ok(document) => {
+                let (loader, stock) = (&mut *self.loader, &mut *self.stock);
+                let mut reader = Reader { loader, stock, path: &path, depth: self.depth };
+                reader.tileset(document.root(), label, Some(path.as_path().into()))?
+            }
+            Err(problem) => {
+                let origin = self.do_without(label, problem)?;
+                self.loader.tiles.spend(1)?;
+                let tile = Tile { fits_grid: true, ..Tile::still(blank(1, 1)) };
+                Indices { others: self.stock.add(tile, origin).index(), ..Indices::default() }
+            }
+        };
         self.stock.tilesets.insert(path, indices.clone());
         Ok(indices)
     }
 
-    fn tileset(&mut self, node: Node) -> Result<Indices, String> {
-        let mut sprites = self.cut_sheet(node)?;
+    fn tileset(
+        &mut self,
+        node: Node,
+        label: &str,
+        file: Option<Rc<Path>>,
+    ) -> Result<Indices, String> {
+        let (mut pictures, other) = self.cut_sheet(node, label)?;
         for tile in node.all("tile") {
             let id = tile.id("id")?.unwrap_or(0);
-            if let Some(sprite) = self.own_image(tile).within(format!("tile {id}"))? {
-                sprites.insert(id, sprite);
+            if let Some(picture) = self.own_image(tile, label).within(format!("tile {id}"))? {
+                pictures.insert(id, picture);
+            } else if let Some(other) = &other {
+                self.loader.tiles.spend(1)?;
+                pictures.insert(id, other.clone());
             }
         }
         let shift = |name| node.child("tileoffset").map_or(Ok(None), |own| own.number(name));
@@ -89,51 +91,78 @@ impl Reader<'_, '_> {
         let anchor = anchor(node.get("objectalignment").unwrap_or_default());
         let fits_grid = node.get("tilerendersize") == Some("grid");
         let keeps_aspect = node.get("fillmode") == Some("preserve-aspect-fit");
-        let indices: BTreeMap<_, _> =
-            sprites.keys().copied().zip(self.stock.tiles.len()..).collect();
-        let tile =
-            |&sprite| Tile { offset, anchor, fits_grid, keeps_aspect, ..Tile::still(sprite) };
-        self.stock.tiles.extend(sprites.values().map(tile));
+        let mut add = |(sprite, mut origin): Picture| {
+            origin.files.extend(file.clone());
+            let tile = Tile { offset, anchor, fits_grid, keeps_aspect, ..Tile::still(sprite) };
+            self.stock.add(tile, origin).index()
+        };
+        let by_id = pictures.into_iter().filter_map(|(id, picture)| Some((id, add(picture)?)));
+        let indices = Indices { by_id: Rc::new(by_id.collect()), others: other.and_then(add) };
         for tile in node.all("tile") {
             let id = tile.id("id")?.unwrap_or(0);
-            if let Some(&index) = indices.get(&id) {
-                self.describe(index, tile, &sprites).within(format!("tile {id}"))?;
+            if let Some(&index) = indices.by_id.get(&id) {
+                self.describe(index, tile, &indices).within(format!("tile {id}"))?;
             }
         }
-        Ok(Rc::new(indices))
+        Ok(indices)
     }
 
-    /// Like Tiled, this goes by the image's real size and not by the declared count.
-    fn cut_sheet(&mut self, node: Node) -> Result<BTreeMap<u32, Sprite>, String> {
-        let Some((image, sheet)) = node.child("image").zip(self.image_of(node)?) else {
-            return Ok(BTreeMap::new());
+    /// Like Tiled, this goes by the image's real size and not by the declared count. If the image is missing, one
+    /// picture stands for all.
+    fn cut_sheet(
+        &mut self,
+        node: Node,
+        label: &str,
+    ) -> Result<(BTreeMap<u32, Picture>, Option<Picture>), String> {
+        let Some((image, (sheet, origin))) = node.child("image").zip(self.image_of(node, label)?)
+        else {
+            return Ok(Default::default());
         };
+        let (width, height) = (node.positive("tilewidth")?, node.positive("tileheight")?);
+        if origin.missing.is_some() {
+            self.loader.tiles.spend(1)?;
+            return Ok((BTreeMap::new(), Some((blank(width, height), origin))));
+        }
         if image.whole("width")?.is_some_and(|declared| declared != sheet.source.width) {
             let name = quoted(image.get("source").unwrap_or_default());
             let warning = format!("image {name} has changed width; open the tileset in Tiled");
             self.loader.warn(self.path, warning);
         }
-        let (width, height) = (node.positive("tilewidth")?, node.positive("tileheight")?);
         let margin = node.whole("margin")?.unwrap_or(0).max(0);
         let spacing = node.whole("spacing")?.unwrap_or(0).max(0);
         let fitting = |all: i32, one: i32| ((all - margin + spacing) / (one + spacing)).max(0);
         let columns = fitting(sheet.source.width, width);
         let count = columns * fitting(sheet.source.height, height);
         self.loader.tiles.spend(count as u64)?;
-        let sprite = |id: i32| {
+        let picture = |id: i32| {
             let x = margin + id % columns * (width + spacing);
             let y = margin + id / columns * (height + spacing);
-            (id as u32, Sprite { source: Rect::new(x, y, width, height), ..sheet })
+            (
+                id as u32,
+                (Sprite { source: Rect::new(x, y, width, height), ..sheet }, origin.clone()),
+            )
         };
-        Ok((0..count).map(sprite).collect())
+        Ok(((0..count).map(picture).collect(), None))
     }
 
-    pub fn image_of(&mut self, owner: Node) -> Result<Option<Sprite>, String> {
-        owner.child("image").map_or(Ok(None), |image| self.loader.files.image(image, self.path))
+    /// The whole of the image that `owner` names or holds, if it does either.
+    pub fn image_of(&mut self, owner: Node, label: &str) -> Result<Option<Picture>, String> {
+        let Some(image) = owner.child("image") else { return Ok(None) };
+        let colour_key = image.colour("trans")?;
+        if let Some(data) = image.child("data") {
+            let sprite = self.loader.files.decode(&cells::base64(data.text())?, colour_key);
+            return Ok(Some((sprite.within("its image")?, Origin::default())));
+        }
+        let Some(name) = image.get("source") else { return Ok(None) };
+        let path = self.loader.find(&Mention::new(self.path, name));
+        match self.loader.files.image(&path, colour_key).within(format!("image {}", quoted(name))) {
+            Ok(sprite) => Ok(Some((sprite, Origin { files: vec![path.into()], missing: None }))),
+            Err(problem) => Ok(Some((blank(1, 1), self.do_without(label, problem)?))),
+        }
     }
 
-    fn own_image(&mut self, tile: Node) -> Result<Option<Sprite>, String> {
-        let Some(whole) = self.image_of(tile)? else {
+    fn own_image(&mut self, tile: Node, label: &str) -> Result<Option<Picture>, String> {
+        let Some((whole, origin)) = self.image_of(tile, label)? else {
             return Ok(None);
         };
         self.loader.tiles.spend(1)?;
@@ -144,18 +173,14 @@ impl Reader<'_, '_> {
             tile.whole("height")?.unwrap_or(whole.source.height),
         );
         match part.overlap(whole.source) {
-            source if source.area() > 0 => Ok(Some(Sprite { source, ..whole })),
+            _ if origin.missing.is_some() => Ok(Some((whole, origin))),
+            source if source.area() > 0 => Ok(Some((Sprite { source, ..whole }, origin))),
             _ => Err("its image rectangle lies outside its image".into()),
         }
     }
 
     /// Adds a tile's animation, collision shapes, class and properties.
-    fn describe(
-        &mut self,
-        index: usize,
-        node: Node,
-        sprites: &BTreeMap<u32, Sprite>,
-    ) -> Result<(), String> {
+    fn describe(&mut self, index: usize, node: Node, indices: &Indices) -> Result<(), String> {
         let mut shapes = Vec::new();
         for shape in node.all("objectgroup").flat_map(|group| group.all("object")) {
             let shape = self.object(shape, &Numbering::default())?;
@@ -168,16 +193,21 @@ impl Reader<'_, '_> {
         if tile.shapes.is_empty() && node.solid() == Some(true) {
             tile.shapes.push(Shape { points: corners(tile.sprite.size()).into(), closed: true });
         }
+        let mut shown = BTreeSet::from([index]);
         for frame in node.all("animation").flat_map(|animation| animation.all("frame")) {
             let id = frame.id("tileid")?.unwrap_or(0);
-            let sprite = sprites
-                .get(&id)
-                .ok_or(format!("its animation shows tile {id}, which is missing"))?;
+            let other = indices.by_id.get(&id).or(indices.others.as_ref());
+            let other = *other.ok_or(format!("its animation shows tile {id}, which is missing"))?;
+            if shown.insert(other) {
+                self.stock.add_frame_origin(index, other);
+            }
+            let sprite = self.stock.tiles[other].sprite;
+            let tile = &mut self.stock.tiles[index];
             let start = tile.frames.last().map_or(0, |&(_, end)| end);
             let end = start + u64::from(frame.id("duration")?.unwrap_or(0));
             // A later frame that takes no time is never shown, and a file can hold millions.
             if end > start || tile.frames.is_empty() {
-                tile.frames.push((*sprite, end));
+                tile.frames.push((sprite, end));
             }
         }
         self.stock.traits.entry(index as u32 + 1).or_default().take_traits(node, self.path);
@@ -198,13 +228,15 @@ impl Reader<'_, '_> {
             None => Object::default(),
         };
         if let Some(global) = node.id("gid")? {
-            object.cell = numbering.cell(global).unwrap_or_else(|| self.missing_tile(global));
+            object.cell =
+                numbering.cell(global).unwrap_or_else(|| self.missing_tile(global, numbering));
         }
         if let Some(tile) = self.stock.traits.get(&(object.cell.0 & !Cell::FLAGS)) {
             object.class = object.class.or(tile.class.clone());
             object.map = object.map.or(tile.map.clone());
             object.target = object.target.or(tile.target.clone());
             object.line = object.line.or(tile.line.clone());
+            object.triggers = object.triggers.or(&tile.triggers);
         }
         object.take_all(node, self.path)?;
         self.loader.object_bytes.spend(object.weight())?;
@@ -212,14 +244,16 @@ impl Reader<'_, '_> {
     }
 
     /// Tiled opens a map with such tiles, so we do too.
-    pub fn missing_tile(&mut self, global: u32) -> Cell {
+    pub fn missing_tile(&mut self, global: u32, numbering: &Numbering) -> Cell {
         let id = global & !Cell::FLAGS;
+        // A guest needs the tileset, to see that it lacks the tile.
+        let _cannot_fail = self.stock.note_use(numbering.neighbour(id).unwrap_or_default(), false);
         self.loader.warn(self.path, format_args!("tile {id} is in no tileset, and is left blank"));
         Cell::default()
     }
 
     fn template(&mut self, name: &str) -> Result<Object, String> {
-        let path = files::resolve(self.path, name);
+        let path = self.loader.find(&Mention::new(self.path, name));
         if let Some(known) = self.stock.templates.get(&path) {
             return Ok(known.clone());
         }
@@ -233,6 +267,7 @@ impl Reader<'_, '_> {
         let numbering = reader.tilesets(root)?;
         let object =
             reader.read_object(root.child("object").ok_or("it holds no object")?, &numbering)?;
+        self.stock.used.insert(path.as_path().into());
         self.stock.templates.insert(path, object.clone());
         Ok(object)
     }

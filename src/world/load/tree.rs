@@ -1,6 +1,12 @@
 //! Holds a parsed file as one list and one string. A file may have millions of parts, so no part
 //! gets an allocation of its own, and the whole stays within a few times the file's size.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// For each class of a Tiled project, the defaults of its properties. All names are in lower case.
+pub type Classes = BTreeMap<String, BTreeMap<String, String>>;
+
 /// The attribute that holds an element's text. No attribute in XML can have this name.
 const TEXT: &str = "#text";
 
@@ -18,6 +24,7 @@ enum Entry {
 pub struct Tree {
     entries: Vec<Entry>,
     text: String,
+    classes: Rc<Classes>,
 }
 
 /// An element's place in a tree that is being built.
@@ -75,7 +82,11 @@ impl Tree {
 
     /// The first element, which every parser adds.
     pub fn root(&self) -> Node<'_> {
-        Node { entries: &self.entries, text: &self.text }
+        Node { entries: &self.entries, text: &self.text, classes: &self.classes }
+    }
+
+    pub fn with_classes(self, classes: Rc<Classes>) -> Self {
+        Self { classes, ..self }
     }
 
     /// Ends the string with a name. Those that Tiled uses are far too short to be cut.
@@ -105,9 +116,14 @@ pub struct Node<'a> {
     /// Its own entry, and those inside it.
     entries: &'a [Entry],
     text: &'a str,
+    classes: &'a Classes,
 }
 
 impl<'a> Node<'a> {
+    pub fn classes(self) -> &'a Classes {
+        self.classes
+    }
+
     pub fn tag(self) -> &'a str {
         self.name_and_value().0
     }

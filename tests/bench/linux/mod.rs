@@ -25,6 +25,7 @@ mod trace;
 mod trail;
 mod trial;
 mod walk;
+mod world;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -51,6 +52,7 @@ enum Job {
     Crashes(thin::Crashes),
     /// With the share of packets that are lost.
     Shared(shared::Part, f64),
+    World(line::Line),
 }
 
 impl Job {
@@ -78,6 +80,7 @@ impl Job {
             Self::Overload(overload) => serde_json::to_string(&overload.run()?)?,
             Self::Join(join) => serde_json::to_string(&join.run()?)?,
             Self::Crashes(crashes) => serde_json::to_string(&crashes.run()?)?,
+            Self::World(line) => serde_json::to_string(&world::fetch(line)?)?,
             Self::Shared(part, loss) => serde_json::to_string(&part.run(loss)?)?,
         })
     }

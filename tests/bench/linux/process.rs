@@ -40,6 +40,24 @@ impl Process {
         Self::start("bot", &[&["--no-mdns", "--walk", walk], arguments].concat())
     }
 
+    /// A dancing bot that listens on this address, and keeps its files in `home`.
+    pub fn traced_at(
+        ip: std::net::Ipv4Addr,
+        home: &std::path::Path,
+        arguments: &[&str],
+    ) -> Fallible<Self> {
+        let mut command = Command::new(binary());
+        command.args([
+            "bot",
+            "--no-mdns",
+            "--trace",
+            "--listen",
+            &format!("/ip4/{ip}/udp/0/quic-v1"),
+        ]);
+        command.args(arguments).env("HOBNOB_SETTINGS_DIR", home).stderr(Stdio::null());
+        Ok(Self(command.stdout(Stdio::piped()).spawn()?))
+    }
+
     pub fn id(&self) -> u32 {
         self.0.id()
     }
@@ -50,14 +68,19 @@ impl Process {
 
     /// Its address, and the events that follow `ready`. It must have been given `--events`.
     pub fn ready(&mut self) -> Fallible<(String, Receiver<Value>)> {
+        let (ready, events) = self.events()?;
+        Ok((ready["addrs"][0].as_str().ok_or("it gave no address")?.to_owned(), events))
+    }
+
+    /// `ready`, and the events that follow.
+    pub fn events(&mut self) -> Fallible<(Value, Receiver<Value>)> {
         let lines = self.output()?.lines();
         let (sender, events) = mpsc::channel::<Value>();
         std::thread::spawn(move || {
             let mut events = lines.map_while(|line| serde_json::from_str(&line.ok()?).ok());
             events.try_for_each(|event| sender.send(event))
         });
-        let ready = events.recv().map_err(|_| "it did not start")?;
-        Ok((ready["addrs"][0].as_str().ok_or("it gave no address")?.to_owned(), events))
+        Ok((events.recv().map_err(|_| "it did not start")?, events))
     }
 }
 

@@ -35,7 +35,7 @@ pub struct Row {
     pub baseline: (String, f64),
 }
 
-fn row(what: &str, figure: f64, (name, baseline): (&str, f64)) -> Row {
+pub fn row(what: &str, figure: f64, (name, baseline): (&str, f64)) -> Row {
     Row { what: what.into(), figure, baseline: (name.into(), baseline) }
 }
 

@@ -13,6 +13,7 @@ use super::Job;
 use super::contenders::System::Hobnob;
 use super::crowd::Setting;
 use super::headless::{Usage, Watch};
+use super::line::Line;
 use super::shared::{Part, Row};
 use super::siege::{Attack, Endured, Siege};
 use super::table::{Filter, header, percent};
@@ -31,6 +32,7 @@ pub const USUAL: &[Section] = &[
     ("thin", thin::thin),
     ("redial", thin::redial),
     ("shared", shared),
+    ("world", world),
     ("scale", scale),
     ("model", |_| model()),
     ("simulated", |filter| simulated(filter, &ROOMS)),
@@ -79,16 +81,32 @@ fn shared(filter: &Filter) -> Fallible {
     for (name, part) in parts {
         for (line, loss) in [("clean", 0.0), ("2% loss", 0.02)] {
             let Some(name) = filter.pick(format!("{name}, {line}")) else { continue };
-            let rows: Vec<Row> = Job::Shared(part, loss).run_apart()?;
-            for Row { what, figure, baseline: (against, base) } in rows {
-                println!(
-                    "| {name} | {what} | {figure:.0} | {against} | {base:.0} | {:.2} |",
-                    figure / base
-                );
-            }
+            print_rows(&name, Job::Shared(part, loss).run_apart()?);
         }
     }
     Ok(())
+}
+
+fn world(filter: &Filter) -> Fallible {
+    header("line | what | figure | against | its figure | ratio");
+    for (kbit, round_trip, loss) in
+        [(2000.0, 100.0, 0.0), (10_000.0, 40.0, 0.0), (2000.0, 100.0, 0.02)]
+    {
+        let name = format!("{kbit} kbit/s, {round_trip} ms, {} loss", percent(loss));
+        let Some(name) = filter.pick(name) else { continue };
+        let line = Line { loss, uplink_kbit: Some(kbit), ..Line::round_trip_ms(round_trip) };
+        print_rows(&name, Job::World(line).run_apart()?);
+    }
+    Ok(())
+}
+
+fn print_rows(name: &str, rows: Vec<Row>) {
+    for Row { what, figure, baseline: (against, base) } in rows {
+        println!(
+            "| {name} | {what} | {figure:.0} | {against} | {base:.0} | {:.2} |",
+            figure / base
+        );
+    }
 }
 
 fn scale(filter: &Filter) -> Fallible {

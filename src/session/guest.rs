@@ -1,0 +1,68 @@
+//! A session that plays in whichever world its room turns out to have.
+
+use std::sync::Arc;
+
+use hobnob_net::{Config, JoinError, Room};
+
+use super::body::Body;
+use super::download::{self, Download, Wait};
+use super::{Gait, Session, Watch, seed_of, view_of};
+use crate::cache::Cache;
+use crate::games::Games;
+use crate::world::World;
+
+/// Intents that are kept for the first tick of play.
+const MAX_WAITING_INTENTS: usize = 256;
+
+impl Session {
+    /// Joins the room of `config`. With a cache it comes as a guest, for whom `world` is only the one to begin with.
+    pub(crate) fn join(
+        config: Config,
+        world: &Arc<World>,
+        start: Option<&str>,
+        cache: Option<&Cache>,
+    ) -> Result<Self, JoinError> {
+        let config = Self::configure(config, world);
+        let room = Room::join(if cache.is_some() { config.take_edition() } else { config })?;
+        let session = Self::with_games(room, world.clone(), Games::town(), start);
+        Ok(cache.into_iter().fold(session, |session, cache| session.into_guest(cache, start)))
+    }
+
+    pub(super) fn into_guest(self, cache: &Cache, start: Option<&str>) -> Self {
+        Self { download: Some((Download::new(cache.clone()), start.map(str::to_owned))), ..self }
+    }
+
+    /// Why the last tick recorded no frame, if it did not.
+    pub(crate) fn wait(&self) -> Option<&Wait> {
+        self.download.as_ref()?.0.wait.as_ref()
+    }
+
+    pub(super) fn waits_for_world(&mut self) -> bool {
+        let Some((download, start)) = &mut self.download else { return false };
+        let arrived = download.tick(&mut self.room).map(|world| (world, start.clone()));
+        if arrived.is_some() || self.wait().is_some_and(|wait| *wait != Wait::Meeting) {
+            self.game.take().into_iter().for_each(|game| game.leave(&mut self.room));
+            self.errand = None;
+            self.stand_up();
+            self.set_annex(None);
+        }
+        if let Some((world, start)) = arrived {
+            self.move_to(world, start.as_deref());
+        }
+        self.intents.truncate(MAX_WAITING_INTENTS);
+        self.wait().is_some()
+    }
+
+    fn move_to(&mut self, world: Arc<World>, start: Option<&str>) {
+        let ([width, height], was_dancing) = (view_of(&world), self.body.gait() == Gait::Dancing);
+        self.room.set_view(width, height);
+        download::offer(&mut self.room, &world);
+        let map = start.and_then(|game| world.host_of(game)).unwrap_or(&world.maps()[0]);
+        self.body = Body::new(map.spawn(seed_of(self.room.me())));
+        if was_dancing {
+            self.body.toggle_dance();
+        }
+        (self.previous, self.watch, self.world) = (self.body.pose(), Watch::default(), world);
+        self.enter_game();
+    }
+}

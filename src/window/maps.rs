@@ -1,0 +1,274 @@
+//! The lobby's map picker. A map is used only after the player has seen which of its files guests are sent.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::thread::JoinHandle;
+
+use egui::{Button, Image, Label, RichText, ScrollArea, TextureHandle, TextureOptions, Ui, vec2};
+use hobnob_ui::theme;
+use rfd::{AsyncFileDialog, FileHandle};
+
+use super::checks::sentence;
+use super::download::size;
+use super::{art, dialog};
+use crate::games::Games;
+use crate::preferences::Keeper;
+use crate::world::{MapError, RgbaImage, World};
+
+/// With these, the list fits the settings file.
+const MAX_RECENT: usize = 6;
+const MAX_PATH_BYTES: usize = 1024;
+/// The longer side of a map's picture, in pixels.
+const PICTURE_SIDE: u32 = 320;
+
+/// A map that has loaded, with why guests can't be sent it, if so.
+struct Loaded {
+    path: PathBuf,
+    world: Arc<World>,
+    trouble: Option<String>,
+    picture: RgbaImage,
+}
+
+enum Stage {
+    Closed,
+    /// With what was wrong with the last file.
+    Listing(Vec<String>),
+    Browsing(Pin<Box<dyn Future<Output = Option<FileHandle>>>>),
+    Loading(JoinHandle<Result<Loaded, MapError>>),
+    Reviewing(Loaded, TextureHandle),
+}
+
+enum Choice {
+    Town,
+    Browse,
+    Open(PathBuf),
+    Accept,
+    Back,
+}
+
+pub struct Picker {
+    folder: Option<PathBuf>,
+    stage: Stage,
+    /// Of the recent maps, by their paths.
+    pictures: BTreeMap<String, Option<TextureHandle>>,
+}
+
+impl Picker {
+    pub fn new(folder: Option<PathBuf>) -> Self {
+        Self { folder, stage: Stage::Closed, pictures: BTreeMap::new() }
+    }
+
+    pub fn is_open(&self) -> bool {
+        !matches!(self.stage, Stage::Closed)
+    }
+
+    pub fn button(&mut self, ui: &mut Ui, world: &World, invite: &str) {
+        let name = match (world.is_town(), invite.trim()) {
+            (true, "") => "town",
+            (true, _) => "the room's",
+            (false, _) => world.maps()[0].name(),
+        };
+        if ui.add(Button::new(format!("Map: {name}")).truncate()).clicked() {
+            self.stage = Stage::Listing(Vec::new());
+        }
+    }
+
+    /// Takes a dropped file even while closed. Returns the world that the player has settled on.
+    pub fn show(&mut self, ui: &Ui, keeper: &mut Keeper) -> Option<Arc<World>> {
+        let mut choice =
+            ui.input(|input| Some(Choice::Open(input.raw.dropped_files.first()?.path().into())));
+        self.advance(ui);
+        let title = |ui: &mut Ui| {
+            drop(ui.label(RichText::new("Choose a map").heading().color(theme::GOLD)))
+        };
+        let stays = self.is_open()
+            && dialog::show_with(ui, "Cancel", title, |ui| {
+                let chosen = match &self.stage {
+                    Stage::Listing(problems) => {
+                        problems.iter().for_each(|it| drop(ui.colored_label(theme::RED, it)));
+                        self.list(ui, &keeper.current.maps)
+                    }
+                    Stage::Reviewing(map, picture) => review(ui, map, picture),
+                    Stage::Browsing(_) => busy(ui, "Choose the file in the other window."),
+                    _ => busy(ui, "Reading the map…"),
+                };
+                choice = choice.take().or(chosen);
+            });
+        let stage = std::mem::replace(&mut self.stage, Stage::Closed);
+        self.stage = match (choice, stage) {
+            (Some(Choice::Town), _) => return Some(Arc::new(World::town())),
+            (Some(Choice::Accept), Stage::Reviewing(map, _)) => {
+                self.remember(&map, keeper);
+                return Some(map.world);
+            }
+            (Some(Choice::Browse), _) => {
+                let dialog =
+                    AsyncFileDialog::new().add_filter("Tiled maps", &["tmx", "tmj", "json"]);
+                Stage::Browsing(Box::pin(dialog.pick_file()))
+            }
+            (Some(Choice::Open(path)), _) => load(path),
+            (Some(Choice::Back | Choice::Accept), _) => Stage::Listing(Vec::new()),
+            (None, stage) if stays => stage,
+            (None, _) => Stage::Closed,
+        };
+        None
+    }
+
+    /// The window draws on and on, so nothing needs to wake it.
+    fn advance(&mut self, ui: &Ui) {
+        self.stage = match std::mem::replace(&mut self.stage, Stage::Closed) {
+            Stage::Browsing(mut file) => {
+                match file.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                    Poll::Ready(Some(file)) => load(file.path().into()),
+                    Poll::Ready(None) => Stage::Listing(Vec::new()),
+                    Poll::Pending => Stage::Browsing(file),
+                }
+            }
+            Stage::Loading(thread) if thread.is_finished() => match thread.join() {
+                Ok(Ok(map)) => {
+                    let picture = art::upload(ui, &map.picture, TextureOptions::LINEAR);
+                    Stage::Reviewing(map, picture)
+                }
+                Ok(Err(error)) => Stage::Listing(error.problems().to_vec()),
+                Err(_) => Stage::Listing(vec!["The map could not be read.".into()]),
+            },
+            stage => stage,
+        };
+    }
+
+    fn list(&mut self, ui: &mut Ui, recent: &[String]) -> Option<Choice> {
+        let wide =
+            |ui: &mut Ui, button| ui.add_sized([ui.available_width(), 32.0], button).clicked();
+        let open =
+            Button::new(RichText::new("Open a map file…").color(theme::INK)).fill(theme::GOLD);
+        let mut choice = wide(ui, open).then_some(Choice::Browse);
+        ui.weak(
+            "Or drop one on this window. Maps are made in Tiled, and WorkAdventure's work too.",
+        );
+        if wide(ui, Button::new("The town")) {
+            choice = Some(Choice::Town);
+        }
+        for path in recent.iter().take(MAX_RECENT) {
+            let file = self.picture_file(path);
+            let read = || {
+                Some(art::upload(
+                    ui,
+                    &image::open(file?).ok()?.into_rgba8(),
+                    TextureOptions::LINEAR,
+                ))
+            };
+            let picture = self.pictures.entry(path.clone()).or_insert_with(read).as_ref();
+            let picture = picture.map(|it| Image::new(it).fit_to_exact_size(vec2(96.0, 64.0)));
+            let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
+            let button = match picture {
+                Some(picture) => Button::new((picture, name)),
+                None => Button::new(name),
+            };
+            if ui
+                .add(button.truncate().min_size(vec2(ui.available_width(), 32.0)))
+                .on_hover_text(path)
+                .clicked()
+            {
+                choice = Some(Choice::Open(path.into()));
+            }
+        }
+        choice
+    }
+
+    fn picture_file(&self, map: &str) -> Option<PathBuf> {
+        Some(
+            self.folder
+                .as_ref()?
+                .join(crate::cache::file_name(map.as_bytes()))
+                .with_extension("png"),
+        )
+    }
+
+    /// Without its picture a map is still listed.
+    fn remember(&mut self, map: &Loaded, keeper: &mut Keeper) {
+        let Some(path) = map.path.to_str().filter(|path| path.len() <= MAX_PATH_BYTES) else {
+            return;
+        };
+        self.pictures.clear();
+        self.folder.as_ref().map(std::fs::create_dir_all);
+        self.picture_file(path).map(|file| map.picture.save(file));
+        keeper.edit_lists(|lists| {
+            lists.maps.retain(|known| known != path);
+            lists.maps.insert(0, path.into());
+            for old in lists.maps.split_off(lists.maps.len().min(MAX_RECENT)) {
+                self.picture_file(&old).map(std::fs::remove_file);
+            }
+        });
+    }
+}
+
+fn load(path: PathBuf) -> Stage {
+    let load = move || {
+        let (world, trouble) = World::load_to_send(&Games::town().names(), &path)?;
+        let picture = world.minimap(&world.maps()[0], PICTURE_SIDE);
+        Ok(Loaded { path, world: Arc::new(world), trouble, picture })
+    };
+    let thread = std::thread::Builder::new().name("hobnob-map".into()).spawn(load);
+    thread.map_or_else(|error| Stage::Listing(vec![error.to_string()]), Stage::Loading)
+}
+
+fn busy(ui: &mut Ui, text: &str) -> Option<Choice> {
+    ui.horizontal(|ui| (ui.spinner(), ui.label(text)));
+    None
+}
+
+fn review(
+    ui: &mut Ui,
+    Loaded { path, world, trouble, .. }: &Loaded,
+    picture: &TextureHandle,
+) -> Option<Choice> {
+    let folder = path.parent().unwrap_or(path);
+    ui.vertical_centered(|ui| {
+        ui.add(Image::new(picture).fit_to_exact_size(vec2(ui.available_width(), 170.0)));
+        ui.add(Label::new(RichText::new(world.maps()[0].name()).strong()).truncate());
+    });
+    if let Some(why) = trouble {
+        ui.colored_label(
+            theme::RED,
+            sentence(&format!("friends need their own copy, since {why}")),
+        );
+    }
+    if let Some(bundle) = world.bundle() {
+        ui.label(format!(
+            "Everyone who joins is sent these files, {} in all:",
+            size(bundle.bytes.len())
+        ));
+        ScrollArea::vertical().id_salt("files").max_height(150.0).show(ui, |ui| {
+            ui.set_width(ui.available_width());
+            for (file, bytes) in &bundle.files {
+                // One from outside the map's folder stands out.
+                let (shown, colour) = file
+                    .strip_prefix(folder)
+                    .map_or((&**file, theme::GOLD), |it| (it, theme::MUTED));
+                ui.label(
+                    RichText::new(format!("{} ({})", shown.display(), size(*bytes)))
+                        .small()
+                        .color(colour),
+                );
+            }
+        });
+    }
+    if !world.warnings().is_empty() {
+        ui.collapsing(format!("Warnings: {}", world.warnings().len()), |ui| {
+            let beside = folder.join("").display().to_string();
+            world
+                .warnings()
+                .iter()
+                .for_each(|warning| drop(ui.small(warning.trim_start_matches(&beside))));
+        });
+    }
+    let accept = Button::new(RichText::new("Use this map").color(theme::INK)).fill(theme::GOLD);
+    let clicks = ui.horizontal(|ui| [ui.add(accept).clicked(), ui.button("Back").clicked()]).inner;
+    [Choice::Accept, Choice::Back]
+        .into_iter()
+        .zip(clicks)
+        .find_map(|(choice, is_clicked)| is_clicked.then_some(choice))
+}

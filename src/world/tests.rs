@@ -1,0 +1,201 @@
+//! What a host sends, and what a guest makes of whatever arrives.
+
+use std::path::Path;
+
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use serde_json::{Value, json};
+
+use super::*;
+
+fn noise(side: u32) -> Vec<u8> {
+    let (mut random, mut bytes) = (StdRng::seed_from_u64(1), std::io::Cursor::new(Vec::new()));
+    let image = RgbaImage::from_fn(side, side, |_, _| random.random::<[u8; 4]>().into());
+    image.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
+    bytes.into_inner()
+}
+
+fn sheet(first: u32, image: &str) -> Value {
+    json!({ "firstgid": first, "image": image, "tilewidth": 32, "tileheight": 32 })
+}
+
+/// Twenty tiles square, with a start at the fourth tile of the first row.
+fn map(tilesets: Value, objects: Value) -> Vec<u8> {
+    let layer =
+        |name, data: Vec<u32>| json!({ "name": name, "width": 20, "height": 20, "data": data });
+    let start = (0..400).map(|at| u32::from(at == 3)).collect();
+    let floor = json!({ "type": "objectgroup", "name": "floorLayer", "objects": objects });
+    let layers = [layer("start", start), layer("ground", vec![1; 400]), floor];
+    let map = json!({ "width": 20, "height": 20, "tilewidth": 32, "tileheight": 32, "tilesets": tilesets, "layers": layers });
+    map.to_string().into()
+}
+
+fn write(folder: &Path, files: &[(&str, &[u8])]) {
+    for (name, bytes) in files {
+        std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+        std::fs::write(folder.join(name), bytes).unwrap();
+    }
+}
+
+/// Writes `cave.tmj`, whose bundle is about four times the square of `side` in bytes.
+pub fn write_cave(folder: &Path, side: u32) {
+    write(
+        folder,
+        &[("cave.tmj", &map(json!([sheet(1, "art.png")]), json!([]))), ("art.png", &noise(side))],
+    );
+}
+
+pub fn cave(side: u32) -> World {
+    let folder = tempfile::tempdir().unwrap();
+    write_cave(folder.path(), side);
+    World::load_to_send(&[], &folder.path().join("cave.tmj")).unwrap().0
+}
+
+fn sent(world: &World) -> Vec<&str> {
+    world
+        .bundle()
+        .unwrap()
+        .files
+        .iter()
+        .map(|(path, _)| path.file_name().unwrap().to_str().unwrap())
+        .collect()
+}
+
+fn town() -> World {
+    load::world_to_send(Source::Memory(town::FILES), town::FIRST_MAP.as_ref(), &Activity::NAMES)
+        .unwrap()
+        .0
+}
+
+#[test]
+fn the_town_arrives_whole() {
+    let copy = World::unpack(town().bundle().unwrap().bytes.clone()).unwrap();
+    assert_eq!(copy.fingerprint(), World::town().fingerprint());
+    assert_eq!(
+        Vec::from_iter(copy.maps().iter().map(Map::name)),
+        Vec::from_iter(town().maps().iter().map(Map::name))
+    );
+}
+
+#[test]
+fn only_files_in_use_are_sent_and_no_path_or_project_with_them() {
+    let home = tempfile::tempdir().unwrap();
+    let tilesets = json!([sheet(1, "../ART.png"), sheet(100, "../photo.png"), { "firstgid": 200, "source": "../tokens.json" }]);
+    let rock = json!([{ "class": "Rock", "x": 300, "y": 300, "width": 50, "height": 50 }]);
+    let members = json!([{ "name": "solid", "value": true }, { "name": "note", "value": "hush" }]);
+    let project =
+        json!({ "folders": ["maps"], "propertyTypes": [{ "name": "Rock", "members": members }] });
+    let (image, project) = (noise(32), project.to_string());
+    let files = [
+        ("maps/a.tmj", &map(tilesets, rock)[..]),
+        ("art.png", &image),
+        ("photo.png", &image),
+        ("tokens.json", br#"{"token":"hush"}"#),
+        ("a.tiled-project", project.as_bytes()),
+    ];
+    let bundles = ["one", "two/deeper"].map(|folder| {
+        write(&home.path().join(folder), &files);
+        let (world, trouble) =
+            World::load_to_send(&[], &home.path().join(folder).join("maps/a.tmj")).unwrap();
+        assert_eq!((sent(&world), trouble), (vec!["a.tmj", "art.png"], None));
+        world.bundle().unwrap().bytes.clone()
+    });
+    assert_eq!(bundles[0], bundles[1]);
+    let text = String::from_utf8_lossy(&bundles[0]);
+    assert!(!text.contains("hush") && !text.contains(home.path().to_str().unwrap()));
+    assert!(!World::unpack(bundles[0].clone()).unwrap().maps()[0].is_free(320, 320));
+}
+
+#[test]
+fn a_file_that_only_passes_for_a_template_or_a_map_is_not_sent() {
+    let exit =
+        json!([{ "class": "area", "properties": [{ "name": "exitUrl", "value": "tokens.json" }] }]);
+    for (objects, travels) in [(json!([{ "template": "tokens.json" }]), false), (exit, true)] {
+        let home = tempfile::tempdir().unwrap();
+        let text =
+            map(json!([sheet(1, "art.png"), { "firstgid": 9, "source": "tokens.json" }]), objects);
+        write(
+            home.path(),
+            &[
+                ("a.tmj", &text),
+                ("art.png", &noise(32)),
+                ("tokens.json", br#"{"object":{"token":1}}"#),
+            ],
+        );
+        let (world, trouble) = World::load_to_send(&[], &home.path().join("a.tmj")).unwrap();
+        assert_eq!([world.bundle().is_some(), trouble.is_none()], [travels; 2]);
+        assert!(!travels || sent(&world) == ["a.tmj", "art.png"]);
+    }
+}
+
+fn bundle(files: &[(&str, &[u8], Value)]) -> Vec<u8> {
+    let mut data = Vec::new();
+    let index = Value::from_iter(files.iter().map(|(name, bytes, mentions)| {
+        data.extend_from_slice(bytes);
+        let bytes = json!({ "start": data.len() - bytes.len(), "end": data.len() });
+        json!({ "name": name, "bytes": bytes, "deflated": name.ends_with('z'), "mentions": mentions })
+    }));
+    [format!("hobnob world 1\n{}\n", json!({ "files": index, "classes": {} })).into(), data]
+        .concat()
+}
+
+#[test]
+fn a_bundle_cannot_name_a_file_on_the_guests_machine() {
+    let home = tempfile::tempdir().unwrap();
+    write(home.path(), &[("art.png", &noise(32))]);
+    let path = home.path().join("art.png").display().to_string();
+    for name in [path.clone(), format!("file://{path}"), format!("../../../../../../../..{path}")] {
+        let text = map(json!([sheet(1, &name)]), json!([]));
+        for mentions in [json!({}), json!({ &name: 7 })] {
+            let error = World::unpack(bundle(&[(&path, &text, mentions)]).into()).unwrap_err();
+            assert!(error.to_string().contains("no such file"), "{error}");
+        }
+        let whole = bundle(&[("a", &text, json!({ &name: 1 })), ("b", &noise(32), json!({}))]);
+        assert!(World::unpack(whole.into()).is_ok());
+    }
+}
+
+#[test]
+fn a_bomb_is_not_unpacked_and_a_later_version_is_named() {
+    let mut bomb = flate2::read::DeflateEncoder::new(
+        std::io::Read::take(std::io::repeat(0), 17 << 20),
+        flate2::Compression::fast(),
+    );
+    let mut bytes = Vec::new();
+    std::io::copy(&mut bomb, &mut bytes).unwrap();
+    let refusal = |bytes: &[u8]| World::unpack(bytes.into()).unwrap_err().to_string();
+    assert!(refusal(&bundle(&[("z", &bytes, json!({}))])).contains("limit of 16 MiB"));
+    assert!(refusal(b"hobnob world 2\n{}\n").contains("newer version"));
+}
+
+#[test]
+fn mutated_bundles_load_or_are_refused() {
+    let exit = json!([{ "class": "area", "x": 9, "y": 99, "width": 30, "height": 30, "properties": [{ "name": "exitUrl", "value": "b#start" }] }]);
+    let text = map(json!([sheet(1, "art")]), exit);
+    let original = bundle(&[
+        ("a", &text, json!({ "art": 2, "b": 1 })),
+        ("b", &text, json!({ "art": 2, "b": 0 })),
+        ("c", &noise(32), json!({})),
+    ]);
+    let digits = Vec::from_iter(
+        (0..original.len() - 4200)
+            .filter(|&at| original[at].is_ascii_digit() && original[at + 2] != original[at]),
+    );
+    let (mut random, mut loaded) = (StdRng::seed_from_u64(3), 0);
+    for round in 0..300 {
+        let mut bytes = original.clone();
+        match round % 3 {
+            0 => bytes[random.random_range(0..original.len())] = random.random(),
+            _ => {
+                bytes[digits[random.random_range(0..digits.len())]] =
+                    random.random_range(b'0'..=b'9')
+            }
+        }
+        if let Ok(world) = World::unpack(bytes.into()) {
+            let spawn = world.spawn(round);
+            assert!(world.maps()[0].is_free(spawn.x, spawn.y));
+            loaded += 1;
+        }
+    }
+    assert!((30..270).contains(&loaded), "{loaded} loaded, so one side went untested");
+}
