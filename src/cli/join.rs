@@ -182,8 +182,7 @@ impl JoinArgs {
         world: &Arc<World>,
         is_guest: bool,
     ) -> Result<Session, Failure> {
-        let cache = (is_guest && world.is_town()).then_some(&self.cache);
-        Ok(Session::join(config, world, self.game(), cache)?)
+        Ok(Session::join(config, world, self.game(), is_guest.then_some(&self.cache))?)
     }
 
     /// Serves the page at this address.

@@ -15,14 +15,14 @@ use crate::world::World;
 const MAX_WAITING_INTENTS: usize = 256;
 
 impl Session {
-    /// Joins the room of `config`. With a cache it comes as a guest, for whom `world` is only the one to begin with.
+    /// Joins the room of `config`. With a cache, a player who has chosen no map comes as a guest.
     pub(crate) fn join(
         config: Config,
         world: &Arc<World>,
         start: Option<&str>,
         cache: Option<&Cache>,
     ) -> Result<Self, JoinError> {
-        let config = Self::configure(config, world);
+        let (config, cache) = (Self::configure(config, world), cache.filter(|_| world.is_town()));
         let room = Room::join(if cache.is_some() { config.take_edition() } else { config })?;
         let session = Self::with_games(room, world.clone(), Games::town(), start);
         Ok(cache.into_iter().fold(session, |session, cache| session.into_guest(cache, start)))

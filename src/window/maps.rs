@@ -146,7 +146,7 @@ impl Picker {
             Button::new(RichText::new("Open a map file…").color(theme::INK)).fill(theme::GOLD);
         let mut choice = wide(ui, open).then_some(Choice::Browse);
         ui.weak(
-            "Or drop one on this window. Maps are made in Tiled, and WorkAdventure's work too.",
+            "Or drop one on this window. Any Tiled map will do, even one made for WorkAdventure.",
         );
         if wide(ui, Button::new("The town")) {
             choice = Some(Choice::Town);
@@ -243,8 +243,10 @@ fn review(
         ));
         ScrollArea::vertical().id_salt("files").max_height(150.0).show(ui, |ui| {
             ui.set_width(ui.available_width());
-            for (file, bytes) in &bundle.files {
-                // One from outside the map's folder stands out.
+            // Those from outside the map's folder come first, and stand out.
+            let mut files = Vec::from_iter(&bundle.files);
+            files.sort_by_key(|(file, _)| file.starts_with(folder));
+            for (file, bytes) in files {
                 let (shown, colour) = file
                     .strip_prefix(folder)
                     .map_or((&**file, theme::GOLD), |it| (it, theme::MUTED));

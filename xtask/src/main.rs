@@ -2,14 +2,11 @@
 
 mod toolchain;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use wasm_bindgen_cli_support::Bindgen;
 
 use crate::toolchain::{TARGET, Toolchain};
@@ -57,13 +54,16 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
     let bound = toolchain.target_dir().join("bound");
     bindgen.remove_name_section(true).remove_producers_section(true).generate(&bound)?;
 
-    let mut packed = GzEncoder::new(Vec::new(), Compression::best());
-    packed.write_all(&fs::read(bound.join("game_bg.wasm"))?)?;
+    // More rounds take as long again each, and save next to nothing.
+    let options =
+        zopfli::Options { iteration_count: std::num::NonZero::<u64>::MIN, ..Default::default() };
+    let (wasm, mut packed) = (fs::read(bound.join("game_bg.wasm"))?, Vec::new());
+    zopfli::compress(options, zopfli::Format::Gzip, &wasm[..], &mut packed)?;
     let files = [
         ("index.html", fs::read("web/index.html")?),
         ("page.js", fs::read("web/page.js")?),
         ("game.js", fs::read(bound.join("game.js"))?),
-        ("game.bin", packed.finish()?),
+        ("game.bin", packed),
     ];
     let folder = target.join(folder);
     fs::create_dir_all(&folder)?;

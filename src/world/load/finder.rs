@@ -82,6 +82,7 @@ impl<'a> Finder<'a> {
     }
 
     /// Every name that has been looked for.
+    #[cfg(not(target_family = "wasm"))]
     pub fn found(&self) -> &BTreeMap<Mention, PathBuf> {
         &self.found
     }
