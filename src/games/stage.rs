@@ -21,8 +21,8 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    /// A world of this size, as large as fits in the middle of `screen`. What is drawn beyond it shows as far as
-    /// `screen` goes.
+    /// A world of this size, as large as fits in the middle of `screen`. What is drawn beyond
+    /// it shows as far as `screen` goes.
     pub fn new(ui: &Ui, screen: Rect, world: Vec2) -> Self {
         let painter = ui.painter_at(screen);
         let camera = Camera::fill(screen, world, ui.pixels_per_point());

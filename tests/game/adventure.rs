@@ -92,6 +92,9 @@ fn players_start_on_any_tile_of_the_start_layer_or_else_in_a_start_area() {
         starts(&[objects("floorLayer", &[area("start", 5, json!({ "start": true }))])]),
         [(0, 5, 1)]
     );
+    let mut lever = area("start", 5, json!({ "start": true }));
+    lever["class"] = "lever".into();
+    assert_eq!(starts(&[objects("things", &[lever])]), starts(&[objects("things", &[])]));
 }
 
 #[test]

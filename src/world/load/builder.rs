@@ -157,7 +157,8 @@ impl Builder<'_, '_> {
         let mut props = Vec::new();
         for object in objects {
             let area = self.place(&object, style, &mut props).within(object.label())?;
-            let is_entry = object.triggers.start.as_deref().is_some_and(is_true);
+            let is_entry =
+                object.is("area") && object.triggers.start.as_deref().is_some_and(is_true);
             self.regions
                 .add(&object.triggers.purposes(is_entry.then(|| object.name.clone())), area);
             self.markers.push((object, area));
