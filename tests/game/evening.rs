@@ -154,16 +154,21 @@ fn the_arcade_fills_a_narrow_pane_and_the_mouse_flies_it() {
     client.click("Play");
     client.wait_for("Wave 1");
     let field = client.window.get_by_label("Arcade field").rect();
-    let flown_to = [0.1, 0.9].map(|share| {
+    assert!(field.width() > 600.0);
+    for (share, x) in [(0.1, 30), (0.9, 274)] {
         client.window.hover_at(field.lerp_inside(vec2(share, 0.8)));
-        client.steps(110);
-        let Some(Snapshot::Arcade(arcade)) = client.snapshot().game else { panic!("not flying") };
-        arcade.pilots[0].ship.x
-    });
-    assert!(
-        field.width() > 600.0 && flown_to[0].abs_diff(30) <= 6 && flown_to[1].abs_diff(274) <= 6,
-        "{flown_to:?}"
-    );
+        // A bomb may hold the ship up on its way.
+        let mut path = Vec::new();
+        let comes_to_rest = (0..600).any(|_| {
+            client.step();
+            let Some(Snapshot::Arcade(arcade)) = client.snapshot().game else {
+                panic!("not flying")
+            };
+            path.push(arcade.pilots[0].ship.x);
+            path.last_chunk::<15>().is_some_and(|last| last.iter().all(|at| at.abs_diff(x) <= 6))
+        });
+        assert!(comes_to_rest, "{path:?}");
+    }
 }
 
 #[test]

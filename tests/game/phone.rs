@@ -1,6 +1,9 @@
 //! The window at a phone's size, played with one finger.
 
-use egui::{Event, Modifiers, PointerButton, Pos2, Rect, Role, Vec2, vec2};
+use egui::{
+    Event, Modifiers, PointerButton, Pos2, Rect, Role, TouchDeviceId, TouchId, TouchPhase, Vec2,
+    vec2,
+};
 use egui_kittest::kittest::{NodeT, Queryable};
 use hobnob::games::Snapshot;
 use hobnob::world::Activity;
@@ -29,6 +32,9 @@ fn phone(size: Vec2, start: Option<Activity>) -> Client {
 
 fn finger(client: &mut Client, pos: Pos2, pressed: bool) {
     let (button, modifiers) = (PointerButton::Primary, Modifiers::NONE);
+    let phase = if pressed { TouchPhase::Start } else { TouchPhase::End };
+    let (device_id, id) = (TouchDeviceId(0), TouchId(0));
+    client.window.event(Event::Touch { device_id, id, phase, pos, force: None });
     client.window.event(Event::PointerMoved(pos));
     client.window.event(Event::PointerButton { pos, button, pressed, modifiers });
     client.steps(2);
@@ -83,6 +89,22 @@ fn a_tap_is_walked_to_and_the_stick_takes_over() {
 }
 
 #[test]
+fn a_finger_that_rests_on_the_stick_or_the_map_steers_until_it_is_lifted() {
+    for (label, aside) in [("Thumb stick", vec2(40.0, 0.0)), ("Map of Town", vec2(-80.0, 0.0))] {
+        let mut client = phone(UPRIGHT, None);
+        let at = client.window.get_by_label(label).rect().center() + aside;
+        let walks = [true, false].map(|pressed| {
+            finger(&mut client, at, pressed);
+            client.steps(if pressed { 45 } else { 2 });
+            let before = client.place();
+            client.steps(3);
+            client.place() != before
+        });
+        assert_eq!(walks, [true, false], "{label}");
+    }
+}
+
+#[test]
 fn a_finger_flies_the_ship_and_fires() {
     let mut client = phone(UPRIGHT, Some(Activity::Arcade));
     client.click("Play");
@@ -96,7 +118,10 @@ fn a_finger_flies_the_ship_and_fires() {
     let spots = [-60.0, 60.0].map(|aside| {
         let at = field.center_bottom() + vec2(aside, -10.0);
         finger(&mut client, at, true);
-        client.steps(90);
+        // Long enough for a bomb or two to hold the ship up on its way.
+        client.steps(180);
+        let game = client.snapshot().game;
+        assert!(matches!(game, Some(Snapshot::Arcade(arcade)) if arcade.controls.fire));
         finger(&mut client, at, false);
         ours(&client).0
     });

@@ -133,8 +133,8 @@ fn a_phone_kicks_the_ball_by_touch_and_a_native_player_takes_it_over() {
     let host = laptop.bot(&WEB);
     let guest = Browser::playing(&phone, &format!("{}&start=football", link(&host)));
     guest.player.sees(&host);
-    guest.settle();
     let first = guest.player.wait_for("ball", |it| it["owner"].is_string());
+    guest.settle();
     guest.touch("touchStart", Some(CENTRE_SPOT));
     guest.player.wait_for("ball", |it| it["x"] != first["x"]);
     guest.touch("touchEnd", None);

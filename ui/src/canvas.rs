@@ -9,6 +9,7 @@ use crate::theme;
 pub struct Canvas {
     response: Response,
     painter: Painter,
+    held_pointer: Option<Pos2>,
 }
 
 impl Canvas {
@@ -19,7 +20,7 @@ impl Canvas {
         let (response, painter) = ui.allocate_painter(ui.available_size(), sense);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, label));
         painter.rect_filled(response.rect, 0, theme::INK);
-        Self { response, painter }
+        Self { held_pointer: held_pointer(ui, &response), response, painter }
     }
 
     /// Where it is on the screen.
@@ -34,13 +35,27 @@ impl Canvas {
 
     /// Where the pointer is, while a press that began on the canvas lasts.
     pub fn held_pointer(&self) -> Option<Pos2> {
-        self.response.interact_pointer_pos().filter(|_| self.response.is_pointer_button_down_on())
+        self.held_pointer
     }
 
     /// For clicks, hovering and whatever else egui knows of it.
     pub fn response(&self) -> &Response {
         &self.response
     }
+}
+
+/// egui takes a resting finger for a long press and lets go of it, so that press is remembered by when it began.
+fn held_pointer(ui: &Ui, response: &Response) -> Option<Pos2> {
+    let (at, since) =
+        ui.input(|input| input.pointer.interact_pos().zip(input.pointer.press_start_time()))?;
+    let id = response.id.with("long press");
+    if response.long_touched() {
+        ui.data_mut(|data| data.insert_temp(id, since));
+    }
+    let is_held =
+        response.is_pointer_button_down_on() || ui.data(|data| data.get_temp(id)) == Some(since);
+    let from_screen = ui.layer_transform_from_global(response.layer_id).unwrap_or_default();
+    is_held.then(|| from_screen * at)
 }
 
 /// Collects sprites into one mesh for as long as they share a texture. They are painted in the
