@@ -282,18 +282,22 @@ fn the_arcades_winner_keeps_its_score_across_a_restart_and_is_on_the_sign() {
     evening.add(fox.clone(), Some("arcade"));
     evening.pass(3);
     let arcade = |intent| Command::Game(games::Intent::Arcade(intent));
-    for (player, seconds) in [(0, 2), (1, 8)] {
+    let hold =
+        |fire| arcade(games::arcade::Intent::Hold(games::arcade::Controls { steer: 0, fire }));
+    // Where a ship starts follows from its key, so each fires until it leads.
+    for player in [0, 1] {
         evening.command(player, arcade(games::arcade::Intent::Play));
-        for (fire, seconds) in [(true, seconds), (false, 1)] {
-            evening.command(
-                player,
-                arcade(games::arcade::Intent::Hold(games::arcade::Controls { steer: 0, fire })),
-            );
-            evening.pass(seconds);
-        }
+        evening.command(player, hold(true));
+        evening.until(|evening| {
+            let mut scores = games::arcade::scores(&evening.at(player).room);
+            let own = scores.remove(&evening.id(player));
+            own.is_some_and(|own| scores.values().all(|other| other.points < own.points))
+        });
+        evening.command(player, hold(false));
+        evening.pass(1);
     }
     let (id, scores) = (evening.id(1), games::arcade::scores(&evening.at(1).room));
-    assert!(scores.len() == 2 && scores[&id].points > scores[&evening.id(0)].points, "{scores:?}");
+    assert_eq!(scores.len(), 2);
     evening.players.pop();
     evening.add(fox, Some("arcade"));
     evening.pass(30);
