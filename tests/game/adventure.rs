@@ -132,6 +132,18 @@ fn an_exit_to_a_missing_map_or_entry_is_only_a_warning() {
 }
 
 #[test]
+fn a_layer_of_an_unknown_type_is_left_out_with_a_warning() {
+    let mut rocks = layer("rocks", "...#.. ...#.. ...#..");
+    rocks["type"] = "TileLayer.".into();
+    let world = load(map(&[start(), rocks]));
+    assert!(walk_right(&world, 60).x > 128);
+    assert_eq!(
+        world.warnings(),
+        ["a.json: layer \"rocks\": its type is unknown, so it is left out"]
+    );
+}
+
+#[test]
 fn walls_are_only_art_where_the_map_marks_its_own_collisions() {
     let walls = || layer("walls", "...o.. ...o.. ...o..");
     let spawn = || objects("marks", &[json!({ "type": "spawn", "x": 16, "y": 50 })]);

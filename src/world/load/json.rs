@@ -10,6 +10,9 @@ use super::tree::{Mark, Tree};
 /// Arrays and objects inside one another. The parser fixes this, to guard the stack.
 const NESTING: usize = 127;
 
+/// The tag of a layer whose type is none of Tiled's.
+pub const UNKNOWN_LAYER: &str = "unknownlayer";
+
 /// `tag` is what the file should hold; old versions of Tiled don't say.
 pub fn parse(text: &str, tag: &str) -> Result<Tree, String> {
     let mut tree = Tree::default();
@@ -144,8 +147,11 @@ impl<'de> DeserializeSeed<'de> for Item<'_> {
         let Self(Reader(tree, role), tag) = self;
         let element = tree.open(tag);
         let kind = Reader(tree, role).deserialize(json)?;
-        if tag == "layer" && !["", "tilelayer"].contains(&kind.as_str()) {
-            tree.rename(element, &kind);
+        match (tag, kind.as_str()) {
+            ("layer", "" | "tilelayer" | "layer") => {}
+            ("layer", "objectgroup" | "imagelayer" | "group") => tree.rename(element, &kind),
+            ("layer", _) => tree.rename(element, UNKNOWN_LAYER),
+            _ => {}
         }
         tree.close(element);
         Ok(())

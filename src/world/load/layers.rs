@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::cells::Cells;
+use super::json::UNKNOWN_LAYER;
 use super::node::{Node, is_true, means_solid, quoted};
 use super::{loader::Loader, within::Within};
 use crate::world::geometry::Point;
@@ -81,6 +82,12 @@ pub fn flatten<'a>(
             groups.pop();
             continue;
         };
+        if node.tag() == UNKNOWN_LAYER {
+            loader.warn(
+                path,
+                format_args!("{}: its type is unknown, so it is left out", label(node)),
+            );
+        }
         if !["layer", "objectgroup", "imagelayer", "group"].contains(&node.tag()) {
             continue;
         }
