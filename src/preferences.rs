@@ -16,7 +16,7 @@ pub const MAX_SAVED_ROOMS: usize = 12;
 pub type Fields = Map<String, Value>;
 
 /// Where preferences last from one run to the next.
-pub trait Store {
+pub trait Store: Send + Sync {
     fn load(&mut self) -> Fields;
     /// Sets these, and leaves the rest. The error is for the player.
     fn save(&mut self, changed: Fields) -> Result<(), String>;

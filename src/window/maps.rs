@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::thread::JoinHandle;
 
@@ -36,7 +36,8 @@ enum Stage {
     Closed,
     /// With what was wrong with the last file.
     Listing(Vec<String>),
-    Browsing(Pin<Box<dyn Future<Output = Option<FileHandle>>>>),
+    /// The lock is only there to keep `App` `Sync`.
+    Browsing(Mutex<Pin<Box<dyn Future<Output = Option<FileHandle>> + Send>>>),
     Loading(JoinHandle<Result<Loaded, MapError>>),
     Reviewing(Loaded, TextureHandle),
 }
@@ -107,7 +108,7 @@ impl Picker {
             (Some(Choice::Browse), _) => {
                 let dialog =
                     AsyncFileDialog::new().add_filter("Tiled maps", &["tmx", "tmj", "json"]);
-                Stage::Browsing(Box::pin(dialog.pick_file()))
+                Stage::Browsing(Mutex::new(Box::pin(dialog.pick_file())))
             }
             (Some(Choice::Open(path)), _) => load(path),
             (Some(Choice::Back | Choice::Accept), _) => Stage::Listing(Vec::new()),
@@ -121,7 +122,8 @@ impl Picker {
     fn advance(&mut self, ui: &Ui) {
         self.stage = match std::mem::replace(&mut self.stage, Stage::Closed) {
             Stage::Browsing(mut file) => {
-                match file.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                let answer = file.get_mut().unwrap_or_else(PoisonError::into_inner);
+                match answer.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                     Poll::Ready(Some(file)) => load(file.path().into()),
                     Poll::Ready(None) => Stage::Listing(Vec::new()),
                     Poll::Pending => Stage::Browsing(file),

@@ -237,3 +237,6 @@ fn a_minimised_window_dances_on() {
     let seen = client.friend.unwrap().snapshot().others.remove(0);
     assert_eq!((seen.gait, seen.is_faded), (Gait::Dancing, false));
 }
+
+/// The released `App` could cross threads, so a program may rely on it.
+const _: fn(&hobnob::window::App<()>) -> &(dyn Send + Sync) = |app| app;
