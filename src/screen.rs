@@ -4,10 +4,21 @@ use egui::{Context, Vec2, vec2};
 
 /// Below this, the sidebar would crowd out the map.
 pub const FULL_LAYOUT: Vec2 = vec2(640.0, 440.0);
+/// Every screen fits so many points across.
+const LEAST_WIDTH: f32 = 240.0;
+const LEAST_WIDTH_ON_ITS_SIDE: f32 = 480.0;
 
 /// Whether it is a phone's, upright or on its side.
 pub fn is_small(ctx: &Context) -> bool {
     (ctx.content_rect().size() - FULL_LAYOUT).min_elem() < -1.0
+}
+
+/// The percent beyond which the screen would have too few points across for the narrowest layout. Its height
+/// does not count, since a phone's keyboard takes some of that.
+pub fn largest_text_size(ctx: &Context) -> u16 {
+    let size = ctx.content_rect().size() * ctx.zoom_factor();
+    let least_width = if size.x > 1.5 * size.y { LEAST_WIDTH_ON_ITS_SIDE } else { LEAST_WIDTH };
+    ((size.x.round() * 10.0 / least_width) as u16).clamp(10, 100) * 10
 }
 
 /// Whether to offer controls for fingers. egui knows of a touch screen only once it is touched.

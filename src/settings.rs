@@ -7,7 +7,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hobnob_net::{MAX_NAME_CHARS, MAX_ROOM_CHARS, plain_text};
+use hobnob_net::{MAX_NAME_CHARS, MAX_ROOM_CHARS, follow_links, plain_text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -16,8 +16,8 @@ pub use self::visit::Visit;
 const FILE: &str = "settings.json";
 const VERSION: u64 = 1;
 
-/// Many times what real use needs. Only a few very long invites can fill it.
-const MAX_FILE_BYTES: usize = 64 * 1024;
+/// Room for the longest list of words, and many times what the rest needs.
+const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_RECENT_ROOMS: usize = 8;
 const MAX_NODES: usize = 16;
 const MAX_ADDRESS_CHARS: usize = 400;
@@ -45,10 +45,10 @@ pub struct Settings {
     pub recent_rooms: Vec<String>,
     /// Addresses of rendezvous nodes.
     pub rendezvous: Vec<String>,
-    /// The latest first. Versions that know only `recent_rooms` keep this without reading it.
+    /// The latest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     visits: Vec<Visit>,
-    /// The window's, each under its own key. Earlier versions keep this too without reading it.
+    /// The window's, each under its own key.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub(crate) preferences: Map<String, Value>,
     /// Whatever a later version added, so that saving does not lose it.
@@ -134,7 +134,7 @@ impl Settings {
         self.visits.truncate(MAX_RECENT_ROOMS);
     }
 
-    /// Forgets the way back to a private room whose secret is no longer this.
+    /// Forgets the way back to a private room, and with it the secret.
     #[cfg(feature = "gui")]
     pub(crate) fn forget_visit(&mut self, visit: &Visit) {
         self.visits.retain(|known| !known.is_same_room(visit));
@@ -224,6 +224,8 @@ impl Settings {
             if text.len() > MAX_FILE_BYTES {
                 return Err(io::Error::other("it would be too large; forget some saved rooms"));
             }
+            let path = follow_links(&path)?;
+            let folder = path.parent().unwrap_or(folder);
             fs::create_dir_all(folder)?;
             // It holds secrets, and a temporary file starts out private to its owner.
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
@@ -237,6 +239,7 @@ impl Settings {
 }
 
 fn keep_aside(path: &Path) -> io::Result<PathBuf> {
+    let path = &follow_links(path)?;
     let mut names =
         (1..=MAX_KEPT_ASIDE).map(|number| path.with_extension(format!("damaged-{number}.json")));
     let kept =
@@ -281,6 +284,21 @@ mod tests {
         golden().save_in(&folder).unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), GOLDEN);
         assert_eq!(Settings::load_from(&path).unwrap(), golden());
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_symbolic_link_stays_one_through_a_save_and_through_damage() {
+        let [folder, elsewhere] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let (link, target) = (folder.path().join(FILE), elsewhere.path().join("hobnob.json"));
+        std::os::unix::fs::symlink(&target, &link).unwrap();
+        for damage in [None, Some("{")] {
+            damage.into_iter().for_each(|text| fs::write(&target, text).unwrap());
+            assert_eq!(Settings::load_in(Some(folder.path())).1.is_some(), damage.is_some());
+            golden().save_in(folder.path()).unwrap();
+            assert!(link.is_symlink());
+            assert_eq!(fs::read_to_string(&target).unwrap(), GOLDEN);
+        }
     }
 
     #[test]
@@ -336,7 +354,8 @@ mod tests {
     fn the_oldest_visits_make_way_before_the_file_grows_too_large_to_load() {
         let mut settings = golden();
         for room in 0..MAX_RECENT_ROOMS {
-            settings.remember_visit(invited(&room.to_string(), &"a".repeat(15_000)));
+            settings
+                .remember_visit(invited(&room.to_string(), &"a".repeat(MAX_FILE_BYTES * 23 / 100)));
         }
         let loaded = Settings::parse(settings.encode().as_bytes()).unwrap();
         assert_eq!(loaded.visits, settings.visits[..4]);

@@ -1,7 +1,5 @@
 // Fetches the game and starts it, or says plainly why it can't. It also stores what the game asks it to.
 
-import init from "./game.js";
-
 const NO_WEBRTC =
   "This browser has WebRTC missing or switched off, and the game needs it to reach your friends. " +
   "Try Chrome, Firefox or Safari.";
@@ -111,13 +109,35 @@ function writeWorld(key, bytes, most, mostBytes) {
   keep().catch((error) => console.warn("The room's map can't be kept for next time.", error));
 }
 
-Object.assign(window, { hobnobWorlds: { read: readWorld, write: writeWorld } });
+// A link to this page is worth offering only while the page is served.
+
+const PROBE_MS = 3000;
+/** @type {{ at: number, isServed: boolean } | undefined} */
+let probe;
+let isProbing = false;
+
+/** Gives `undefined` until there is a recent answer. It asks again for as long as it is called. */
+function isServed() {
+  const age = performance.now() - (probe?.at ?? -Infinity);
+  if (age > PROBE_MS && !isProbing) {
+    isProbing = true;
+    fetch("rendezvous.txt", { cache: "no-store", signal: AbortSignal.timeout(PROBE_MS) })
+      .then(({ status }) => status < 500, () => false)
+      .then((isServed) => {
+        probe = { at: performance.now(), isServed };
+        isProbing = false;
+      });
+  }
+  return age < 3 * PROBE_MS ? probe?.isServed : undefined;
+}
+
+Object.assign(window, { hobnobWorlds: { read: readWorld, write: writeWorld }, hobnobIsServed: isServed });
 
 async function start() {
   if (!window.RTCPeerConnection) return fail(NO_WEBRTC);
   if (!window.WebAssembly || !window.DecompressionStream) return fail(TOO_OLD);
-  const game = download();
-  const nodes = await fetch("rendezvous.txt");
+  // Imported here, so that its failure is ours to report.
+  const [{ default: init }, game, nodes] = await Promise.all([import("./game.js"), download(), fetch("rendezvous.txt")]);
   canvas.dataset.rendezvous = nodes.ok ? await nodes.text() : "";
   await init({ module_or_path: game });
 }
@@ -135,6 +155,7 @@ addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
 canvas.addEventListener("webglcontextrestored", () => location.reload());
 
+document.querySelector(".late")?.remove();
 start().catch((error) => {
   console.error(error);
   fail(NOT_LOADED);

@@ -15,7 +15,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          # The released version is built from the history.
+          # The released examples are taken from the history.
           fetch-depth: 0
       - run: .ci/run
       - run: .ci/smoke target/debug/hobnob

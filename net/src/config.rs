@@ -1,5 +1,7 @@
 //! Which room to join, as whom, and how to find it.
 
+use std::path::PathBuf;
+
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
@@ -34,9 +36,12 @@ pub struct Config {
     pub(crate) certificates: Certificates,
     pub(crate) local_discovery: bool,
     pub(crate) internet: bool,
+    /// `None` until the game or the driver has decided.
+    pub(crate) lan_only: Option<bool>,
     /// We made the code, so nobody else need be there yet.
     pub(crate) is_host: bool,
     pub(crate) dht_bootstrap: Vec<String>,
+    pub(crate) dht_folder: Option<PathBuf>,
     pub(crate) frames_per_buffer: Option<u8>,
     pub(crate) view: Option<[u32; 2]>,
     pub(crate) conditioner: Option<Conditioner>,
@@ -58,8 +63,10 @@ impl Config {
             certificates: Certificates::new(),
             local_discovery: true,
             internet: false,
+            lan_only: None,
             is_host: false,
             dht_bootstrap: Vec::new(),
+            dht_folder: None,
             frames_per_buffer: None,
             view: None,
             conditioner: None,
@@ -112,9 +119,24 @@ impl Config {
         self
     }
 
+    /// Whether to meet only players on our own networks. Neighbours who also play with the internet then
+    /// tell nobody there of us. By default that is so in a public room, unless this config names a way beyond
+    /// the LAN: [`Self::internet`], a rendezvous node, or a player's address elsewhere.
+    pub fn lan_only(mut self, on: bool) -> Self {
+        self.lan_only = Some(on);
+        self
+    }
+
     /// Enters the DHT at this `HOST:PORT`, in place of its public routers. May be repeated.
     pub fn dht_bootstrap(mut self, node: &str) -> Self {
         self.dht_bootstrap.push(node.to_owned());
+        self
+    }
+
+    /// Keeps the addresses of some good nodes of the DHT in this folder, so that the next run gets in even if
+    /// every router is down. Nothing is written unless the DHT is used.
+    pub fn dht_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.dht_folder = Some(folder.into());
         self
     }
 
@@ -215,6 +237,12 @@ impl Config {
     /// The room's name, as it was given.
     pub fn room_name(&self) -> &str {
         &self.room
+    }
+
+    /// `names_a_distant_peer` is the driver's to say, since it knows which networks we are on.
+    pub(crate) fn decide_lan_only(&mut self, names_a_distant_peer: bool) -> bool {
+        let goes_beyond = self.internet || !self.rendezvous.is_empty() || names_a_distant_peer;
+        *self.lan_only.get_or_insert(self.secret.is_none() && !goes_beyond)
     }
 
     pub(crate) fn check_secret(&self) -> Result<(), JoinError> {

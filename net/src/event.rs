@@ -1,5 +1,6 @@
 //! What happens in a room, and why a call may be refused.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
@@ -127,6 +128,8 @@ impl fmt::Display for Route {
 pub enum Notice {
     /// They speak this later version of the protocol.
     NewerVersion(u32),
+    /// They speak this earlier version of the protocol.
+    OlderVersion(u32),
     /// They have another secret, or only one of us has one.
     OtherSecret,
     /// They have another [edition](crate::Config::edition).
@@ -137,6 +140,23 @@ pub enum Notice {
     OtherState,
     /// Our uplink has been too slow for this room for several seconds.
     SlowConnection,
+    /// What the others send has been waiting on our downlink for several seconds.
+    SlowDownload,
+    /// The way to the others has been too slow for several seconds, and we can't tell at which end.
+    SlowLink,
+    /// We reached some players only through another, who has gone.
+    HelperGone,
+}
+
+impl Notice {
+    /// For meeting a peer of this protocol, unless that is ours.
+    pub(crate) fn of_version(version: u32) -> Option<Self> {
+        match version.cmp(&crate::proto::VERSION) {
+            Ordering::Less => Some(Self::OlderVersion(version)),
+            Ordering::Equal => None,
+            Ordering::Greater => Some(Self::NewerVersion(version)),
+        }
+    }
 }
 
 impl fmt::Display for Notice {
@@ -145,6 +165,11 @@ impl fmt::Display for Notice {
             Self::NewerVersion(version) => write!(
                 f,
                 "someone in this room runs a newer version (protocol {version}); update to join them"
+            ),
+            Self::OlderVersion(version) => write!(
+                f,
+                "someone in this room runs an older version (protocol {version}); \
+                they must update to join you"
             ),
             Self::OtherSecret => f.write_str(
                 "someone in this room has a different secret; if it is a friend, ask for an invite",
@@ -162,6 +187,18 @@ impl fmt::Display for Notice {
             Self::SlowConnection => f.write_str(
                 "your connection can't keep up, so the others see you late; \
                 pause any uploads, or move closer to the router",
+            ),
+            Self::SlowDownload => f.write_str(
+                "your connection can't keep up, so you see the others late; \
+                pause any downloads and videos, or move closer to the router",
+            ),
+            Self::SlowLink => f.write_str(
+                "the connection between you and the others can't keep up, at your end or at theirs; \
+                both can pause any downloads and uploads, or move closer to the router",
+            ),
+            Self::HelperGone => f.write_str(
+                "the player who passed your play on to the others has gone, and you can't reach \
+                them yourself; they are back as soon as someone joins whom you all can reach",
             ),
         }
     }

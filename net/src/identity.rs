@@ -12,7 +12,7 @@ use ed25519_dalek::{SigningKey, VerifyingKey};
 use libp2p::identity::{Keypair, ed25519};
 use sha2::{Digest, Sha256};
 
-use crate::{Config, PlayerId, Secret};
+use crate::{Config, PlayerId};
 
 const LABEL: &str = "hobnob-key";
 const FORMAT: u32 = 1;
@@ -84,13 +84,14 @@ impl Identity {
         (1..MAX_KEY_FILES).map(take).find(is_free).unwrap_or_else(|| take(MAX_KEY_FILES))
     }
 
-    /// This player's key for the room of `config` alone. It is the same each time, and nobody who lacks
-    /// this key can tell that two rooms' keys are one player's. Set the room and its secret first.
+    /// This player's key for the room of `config` alone. It is the same each time, whatever the room's secret
+    /// becomes. Nobody who lacks this key can tell that the keys for rooms of two names are one player's, nor
+    /// those for a public and a private room. Set the room and its secret first.
     #[must_use]
     pub fn for_room(&self, config: &Config) -> Self {
-        let secret = config.secret.as_ref().map_or("", Secret::expose);
+        let kind = if config.secret.is_some() { "private" } else { "" };
         let hash = Sha256::new_with_prefix(b"hobnob room key").chain_update(self.key.secret());
-        Self::from_seed(hash.chain_update(config.room_tag()).chain_update(secret).finalize().into())
+        Self::from_seed(hash.chain_update(config.room_tag()).chain_update(kind).finalize().into())
     }
 
     /// What we and this player alone can work out, by X25519. `None` if its ID is no sound key.
@@ -352,6 +353,8 @@ mod tests {
         ] {
             assert_ne!(key.for_room(&other).id(), id);
         }
+        let in_private = |secret: &str| key.for_room(&den.clone().secret(secret)).id();
+        assert_eq!(in_private("hush"), in_private("what a vote has made of it"));
         assert!(key.id() != id && Identity::from_seed([2; 32]).for_room(&den).id() != id);
     }
 }

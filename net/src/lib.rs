@@ -42,6 +42,7 @@ mod config;
 mod driver;
 mod error;
 mod event;
+mod files;
 mod frame;
 #[doc(hidden)]
 pub mod fuzz;
@@ -72,6 +73,8 @@ pub use conditions::{Conditioner, LinkConditions};
 pub use config::{Config, MAX_NAME_CHARS, MAX_ROOM_CHARS};
 pub use error::JoinError;
 pub use event::{Departure, Event, Message, Notice, Overturned, Refused, Route, Undelivered};
+#[doc(hidden)]
+pub use files::follow_links;
 pub(crate) use frame::Channel;
 pub use frame::{CHANNELS, Frame, Interpolation, Player, Pose};
 pub use id::{BadPlayerId, PlayerId};
@@ -80,7 +83,7 @@ pub use invite::{BadInvite, Invite};
 pub use lan_room::LanRoom;
 pub use names::friendly_name;
 #[cfg(not(target_family = "wasm"))]
-pub use p2p::LanRooms;
+pub use p2p::{LanRooms, lan_addresses};
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use p2p::{Node, NodeConfig, NodeLimits};
 pub use reach::{Audience, Check, Reach, Verdict};

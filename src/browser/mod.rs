@@ -37,7 +37,7 @@ pub fn run() -> Result<(), Box<dyn Error>> {
         App::new(world.clone(), Tab { link, world, skips_lobby, cache: Cache::default() }, lobby)
             .with_store(storage::Site)
             .with_sound();
-    let mut app = app.with_page(Arc::new(|invite| Ok(link::to(invite))), false);
+    let mut app = app.with_page(Arc::new(link::to), false);
     // Before the first frame, so that links are made while the graphics start.
     if skips_lobby && let Err(error) = app.play() {
         app.notify(&error.to_string());
@@ -70,16 +70,16 @@ impl Host for Tab {
         let config = lobby.apply(Config::new(GAME))?;
         let config = config.clone().identity(Identity::of_tab().for_room(&config));
         let room_name = config.room_name().to_owned();
-        let (start, is_guest) = (self.link.option("start"), !lobby.invite.trim().is_empty());
-        let session =
-            Session::join(config, &self.world, start.as_deref(), is_guest.then_some(&self.cache))?;
+        // A page has no map of its own, so it takes the room's however it came.
+        let start = self.link.option("start");
+        let session = Session::join(config, &self.world, start.as_deref(), Some(&self.cache))?;
         let (runner, handle) = Runner::by_hand(session);
         let output = match (self.link.option("trace"), self.link.option("events")) {
             (Some(_), _) => Output::Trace,
             (_, Some(_)) => Output::Events,
             _ => Output::Silent,
         };
-        wasm_bindgen_futures::spawn_local(play(runner, output, self.link.fragment().to_owned()));
+        wasm_bindgen_futures::spawn_local(play(runner, output, Link::of_page()));
         Ok(Joined { handle, room_name, notice: None })
     }
 
@@ -95,7 +95,7 @@ impl Host for Tab {
 }
 
 /// Plays until the player leaves, whether or not the page is drawn.
-async fn play(mut runner: Runner, output: Output, fragment: String) {
+async fn play(mut runner: Runner, output: Output, mut link: Link) {
     let mut report = Report::ready(runner.session().room(), output, None);
     for played in 0u32.. {
         report.stamp();
@@ -111,7 +111,8 @@ async fn play(mut runner: Runner, output: Output, fragment: String) {
         if played.is_multiple_of(TICKS_PER_SECOND)
             && let Some(invite) = session.room().invite()
         {
-            let (name, fragment) = (session.room().name().to_string(), fragment.clone());
+            link.follow(&invite);
+            let (name, fragment) = (session.room().name().to_string(), link.fragment().to_owned());
             Visit { fragment, name, invite: invite.to_string() }.save();
         }
         session.next_tick().await;

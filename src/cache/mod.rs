@@ -3,14 +3,16 @@
 
 #[cfg_attr(target_family = "wasm", path = "page.rs")]
 mod disk;
+mod unpacking;
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::task::Poll;
+use std::task::{Poll, ready};
 
 use hobnob_net::BlobId;
 use sha2::{Digest, Sha256};
 
 use self::disk::Store;
+use self::unpacking::{Unpacked, Unpacking};
 use crate::world::World;
 
 /// Beyond either, the worlds that were used longest ago are dropped.
@@ -22,6 +24,8 @@ const MAX_BYTES: u64 = 128 << 20;
 pub struct Cache {
     store: Store,
     in_play: Arc<Mutex<Option<InPlay>>>,
+    /// One at a time, so that a process's bots share one budget of memory.
+    unpacking: Arc<Mutex<Option<Unpacking>>>,
 }
 
 type InPlay = (BlobId, Weak<World>);
@@ -38,10 +42,10 @@ fn key(id: BlobId) -> String {
 impl Cache {
     #[cfg(test)]
     pub fn in_folder(folder: &std::path::Path) -> Self {
-        Self { store: Store(Some(folder.into())), in_play: Arc::default() }
+        Self { store: Store(Some(folder.into())), ..Self::default() }
     }
 
-    #[cfg(all(feature = "gui", not(target_family = "wasm")))]
+    #[cfg(not(target_family = "wasm"))]
     pub fn folder(&self) -> Option<&std::path::Path> {
         self.store.0.as_deref()
     }
@@ -54,6 +58,17 @@ impl Cache {
     /// What is stored under this ID, which may have been damaged since. Ask until it is ready.
     pub fn read(&self, id: BlobId) -> Poll<Option<Vec<u8>>> {
         self.store.read(&key(id))
+    }
+
+    /// Ask until it is ready.
+    pub fn unpack(&self, id: BlobId, bytes: Arc<[u8]>) -> Poll<Unpacked> {
+        let mut slot = self.unpacking.lock().unwrap_or_else(PoisonError::into_inner);
+        let world = ready!(slot.get_or_insert_with(|| Unpacking::begin(id, bytes)).poll());
+        if slot.take().is_some_and(|done| done.id == id) {
+            Poll::Ready(world)
+        } else {
+            Poll::Pending
+        }
     }
 
     pub fn keep(&self, id: BlobId, world: &Arc<World>) {

@@ -57,8 +57,9 @@ pub struct BotArgs {
 /// # Errors
 /// If the map can't be loaded, or the room can't be joined.
 pub fn run(args: BotArgs) -> Result<(), Failure> {
-    let stop = Stop::on_signal()?;
+    // Until we take the signals over, one ends even the slowest load at once.
     let world = args.join.world()?;
+    let stop = Stop::on_signal()?;
     let site = args.join.web.map(|at| args.join.serve(at)).transpose()?;
     let mut bots: Vec<Bot> = Vec::new();
     for number in (1..=args.count).take_while(|&number| number == 1 || !stop.is_requested()) {
@@ -72,9 +73,12 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
             _ if number == 1 => Output::Text,
             _ => Output::Silent,
         };
-        let session = args.join.session(config, &world, !args.join.invite.is_empty())?;
+        let mut session = args.join.session(config, &world, !args.join.invite.is_empty())?;
+        session.share_world();
         let link = site.as_ref().zip(session.room().invite());
-        let link = link.map(|(site, it)| site.link(&session.room().addresses(), &it.to_string()));
+        let link = link.map(|(site, it)| {
+            site.link_for_neighbours(&session.room().addresses(), &it.to_string())
+        });
         let mut bot = Bot::serving(session, args.walk, output, args.say.clone(), link);
         if number > MAX_AT_THE_START {
             bot.scatter();
@@ -125,7 +129,8 @@ fn companion(first: &JoinArgs, room: &Room<Avatar>, number: u16) -> Result<Confi
     let suffix = format!(" {number}");
     let stem = |name: &str| plain_text(name, MAX_NAME_CHARS - suffix.len());
     join.name = first.name.as_deref().map(|name| stem(name) + &suffix);
-    Ok(join.config()?.internet(join.uses_internet() && number <= MAX_ON_THE_INTERNET))
+    let config = join.config()?.lan_only(room.is_lan_only(room.me()));
+    Ok(config.internet(join.uses_internet() && number <= MAX_ON_THE_INTERNET))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

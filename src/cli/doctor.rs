@@ -38,6 +38,7 @@ pub struct DoctorArgs {
 /// # Errors
 /// If a check fails, or a flag is wrong.
 pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
+    let world = join.world()?;
     let stop = Stop::on_signal()?;
     let _site = join.web.map(|at| join.serve(at)).transpose()?;
     let (settings, settings_error) = Settings::load();
@@ -54,7 +55,7 @@ pub fn run(DoctorArgs { mut join }: DoctorArgs) -> Result<(), Failure> {
     let config = join.config()?.identity(Identity::generate()).name("Doctor");
     let is_guest = join.map.is_none() && !join.invite.is_empty();
     let config = if is_guest { config.take_edition() } else { config };
-    let mut room = Room::<()>::join(Session::configure(config, join.world()?.as_ref()))?;
+    let mut room = Room::<()>::join(Session::configure(config, &world))?;
     let patience = if join.uses_internet() { AT_MOST_ON_THE_INTERNET } else { AT_MOST };
     let notices = examine(&mut room, patience, &stop);
 

@@ -38,12 +38,16 @@ pub struct JoinArgs {
     /// Make a fresh private room, with a code for friends anywhere. Implies --internet
     #[arg(long, conflicts_with_all = ["room", "invite"])]
     pub host: bool,
-    /// A friend's code, which implies --internet, or a long invite. It needs no quotes. The room's map comes with it
+    /// A friend's code, which implies --internet, or a long invite. It needs no quotes. Other users of this machine can see a flag, but not the variable
     #[arg(long, value_name = "CODE|TICKET", num_args = 1.., action = clap::ArgAction::Set)]
+    #[arg(env = "HOBNOB_INVITE", hide_env_values = true)]
     pub invite: Vec<String>,
     /// Publish your address in the public BitTorrent DHT, and ask your router to open a port
     #[arg(long)]
     pub internet: bool,
+    /// In a public room, also meet those whom your neighbours on the LAN have met beyond it
+    #[arg(long)]
+    pub beyond_lan: bool,
     /// Enter the DHT here, in place of its public routers. Repeatable
     #[arg(long, value_name = "HOST:PORT")]
     pub dht_bootstrap: Vec<String>,
@@ -62,7 +66,7 @@ pub struct JoinArgs {
     /// Keep the key in this file, which is made if missing
     #[arg(long, value_name = "FILE")]
     pub identity: Option<PathBuf>,
-    /// A Tiled map to play in place of the town. Its files are sent to whoever you invite
+    /// A Tiled map to play in place of the town. Whoever joins is sent it, which in a public room may be anyone nearby
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
     /// Where to begin: in the plaza, or at a game [default: plaza]
@@ -116,6 +120,10 @@ impl JoinArgs {
         if self.internet {
             config = config.internet(true);
         }
+        if self.beyond_lan {
+            config = config.lan_only(false);
+        }
+        config = self.cache.folder().into_iter().fold(config, Config::dht_folder);
         config = self.dht_bootstrap.iter().fold(config, |config, node| config.dht_bootstrap(node));
         config = self.rendezvous.iter().fold(config, |config, node| config.rendezvous(node));
         config = self.peer.iter().fold(config, |config, player| config.peer(player));
@@ -244,7 +252,7 @@ fn load(path: &Path) -> Result<World, Failure> {
     let files = world.bundle().into_iter().flat_map(|bundle| &bundle.files);
     let lines = match trouble {
         Some(why) => vec![format!("hobnob: guests need their own copy of the map, since {why}")],
-        None => vec!["Guests are sent these files:".into()],
+        None => vec!["Whoever joins is sent what it takes to draw and play these files:".into()],
     };
     let files =
         files.map(|(path, size)| format!("  {} ({} kB)", path.display(), size.div_ceil(1000)));

@@ -54,8 +54,8 @@ pub fn lobby(dht_bootstrap: Vec<String>) -> Result<(), Failure> {
 }
 
 fn open(join: JoinArgs, skips_lobby: bool) -> Result<(), Failure> {
-    let stop = Stop::on_signal()?;
     let world = join.world()?;
+    let stop = Stop::on_signal()?;
     // A wrong flag is reported as such, before the lobby takes it over.
     join.config()?.check()?;
     let app = move || app(join, world, settings::folder(), skips_lobby);
@@ -91,10 +91,11 @@ fn app(
         lan,
         conditioner,
         skips_lobby,
+        is_lan_only: false,
         page,
     };
     let app = App::new(world, network, lobby).with_store(SettingsFile(folder)).with_maps(pictures);
-    let mut app = app.with_page(Arc::new(move |invite| linker.link(invite)), shows_link);
+    let mut app = app.with_page(Arc::new(move |invite| linker.link(invite).into()), shows_link);
     if skips_lobby {
         app.play()?;
     }
@@ -158,6 +159,8 @@ struct Network {
     conditioner: Conditioner,
     /// Whether the next room is joined without the player having seen the lobby.
     skips_lobby: bool,
+    /// Whether we are so in the present room. The bots that we call do likewise.
+    is_lan_only: bool,
     page: Arc<Page>,
 }
 
@@ -193,7 +196,12 @@ impl Host for Network {
         let is_nearby =
             self.lan.iter().flat_map(LanRooms::rooms).any(|room| room.name == room_name);
         let is_guest = !lobby.is_hosting && (!lobby.invite.trim().is_empty() || is_nearby);
-        let session = self.join.session(config, &self.world, is_guest)?;
+        let mut session = self.join.session(config, &self.world, is_guest)?;
+        self.is_lan_only = session.room().is_lan_only(session.room().me());
+        // In a public room, the player is asked first.
+        if session.room().invite().is_some_and(|invite| invite.secret().is_some()) {
+            session.share_world();
+        }
         if std::mem::take(&mut lobby.is_hosting) {
             lobby.invite = session.room().code().map(|code| code.to_string()).unwrap_or_default();
         }
@@ -218,7 +226,7 @@ impl Host for Network {
             let config = invite
                 .into_iter()
                 .fold(config, |config, invite| config.invite(&invite.clone().lasting()));
-            self.join.session(config.internet(false), &self.world, true)
+            self.join.session(config.internet(false).lan_only(self.is_lan_only), &self.world, true)
         };
         join().map_err(|failure| format!("can't call a bot: {failure}"))
     }
@@ -230,6 +238,19 @@ impl Host for Network {
     fn moved(&mut self, lobby: &mut Lobby) {
         if let Err(trouble) = self.remember(lobby, true) {
             tracing::warn!("{trouble}");
+        }
+    }
+
+    fn forget(&mut self, lobby: &mut Lobby, room: &Invite) {
+        let mut visit = Visit::to(room.room());
+        visit.invite = Some(room.to_string());
+        self.visit.take_if(|present| present.is_same_room(&visit));
+        let forgetting = self.file.edit(|settings| {
+            settings.forget_visit(&visit);
+            lobby.recent = recent_rooms(settings);
+        });
+        if let Err(trouble) = forgetting {
+            lobby.error = Some(trouble.to_string());
         }
     }
 

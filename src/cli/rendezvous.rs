@@ -76,6 +76,12 @@ struct LimitArgs {
     #[arg(long, value_name = "S", value_parser = clap::value_parser!(u32).range(1..))]
     #[arg(default_value_t = NodeLimits::default().circuit_time.as_secs() as u32)]
     max_circuit_seconds: u32,
+    /// Kilobits a second that one player may send through the relay; 0 for no limit
+    #[arg(long, value_name = "N", default_value_t = NodeLimits::default().kbit_per_player)]
+    max_kbit_per_player: u32,
+    /// Kilobits a second through the relay in all; 0 for no limit
+    #[arg(long, value_name = "N", default_value_t = NodeLimits::default().kbit)]
+    max_kbit: u32,
 }
 
 fn count() -> RangedU64ValueParser<usize> {
@@ -91,17 +97,23 @@ impl LimitArgs {
         limits.circuits_per_player = self.max_circuits_per_player;
         limits.circuit_bytes = self.max_circuit_bytes;
         limits.circuit_time = Duration::from_secs(self.max_circuit_seconds.into());
+        limits.kbit_per_player = self.max_kbit_per_player;
+        limits.kbit = self.max_kbit;
         limits
     }
 
     fn describe(&self) -> String {
-        let bytes = match self.max_circuit_bytes {
+        let limit = |limit: u64| match limit {
             0 => "any number of".to_owned(),
-            bytes => bytes.to_string(),
+            limit => limit.to_string(),
         };
+        let [bytes, kbit, kbit_each] =
+            [self.max_circuit_bytes, self.max_kbit.into(), self.max_kbit_per_player.into()]
+                .map(limit);
         format!(
             "limits: {} registrations, {} connections for each IP address, {} circuits ({} for each \
-             player), each for {bytes} bytes and {} s",
+             player), each for {bytes} bytes and {} s; it relays {kbit} kbit/s in all, and \
+             {kbit_each} kbit/s for each player",
             self.max_registrations,
             self.max_connections_per_ip,
             self.max_circuits,

@@ -43,6 +43,9 @@ pub(crate) struct Standing {
 
 /// Anyone who saw the win may call this. It counts once, however many do, if they give the same `occasion`.
 pub(super) fn add<S>(room: &mut Room<S>, game: &str, occasion: u64, winner: &Person) {
+    if !may_name(room, winner) {
+        return;
+    }
     let now = room.now();
     let span = Round(RoomTime::from_millis(now.as_millis() / SPAN_MILLIS * SPAN_MILLIS));
     let mut count = 0;
@@ -60,6 +63,11 @@ pub(super) fn add<S>(room: &mut Room<S>, game: &str, occasion: u64, winner: &Per
     let _perhaps_second = room.state_fact(WINS, span, &key, &Winner::of(winner));
 }
 
+/// A player who keeps to its LAN files its own wins, which then stay there too.
+fn may_name<S>(room: &Room<S>, person: &Person) -> bool {
+    room.is_lan_only(room.me()) || !room.is_lan_only(person.id)
+}
+
 /// Enough of an ID to keep players' keys apart.
 pub(super) fn tag(id: PlayerId) -> u64 {
     u64::from_be_bytes(id.to_bytes().as_chunks().0[3])
@@ -68,7 +76,7 @@ pub(super) fn tag(id: PlayerId) -> u64 {
 /// Keeps this score if it is the best so far.
 pub(super) fn offer_high_score<S>(room: &mut Room<S>, points: u32, holder: &Person) {
     let best = best(room);
-    if points > best.as_ref().map_or(0, |(points, ..)| *points) {
+    if points > best.as_ref().map_or(0, |(points, ..)| *points) && may_name(room, holder) {
         // Not the best itself: a better one than ours may be on its way.
         best.into_iter().for_each(|(_, round, _)| room.close_rounds_before(HIGH_SCORE, round));
         let _perhaps_second = room.state_fact(

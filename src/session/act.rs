@@ -23,4 +23,6 @@ pub(crate) enum Act {
     Vote(Option<PlayerId>),
     /// Mutes these, as on earlier evenings.
     Mute(Vec<PlayerId>),
+    /// Lets whoever joins fetch our own map.
+    ShareWorld,
 }

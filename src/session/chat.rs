@@ -39,20 +39,13 @@ pub struct Line {
 pub(super) struct Chat {
     pub lines: VecDeque<Line>,
     pub muted: Vec<PlayerId>,
-    /// The names of those who left while muted. An earlier version comes back under a new key.
+    /// The names of those who left while muted. A new tab of a browser comes back under a new key.
     muted_names: Vec<(PlayerId, Arc<str>)>,
 }
 
 /// The line in a message, if it is chat.
 pub fn said(message: &Message) -> Option<String> {
     message.read::<String>(KIND).map(|text| plain_text(&text, MAX_CHAT_CHARS))
-}
-
-/// Puts a line in one player's chat.
-pub(super) fn whisper<S>(room: &mut Room<S>, to: PlayerId, text: &str) {
-    if let Err(refused) = room.send(to, KIND, &text) {
-        tracing::debug!(%refused, "a line was not sent");
-    }
 }
 
 impl Line {

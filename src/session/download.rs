@@ -96,7 +96,7 @@ impl Download {
         self.wait = Some(match (self.transfer, self.refused.last()) {
             (None, Some((_, why))) => Wait::Stuck(format!("the room's map can't be played: {why}")),
             _ if self.idle > STALL_TICKS => Wait::Stuck(
-                "nobody who has the room's map is sending it; it goes on when one of them is back"
+                "nobody who has the room's map is sending it; it goes on when one of them shares it or is back"
                     .into(),
             ),
             (Some(Transfer { id, done, .. }), _) => Wait::Fetching { done, total: id.size() },
@@ -147,8 +147,10 @@ impl Download {
         }
         match room.blobs().fetch(*id) {
             Ok(Fetch::Ready(bytes)) => {
-                let world = World::unpack(bytes).map_err(|error| error.problems()[0].clone());
-                return Some(world.and_then(|world| checked(room, Arc::new(world))));
+                self.idle = 0;
+                if let Poll::Ready(world) = self.cache.unpack(*id, bytes) {
+                    return Some(world.and_then(|world| checked(room, world)));
+                }
             }
             Ok(Fetch::Pending(progress)) if progress.done > *done => {
                 (*done, self.idle) = (progress.done, 0)

@@ -55,6 +55,7 @@ impl Session {
             },
             Act::Vote(against) => self.votes.cast(&mut self.room, against),
             Act::Mute(ids) => ids.into_iter().for_each(|id| self.chat.mute(id)),
+            Act::ShareWorld => self.share_world(),
         }
         self.guise.publish(&mut self.room);
     }

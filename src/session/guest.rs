@@ -15,7 +15,8 @@ use crate::world::World;
 const MAX_WAITING_INTENTS: usize = 256;
 
 impl Session {
-    /// Joins the room of `config`. With a cache, a player who has chosen no map comes as a guest.
+    /// Joins the room of `config`. With a cache, a player who has chosen no map comes as a guest. A
+    /// player's own world is not sent to anyone before [`Self::share_world`].
     pub(crate) fn join(
         config: Config,
         world: &Arc<World>,
@@ -24,8 +25,13 @@ impl Session {
     ) -> Result<Self, JoinError> {
         let (config, cache) = (Self::configure(config, world), cache.filter(|_| world.is_town()));
         let room = Room::join(if cache.is_some() { config.take_edition() } else { config })?;
-        let session = Self::with_games(room, world.clone(), Games::town(), start);
+        let session = Self::unshared(room, world.clone(), Games::town(), start);
         Ok(cache.into_iter().fold(session, |session, cache| session.into_guest(cache, start)))
+    }
+
+    pub(crate) fn share_world(&mut self) {
+        self.shares_world = true;
+        download::offer(&mut self.room, &self.world);
     }
 
     pub(super) fn into_guest(self, cache: &Cache, start: Option<&str>) -> Self {
@@ -56,13 +62,13 @@ impl Session {
     fn move_to(&mut self, world: Arc<World>, start: Option<&str>) {
         let ([width, height], was_dancing) = (view_of(&world), self.body.gait() == Gait::Dancing);
         self.room.set_view(width, height);
-        download::offer(&mut self.room, &world);
         let map = start.and_then(|game| world.host_of(game)).unwrap_or(&world.maps()[0]);
         self.body = Body::new(map.spawn(seed_of(self.room.me())));
         if was_dancing {
             self.body.toggle_dance();
         }
         (self.previous, self.watch, self.world) = (self.body.pose(), Watch::default(), world);
+        self.share_world();
         self.enter_game();
     }
 }

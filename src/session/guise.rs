@@ -1,5 +1,4 @@
-//! What a player shows of itself beside its pose. It is one value, which earlier versions don't read, so whoever has
-//! one also knows of votes and calls.
+//! What a player shows of itself beside its pose. It is one value.
 
 use std::collections::BTreeMap;
 

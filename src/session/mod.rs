@@ -99,6 +99,8 @@ pub struct Session {
     world: Arc<World>,
     /// For a guest, with the game that it begins at.
     download: Option<(Download, Option<String>)>,
+    /// Whether guests can fetch the world from us.
+    shares_world: bool,
     body: Body,
     color: ColorClaim,
     /// The pose of the tick before, to draw from.
@@ -148,6 +150,12 @@ impl Session {
         games: Games,
         start: Option<&str>,
     ) -> Self {
+        let mut session = Self::unshared(room, world, games, start);
+        session.share_world();
+        session
+    }
+
+    fn unshared(room: Room<Avatar>, world: Arc<World>, games: Games, start: Option<&str>) -> Self {
         let seed = seed_of(room.me());
         let annex = start.and_then(|game| world.annex_of(game)).copied();
         let place = start.and_then(|game| Some(world.host_of(game)?.spawn(seed)));
@@ -159,6 +167,7 @@ impl Session {
             room,
             world,
             download: None,
+            shares_world: false,
             body,
             tick: Tick(0),
             arrived: Tick(0),
@@ -179,7 +188,6 @@ impl Session {
             sounds: Vec::new(),
         };
         session.guise.publish(&mut session.room);
-        download::offer(&mut session.room, &session.world);
         session.enter_game();
         annex.into_iter().for_each(|annex| session.enter_annex(annex));
         session

@@ -50,6 +50,8 @@ pub(crate) struct Party {
     /// The bots that we have called.
     pub companions: usize,
     pub is_voted_out: bool,
+    /// We play a map of our own, and have not let others fetch it.
+    pub withholds_world: bool,
 }
 
 impl Party {
@@ -98,7 +100,7 @@ impl Party {
                 before.honours.clone()
             },
             call: session.calls.open(),
-            polls: session.votes.polls().clone(),
+            polls: session.votes.open_polls(),
             reaps: session.reaps.list(snapshot.now),
             notices: room.notices(),
             usable: session.usable().filter(|_| session.seat.is_none() && session.errand.is_none()),
@@ -107,6 +109,7 @@ impl Party {
             }),
             companions,
             is_voted_out: session.is_voted_out,
+            withholds_world: !session.shares_world && session.world.bundle().is_some(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use hobnob_net::sim::Sim;
-use hobnob_net::{Config, Identity, Invite, PlayerId, Pose, Room, TICKS_PER_SECOND};
+use hobnob_net::{Config, Identity, Invite, PlayerId, Room, TICKS_PER_SECOND};
 
 mod guests;
 
@@ -17,15 +17,12 @@ struct Evening {
     sim: Sim,
     config: Config,
     players: Vec<(Runner, Handle)>,
-    /// Players of an earlier version, as far as we can tell: they have no guise.
-    earlier: Vec<Room<Avatar>>,
 }
 
 impl Evening {
     fn of(count: usize, config: Config, start: Option<&str>) -> Self {
         let config = Session::configure(config, &TOWN);
-        let mut evening =
-            Self { sim: Sim::new(1), config, players: Vec::new(), earlier: Vec::new() };
+        let mut evening = Self { sim: Sim::new(1), config, players: Vec::new() };
         for number in 0..count {
             evening.add(evening.config.clone().name(&format!("p{number}")), start);
             evening.pass(1);
@@ -55,10 +52,6 @@ impl Evening {
             runner.step();
             assert_eq!(runner.session().fouls(), []);
         }
-        let spawn = TOWN.spawn(0);
-        self.earlier
-            .iter_mut()
-            .for_each(|room| _ = room.record(Pose::at(spawn.x, spawn.y), &Avatar::default()));
         self.sim.step();
     }
 
@@ -371,6 +364,11 @@ fn steps_are_louder_when_near_and_unheard_from_afar() {
     assert!(gains[0] > gains[1] && gains[1] > gains[2] && gains[3] == 0.0, "{gains:?}");
 }
 
+#[derive(serde::Deserialize)]
+struct Offered {
+    secret: String,
+}
+
 fn vote(evening: &mut Evening, voters: &[usize], pest: usize) {
     voters
         .iter()
@@ -394,6 +392,23 @@ fn it_takes_more_than_half_of_the_people_and_bots_have_no_say() {
 }
 
 #[test]
+fn a_vote_that_has_passed_is_not_asked_of_a_voter_who_comes_back() {
+    let mut evening = Evening::in_town(3);
+    let returning = evening.config.clone().identity(Identity::generate());
+    evening.add(returning.clone(), None);
+    evening.pass(3);
+    vote(&mut evening, &[0, 1, 3], 2);
+    assert!(evening.party(2).is_voted_out);
+    evening.players.pop();
+    let back = evening.add(returning, None);
+    for _ in 0..20 {
+        evening.pass(1);
+        assert!(evening.party(back).polls.is_empty());
+    }
+    assert!(evening.at(back).room.contains(evening.id(0)));
+}
+
+#[test]
 fn two_who_are_cut_off_during_a_vote_are_no_majority() {
     let mut evening = Evening::in_town(5);
     vote(&mut evening, &[0, 1], 4);
@@ -410,13 +425,9 @@ fn two_who_are_cut_off_during_a_vote_are_no_majority() {
 }
 
 #[test]
-fn after_a_vote_a_private_room_moves_though_its_first_voter_crashes_and_an_earlier_version_is_told()
-{
+fn after_a_vote_a_private_room_moves_though_its_first_voter_crashes() {
     for crashes in [false, true] {
         let mut evening = Evening::of(6, Config::new("test").secret("old"), None);
-        let earlier = evening.sim.join(evening.config.clone());
-        evening.earlier.push(earlier);
-        evening.pass(3);
         let first = (0..4).min_by_key(|&player| evening.id(player)).unwrap();
         (0..4).for_each(|voter| evening.players[voter].1.act(Act::Vote(Some(evening.id(5)))));
         evening.until(|evening| evening.party(5).is_voted_out);
@@ -424,16 +435,18 @@ fn after_a_vote_a_private_room_moves_though_its_first_voter_crashes_and_an_earli
             (0..15).for_each(|_| evening.step());
             evening.sim.crash(evening.id(first));
         }
-        evening.pass(12);
+        let mut offers = Vec::new();
+        for _ in 0..12 * TICKS_PER_SECOND {
+            evening.step();
+            offers.extend(evening.at(4).events().iter().filter_map(|event| match event {
+                Event::Message(message) => message.read::<Offered>("vote/secret"),
+                _ => None,
+            }));
+        }
         let staying = if crashes { 4 } else { 5 };
         assert_eq!(evening.heads()[4], staying);
 
-        let told = evening.earlier[0]
-            .events()
-            .iter()
-            .find_map(|event| if let Event::Message(it) = event { said(it) } else { None })
-            .unwrap();
-        let secret = told.rsplit(' ').next().unwrap();
+        let secret = offers[0].secret.as_str();
         assert!(secret.len() == 24 && secret.parse::<Invite>().is_err());
         let [stale, fresh] =
             ["old", secret].map(|secret| evening.add(evening.config.clone().secret(secret), None));

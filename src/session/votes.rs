@@ -3,10 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use hobnob_net::{Event, PlayerId, Room, Route, Secret, TICKS_PER_SECOND};
+use hobnob_net::{Event, PlayerId, Room, Secret, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 
-use super::chat;
 use super::guise::Guise;
 
 const VOTE: &str = "vote/out";
@@ -32,12 +31,21 @@ pub(crate) struct Poll {
     pub voters: Vec<PlayerId>,
     /// The most people that the room has had during it, so that a few who are cut off are no majority.
     heads: usize,
+    /// Whether every voter has seen it pass. We have then come after it, or come back.
+    is_over: bool,
 }
 
 impl Poll {
     pub fn needed(&self) -> usize {
         (self.heads / 2 + 1).max(2)
     }
+}
+
+/// It stands after it has passed, for those who are slower to count.
+#[derive(Serialize, Deserialize)]
+struct Vote {
+    out: PlayerId,
+    has_passed: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -74,13 +82,16 @@ pub(super) struct Votes {
 
 impl Votes {
     #[cfg(feature = "gui")]
-    pub fn polls(&self) -> &BTreeMap<PlayerId, Poll> {
-        &self.polls
+    pub fn open_polls(&self) -> BTreeMap<PlayerId, Poll> {
+        let open = self.polls.iter().filter(|(_, poll)| !poll.is_over);
+        open.map(|(out, poll)| (*out, poll.clone())).collect()
     }
 
     pub fn cast<S>(&mut self, room: &mut Room<S>, against: Option<PlayerId>) {
-        self.ours_until =
-            against.filter(|id| room.set_value(VOTE, id).is_ok()).map(|_| self.ticks + VOTE_TICKS);
+        let is_cast = |&out: &PlayerId| {
+            room.set_value(VOTE, &Vote { out, has_passed: self.passed.contains_key(&out) }).is_ok()
+        };
+        self.ours_until = against.filter(is_cast).map(|_| self.ticks + VOTE_TICKS);
         if self.ours_until.is_none() {
             room.clear_value(VOTE);
         }
@@ -116,15 +127,15 @@ impl Votes {
         outcomes
     }
 
-    fn count<S>(&mut self, room: &Room<S>) -> Vec<Outcome> {
-        let (votes, before) = (room.values::<PlayerId>(VOTE), std::mem::take(&mut self.polls));
+    fn count<S>(&mut self, room: &mut Room<S>) -> Vec<Outcome> {
+        let (votes, before) = (room.values::<Vote>(VOTE), std::mem::take(&mut self.polls));
         if votes.is_empty() {
             return Vec::new();
         }
         let (guises, roster) = (Guise::all(room), room.roster());
         let is_person = |id: &PlayerId| guises.get(id).is_none_or(|guise| guise.bot_of.is_none());
-        for (voter, out) in
-            votes.into_iter().filter(|(voter, out)| is_person(voter) && voter != out)
+        for (voter, Vote { out, has_passed }) in
+            votes.into_iter().filter(|(voter, vote)| is_person(voter) && *voter != vote.out)
         {
             if let Some(passed) = self.passed.get_mut(&out) {
                 if let Err(at) = passed.voters.binary_search(&voter) {
@@ -135,16 +146,21 @@ impl Votes {
                 let heads =
                     roster.iter().filter(|it| it.id != out && is_person(&it.id)).count() + 1;
                 let heads = heads.max(before.get(&out).map_or(0, |poll| poll.heads));
-                self.polls
-                    .entry(out)
-                    .or_insert(Poll { voters: Vec::new(), heads })
-                    .voters
-                    .push(voter);
+                let poll = self.polls.entry(out).or_insert(Poll {
+                    voters: Vec::new(),
+                    heads,
+                    is_over: true,
+                });
+                poll.voters.push(voter);
+                poll.is_over &= has_passed;
             }
         }
         let carried = self.polls.extract_if(.., |_, poll| poll.voters.len() >= poll.needed());
         let mut outcomes = Vec::new();
         for (out, Poll { voters, .. }) in carried.take(MAX_HELD.saturating_sub(self.passed.len())) {
+            if voters.contains(&room.me()) {
+                let _no_larger_than_before = room.set_value(VOTE, &Vote { out, has_passed: true });
+            }
             self.passed.insert(out, Passed { at: self.ticks, voters, taken_from: None });
             outcomes.push(Outcome::Out(out));
         }
@@ -190,20 +206,9 @@ fn make_offer<S>(room: &mut Room<S>, out: PlayerId) -> Option<Offer> {
             .map(|(id, _)| *id),
     );
     let offer = Some(Offer { out, secret, keep }).filter(|offer| offer.keep.len() <= MAX_KEPT)?;
-    for member in room.roster().into_iter().filter(|member| !member.is_me && member.id != out) {
-        if offer.keep.contains(&member.id) {
-            let _left_behind = room.send_private(member.id, OFFER, &offer);
-        } else if !guises.contains_key(&member.id) && member.route != Some(Route::Gossip) {
-            // An earlier version can't follow by itself, and can't read a private message.
-            chat::whisper(
-                room,
-                member.id,
-                &format!(
-                    "We have voted someone out. Leave, and join this private room again with the secret: {}",
-                    offer.secret
-                ),
-            );
-        }
+    let me = room.me();
+    for &id in offer.keep.iter().filter(|&&id| id != me) {
+        let _left_behind = room.send_private(id, OFFER, &offer);
     }
     Some(offer)
 }

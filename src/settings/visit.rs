@@ -35,7 +35,7 @@ impl Visit {
     }
 
     /// Rooms of one name are different rooms if their secrets differ.
-    pub(super) fn is_same_room(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_room(&self, other: &Self) -> bool {
         self.room.to_lowercase() == other.room.to_lowercase()
             && self.room_secret() == other.room_secret()
     }

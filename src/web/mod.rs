@@ -38,6 +38,16 @@ impl Site {
     pub fn link(&self, ours: &[String], invite: &str) -> String {
         link(self.0.address(), ours, invite)
     }
+
+    /// The same, for phones on the same Wi-Fi, which can't reach us at a VPN's address.
+    pub fn link_for_neighbours(&self, ours: &[String], invite: &str) -> String {
+        let (nearest, mut ours) = (hobnob_net::lan_addresses(), ours.to_vec());
+        ours.sort_by_cached_key(|address| {
+            let ip = address.split('/').nth(2).and_then(|ip| ip.parse().ok());
+            nearest.iter().position(|near| Some(*near) == ip).unwrap_or(usize::MAX)
+        });
+        self.link(&ours, invite)
+    }
 }
 
 fn link(at: SocketAddr, ours: &[String], invite: &str) -> String {

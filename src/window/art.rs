@@ -1,18 +1,20 @@
 //! The world's pictures as textures, each made when it is first drawn.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use egui::{Color32, ColorImage, Context, Rect, TextureHandle, TextureId, TextureOptions};
-use egui::{Vec2, pos2, vec2};
-use image::imageops::{self, FilterType};
+use egui::{Pos2, pos2, vec2};
+use image::imageops;
 
-use crate::world::{self, Look, RgbaImage, World};
+use crate::world::{self, Look, RgbaImage, Stamp, World};
 
 /// The side of the one texture that holds every walker, so that a crowd is a single mesh.
 /// It has room for 672 looks, and every graphics card takes it.
 const WARDROBE_SIDE: usize = 2048;
+/// An image is cut into pages of this side, which every graphics card takes as a texture.
+const PAGE_SIDE: i32 = 2048;
 /// Looks painted for one frame. The rest of a crowd that arrives at once borrows one meanwhile.
 const NEW_LOOKS_PER_FRAME: u32 = 8;
 /// The longer side of a minimap, in pixels: enough for a sidebar on a dense display.
@@ -20,7 +22,8 @@ const MINIMAP_SIDE: u32 = 512;
 
 pub struct Art {
     world: Arc<World>,
-    images: HashMap<usize, TextureHandle>,
+    /// By image, column and row.
+    pages: BTreeMap<(usize, i32, i32), TextureHandle>,
     minimaps: HashMap<u16, Minimap>,
     wardrobe: Option<Wardrobe>,
 }
@@ -35,7 +38,7 @@ enum Minimap {
 
 impl Art {
     pub fn new(world: Arc<World>) -> Self {
-        Self { world, images: HashMap::new(), minimaps: HashMap::new(), wardrobe: None }
+        Self { world, pages: BTreeMap::new(), minimaps: HashMap::new(), wardrobe: None }
     }
 
     /// Lets go of another world's pictures.
@@ -45,12 +48,43 @@ impl Art {
         }
     }
 
-    /// One of the world's images, and its size in pixels.
-    pub fn image(&mut self, ctx: &Context, index: usize) -> (TextureId, Vec2) {
-        let image = &self.world.images()[index];
-        let upload = || upload(ctx, image, TextureOptions::NEAREST);
-        let size = vec2(image.width() as f32, image.height() as f32);
-        (self.images.entry(index).or_insert_with(upload).id(), size)
+    /// Gives the texture, the corners on the map and those in the texture, for each page that a stamp is on.
+    pub fn quads(
+        &mut self,
+        ctx: &Context,
+        stamp: &Stamp,
+        mut draw: impl FnMut(TextureId, [Pos2; 4], [Pos2; 4]),
+    ) {
+        let (image, source) = (&self.world.images()[stamp.image], stamp.source);
+        let whole = world::Rect::new(0, 0, image.width() as i32, image.height() as i32);
+        let [origin, right, _, below] = stamp.corners.map(Pos2::from);
+        for row in source.y / PAGE_SIDE..=(source.bottom() - 1) / PAGE_SIDE {
+            for column in source.x / PAGE_SIDE..=(source.right() - 1) / PAGE_SIDE {
+                let page =
+                    world::Rect::new(column * PAGE_SIDE, row * PAGE_SIDE, PAGE_SIDE, PAGE_SIDE)
+                        .overlap(whole);
+                let texture = self.pages.entry((stamp.image, column, row)).or_insert_with(|| {
+                    let [x, y, width, height] =
+                        [page.x, page.y, page.width, page.height].map(i32::cast_unsigned);
+                    upload(
+                        ctx,
+                        &imageops::crop_imm(image, x, y, width, height).to_image(),
+                        TextureOptions::NEAREST,
+                    )
+                });
+                let part = area(source.overlap(page));
+                let corners =
+                    [part.left_top(), part.right_top(), part.right_bottom(), part.left_bottom()];
+                let within =
+                    |of: world::Rect| corners.map(|at| (at - area(of).min) / area(of).size());
+                let on_map = match part == area(source) {
+                    true => stamp.corners.map(Pos2::from),
+                    false => within(source)
+                        .map(|at| origin + (right - origin) * at.x + (below - origin) * at.y),
+                };
+                draw(texture.id(), on_map, within(page).map(|at| at.to_pos2()));
+            }
+        }
     }
 
     /// The picture of a zone's map, once it is ready. The first call sets it going.
@@ -166,21 +200,31 @@ fn colors(image: &RgbaImage) -> ColorImage {
     ColorImage::from_rgba_unmultiplied([image.width() as usize, image.height() as usize], image)
 }
 
-/// An image that is too large for this graphics card is drawn coarser.
+/// The image must be no larger than a page.
 pub fn upload(ctx: &Context, image: &RgbaImage, options: TextureOptions) -> TextureHandle {
-    let most = ctx.input(|input| input.max_texture_side) as u32;
-    let (width, height) = image.dimensions();
-    let pixels = if width.max(height) <= most {
-        colors(image)
-    } else {
-        colors(&imageops::resize(image, width.min(most), height.min(most), FilterType::Nearest))
-    };
-    ctx.load_texture("map", pixels, options)
+    ctx.load_texture("map", colors(image), options)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_tile_of_a_tall_image_is_drawn_whole_from_the_pages_that_it_is_on() {
+        let (ctx, mut art) = (Context::default(), Art::new(Arc::new(world::tests::tall())));
+        let corners = [[0.0, 0.0], [32.0, 0.0], [32.0, 32.0], [0.0, 32.0]];
+        let source = world::Rect::new(32, 7 * PAGE_SIDE - 8, 32, 32);
+        let stamp = Stamp { image: 0, source, corners, tint: [255; 4], depth: 0 };
+        let mut quads = Vec::new();
+        art.quads(&ctx, &stamp, |_, on_map, uv| quads.push([on_map[0], on_map[2], uv[0], uv[2]]));
+        let upper = [pos2(0.0, 0.0), pos2(32.0, 8.0), pos2(0.5, 2040.0 / 2048.0), pos2(1.0, 1.0)];
+        let lower = [pos2(0.0, 8.0), pos2(32.0, 32.0), pos2(0.5, 0.0), pos2(1.0, 0.75)];
+        assert_eq!(quads, [upper, lower]);
+        assert_eq!(
+            Vec::from_iter(art.pages.values().map(TextureHandle::resolution)),
+            [[64, 2048], [64, 32]]
+        );
+    }
 
     #[test]
     fn a_frame_does_not_wait_for_the_minimap_and_a_later_one_has_it() {

@@ -23,7 +23,7 @@ pub fn preview(ui: &mut Ui, art: &mut Art, outfit: Outfit, facing: Facing, scale
 }
 
 pub fn show(ui: &mut Ui, art: &mut Art, outfit: &mut Outfit) {
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         for facing in [Facing::Down, Facing::Right, Facing::Up] {
             preview(ui, art, *outfit, facing, 4.0);
         }

@@ -7,10 +7,10 @@ use egui::{
     Align2, Area, Button, Color32, FontId, Id, Key, Order, Painter, Pos2, Rect, Role, Sense, Ui,
     Vec2, WidgetInfo, vec2,
 };
-use hobnob_ui::{is_struck, theme};
+use hobnob_ui::{NameTag, is_struck, theme};
 
 use crate::screen;
-use crate::session::Emote;
+use crate::session::{Emote, Party, Snapshot};
 use crate::sprite::{self, Sprite};
 
 const RADIUS: f32 = 84.0;
@@ -179,6 +179,33 @@ pub fn paint(painter: &Painter, Emote(number): Emote, age: Duration, anchor: Pos
     painter.circle(middle, 18.0 * grown, theme::CREAM, (1.5, theme::INK));
     sprite::paint(painter, picture, middle, 2.0 * grown, tint);
     middle - vec2(0.0, 16.0)
+}
+
+/// The emotes of those who are in the same place as we, with their names, for when no map shows.
+pub fn show_of_company(ui: &Ui, over: Rect, snapshot: &Snapshot, party: &Party) {
+    const SLOT: Vec2 = vec2(84.0, 64.0);
+    let painter = ui.layer_painter(egui::LayerId::new(Order::Middle, Id::unique("company")));
+    let here = party.guests.get(&snapshot.me.id).map(|ours| &ours.whereabouts);
+    let emoting = [&snapshot.me].into_iter().chain(&snapshot.others).filter_map(|figure| {
+        let guest =
+            party.guests.get(&figure.id).filter(|guest| Some(&guest.whereabouts) == here)?;
+        Some((figure, guest.emote?))
+    });
+    // Down the right edge, below the game's own bar.
+    let first = Rect::from_min_size(over.right_top() + vec2(-SLOT.x, 48.0), SLOT);
+    let slots = (0_u8..).map(|row| first.translate(vec2(0.0, SLOT.y * f32::from(row))));
+    for ((figure, (emote, age)), slot) in
+        emoting.zip(slots.take_while(|slot| over.contains_rect(*slot)))
+    {
+        let Some((name, ..)) = EMOTES.get(usize::from(emote.0)) else { continue };
+        let short = hobnob_net::plain_text(&figure.name, 10);
+        NameTag::new(&short, figure.color.into()).paint(&painter, slot.center_bottom());
+        paint(&painter, emote, age, slot.center_bottom() - vec2(0.0, 20.0));
+        let response = ui.interact(slot, Id::unique(("emote of", figure.id)), Sense::hover());
+        response.widget_info(|| {
+            WidgetInfo::labeled(Role::Label, true, format!("{}: {name}", figure.name))
+        });
+    }
 }
 
 pub enum Choice {

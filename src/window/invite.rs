@@ -112,7 +112,7 @@ impl InvitePanel {
             _ => "Invite friends",
         };
         let title = |ui: &mut Ui| ui.label(RichText::new(title).heading().color(theme::GOLD));
-        if Sides::new().show(ui, title, |ui| ui.button("Hide").clicked()).1 {
+        if Sides::new().shrink_left().wrap().show(ui, title, |ui| ui.button("Hide").clicked()).1 {
             self.showing = Showing::Never;
         }
         let (Some(reach), Some(invite)) = (handle.reach(), handle.invite()) else { return };
@@ -136,17 +136,16 @@ impl InvitePanel {
             }
             None => self.without_code(ui, &invite, &reach, room),
         }
-        if let Some(phones) = &mut self.phones
-            && ui.button("Invite phones").clicked()
-        {
-            phones.reset();
+        if self.phones.is_some() && ui.button("Invite phones").clicked() {
             // The next guest needs the code after the first has arrived.
             (self.shows_phones, self.showing) = (true, Showing::Always);
         }
         failures(ui, &reach);
         checks::details(ui, "invite", |ui| {
             if code.is_some() {
-                ui.label("The long invite also works in versions that know no codes.");
+                ui.label(
+                    "A long invite holds your addresses, so it may work where the code does not.",
+                );
                 self.offer(ui, "Copy invite", &invite, reach.invite);
                 ui.separator();
             }

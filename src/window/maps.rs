@@ -7,7 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::thread::JoinHandle;
 
-use egui::{Button, Image, Label, RichText, ScrollArea, TextureHandle, TextureOptions, Ui, vec2};
+use egui::{
+    Button, Image, Key, Label, RichText, ScrollArea, TextEdit, TextureHandle, TextureOptions, Ui,
+    vec2,
+};
 use hobnob_ui::theme;
 use rfd::{AsyncFileDialog, FileHandle};
 
@@ -23,6 +26,9 @@ const MAX_RECENT: usize = 6;
 const MAX_PATH_BYTES: usize = 1024;
 /// The longer side of a map's picture, in pixels.
 const PICTURE_SIDE: u32 = 320;
+
+const NO_FILE: &str =
+    "No file was chosen. If no window for choosing one appeared, type the file's path below.";
 
 /// A map that has loaded, with why guests can't be sent it, if so.
 struct Loaded {
@@ -53,13 +59,15 @@ enum Choice {
 pub struct Picker {
     folder: Option<PathBuf>,
     stage: Stage,
+    /// A path, which serves where the system has no dialog for files.
+    typed: String,
     /// Of the recent maps, by their paths.
     pictures: BTreeMap<String, Option<TextureHandle>>,
 }
 
 impl Picker {
     pub fn new(folder: Option<PathBuf>) -> Self {
-        Self { folder, stage: Stage::Closed, pictures: BTreeMap::new() }
+        Self { folder, stage: Stage::Closed, typed: String::new(), pictures: BTreeMap::new() }
     }
 
     pub fn is_open(&self) -> bool {
@@ -125,7 +133,8 @@ impl Picker {
                 let answer = file.get_mut().unwrap_or_else(PoisonError::into_inner);
                 match answer.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                     Poll::Ready(Some(file)) => load(file.path().into()),
-                    Poll::Ready(None) => Stage::Listing(Vec::new()),
+                    // The system does not say whether the player cancelled, or it had no dialog to show.
+                    Poll::Ready(None) => Stage::Listing(vec![NO_FILE.into()]),
                     Poll::Pending => Stage::Browsing(file),
                 }
             }
@@ -147,6 +156,24 @@ impl Picker {
         let open =
             Button::new(RichText::new("Open a map file…").color(theme::INK)).fill(theme::GOLD);
         let mut choice = wide(ui, open).then_some(Choice::Browse);
+        ui.horizontal(|ui| {
+            let field = TextEdit::singleline(&mut self.typed)
+                .hint_text("Or type its path")
+                .char_limit(MAX_PATH_BYTES);
+            let field =
+                ui.add(field.desired_width(ui.available_width() - 70.0)).accessible_name("Path");
+            let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            let path = self.typed.trim().trim_matches(['"', '\'']);
+            if ui.add_enabled(!path.is_empty(), Button::new("Open")).clicked()
+                || is_entered && !path.is_empty()
+            {
+                let in_home = path
+                    .strip_prefix("~/")
+                    .zip(dirs::home_dir())
+                    .map(|(path, home)| home.join(path));
+                choice = Some(Choice::Open(in_home.unwrap_or(path.into())));
+            }
+        });
         ui.weak(
             "Or drop one on this window. Any Tiled map will do, even one made for WorkAdventure.",
         );
@@ -156,11 +183,9 @@ impl Picker {
         for path in recent.iter().take(MAX_RECENT) {
             let file = self.picture_file(path);
             let read = || {
-                Some(art::upload(
-                    ui,
-                    &image::open(file?).ok()?.into_rgba8(),
-                    TextureOptions::LINEAR,
-                ))
+                let picture = image::open(file?).ok()?.into_rgba8();
+                let is_ours = picture.width().max(picture.height()) <= PICTURE_SIDE;
+                is_ours.then(|| art::upload(ui, &picture, TextureOptions::LINEAR))
             };
             let picture = self.pictures.entry(path.clone()).or_insert_with(read).as_ref();
             let picture = picture.map(|it| Image::new(it).fit_to_exact_size(vec2(96.0, 64.0)));
@@ -240,7 +265,7 @@ fn review(
     }
     if let Some(bundle) = world.bundle() {
         ui.label(format!(
-            "Everyone who joins is sent these files, {} in all:",
+            "Whoever joins gets what it takes to draw and play these files, {} in all:",
             size(bundle.bytes.len())
         ));
         ScrollArea::vertical().id_salt("files").max_height(150.0).show(ui, |ui| {

@@ -98,6 +98,9 @@ pub trait Host {
 
     /// The room has changed its secret, and the lobby's invite is the new one.
     fn moved(&mut self, _lobby: &mut Lobby) {}
+
+    /// The player no longer wants this room or its secret kept, even among the recent ones.
+    fn forget(&mut self, _lobby: &mut Lobby, _room: &Invite) {}
 }
 
 /// All that is in the window.
@@ -199,8 +202,17 @@ impl<H: Host> App<H> {
             Some(false) => self.leave(),
             None => self.show_lobby(ui),
         }
+        self.forget_room();
         self.listen();
         ui.request_repaint();
+    }
+
+    fn forget_room(&mut self) {
+        let Some(room) = self.shell.forgotten.take() else { return };
+        if saved_rooms::is_of(&self.lobby.invite, &room) {
+            self.lobby.invite.clear();
+        }
+        self.host.forget(&mut self.lobby, &room);
     }
 
     fn listen(&mut self) {
@@ -294,7 +306,7 @@ impl<H: Host> App<H> {
                 ui.add_space(10.0);
             }
             let mut buttons = |ui: &mut Ui, shell: &mut Shell| {
-                ui.horizontal(|ui| {
+                ui.horizontal_wrapped(|ui| {
                     shell.show_buttons(ui, &mut self.art);
                     #[cfg(not(target_family = "wasm"))]
                     self.maps.iter_mut().for_each(|maps| maps.button(ui, &self.world, &invite));
@@ -303,7 +315,7 @@ impl<H: Host> App<H> {
             if is_tall {
                 buttons(ui, &mut self.shell);
             }
-            if let Some(invite) = saved_rooms::list(ui, &mut self.shell.keeper) {
+            if let Some(invite) = saved_rooms::list(ui, &mut self.shell) {
                 (self.lobby.invite, self.lobby.is_hosting, self.wants_to_play) =
                     (invite, false, true);
             }

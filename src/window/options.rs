@@ -1,6 +1,6 @@
 //! The settings screen, with the player's look on a tab of its own.
 
-use egui::{Button, Event, Grid, Key, Slider, Ui};
+use egui::{Button, Event, Grid, Id, Key, Label, Slider, Ui};
 use hobnob_ui::theme;
 
 use super::art::Art;
@@ -8,6 +8,9 @@ use super::keys::Action;
 use super::{dialog, dresser};
 use crate::preferences::Preferences;
 use crate::screen;
+
+/// Below this width, names are short and stand above what they name.
+const NARROW: f32 = 310.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tab {
@@ -33,8 +36,12 @@ impl Options {
         self.take_key(ui, preferences);
         let mut chosen = shown;
         let tabs = |ui: &mut Ui| {
-            ui.selectable_value(&mut chosen, Tab::Look, "Your look");
-            ui.selectable_value(&mut chosen, Tab::Settings, "Sound, size and keys");
+            let [look, settings] = match ui.available_width() < NARROW {
+                true => ["Look", "Game"],
+                false => ["Your look", "Sound, size and keys"],
+            };
+            ui.selectable_value(&mut chosen, Tab::Look, look);
+            ui.selectable_value(&mut chosen, Tab::Settings, settings);
         };
         let is_open = dialog::show(ui, tabs, |ui| match shown {
             Tab::Look => dresser::show(ui, art, preferences.outfit.get_or_insert_default()),
@@ -67,23 +74,25 @@ impl Options {
     }
 
     fn settings(&mut self, ui: &mut Ui, preferences: &mut Preferences) {
-        ui.spacing_mut().slider_width = ui.available_width() - 150.0;
         ui.spacing_mut().interact_size.y = 25.0;
-        Grid::new("settings").spacing([10.0, 12.0]).show(ui, |ui| {
-            for (name, percent) in
-                [("Volume", &mut preferences.volume), ("Music", &mut preferences.music)]
-            {
-                let label = ui.label(name);
+        for (name, percent) in
+            [("Volume", &mut preferences.volume), ("Music", &mut preferences.music)]
+        {
+            row(ui, name, (*percent).into(), |ui, label| {
+                ui.spacing_mut().slider_width = ui.available_width() - 4.0;
                 ui.add(Slider::new(percent, 0..=100).trailing_fill(true).show_value(false))
-                    .labelled_by(label.id);
-                ui.weak(format!("{percent}%"));
-                ui.end_row();
-            }
-            stepper(ui, "Map zoom", &mut preferences.map_zoom, Preferences::MAP_ZOOM, 50);
-            if stepper(ui, "Text size", &mut preferences.text_size, Preferences::TEXT_SIZE, 10) {
-                ui.set_zoom_factor(f32::from(preferences.text_size) / 100.0);
-            }
-        });
+                    .labelled_by(label);
+            });
+        }
+        stepper(ui, "Map zoom", &mut preferences.map_zoom, Preferences::MAP_ZOOM, 50);
+        let [least, most] = Preferences::TEXT_SIZE;
+        stepper(
+            ui,
+            "Text size",
+            &mut preferences.text_size,
+            [least, most.min(screen::largest_text_size(ui))],
+            10,
+        );
         ui.add_space(4.0);
         ui.checkbox(&mut preferences.reduced_motion, "Reduce motion")
             .on_hover_text("Stills the scenery, and leaves out fades, hops and confetti.");
@@ -91,7 +100,8 @@ impl Options {
             return;
         }
         ui.separator();
-        Grid::new("keys").show(ui, |ui| {
+        let widest = (ui.available_width() - 10.0) / 2.0;
+        Grid::new("keys").max_col_width(widest).show(ui, |ui| {
             for action in Action::ALL {
                 let is_waiting =
                     self.binding.as_ref().is_some_and(|(waiting, _)| *waiting == action);
@@ -100,9 +110,13 @@ impl Options {
                 } else {
                     action.key_name(ui, preferences)
                 };
-                ui.label(action.label());
-                let button =
-                    ui.add(Button::new(text).selected(is_waiting).min_size([110.0, 0.0].into()));
+                ui.add(Label::new(action.label()).truncate());
+                let button = ui.add(
+                    Button::new(text)
+                        .selected(is_waiting)
+                        .truncate()
+                        .min_size([widest.min(110.0), 0.0].into()),
+                );
                 if button.accessible_name(format!("Key for {}", action.label())).clicked() {
                     self.binding = Some((action, String::new()));
                 }
@@ -117,25 +131,36 @@ impl Options {
     }
 }
 
-/// Buttons and no slider, which would move under the pointer as the size changed. Returns whether one was clicked.
-fn stepper(ui: &mut Ui, name: &str, percent: &mut u16, [least, most]: [u16; 2], step: u16) -> bool {
-    let before = *percent;
-    ui.label(name);
-    ui.horizontal(|ui| {
-        for (label, to) in [
-            ("Smaller", before.saturating_sub(step).max(least)),
-            ("Larger", (before + step).min(most)),
-        ] {
-            if ui
-                .add_enabled(to != before, Button::new(label))
-                .accessible_name(format!("{name}: {label}"))
-                .clicked()
-            {
+/// A setting's name and its value, with its control beside or below them.
+fn row(ui: &mut Ui, name: &str, percent: u16, control: impl FnOnce(&mut Ui, Id)) {
+    const NAME_WIDTH: f32 = 130.0;
+    let heading = |ui: &mut Ui| {
+        ui.set_min_width(NAME_WIDTH);
+        (ui.label(name).id, ui.weak(format!("{percent}%"))).0
+    };
+    let both = |ui: &mut Ui| {
+        let label = ui.horizontal(heading).inner;
+        ui.horizontal(|ui| control(ui, label));
+    };
+    if ui.available_width() < NARROW {
+        ui.vertical(both)
+    } else {
+        ui.horizontal(both)
+    };
+    ui.add_space(4.0);
+}
+
+/// Buttons and no slider, which would move under the pointer as the size changed.
+fn stepper(ui: &mut Ui, name: &str, percent: &mut u16, [least, most]: [u16; 2], step: u16) {
+    let now = (*percent).min(most);
+    row(ui, name, now, |ui, _| {
+        for (label, to) in
+            [("Smaller", now.saturating_sub(step).max(least)), ("Larger", (now + step).min(most))]
+        {
+            let button = ui.add_enabled(to != now, Button::new(label));
+            if button.accessible_name(format!("{name}: {label}")).clicked() {
                 *percent = to;
             }
         }
     });
-    ui.weak(format!("{percent}%"));
-    ui.end_row();
-    *percent != before
 }

@@ -1,6 +1,7 @@
 //! Invite phones: the room's link, and a QR code of it.
 
 use std::sync::Arc;
+use std::task::Poll;
 
 use egui::{Color32, ColorImage, Image, RichText, TextureHandle, TextureOptions, Ui, Vec2};
 use hobnob_net::Invite;
@@ -15,12 +16,12 @@ const QUIET_ZONE: usize = 4;
 const HEIGHT_SHARE: f32 = 0.55;
 
 /// Gives the link to the page for an invite, or why there is none. It may start to serve the page.
-pub(crate) type Linker = Arc<dyn Fn(&Invite) -> Result<String, String> + Send + Sync>;
+/// It is asked at each frame, since a link may stop working.
+pub(crate) type Linker = Arc<dyn Fn(&Invite) -> Poll<Result<String, String>> + Send + Sync>;
 
 pub struct Phones {
     linker: Linker,
-    /// Made anew only when the invite changes.
-    shown: Option<(Invite, Result<Link, String>)>,
+    shown: Option<Link>,
 }
 
 struct Link {
@@ -34,22 +35,17 @@ impl Phones {
         Self { linker, shown: None }
     }
 
-    /// Has the next frame try again.
-    pub fn reset(&mut self) {
-        self.shown = None;
-    }
-
     /// Returns the link, if there is one.
     pub fn show(&mut self, ui: &mut Ui, invite: &Invite) -> Option<String> {
-        self.shown.take_if(|(shown, _)| shown != invite);
-        let (_, link) = self.shown.get_or_insert_with(|| {
-            let upload = |image| ui.ctx().load_texture("link", image, TextureOptions::NEAREST);
-            let link = |url: String| Link { code: qr_code(&url).map(upload), url };
-            (invite.clone(), (self.linker)(invite).map(link))
-        });
-        let link =
-            link.as_ref().inspect_err(|why| drop(ui.colored_label(theme::RED, sentence(why))));
-        let Link { url, code } = link.ok()?;
+        let Poll::Ready(url) = (self.linker)(invite) else {
+            ui.spinner();
+            return None;
+        };
+        let url = url.inspect_err(|why| drop(ui.colored_label(theme::RED, sentence(why)))).ok()?;
+        self.shown.take_if(|shown| shown.url != url);
+        let upload = |image| ui.ctx().load_texture("link", image, TextureOptions::NEAREST);
+        let Link { url, code } =
+            &*self.shown.get_or_insert_with(|| Link { code: qr_code(&url).map(upload), url });
         let friends =
             if cfg!(target_family = "wasm") { "Friends" } else { "Friends on this Wi-Fi" };
         ui.label(format!("{friends} scan the code with a phone's camera, or open the link."));

@@ -178,6 +178,10 @@ impl RoomScreen {
         });
 
         let main = main.response.rect;
+        let is_map_hidden = uses_chat || is_small && (game.is_some() || self.is_menu_open);
+        if is_map_hidden {
+            emotes::show_of_company(ui, main, &snapshot, &party);
+        }
         self.invite.show_card(ui, main, &self.handle, &self.room_name);
         // The click that opens it would count as one beside it.
         if was_wheel_open {
@@ -247,7 +251,7 @@ impl RoomScreen {
             );
         };
         let save = |ui: &mut Ui| {
-            self.way_back.iter().for_each(|room| saved_rooms::switch(ui, &mut shell.keeper, room))
+            self.way_back.iter().for_each(|room| saved_rooms::switch(ui, shell, room))
         };
         Sides::new().shrink_left().truncate().show(ui, names, save);
     }

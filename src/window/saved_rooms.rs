@@ -4,6 +4,7 @@ use egui::{Button, RichText, Ui};
 use hobnob_net::Invite;
 use hobnob_ui::theme;
 
+use super::shell::Shell;
 use crate::preferences::{Keeper, MAX_SAVED_ROOMS};
 use crate::session::Handle;
 
@@ -18,15 +19,15 @@ pub fn way_back(handle: &Handle) -> Option<Invite> {
     })
 }
 
-fn is_of(saved: &str, room: &Invite) -> bool {
+pub fn is_of(saved: &str, room: &Invite) -> bool {
     saved
         .parse()
         .is_ok_and(|saved: Invite| saved.room() == room.room() && saved.secret() == room.secret())
 }
 
 /// The switch, in a room.
-pub fn switch(ui: &mut Ui, keeper: &mut Keeper, room: &Invite) {
-    let saved = &keeper.current.saved_rooms;
+pub fn switch(ui: &mut Ui, shell: &mut Shell, room: &Invite) {
+    let saved = &shell.keeper.current.saved_rooms;
     let is_saved = saved.iter().any(|saved| is_of(saved, room));
     let button =
         Button::new(if is_saved { "Saved" } else { "Save room" }).small().selected(is_saved);
@@ -38,11 +39,19 @@ pub fn switch(ui: &mut Ui, keeper: &mut Keeper, room: &Invite) {
         .on_disabled_hover_text("The lobby's list is full. Forget a room there first.")
         .clicked()
     {
-        keeper.edit_lists(|lists| {
-            lists.saved_rooms.retain(|saved| !is_of(saved, room));
-            lists.saved_rooms.extend((!is_saved).then(|| room.to_string()));
-        });
+        match is_saved {
+            true => forget(shell, room),
+            false => shell.keeper.edit_lists(|lists| {
+                lists.saved_rooms.retain(|saved| !is_of(saved, room));
+                lists.saved_rooms.push(room.to_string());
+            }),
+        }
     }
+}
+
+fn forget(shell: &mut Shell, room: &Invite) {
+    shell.keeper.edit_lists(|lists| lists.saved_rooms.retain(|saved| !is_of(saved, room)));
+    shell.forgotten = Some(room.clone());
 }
 
 /// A saved room follows a change of its secret.
@@ -57,9 +66,9 @@ pub fn follow(keeper: &mut Keeper, old: &Invite, new: &Invite) {
 }
 
 /// The list, in the lobby. Returns the invite that was clicked.
-pub fn list(ui: &mut Ui, keeper: &mut Keeper) -> Option<String> {
+pub fn list(ui: &mut Ui, shell: &mut Shell) -> Option<String> {
     let mut chosen = None;
-    for saved in keeper.current.saved_rooms.clone().into_iter().take(MAX_SAVED_ROOMS) {
+    for saved in shell.keeper.current.saved_rooms.clone().into_iter().take(MAX_SAVED_ROOMS) {
         let Ok(invite) = saved.parse::<Invite>() else { continue };
         ui.horizontal(|ui| {
             let label = RichText::new(format!("Reopen “{}”", invite.room())).color(theme::INK);
@@ -68,7 +77,7 @@ pub fn list(ui: &mut Ui, keeper: &mut Keeper) -> Option<String> {
                 chosen = Some(saved.clone());
             }
             if ui.button("Forget").clicked() {
-                keeper.edit_lists(|lists| lists.saved_rooms.retain(|known| *known != saved));
+                forget(shell, &invite);
             }
         });
     }

@@ -287,21 +287,16 @@ impl<'a> Scene<'a> {
                 batch.sprite(texture, camera.rect_to_screen(rect), uv, tint);
             }
         };
-        for run in stamps.chunk_by(|a, b| a.image == b.image) {
-            let (texture, size) = art.image(painter.ctx(), run[0].image);
-            for stamp in run {
-                walk_up_to(stamp.depth, &mut batch);
-                let source = area(stamp.source);
-                let uv = [
-                    source.left_top(),
-                    source.right_top(),
-                    source.right_bottom(),
-                    source.left_bottom(),
-                ];
-                let uv = uv.map(|corner| pos2(corner.x / size.x, corner.y / size.y));
-                let corners = stamp.corners.map(|corner| camera.to_screen(corner.into()));
-                batch.quad(texture, corners, uv, straight(stamp.tint));
-            }
+        for stamp in &stamps {
+            walk_up_to(stamp.depth, &mut batch);
+            art.quads(painter.ctx(), stamp, |texture, corners, uv| {
+                batch.quad(
+                    texture,
+                    corners.map(|corner| camera.to_screen(corner)),
+                    uv,
+                    straight(stamp.tint),
+                );
+            });
         }
         walk_up_to(Stamp::OVERHEAD, &mut batch);
     }

@@ -1,6 +1,7 @@
 //! What lasts from room to room: the preferences, their screen and the speaker.
 
 use egui::Ui;
+use hobnob_net::Invite;
 
 use super::art::Art;
 use super::dresser;
@@ -19,6 +20,10 @@ pub struct Shell {
     pub keeper: Keeper,
     pub options: Options,
     pub speaker: Option<Speaker>,
+    /// A saved room that the player has just given up, for the host to forget too.
+    pub forgotten: Option<Invite>,
+    /// The text size that we last set.
+    text_size: u16,
     /// By egui's clock. `None` before the first frame.
     saved_at: Option<f64>,
 }
@@ -29,6 +34,8 @@ impl Default for Shell {
             keeper: Keeper::new(Box::new(Fields::new())),
             options: Options::default(),
             speaker: None,
+            forgotten: None,
+            text_size: 100,
             saved_at: None,
         }
     }
@@ -38,16 +45,22 @@ impl Shell {
     /// Call it first in each frame.
     pub fn show(&mut self, ui: &Ui, art: &mut Art) {
         let preferences = &mut self.keeper.current;
-        let Some(saved_at) = self.saved_at else {
-            ui.set_zoom_factor(ui.zoom_factor() * f32::from(preferences.text_size) / 100.0);
+        let saved_at = *self.saved_at.get_or_insert_with(|| {
             with_own_words(ui, |words| words.clone_from(&preferences.words));
-            return self.saved_at = Some(ui.time());
-        };
+            ui.time()
+        });
         // Ctrl and plus changes it too.
-        let [least, most] = Preferences::TEXT_SIZE;
-        preferences.text_size = ((ui.zoom_factor() * 100.0).round() as u16).clamp(least, most);
+        let (zoom, [least, most]) =
+            ((ui.zoom_factor() * 100.0).round() as u16, Preferences::TEXT_SIZE);
+        if zoom != self.text_size {
+            preferences.text_size = zoom.clamp(least, most);
+        }
         with_own_words(ui, |words| preferences.words.clone_from(words));
         self.options.show(ui, art, preferences);
+        self.text_size = preferences.text_size.min(screen::largest_text_size(ui));
+        if zoom != self.text_size {
+            ui.set_zoom_factor(f32::from(self.text_size) / 100.0);
+        }
         if screen::is_calm(ui) != preferences.reduced_motion {
             screen::set_calm(ui, preferences.reduced_motion);
         }
@@ -59,20 +72,18 @@ impl Shell {
 
     /// The player's figure, and the ways to the two tabs.
     pub fn show_buttons(&mut self, ui: &mut Ui, art: &mut Art) {
-        ui.horizontal(|ui| {
-            dresser::preview(
-                ui,
-                art,
-                self.keeper.current.outfit.unwrap_or_default(),
-                Facing::Down,
-                2.0,
-            );
-            for (label, tab) in [("Change your look", Tab::Look), ("Settings", Tab::Settings)] {
-                if ui.button(label).clicked() {
-                    self.options.open(tab);
-                }
+        dresser::preview(
+            ui,
+            art,
+            self.keeper.current.outfit.unwrap_or_default(),
+            Facing::Down,
+            2.0,
+        );
+        for (label, tab) in [("Change your look", Tab::Look), ("Settings", Tab::Settings)] {
+            if ui.button(label).clicked() {
+                self.options.open(tab);
             }
-        });
+        }
     }
 
     /// Plays what has happened in the room, if we are in one. The lobby has no music.

@@ -26,6 +26,8 @@ pub struct Strip {
 enum Line {
     Call(PlayerId, Call),
     Poll(PlayerId),
+    /// Whether to share our map. It is asked again when this head count changes.
+    Share(usize),
     Notice(String),
     /// Why someone in another home can't be met.
     Trouble,
@@ -59,6 +61,7 @@ impl Strip {
             party.notices.iter().map(ToString::to_string).chain(lasting.map(str::to_owned));
         let notices = notices.chain(self.passing.iter().map(|(notice, _)| notice.clone()));
         let mut lines = Vec::from_iter(party.call.map(|(id, call)| Line::Call(id, call)));
+        lines.extend(party.withholds_world.then_some(Line::Share(now.roster.len())));
         lines.extend(
             polls
                 .map(|(out, _)| Line::Poll(*out))
@@ -135,6 +138,10 @@ fn row(
                 false => offer(text, vec![("Vote out", Some(Act::Vote(Some(out)))), ("No", None)]),
             }
         }),
+        Line::Share(_) => offer(
+            "This room is public, so anyone nearby can join. Send your map to whoever does?".into(),
+            vec![("Share the map", Some(Act::ShareWorld)), ("Not now", None)],
+        ),
         Line::Notice(ref notice) => offer(sentence(notice), vec![("Dismiss", None)]),
         Line::Trouble => trouble.is_some_and(|check| {
             checks::explain(ui, check);

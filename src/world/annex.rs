@@ -1,7 +1,6 @@
 //! Games that the town's maps don't lead to: behind a cottage door, or at the easel.
 //!
-//! The maps are the room's edition, so a change to them would part us from earlier versions. An annex
-//! changes nothing in them: a player who is inside one is seen by all to stand at its door.
+//! An annex changes nothing in the maps: a player who is inside one is seen by all to stand at its door.
 
 use super::Place;
 use super::geometry::Rect;

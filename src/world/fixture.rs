@@ -1,5 +1,4 @@
-//! Things that are laid over the town's maps, and what a player can use. Nothing here blocks the way, so
-//! earlier versions, which don't draw them, see no rule broken.
+//! Things that are laid over the town's maps, and what a player can use. Nothing here blocks the way.
 
 use super::{Annex, Place, Rect, World};
 

@@ -64,7 +64,7 @@ impl Rect {
         self.width.max(0) as u64 * self.height.max(0) as u64
     }
 
-    pub(super) fn overlap(self, other: Self) -> Self {
+    pub(crate) fn overlap(self, other: Self) -> Self {
         let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
         Self::between(self.x.max(other.x), self.y.max(other.y), right, bottom)
     }

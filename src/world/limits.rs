@@ -2,8 +2,8 @@
 
 /// Bytes in one file: several times the largest map that the other limits allow in CSV.
 pub const FILE_BYTES: u64 = 16 << 20;
-/// Bytes read for one world, so that many large files can't add up to a hang.
-pub const WORLD_BYTES: u64 = 128 << 20;
+/// The one budget for reading and decoding all the files of a world, in bytes of memory that this takes.
+pub const DECODED_BYTES: u64 = 384 << 20;
 /// XML nodes in one file: a 1000 by 1000 layer, saved as one element for each tile.
 pub const XML_NODES: u32 = 2_100_000;
 /// Elements inside one another. The parser recurses, so this guards the stack.
@@ -30,9 +30,9 @@ pub const OBJECT_BYTES: u64 = 32 << 20;
 pub const DOORS: usize = 256;
 /// Townsfolk in one map. Each is placed for every frame drawn.
 pub const TOWNSFOLK: usize = 256;
-/// Pixels along a side of an image: what every graphics card takes as one texture.
-pub const IMAGE_SIDE: u32 = 8192;
-/// Pixels in all images, at four bytes each.
+/// Pixels along a side of an image, so that its coordinates are like any others.
+pub const IMAGE_SIDE: u32 = COORDINATE as u32;
+/// Pixels in one image.
 pub const IMAGE_PIXELS: u64 = 8192 * 8192;
 /// Pixels painted to draw every map once, overlaps included.
 pub const PAINTED_PIXELS: u64 = 1 << 30;
@@ -60,6 +60,10 @@ pub const MESSAGES: usize = 50;
 /// Characters kept of a name or a townsperson's line: what a bubble holds.
 pub const TEXT_CHARS: usize = 200;
 
+pub fn decoding_budget() -> Allowance {
+    Allowance::new(DECODED_BYTES, "bytes to decode all files and images")
+}
+
 /// What is left of one limit.
 pub struct Allowance {
     left: u64,
@@ -70,6 +74,11 @@ pub struct Allowance {
 impl Allowance {
     pub fn new(limit: u64, what: &'static str) -> Self {
         Self { left: limit, limit, what }
+    }
+
+    /// For work that is done before it is paid for. Once it has failed, nothing is left.
+    pub fn spend_or_exhaust(&mut self, amount: u64) -> Result<(), String> {
+        self.spend(amount).inspect_err(|_| self.left = 0)
     }
 
     pub fn spend(&mut self, amount: u64) -> Result<(), String> {

@@ -1,7 +1,11 @@
 //! What a host sends, and what a guest makes of whatever arrives.
 
+mod images;
+mod sending;
+
 use std::path::Path;
 
+use image::{DynamicImage, ImageFormat};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
@@ -49,6 +53,23 @@ pub fn cave(side: u32) -> World {
     let folder = tempfile::tempdir().unwrap();
     write_cave(folder.path(), side);
     World::load_to_send(&[], &folder.path().join("cave.tmj")).unwrap().0
+}
+
+/// Its one image is 64 by 14,368 pixels, and it starts on the last tile of that.
+pub fn tall() -> World {
+    let text = String::from_utf8(map(json!([sheet(1, "art.png")]), json!([]))).unwrap().replacen(
+        "[0,0,0,1,",
+        "[0,0,0,898,",
+        1,
+    );
+    let art = encode(&RgbaImage::new(64, 14_368).into(), ImageFormat::Png);
+    World::from_files("a.tmj", &[("a.tmj", text.as_bytes()), ("art.png", &art)]).unwrap()
+}
+
+fn encode(image: &DynamicImage, format: ImageFormat) -> Vec<u8> {
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    image.write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
 }
 
 fn sent(world: &World) -> Vec<&str> {
@@ -107,25 +128,44 @@ fn only_files_in_use_are_sent_and_no_path_or_project_with_them() {
 }
 
 #[test]
-fn a_file_that_only_passes_for_a_template_or_a_map_is_not_sent() {
+fn nothing_is_sent_of_a_file_that_only_passes_for_a_template_or_a_map() {
     let exit =
         json!([{ "class": "area", "properties": [{ "name": "exitUrl", "value": "tokens.json" }] }]);
-    for (objects, travels) in [(json!([{ "template": "tokens.json" }]), false), (exit, true)] {
-        let home = tempfile::tempdir().unwrap();
-        let text =
-            map(json!([sheet(1, "art.png"), { "firstgid": 9, "source": "tokens.json" }]), objects);
-        write(
-            home.path(),
-            &[
-                ("a.tmj", &text),
-                ("art.png", &noise(32)),
-                ("tokens.json", br#"{"object":{"token":1}}"#),
-            ],
-        );
-        let (world, trouble) = World::load_to_send(&[], &home.path().join("a.tmj")).unwrap();
-        assert_eq!([world.bundle().is_some(), trouble.is_none()], [travels; 2]);
-        assert!(!travels || sent(&world) == ["a.tmj", "art.png"]);
+    let template = json!([{ "template": "tokens.json" }]);
+    for (objects, tileset) in [(template, "gone.json"), (exit, "tokens.json")] {
+        let text = map(json!([sheet(1, "art.png"), { "firstgid": 9, "source": tileset }]), objects);
+        let world = hosted(&[
+            ("a.tmj", &text),
+            ("art.png", &noise(32)),
+            ("tokens.json", br#"{"object":{"token":"hush"}}"#),
+        ]);
+        assert!(!all_that_is_sent(&world).contains("hush"));
     }
+}
+
+/// The world of the first of these files, with the check that its guests get the same.
+#[track_caller]
+fn hosted(files: &[(&str, &[u8])]) -> World {
+    let (world, trouble) =
+        load::world_to_send(Source::Memory(files), files[0].0.as_ref(), &[]).unwrap();
+    assert_eq!(trouble, None);
+    world
+}
+
+/// The bundle, and each of its files unpacked.
+fn all_that_is_sent(world: &World) -> String {
+    let bytes = &world.bundle().unwrap().bytes;
+    let [_, index, data] = Vec::from_iter(bytes.splitn(3, |&byte| byte == b'\n'))[..] else {
+        panic!("no index")
+    };
+    let mut all = bytes.to_vec();
+    for file in serde_json::from_slice::<Value>(index).unwrap()["files"].as_array().unwrap() {
+        if file["deflated"] == true {
+            let packed = &data[file["bytes"]["start"].as_u64().unwrap() as usize..];
+            std::io::copy(&mut flate2::read::DeflateDecoder::new(packed), &mut all).unwrap();
+        }
+    }
+    String::from_utf8_lossy(&all).into()
 }
 
 fn bundle(files: &[(&str, &[u8], Value)]) -> Vec<u8> {

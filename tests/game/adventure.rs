@@ -57,7 +57,8 @@ fn load(first: Value) -> World {
     let back = with(layer("back", "...... ...... o....."), json!({ "exitUrl": "a.json" }));
     let side = with(layer("side", ".....o ...... ......"), json!({ "startLayer": true }));
     let areas = objects("floorLayer", &[area("porch", 4, json!({ "start": true }))]);
-    let yard = map(&[layer("start", ".o.... ...... ...g.."), side, back, areas]).to_string();
+    let rug = layer("rug", "...... ..o... ......");
+    let yard = map(&[layer("start", ".o.... ...... ...g.."), side, back, rug, areas]).to_string();
     let (first, art) = (first.to_string(), png(&RgbaImage::new(160, 32)));
     World::from_files(
         "a.json",
@@ -92,6 +93,15 @@ fn players_start_on_any_tile_of_the_start_layer_or_else_in_a_start_area() {
         starts(&[objects("floorLayer", &[area("start", 5, json!({ "start": true }))])]),
         [(0, 5, 1)]
     );
+    let marked = |name: &str, rows: &str| with(layer(name, rows), json!({ "start": true }));
+    assert_eq!(
+        starts(&[marked("lobby", "....o. ...... ......"), marked("annex", "...... ...... o.....")]),
+        [(0, 4, 0)]
+    );
+    assert_eq!(
+        starts(&[start(), objects("floorLayer", &[area("start", 2, json!({}))])]),
+        [(0, 2, 1)]
+    );
     let mut lever = area("start", 5, json!({ "start": true }));
     lever["class"] = "lever".into();
     assert_eq!(starts(&[objects("things", &[lever])]), starts(&[objects("things", &[])]));
@@ -107,6 +117,8 @@ fn an_exit_on_a_layer_a_tile_or_an_area_leads_to_the_entry_that_it_names() {
         (layer("out", "...... ...x.. ......"), (1, 3, 2)),
         (objects("out", &[area("", 3, json!({ "exitUrl": "the yard.json#porch" }))]), (1, 4, 1)),
         (on_layer("#start"), (0, 0, 1)),
+        (on_layer("the yard.json#rug"), (1, 2, 1)),
+        (on_layer("/the yard.json"), (1, 1, 0)),
     ] {
         let world = load(map(&[start(), exit, floor()]));
         assert_eq!((tile(walk_right(&world, 30)), world.warnings()), (arrival, &[][..]));
@@ -212,4 +224,17 @@ fn a_website_is_offered_where_it_lies_and_the_rest_gets_one_warning_each() {
     for words in ["scripts", "jitsiRoom", "remote exits", "not on the web"] {
         assert!(world.warnings().iter().any(|warning| warning.contains(words)), "{words}");
     }
+}
+
+#[test]
+fn an_exit_from_the_root_of_a_site_leads_to_the_file_under_some_folder_above() {
+    let site = tempfile::tempdir().unwrap();
+    let folder = site.path().join("maps");
+    std::fs::create_dir(&folder).unwrap();
+    let out = with(layer("out", "...... ...o.. ......"), json!({ "exitUrl": "/maps/plain.tmj" }));
+    std::fs::write(folder.join("a.tmj"), map(&[start(), out]).to_string()).unwrap();
+    std::fs::write(folder.join("plain.tmj"), map(&[start()]).to_string()).unwrap();
+    std::fs::write(folder.join("art.png"), png(&RgbaImage::new(160, 32))).unwrap();
+    let world = World::load(folder.join("a.tmj")).unwrap();
+    assert_eq!((tile(walk_right(&world, 30)), world.warnings()), ((1, 0, 1), &[][..]));
 }

@@ -79,7 +79,7 @@ fn whatever_is_past_a_limit_is_refused_before_it_is_allocated() {
         assert_refused(&text, &[], &["limit"]);
     }
     assert_refused(&format!("{{\"layers\":{}", "[".repeat(100_000)), &[], &["past the limit"]);
-    let wide = png(&hobnob::world::RgbaImage::new(9000, 1));
+    let wide = png(&hobnob::world::RgbaImage::new(1_000_001, 1));
     assert_refused(&yard("").replace("tiles.png", "wide.png"), &[("wide.png", &wide)], &["limit"]);
 }
 

@@ -62,6 +62,7 @@ pub struct Client {
     pub window: Harness<'static, App<SimHost>>,
     pub friend: Option<Session>,
     network: Rc<RefCell<Network>>,
+    pixels: Option<egui::Vec2>,
 }
 
 impl Client {
@@ -87,7 +88,12 @@ impl Client {
         let app = App::new(world, SimHost(network.clone()), lobby);
         let window = Harness::builder().with_size(SIZE).with_step_dt(TICK.as_secs_f32());
         let window = window.with_context_setup(theme::install);
-        Self { window: window.build_ui_state(|ui, app| app.show(ui), app), friend: None, network }
+        Self {
+            window: window.build_ui_state(|ui, app| app.show(ui), app),
+            friend: None,
+            network,
+            pixels: None,
+        }
     }
 
     /// Fox, alone in the plaza.
@@ -110,6 +116,11 @@ impl Client {
         self.network.borrow_mut().sim.join(Session::configure(config, &TOWN))
     }
 
+    /// Gives it a screen of this size at any zoom. The harness by itself keeps the count of points.
+    pub fn keep_pixels(&mut self, size: egui::Vec2) {
+        self.pixels = Some(size);
+    }
+
     /// One frame, and then one tick.
     pub fn step(&mut self) {
         self.step_with(None);
@@ -117,6 +128,9 @@ impl Client {
 
     /// The same, with the friend doing something.
     pub fn step_with(&mut self, command: Option<Command>) {
+        if let Some(pixels) = self.pixels {
+            self.window.set_size(pixels / self.window.ctx.zoom_factor());
+        }
         self.window.step();
         self.tick(command);
     }

@@ -102,10 +102,15 @@ fn a_long_name_is_cut_with_a_warning() {
 /// Checks a map under the memory limit, with its `@` replaced by as many `filling` as fit.
 #[track_caller]
 fn assert_checks(text: &str, filling: &str, status: i32, words: &str) {
-    let folder = tempfile::tempdir().unwrap();
     let text = text.replace('@', &filling.repeat(FILLING_BYTES / filling.len()));
+    assert_checks_with(&text, &sheet(), status, words);
+}
+
+#[track_caller]
+fn assert_checks_with(text: &str, image: &[u8], status: i32, words: &str) {
+    let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("map"), text).unwrap();
-    std::fs::write(folder.path().join("tiles.png"), sheet()).unwrap();
+    std::fs::write(folder.path().join("tiles.png"), image).unwrap();
     let script = format!("ulimit -v {MEMORY_KIB} && exec \"$0\" map check map");
     let check =
         Running::start(Command::new("/bin/sh").args(["-c", &script, HOBNOB]), folder.path());
@@ -138,4 +143,18 @@ fn xml_that_is_past_a_limit_is_not_called_damaged() {
     let prefixes: String = (0..30).map(|number| format!(r#" xmlns:n{number}="u""#)).collect();
     let text = map(2, &format!("<group{prefixes}>@</group>"));
     assert_checks(&text, r#"<a xmlns:z="u"/>"#, 1, "past the limit of 16 namespaces");
+}
+
+#[test]
+fn a_png_of_16_bits_takes_no_more_memory_than_one_of_8() {
+    let (side, mut image) = (7000, Vec::new());
+    let mut encoder = png::Encoder::new(&mut image, side, side);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_depth(png::BitDepth::Sixteen);
+    encoder.set_compression(png::Compression::Fastest);
+    let mut writer = encoder.write_header().unwrap();
+    let mut black = std::io::repeat(0).take(8 * u64::from(side * side));
+    std::io::copy(&mut black, &mut writer.stream_writer().unwrap()).unwrap();
+    writer.finish().unwrap();
+    assert_checks_with(&map(2, "").replace("=\"16\"", "=\"999\""), &image, 0, "ok");
 }

@@ -31,6 +31,32 @@ fn a_missing_file_is_an_error_only_if_something_that_shows_needs_it() {
 }
 
 #[test]
+fn whatever_else_is_stale_is_a_warning_while_nothing_shows_it() {
+    let set = |inside: &str| {
+        format!(r#"<tileset firstgid="9" tilewidth="16" tileheight="16">{inside}</tileset>"#)
+    };
+    let on_sheet =
+        |tile: &str| set(&format!(r#"<image source="tiles.png"/><tile id="0">{tile}</tile>"#));
+    for (tileset, is_fatal_if_shown) in [
+        (set(r#"<image source="broken.png"/>"#), true),
+        (set(r#"<tile id="0" x="99"><image source="tiles.png"/></tile>"#), true),
+        (on_sheet(r#"<objectgroup><object template="gone.tx"/></objectgroup>"#), true),
+        (on_sheet(r#"<animation><frame tileid="77" duration="9"/></animation>"#), false),
+    ] {
+        let with = |style| {
+            load_with(
+                &map(2, &(tileset.clone() + &layer(style, "0,0,0,9"))),
+                &[("broken.png", b"version https")],
+            )
+        };
+        for unseen in [r#"visible="0""#, r#"opacity="0""#] {
+            assert_eq!(with(unseen).unwrap().warnings().len(), 1, "{tileset}");
+        }
+        assert_eq!(with("").is_err(), is_fatal_if_shown, "{tileset}");
+    }
+}
+
+#[test]
 fn a_hidden_layer_blocks_though_its_image_is_missing() {
     let text = map(2, &layer(r#"visible="0""#, "0,0,0,2")).replace("tiles.png", "gone.png");
     let world = load(&text);

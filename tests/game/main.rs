@@ -37,6 +37,7 @@ mod party;
 mod phone;
 mod players;
 mod rasterizer;
+mod released;
 mod session;
 mod sketch;
 mod stroller;

@@ -5,13 +5,14 @@ use egui::{
     vec2,
 };
 use egui_kittest::kittest::{NodeT, Queryable};
-use hobnob::games::Snapshot;
+use hobnob::games::{Games, Snapshot};
+use hobnob::session::Session;
 use hobnob::world::Activity;
 use hobnob_net::Config;
 use hobnob_ui::Lobby;
 
 use crate::client::Client;
-use crate::players::GAMES;
+use crate::players::{GAMES, TOWN};
 
 const UPRIGHT: Vec2 = vec2(360.0, 600.0);
 const ON_ITS_SIDE: Vec2 = vec2(640.0, 320.0);
@@ -67,6 +68,92 @@ fn nothing_is_cut_off_upright_or_on_its_side() {
             }
         }
     }
+}
+
+/// Rows that scroll may lie below the screen, but nothing may lie beside it.
+#[track_caller]
+fn all_fits_across(client: &mut Client) {
+    client.steps(8);
+    let width = client.window.ctx.content_rect().width() + 1.0;
+    let roles = [Role::Button, Role::Label, Role::TextInput, Role::Slider, Role::CheckBox];
+    let widgets = client.window.query_all_by(|node| roles.contains(&node.role()));
+    let cut = widgets.filter(|it| it.rect().left() < -1.0 || it.rect().right() > width);
+    let cut = Vec::from_iter(
+        cut.map(|it| (it.accesskit_node().label().or(it.accesskit_node().value()), it.rect())),
+    );
+    assert!(cut.is_empty(), "in {width} points: {cut:?}");
+}
+
+fn press_all(client: &mut Client, buttons: &[&str]) {
+    for label in buttons {
+        client.window.get_by_label(label).click_accesskit();
+        all_fits_across(client);
+    }
+}
+
+#[test]
+fn at_any_text_size_nothing_is_cut_off_at_the_sides() {
+    for (size, zoom) in [(UPRIGHT, 1.1), (UPRIGHT, 1.3), (UPRIGHT, 2.0), (ON_ITS_SIDE, 2.0)] {
+        for start in
+            ["columns", "duel", "arcade", "football", "easel"].map(Some).into_iter().chain([None])
+        {
+            let begin = move |room| Session::with_games(room, TOWN.clone(), Games::town(), start);
+            let mut client = Client::in_world(TOWN.clone(), Lobby::default(), begin);
+            client.window.ctx.set_zoom_factor(zoom);
+            client.keep_pixels(size);
+            all_fits_across(&mut client);
+            assert!(client.window.ctx.zoom_factor() >= zoom.min(1.3));
+            if start.is_none() {
+                press_all(
+                    &mut client,
+                    &[
+                        "Private room",
+                        "Private room",
+                        "Change your look",
+                        "Done",
+                        "Settings",
+                        "Done",
+                    ],
+                );
+            }
+            press_all(&mut client, &["Play"]);
+            client.friend = Some(begin(client.join(Config::new("hobnob").name("Owl"))));
+            client.wait_for("Owl is here");
+            client.steps(60);
+            if start == Some("arcade") {
+                press_all(&mut client, &["Play"]);
+                client.wait_for("Wave 1");
+            }
+            all_fits_across(&mut client);
+            press_all(&mut client, &["Menu", "Invite", "Hide", "Leave", "Stay", "Menu"]);
+        }
+    }
+}
+
+#[test]
+fn in_a_building_a_phone_waves_and_sees_the_wave() {
+    let mut client = phone(UPRIGHT, Some(Activity::Duel));
+    client.click("Emote");
+    client.steps(2);
+    client.click("Wave");
+    client.wait_for(&format!("{}: Wave", client.snapshot().me.name));
+    all_is_in_sight(&client, UPRIGHT);
+}
+
+#[test]
+fn a_tap_on_the_name_selects_the_suggestion() {
+    let mut client = Client::at_lobby(Lobby::default(), None);
+    client.window.set_size(UPRIGHT);
+    client.steps(8);
+    let is_field = |node: &egui_kittest::Node<'_>| node.accesskit_node().role() != Role::Label;
+    let field = client.window.get_all_by_label("Name").find(is_field).unwrap().rect().center();
+    [true, false].into_iter().for_each(|down| finger(&mut client, field, down));
+    for letters in ["Zo", "ë"] {
+        client.window.event(Event::Text(letters.into()));
+        client.steps(2);
+    }
+    client.click("Play");
+    assert_eq!(&*client.snapshot().me.name, "Zoë");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::chromium::{Browser, DESKTOP, PHONE, PHONE_ON_ITS_SIDE};
 use crate::network::{Host, Lab, Nat};
-use crate::play::{let_play, measured, ms_until_all_see_all_move, nobody_was_dropped};
+use crate::play::{let_play, measured, ms_until_all_see_all_move};
 use crate::process::{Process, eventually, now_ms, t_ms};
 
 pub const WEB: [&str; 2] = ["--web", "0.0.0.0:8080"];
@@ -15,12 +15,26 @@ const CHAT_FIELD: [u32; 2] = [80, 24];
 const MENU: [u32; 2] = [325, 24];
 const INVITE: [u32; 2] = [40, 262];
 const INVITE_PHONES: [u32; 2] = [75, 571];
+const EMOTE: [u32; 2] = [255, 24];
+const WAVE: [u32; 2] = [180, 270];
+const MORE_ABOUT_THE_FIRST: [u32; 2] = [335, 375];
+const ROSTER_ROW: u32 = 32;
+const VOTE_BELOW_MORE: u32 = 100;
+const VOTE_OUT: [u32; 2] = [50, 125];
 const CALL_A_BOT: [u32; 2] = [220, 300];
 const START: [u32; 2] = [180, 330];
 const PAPER: [u32; 2] = [180, 290];
 const COPY_LINK: [u32; 2] = [125, 603];
 const CENTRE_SPOT: [u32; 2] = [180, 346];
 const STICK: [u32; 2] = [74, 566];
+
+/// What a VPN's extension sets, to keep the machine's address from pages.
+const LEAK_GUARD: &str = "--webrtc-ip-handling-policy=disable_non_proxied_udp";
+
+const COUNT_CONNECTIONS: &str =
+    "window.made = 0; window.RTCPeerConnection = class extends RTCPeerConnection {
+    constructor(...settings) { super(...settings); window.made += 1 }
+}";
 
 const COUNT_SOUNDS: &str = "{
     const { prototype } = AudioBufferSourceNode, { start } = prototype;
@@ -64,7 +78,7 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
     let host =
         laptop.bot(&[WEB[0], WEB[1], "--secret", "ours", "--say", "ようこそ <b>مرحبا</b> 🎉"]);
     let guest = Browser::start(&phone, PHONE, &[]);
-    guest.open(&format!("{}&trace&name=", link(&host)));
+    guest.open(&format!("{}&trace", link(&host)));
     guest.screenshot("phone-lobby");
     guest.evaluate(COUNT_SOUNDS);
     guest.tap([200, 238]);
@@ -253,21 +267,6 @@ fn a_wrong_secret_gets_nobody_in_and_the_guest_is_told() {
 }
 
 #[test]
-#[ignore = "needs root, Chromium, the page and the released binary"]
-fn a_player_of_the_first_release_sees_a_browser_through_forwarding() {
-    let lab = Lab::new();
-    let [laptop, old, phone] = party(&lab);
-    let host = laptop.bot(&WEB);
-    let guest = Browser::playing(&phone, &link(&host));
-    guest.settle();
-    let mut old = old.command(crate::released::released("hobnob"));
-    let old = Process::spawn(old.args(["bot", "--trace", "--no-mdns", "--invite", &host.invite()]));
-    old.routes(&guest.player, "gossip");
-    ms_until_all_see_all_move(&[&old, &guest.player], now_ms());
-    nobody_was_dropped(&[&old]);
-}
-
-#[test]
 #[ignore = "needs root, Chromium and the page"]
 fn the_page_says_what_is_missing() {
     let lab = Lab::new();
@@ -282,6 +281,20 @@ fn the_page_says_what_is_missing() {
     guest.call("Page.addScriptToEvaluateOnNewDocument", without);
     guest.call("Page.reload", json!({}));
     guest.wait_until(&says("WebRTC missing"));
+    drop(guest);
+
+    for script in ["*/game.js", "*/page.js"] {
+        let guest = Browser::start(&phone, PHONE, &[]);
+        guest.call("Network.enable", json!({}));
+        guest.call("Network.setBlockedURLs", json!({ "urls": [script] }));
+        guest.open(&link(&host));
+        guest.wait_until(&says("could not be loaded"));
+    }
+
+    let guest = Browser::start(&phone, PHONE, &[LEAK_GUARD]);
+    guest.open(&format!("{}&play&trace", link(&host)));
+    guest.player.wait_for("notice", |it| it["text"].as_str().unwrap().contains("WebRTC"));
+    guest.screenshot("phone-leak-guard");
     drop(guest);
 
     laptop.filter("input", "meta l4proto udp drop");
@@ -379,4 +392,134 @@ fn a_phone_fetches_the_hosts_map_and_keeps_it() {
     guest.evaluate("location.reload()");
     guest.player.wait_for("world", |it| t_ms(it) > since);
     assert!(guest.player.events("fetching")[fetches..].iter().all(|it| it["bytes"] == 0));
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_browser_that_names_a_room_at_a_node_gets_its_map() {
+    let lab = Lab::new();
+    let [server, laptop, phone] = party(&lab);
+    let node = node(&server);
+    let hall = concat!(env!("CARGO_MANIFEST_DIR"), "/src/world/town/hall.tmx");
+    let host = laptop.bot(&["--room", "den", "--rendezvous", &node.address(), "--map", hall]);
+    let guest = Browser::playing(&phone, &format!("{}&room=den", link(&node)));
+    guest.player.wait_for("world", |it| it["name"] == "Hall of Columns");
+    ms_until_all_see_all_move(&[&host, &guest.player], now_ms());
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_dead_node_costs_a_page_few_connections_and_is_found_when_it_returns() {
+    let (lab, folder) = (Lab::new(), tempfile::tempdir().unwrap());
+    let [server, laptop, phone] = party(&lab);
+    let key = folder.path().join("key").display().to_string();
+    let start = || server.hobnob(&["rendezvous", "--events", WEB[0], WEB[1], "--identity", &key]);
+    let mut node = start();
+    let guest = Browser::playing(&phone, &format!("{}&room=den", link(&node)));
+    guest.settle();
+    guest.evaluate(COUNT_CONNECTIONS);
+    node.crash();
+    let_play(&guest.player, 40);
+    let made = guest.evaluate("window.made").as_u64().unwrap();
+    assert!((1..=3).contains(&made), "{made} connections");
+    let node = start();
+    laptop.bot(&["--room", "den", "--rendezvous", &node.address()]).sees(&guest.player);
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn the_link_names_the_wifi_though_a_vpn_has_the_default_route() {
+    let lab = Lab::new();
+    let [laptop] = party(&lab);
+    lab.plug(&laptop, "vpn0", &lab.switch(), "10.8.0.2");
+    laptop.run("ip route add 0.0.0.0/1 via 10.8.0.1; ip route add 128.0.0.0/1 via 10.8.0.1");
+    let link = link(&laptop.bot(&WEB));
+    assert!(link.starts_with("http://10.0.0.1:8080/"), "{link}");
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn a_link_is_no_longer_offered_once_its_server_has_gone() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let mut server = laptop.bot(&WEB);
+    let friend = laptop.bot(&[]);
+    let guest = Browser::playing(&phone, &link(&server));
+    guest.player.sees(&friend);
+    let crashed = server.crash();
+    guest.player.ms_until("left", &server, crashed);
+    guest.evaluate("addEventListener('copy', (event) => window.copied = event.target.value)");
+    [MENU, INVITE, INVITE_PHONES].into_iter().for_each(|button| guest.tap(button));
+    guest.wait_until("window.hobnobIsServed?.() === false");
+    guest.tap(COPY_LINK);
+    guest.screenshot("phone-server-gone");
+    assert_eq!(guest.evaluate("window.copied"), Value::Null);
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn after_a_vote_the_address_bar_has_the_new_link_and_a_reload_is_the_same_player() {
+    let lab = Lab::new();
+    let [laptop, one, two] = party(&lab);
+    let pest = laptop.bot(&[WEB[0], WEB[1], "--secret", "ours", "--name", "Pest"]);
+    let voters = [(one, "Ann"), (two, "Bob")];
+    let [a, b] = voters
+        .map(|(phone, name)| Browser::playing(&phone, &format!("{}&name={name}", link(&pest))));
+    ms_until_all_see_all_move(&[&pest, &a.player, &b.player], now_ms());
+    let old = a.evaluate("location.hash");
+    // The roster is in the order of IDs.
+    let row = [&a, &b].iter().filter(|it| it.player.id() < pest.id()).count() as u32;
+    let more = [MORE_ABOUT_THE_FIRST[0], MORE_ABOUT_THE_FIRST[1] + row * ROSTER_ROW];
+    [MENU, more].into_iter().for_each(|button| a.tap(button));
+    a.screenshot("phone-vote-menu");
+    a.tap([more[0] - 40, more[1] + VOTE_BELOW_MORE]);
+    b.screenshot("phone-vote");
+    eventually(|| {
+        b.tap(VOTE_OUT);
+        a.player.events("left").pop()
+    })
+    .unwrap();
+    for voter in [&a, &b] {
+        voter.wait_until(&format!("location.hash.split('&')[0] != {old}.split('&')[0]"));
+    }
+
+    let reloaded = now_ms();
+    a.call("Page.reload", json!({}));
+    assert_eq!(a.player.wait_for("ready", |it| t_ms(it) > reloaded)["me"], a.player.id());
+    ms_until_all_see_all_move(&[&a.player, &b.player], now_ms());
+    a.screenshot("phone-after-a-vote");
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
+fn what_the_released_page_stored_opens_whole() {
+    let stored: Value = include_str!("../released/a487e32/page.json").parse().unwrap();
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let host = laptop.bot(&[WEB[0], WEB[1], "--start", "duel"]);
+    let guest = Browser::start(&phone, PHONE, &[]);
+    guest.open("http://10.0.0.1:8080/rendezvous.txt");
+    guest.evaluate(&format!("Object.assign(localStorage, {})", stored["storage"]));
+    guest.open(&format!("{}&play&trace&start=duel", link(&host)));
+    host.wait_for("joined", |it| it["name"] == "Zoë" && it["id"] == stored["id in the lobby"]);
+    [EMOTE, WAVE].into_iter().for_each(|button| guest.tap(button));
+    guest.screenshot("phone-stored-look");
+    let key = "hobnob/preferences/1";
+    assert_eq!(guest.evaluate(&format!("localStorage['{key}']")), stored["storage"][key]);
+}
+
+#[test]
+#[ignore = "tmp"]
+fn zz_make_fixture() {
+    let lab = Lab::new();
+    let [phone, server] = party(&lab);
+    let _site = crate::world::fixture(&server, "https.py", &["/tmp/web-old"]);
+    let guest = Browser::start(&phone, PHONE, &["--ignore-certificate-errors"]);
+    guest.open(&format!("https://{}/games/#&trace&name=Zoë", server.ip));
+    guest.screenshot("old-lobby");
+    guest.enter("");
+    let id = guest.player.id();
+    let_play(&guest.player, 3);
+    let all = json!({ "id in the lobby": id, "storage": guest.evaluate("({...localStorage})") });
+    std::fs::write("tests/released/a487e32/page.json", format!("{all:#}\n")).unwrap();
 }

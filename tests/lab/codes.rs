@@ -3,7 +3,7 @@
 use crate::miniupnpd::{ALLOW_ALL, Miniupnpd};
 use crate::network::{Host, Lab, Nat};
 use crate::play::{let_play, measured, ms_until_all_see_all_move, nobody_was_dropped, share_shown};
-use crate::process::{Process, now_ms};
+use crate::process::{BINARY, Process, now_ms};
 use crate::world::{DHT_PORT, SUBNET, World, fixture, prints};
 
 /// An odd number, so that one of them is the median.
@@ -75,6 +75,11 @@ fn a_reachable_player_relays_for_two_who_cant_punch_and_another_takes_over() {
     for bot in [&a, &b] {
         assert_eq!(bot.events("left").len(), 1, "{}", bot.story());
     }
+
+    second.signal("TERM");
+    for bot in [&a, &b] {
+        bot.says("the player who passed your play on to the others has gone");
+    }
 }
 
 #[test]
@@ -116,6 +121,56 @@ fn homes_with_public_ipv6_meet_through_their_firewalls() {
     let homes = [1, 2].map(|number| world.home(number, Nat::Random));
     (1..).zip(&homes).for_each(|(number, home)| world.add_ipv6(home, number));
     world.friends(&homes[0].computer, &homes[1].computer);
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn homes_meet_through_a_router_that_writes_its_keys_out_of_order() {
+    let world = World::new();
+    let (server, homes) = (world.server(3), [1, 2].map(|number| world.home(number, Nat::Ordinary)));
+    let _router = fixture(&server, "router.py", &[&server.ip, &world.nodes[0]]);
+    let router = format!("--dht-bootstrap={}:{DHT_PORT}", server.ip);
+    let host = homes[0].computer.bot(&["--host", &router]);
+    homes[1].computer.bot(&["--invite", &host.code(), &router]).sees(&host);
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn a_second_run_gets_in_though_every_router_has_died() {
+    let (world, folder) = (World::new(), tempfile::tempdir().unwrap());
+    let homes = [1, 2].map(|number| world.home(number, Nat::Ordinary));
+    let host = || {
+        let mut command = homes[0].computer.command(BINARY);
+        command.args(["bot", "--trace", "--host"]).args(world.bootstrap());
+        Process::spawn(command.env("HOBNOB_SETTINGS_DIR", folder.path()))
+    };
+    let mut first = host();
+    world.guest(&homes[1].computer, &first.code()).sees(&first);
+    first.signal("TERM");
+    assert_eq!(first.exit_code(), Some(0));
+    homes[0]
+        .router
+        .filter("forward", &format!("ip daddr {{ {} }} drop", world.nodes[..2].join(", ")));
+    let second = host();
+    world.guest(&homes[1].computer, &second.code()).sees(&second);
+}
+
+#[test]
+#[ignore = "needs root, network namespaces and libtorrent"]
+fn our_own_listing_from_before_a_change_of_address_is_not_taken_for_a_friend() {
+    let world = World::new();
+    let home = world.home(1, Nat::Ordinary);
+    let host = world.host(&home.computer);
+    world.key_of_announcement_since(0);
+    let_play(&host, 5);
+    home.router.run(&format!(
+        "ip link set eth0 down; ip address flush dev eth0; ip address add {SUBNET}.50/24 dev eth0
+        ip link set eth0 up; ip route add default via {}",
+        world.backbone.ip
+    ));
+    world.dht.wait_for("announce", |it| it["ip"] == format!("{SUBNET}.50"));
+    let_play(&host, 20);
+    assert!(!host.stderr().contains("someone"), "{}", host.stderr());
 }
 
 /// Matches packets for every third node, the first that players ask among them.

@@ -243,12 +243,38 @@ fn a_dead_node_among_several_holds_nothing_up() {
 
 #[test]
 #[ignore = "needs root and network namespaces"]
-fn a_lan_player_with_no_node_of_its_own_shares_the_room() {
+fn in_a_public_room_a_player_who_chose_only_the_lan_is_unknown_beyond_it() {
     let world = World::new(Nat::Ordinary);
-    let [a, b] = world.friends();
-    let sibling = world.lab.computer(&world.homes[0].lan, 1, 3).bot(&[]);
-    measured("all see all", ms_until_all_see_all_move(&[&a, &b, &sibling], sibling.started_ms));
-    measured("it has its own link abroad", sibling.routes(&b, "direct") - sibling.started_ms);
+    let [neighbour, stranger] = world.friends();
+    let computer = world.lab.computer(&world.homes[0].lan, 1, 3);
+    world.homes[0].router.filter("forward", &format!("ip saddr {} counter", computer.ip));
+    let sibling = computer.bot(&["--say", "for the house"]);
+    ms_until_all_see_all_move(&[&neighbour, &sibling], sibling.started_ms);
+    let latecomer = world.bot(1, &[]);
+    latecomer.sees(&neighbour);
+    let_play(&sibling, 15);
+    neighbour.wait_for("chat", |it| it["text"] == "for the house");
+    for far in [&stranger, &latecomer] {
+        assert!(
+            !far.stdout().contains(&sibling.id()) && !sibling.stdout().contains(&far.id()),
+            "{}",
+            far.story()
+        );
+    }
+    assert_eq!(world.homes[0].router.counted_bytes(), 0);
+    nobody_was_dropped(&[&neighbour, &stranger, &sibling]);
+}
+
+#[test]
+#[ignore = "needs root and network namespaces"]
+fn a_lan_player_with_no_node_shares_a_private_room_and_a_public_one_if_it_asks() {
+    for (room, asking) in [(&["--secret", "hush"][..], &[][..]), (&[], &["--beyond-lan"])] {
+        let world = World::new(Nat::Ordinary);
+        let [a, b] = [0, 1].map(|home| world.bot(home, room));
+        let sibling = world.lab.computer(&world.homes[0].lan, 1, 3).bot(&[room, asking].concat());
+        measured("all see all", ms_until_all_see_all_move(&[&a, &b, &sibling], sibling.started_ms));
+        measured("it has its own link abroad", sibling.routes(&b, "direct") - sibling.started_ms);
+    }
 }
 
 #[test]

@@ -19,7 +19,6 @@ mod network;
 mod play;
 #[path = "../process/mod.rs"]
 mod process;
-mod released;
 mod routers;
 mod wall_clock;
 mod world;

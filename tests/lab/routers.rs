@@ -101,19 +101,14 @@ fn a_home_behind_its_providers_nat_is_told_that_its_port_is_no_use_and_punches()
 
 #[test]
 #[ignore = "needs root, network namespaces, libtorrent and miniupnpd"]
-fn a_web_proxy_is_not_asked_for_a_port() {
+fn the_router_is_asked_for_a_port_and_not_a_web_proxy() {
     let world = World::new();
     let (home, proxy) = (world.home(1, Nat::Ordinary), world.server(2));
     proxy.filter("input", "meta l4proto tcp counter");
     home.router.filter("input", ONLY_UPNP);
     let _router = Miniupnpd::start(&home.router, ALLOW_ALL);
     let url = format!("http://{}", proxy.ip);
-    let doctor = |exempt: &str| {
-        let variables = [("http_proxy", url.as_str()), ("no_proxy", exempt)];
-        world.doctor_from(home.computer.command(BINARY).envs(variables))
-    };
-    prints(&doctor("localhost"), "-    Port mapping");
-    prints(&doctor("192.168.1.1"), "by UPnP");
+    prints(&world.doctor_from(home.computer.command(BINARY).env("http_proxy", url)), "by UPnP");
     assert_eq!(proxy.counted_bytes(), 0);
 }
 

@@ -74,7 +74,7 @@ impl World {
     }
 
     /// The flags that put the lab's first two nodes in place of the public routers.
-    fn bootstrap(&self) -> Vec<String> {
+    pub fn bootstrap(&self) -> Vec<String> {
         let flag = |ip: &String| {
             let at = SocketAddr::new(ip.parse().unwrap(), DHT_PORT);
             format!("--dht-bootstrap={at}")

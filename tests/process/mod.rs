@@ -20,8 +20,9 @@ const DEADLINE: Duration = Duration::from_secs(45);
 const POLL: Duration = Duration::from_millis(20);
 
 /// Variables of the developer's own that would change what the binary does.
-const NOT_INHERITED: [&str; 7] = [
+const NOT_INHERITED: [&str; 8] = [
     "HOBNOB_SECRET",
+    "HOBNOB_INVITE",
     "DISPLAY",
     "WAYLAND_DISPLAY",
     "http_proxy",

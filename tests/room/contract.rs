@@ -92,8 +92,12 @@ fn a_mangled_invite_opens_a_private_room_and_the_secret_stays_out_of_logs() {
     let guest = Process::bot(&["--invite", &format!("“{}\n {}”.", &ticket[..30], &ticket[30..])]);
     let by_flag =
         Process::bot(&["--room", "den", "--secret", "open sesame", "--peer", &host.address()]);
-    guest.sees(&host);
-    guest.sees(&by_flag);
+    let mut by_variable = Command::new(BINARY);
+    by_variable.args(["bot", "--events", "--no-mdns", "--listen", QUIC_ON_LOOPBACK]);
+    let by_variable = Process::spawn(by_variable.env("HOBNOB_INVITE", &ticket));
+    for other in [&host, &by_flag, &by_variable] {
+        guest.sees(other);
+    }
     let log = host.stderr();
     assert!(log.contains("DEBUG") && !log.contains("sesame") && !log.contains(&ticket));
 }

@@ -2,6 +2,7 @@
 
 mod conformance;
 mod mock;
+mod relay;
 
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
@@ -55,7 +56,14 @@ fn meet(a: &Room, b: &Room) {
 }
 
 fn stock<B: NetworkBehaviour>(behaviour: impl FnOnce(&Keypair) -> B) -> Swarm<B> {
-    let builder = SwarmBuilder::with_new_identity().with_tokio().with_quic();
+    stock_with(Keypair::generate_ed25519(), behaviour)
+}
+
+fn stock_with<B: NetworkBehaviour>(
+    key: Keypair,
+    behaviour: impl FnOnce(&Keypair) -> B,
+) -> Swarm<B> {
+    let builder = SwarmBuilder::with_existing_identity(key).with_tokio().with_quic();
     builder.with_behaviour(behaviour).unwrap().build()
 }
 
@@ -69,7 +77,15 @@ async fn next<B: NetworkBehaviour, T>(
 
 /// Connected to the node, and ready to register as being `at` that address.
 async fn stock_client(node: &str, at: &str) -> (Swarm<client::Behaviour>, PeerId) {
-    let mut swarm = stock(|key| client::Behaviour::new(key.clone()));
+    stock_client_with(Keypair::generate_ed25519(), node, at).await
+}
+
+async fn stock_client_with(
+    key: Keypair,
+    node: &str,
+    at: &str,
+) -> (Swarm<client::Behaviour>, PeerId) {
+    let mut swarm = stock_with(key, |key| client::Behaviour::new(key.clone()));
     let address: Multiaddr = node.parse().unwrap();
     let Some(Protocol::P2p(id)) = address.iter().last() else { panic!("{address}") };
     swarm.add_external_address(at.parse().unwrap());

@@ -167,6 +167,8 @@ async fn no_field_of_a_nodes_circuit_request_stops_a_player() {
 #[cfg_attr(windows, ignore = "needs Unix signals")]
 async fn a_nodes_answer_to_a_reservation_does_not_stop_a_player() {
     let (mut raw, player) = player_of_a_false_node().await;
+    let registered = [&[0x08, 1][..], &field(3, &[0x08, 0, 0x18, 100])].concat();
+    answer(&mut raw, "/rendezvous/1.0.0", &registered).await;
     answer(&mut raw, HOP, &wrapping(&[3])).await;
     player_plays_on(player, &[]);
 }

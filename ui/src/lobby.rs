@@ -116,6 +116,7 @@ impl Lobby {
             self.take_paste(ui);
         }
         rows(ui, "name", |ui| short_field(ui, "Name", &mut self.name, MAX_NAME_CHARS));
+        fields::select_on_focus(ui, "Name", &self.name);
         let hosts = self.offers_host && self.host_button(ui);
         let invite = code::show(ui, &mut self.invite, self.offers_host);
         // Play stands right under whichever fields it acts on.
@@ -191,7 +192,7 @@ impl Lobby {
         short_field(ui, "Room", &mut self.room, MAX_ROOM_CHARS);
         ui.label("");
         let is_kept = self.made_secrets.find(&self.room, &self.recent).is_some();
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             ui.checkbox(&mut self.is_private, "Private room");
             if self.is_private && self.secret.is_empty() && is_kept {
                 let why = "Shuts out everyone who has an earlier invite to this room.";

@@ -7,7 +7,7 @@ use super::guard::{Guard, Refusals};
 use super::links::Links;
 use super::rendezvous::wire;
 use super::split::Split;
-use super::transport::{Controls, SharedPort};
+use super::transport::{Controls, Role, SharedPort};
 use super::{JoinError, transport};
 use crate::Identity;
 
@@ -59,8 +59,7 @@ impl Behaviour {
         let guard = Guard::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_IP, refusals.clone());
         transport::swarm(
             &key,
-            Some(circuits),
-            Some(controls),
+            Role::Player(circuits, controls),
             port,
             refusals,
             Self { guard, split: Split::new(nodes, players) },

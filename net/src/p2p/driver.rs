@@ -9,10 +9,11 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 use super::contact::Contact;
+use super::networks::Networks;
 use super::pump::{Pump, Status};
 use super::shared::Shared;
 use super::worker::Worker;
-use super::{JoinError, paste};
+use super::{JoinError, interfaces, paste};
 use crate::address::{Way, with_id};
 use crate::driver::Driver;
 use crate::proto::{Instant, Peer};
@@ -54,8 +55,12 @@ impl Config {
 
 impl NativeDriver {
     /// Returns once we are listening.
-    pub fn start(config: Config) -> Result<Arc<Self>, JoinError> {
+    pub fn start(mut config: Config) -> Result<Arc<Self>, JoinError> {
         config.check()?;
+        let networks = Networks::of(interfaces::list());
+        let peers = Contact::parse_all(&config.peers)?;
+        let mut given = peers.iter().flat_map(|peer| &peer.given);
+        config.decide_lan_only(given.any(|address| !networks.contains_address(address)));
         let identity = config.identity.clone().unwrap_or_else(Identity::generate);
         // The wall clock only numbers this incarnation, and no harm comes of its being wrong.
         let incarnation = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
@@ -76,7 +81,7 @@ impl NativeDriver {
             let (config, shared) = (config.clone(), shared.clone());
             // It needs no signal to stop, since it does so once the protocol has left.
             move |_| {
-                Pump::start(&config, &identity, nodes, shared)
+                Pump::start(&config, &identity, nodes, networks, shared)
                     .map(|(pump, status)| (status, pump.run()))
             }
         })?;

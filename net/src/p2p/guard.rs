@@ -1,4 +1,5 @@
-//! Bounds connections and handshakes: in all, for each peer, and for each IP address.
+//! Bounds connections and handshakes: in all, for each peer, for each IP address, and to the LAN if
+//! the player keeps to that.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -13,6 +14,7 @@ use libp2p::core::transport::PortUse;
 use libp2p::swarm::{ConnectionDenied, ConnectionId, FromSwarm, NetworkBehaviour, ToSwarm, dummy};
 use libp2p::{Multiaddr, PeerId};
 
+use super::networks::Networks;
 use super::transport::ADDRESSES_PER_DIAL;
 use crate::address::ip_of;
 
@@ -54,6 +56,8 @@ pub(super) struct Guard {
     used: HashMap<Quota, usize>,
     charged: HashMap<ConnectionId, Vec<Quota>>,
     refused: Refusals,
+    /// Those that we keep to, if we do.
+    lan: Option<Networks>,
 }
 
 /// A count of the connections and streams that were refused, which transports add to as well.
@@ -74,7 +78,20 @@ impl Refusals {
 impl Guard {
     pub fn new(connections: usize, connections_per_ip: usize, refused: Refusals) -> Self {
         let (used, charged) = Default::default();
-        Self { connections, connections_per_ip, used, charged, refused }
+        Self { connections, connections_per_ip, used, charged, refused, lan: None }
+    }
+
+    /// Has it neither dial nor answer any address beyond these networks.
+    pub fn keep_to(&mut self, lan: Networks) {
+        self.lan = Some(lan);
+    }
+
+    fn check_address(&self, address: &Multiaddr) -> Result<(), ConnectionDenied> {
+        if self.lan.as_ref().is_some_and(|lan| !lan.contains_address(address)) {
+            self.refused.count();
+            return Err(ConnectionDenied::new("the address is beyond the LAN"));
+        }
+        Ok(())
     }
 
     pub fn refusals(&self) -> Refusals {
@@ -150,6 +167,7 @@ impl NetworkBehaviour for Guard {
         _: &Multiaddr,
         remote: &Multiaddr,
     ) -> Result<(), ConnectionDenied> {
+        self.check_address(remote)?;
         self.charge(id, &[Quota::HandshakesIn, Quota::HandshakesFrom(household(remote))])
     }
 
@@ -176,6 +194,7 @@ impl NetworkBehaviour for Guard {
             self.refused.count();
             return Err(ConnectionDenied::new(OverLimit(Quota::HandshakesTo(peer))));
         }
+        addresses.iter().try_for_each(|address| self.check_address(address))?;
         self.charge(id, &[Quota::HandshakesOut, Quota::HandshakesTo(peer)])?;
         Ok(Vec::new())
     }

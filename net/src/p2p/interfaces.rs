@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use if_addrs::{IfAddr, Interface};
 
+use super::gateway;
 use crate::address::is_public;
 
 /// Documentation addresses, which no network has, so only a default route covers them.
@@ -35,6 +36,27 @@ pub(super) fn list() -> Vec<Interface> {
     let mut interfaces = if_addrs::get_if_addrs().unwrap_or_default();
     interfaces.retain(|interface| interface.is_loopback() || interface.is_oper_up());
     ranked(interfaces, &Vec::from_iter(ELSEWHERE.into_iter().filter_map(source_towards)))
+}
+
+/// This machine's addresses, the likeliest to be on the same Wi-Fi as a guest first. A VPN may have taken
+/// the default route, so a network with a router of its own comes before that. Some systems take a moment to
+/// list their routers, so don't ask at every frame.
+pub fn lan_addresses() -> Vec<IpAddr> {
+    let has_router = |ip| matches!(ip, IpAddr::V4(ip) if gateway::look_up(ip).is_some());
+    for_neighbours(list(), has_router)
+}
+
+fn for_neighbours(
+    mut interfaces: Vec<Interface>,
+    has_router: impl Fn(IpAddr) -> bool,
+) -> Vec<IpAddr> {
+    interfaces.sort_by_cached_key(|interface| {
+        // Windows does not mark every tunnel, but its subnet has no room for a neighbour.
+        let is_alone = matches!(&interface.addr, IfAddr::V4(at) if at.prefixlen >= 30);
+        let is_tunnel = interface.is_p2p() || is_alone;
+        (interface.is_loopback(), is_tunnel, !has_router(interface.ip()))
+    });
+    interfaces.iter().map(Interface::ip).collect()
 }
 
 /// Whether others should be told of this address. Every link has a link-local one of IPv6, and it
@@ -96,7 +118,7 @@ fn rank(interface: &Interface, default_sources: &[IpAddr]) -> Rank {
     }
 }
 
-fn is_in_subnet(interface: &Interface, ip: IpAddr) -> bool {
+pub(super) fn is_in_subnet(interface: &Interface, ip: IpAddr) -> bool {
     match (&interface.addr, ip) {
         (IfAddr::V4(own), IpAddr::V4(ip)) => own.ip & own.netmask == ip & own.netmask,
         (IfAddr::V6(own), IpAddr::V6(ip)) => own.ip & own.netmask == ip & own.netmask,
@@ -105,12 +127,12 @@ fn is_in_subnet(interface: &Interface, ip: IpAddr) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use if_addrs::{IfOperStatus, Ifv4Addr};
 
     use super::*;
 
-    fn interface(index: u32, ip: &str) -> Interface {
+    pub fn interface(index: u32, ip: &str) -> Interface {
         let (ip, netmask) = (ip.parse().unwrap(), Ipv4Addr::new(255, 255, 255, 0));
         Interface {
             name: index.to_string(),
@@ -121,6 +143,17 @@ mod tests {
             #[cfg(windows)]
             adapter_name: String::new(),
         }
+    }
+
+    #[test]
+    fn a_guest_on_the_wifi_is_not_sent_to_a_vpn_that_has_the_default_route() {
+        let [wifi, unmarked] =
+            [(1, "192.168.1.20"), (2, "10.8.0.2")].map(|(n, ip)| interface(n, ip));
+        let marked = Interface { is_p2p: true, ..unmarked.clone() };
+        let first = |vpn, routed: &Interface| {
+            for_neighbours(vec![vpn, wifi.clone()], |ip| ip == routed.ip())[0]
+        };
+        assert_eq!([first(marked, &unmarked), first(unmarked, &wifi)], [wifi.ip(); 2]);
     }
 
     #[test]

@@ -11,6 +11,7 @@ mod dht;
 mod dial;
 mod driver;
 mod firewall;
+mod gateway;
 mod guard;
 mod interfaces;
 mod internet;
@@ -18,6 +19,7 @@ mod lan;
 mod links;
 mod listen;
 mod mapping;
+mod networks;
 mod pace;
 mod paste;
 mod pump;
@@ -32,6 +34,7 @@ mod zone;
 
 #[cfg(test)]
 pub(crate) use self::driver::NativeDriver;
+pub use self::interfaces::lan_addresses;
 pub use self::lan::LanRooms;
 #[cfg(feature = "node")]
 pub use self::rendezvous::{Node, NodeConfig, NodeLimits};

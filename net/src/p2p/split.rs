@@ -166,7 +166,7 @@ impl<N: NetworkBehaviour, P: NetworkBehaviour> NetworkBehaviour for Split<N, P> 
             return Poll::Ready(action.map_in(Right).map_out(Right));
         }
         self.nodes.poll(cx).map(|action| {
-            // The relay client dials the node of a player who uses one that we don't.
+            // The relay client dials a node itself if it has just lost the connection.
             if let ToSwarm::Dial { opts } = &action {
                 self.expect_node(opts.connection_id());
             }

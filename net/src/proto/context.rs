@@ -44,6 +44,8 @@ pub(super) enum Effect {
     /// We are sending more than usual.
     Burst,
     Publish(Packet),
+    /// On each link that stays within our LAN.
+    SendOnLan(Packet),
     /// On a channel and to our neighbours, or with `None` to everyone.
     PublishBuffer(Option<Channel>, Buffer),
     /// Reads a peer's clock, and if `compares`, asks for whatever differs too.
@@ -89,6 +91,8 @@ pub(super) struct Context {
     pub me: PlayerId,
     /// The tag that signatures are bound to.
     pub room: [u8; 16],
+    /// Whether we keep to our LAN.
+    pub is_lan_only: bool,
     pub rng: StdRng,
     pub timings: Timings,
     pub timers: Timers,
@@ -104,6 +108,7 @@ impl Context {
             now: Instant::START,
             me: identity.id(),
             room,
+            is_lan_only: false,
             rng: StdRng::from_seed(seed),
             timings: Timings::new(1, 0),
             timers: Timers::new(),

@@ -117,6 +117,8 @@ pub(crate) enum Input<'a> {
     Listed(Address),
     /// A link has gained a direct connection, to this address in this household.
     Connected(PlayerId, Address, IpAddr),
+    /// A link leads to a machine on one of our own networks. It comes before the link's first packet.
+    OnLan(PlayerId),
     /// None of the addresses in an [`Output::Dial`] was for its path.
     NoAddress(PlayerId, Path),
     /// A QUIC handshake that we began has succeeded, and took this long.

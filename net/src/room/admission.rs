@@ -17,6 +17,12 @@ impl<S> Room<S> {
         self.driver.peer().hold_edition(edition.as_ref())
     }
 
+    /// Whether this player, who may be ourselves, [keeps to its LAN](crate::Config::lan_only). If it does and
+    /// we don't, leave its name out of what we tell the whole room.
+    pub fn is_lan_only(&self, id: PlayerId) -> bool {
+        self.driver.peer().is_lan_only(id)
+    }
+
     /// Changes the [view](crate::Config::view), to go with such an edition.
     pub fn set_view(&mut self, width: u32, height: u32) {
         self.driver.peer().set_view([width, height]);

@@ -1,6 +1,6 @@
 //! A table that anyone edits, and that can outlast the room in a file.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::marker::PhantomData;
 use std::path::Path;
 
@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::driver::Driver;
+use crate::files::write_whole;
 use crate::proto::limits::{MAX_KEY, MAX_VALUE};
 use crate::proto::wire::MapEntry;
 use crate::proto::{Map, Scope, save};
@@ -150,19 +151,4 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)?.take(save::MAX_BYTES as u64).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A link is followed, and not replaced.
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

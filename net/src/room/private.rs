@@ -48,7 +48,7 @@ pub(super) fn open(me: &Identity, event: &mut Event) {
 
 impl<S> Room<S> {
     /// [Sends](Self::send) a message that nobody else can read, not even a player who passes it on. It arrives as
-    /// any other does, except at a player of version 0.1.0, which can't read it either.
+    /// any other does.
     ///
     /// # Errors
     /// As for [`Self::send`], or if `body` takes over 3,900 bytes.

@@ -4,8 +4,12 @@
 mod address;
 mod links;
 #[cfg(any(test, target_family = "wasm"))]
+mod pace;
+#[cfg(any(test, target_family = "wasm"))]
 pub(crate) mod sdp;
 mod signal;
+#[cfg(any(test, target_family = "wasm"))]
+mod stun_servers;
 
 pub(crate) use self::address::{Fingerprint, Listener, takes_offers};
 pub(crate) use self::links::{
@@ -14,3 +18,5 @@ pub(crate) use self::links::{
 #[cfg(any(test, target_family = "wasm"))]
 pub(crate) use self::signal::Description;
 pub(crate) use self::signal::{Candidate, LISTENER_UFRAG, NodeMessage, Signal};
+#[cfg(target_family = "wasm")]
+pub(crate) use self::{pace::Pace, stun_servers::stun_servers};

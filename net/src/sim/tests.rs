@@ -3,6 +3,7 @@
 mod admission;
 mod blobs;
 mod conditions;
+mod lan_only;
 mod lane;
 mod logs;
 mod maps;

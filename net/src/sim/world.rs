@@ -52,6 +52,8 @@ struct DriverState {
     /// When it last took itself to be overloaded.
     overloaded_at: Option<Micros>,
     dies_in_mid_reap: bool,
+    /// Hosts with one number are on one LAN.
+    lan: u8,
 }
 
 pub(super) struct World {
@@ -162,6 +164,12 @@ impl World {
         self.drivers[host].dies_in_mid_reap = dies;
     }
 
+    /// Call it before the host has met anyone.
+    #[cfg(test)]
+    pub fn set_lan(&mut self, host: usize, lan: u8) {
+        self.drivers[host].lan = lan;
+    }
+
     pub fn pause(&mut self, host: usize, span: Micros, freeze: Freeze) {
         if self.hosts[host].is_running() {
             self.set_clock(host);
@@ -254,6 +262,9 @@ impl World {
                     None => self.tell(host, Input::LinkUp(id, route)),
                     Some(old) if old != route => self.tell(host, Input::Rerouted(id, route)),
                     Some(_) => {}
+                }
+                if self.drivers[host].lan == self.drivers[other].lan {
+                    self.tell(host, Input::OnLan(id));
                 }
                 self.tell(host, Input::Lane(id, route == Route::Direct));
             }

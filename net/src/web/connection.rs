@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::channel::mpsc::UnboundedSender;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::js_sys::{Array, ArrayBuffer, Uint8Array};
+use web_sys::js_sys::{Array, ArrayBuffer, Function, Reflect, Uint8Array};
 use web_sys::{
     MessageEvent, RtcConfiguration, RtcDataChannel, RtcDataChannelInit, RtcDataChannelType,
     RtcIceConnectionState, RtcIceGatheringState, RtcIceServer, RtcPeerConnection, RtcSdpType,
@@ -57,8 +57,7 @@ impl Handle {
 
     async fn describe_ours(&self) -> Result<(), JsValue> {
         // With no argument, it makes whichever of an offer and an answer is due.
-        let set: web_sys::js_sys::Function =
-            web_sys::js_sys::Reflect::get(&self.peer, &"setLocalDescription".into())?.into();
+        let set: Function = Reflect::get(&self.peer, &"setLocalDescription".into())?.into();
         JsFuture::from(web_sys::js_sys::Promise::from(set.call0(&self.peer)?)).await.map(drop)
     }
 
@@ -107,7 +106,7 @@ impl Connection {
             let handle = handle.clone();
             let closure =
                 Closure::<dyn Fn(MessageEvent)>::new(move |event| handle.report(read(event)));
-            let function: web_sys::js_sys::Function = closure.as_ref().clone().unchecked_into();
+            let function: Function = closure.as_ref().clone().unchecked_into();
             callbacks.push(closure);
             function
         };
@@ -152,6 +151,21 @@ impl Connection {
         });
     }
 
+    /// Has ICE begin again, on a connection that has found no path.
+    pub fn dial_again(&self, listener: Description) {
+        let peer = &self.handle.peer;
+        let restart = Reflect::get(peer, &"restartIce".into()).map(Function::from);
+        if restart.and_then(|restart| restart.call0(peer)).is_ok() {
+            self.dial(listener);
+        }
+    }
+
+    /// Whether the browser has finished looking for its own addresses, and has found none for UDP.
+    pub fn lacks_udp(&self) -> bool {
+        self.handle.peer.ice_gathering_state() == RtcIceGatheringState::Complete
+            && self.handle.ours().is_some_and(|ours| ours.candidates.is_empty())
+    }
+
     pub fn offer(&self) {
         self.negotiate(async |handle| {
             handle.describe_ours().await?;
@@ -187,6 +201,12 @@ impl Connection {
         has_room(delivery, channel.buffered_amount() as usize)
             && channel.send_with_u8_array(message).is_ok()
     }
+}
+
+/// Closed connections weigh too little to bring on a collection by themselves. Memory that is never touched
+/// does, and costs nothing.
+pub(super) fn prompt_collection() {
+    drop(ArrayBuffer::new(128 << 20));
 }
 
 impl Drop for Connection {

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use data_encoding::BASE64_NOPAD;
 
-use super::connection::{Connection, Report, Reports};
+use super::connection::{self, Connection, Report, Reports};
 use super::contacts::{Contact, Contacts};
 use crate::PlayerId;
 use crate::proto::{Delivery, Instant};
 use crate::rtc::sdp::Role;
 use crate::rtc::{
-    Candidate, ConnectionId, Description, Fingerprint, LISTENER_UFRAG, Links, Signal,
+    Candidate, ConnectionId, Description, Fingerprint, LISTENER_UFRAG, Links, Pace, Signal,
+    stun_servers,
 };
 
 /// Chromium allows a page 500.
@@ -19,7 +20,8 @@ const MAX_CONNECTIONS: usize = 256;
 const MAX_ATTEMPTS: usize = 48;
 /// Native players whose addresses we keep, to dial when we have no link left to signal on.
 const MAX_CONTACTS: usize = 64;
-const MAX_STUN_SERVERS: usize = 4;
+/// Chromium counts closed connections too until it has collected them, so it is prompted to this often.
+const COLLECT_EVERY: u64 = 64;
 
 /// How long an attempt keeps its place against a new one while it has found no path, and its whole life.
 const PATIENCE: Duration = Duration::from_millis(1800);
@@ -58,6 +60,9 @@ pub(super) struct Dials {
     connections: BTreeMap<ConnectionId, (PlayerId, Connection)>,
     attempts: BTreeMap<PlayerId, Attempt>,
     opened: u64,
+    dial_pace: Pace,
+    offer_pace: Pace,
+    lacks_udp: bool,
 }
 
 fn listener(Contact { certificate, sockets }: &Contact) -> Description {
@@ -68,32 +73,66 @@ fn listener(Contact { certificate, sockets }: &Contact) -> Description {
 
 impl Dials {
     pub fn new(me: PlayerId, contacts: Contacts, reports: Reports) -> Self {
-        let (connections, attempts, opened) = Default::default();
-        Self { me, reports, contacts, connections, attempts, opened }
+        let (connections, attempts, opened, dial_pace, offer_pace, lacks_udp) = Default::default();
+        Self {
+            me,
+            reports,
+            contacts,
+            connections,
+            attempts,
+            opened,
+            dial_pace,
+            offer_pace,
+            lacks_udp,
+        }
     }
 
     pub fn contacts(&self) -> &Contacts {
         &self.contacts
     }
 
-    /// Begins an attempt, unless one is under way. Where both ways are open, they take turns.
+    /// Makes another try, unless one is under way. Where both ways are open, they take turns.
     pub fn dial(&mut self, now: Instant, to: PlayerId, may_offer: bool, links: &Links) {
         if links.contains(to) || self.is_under_way(now, to) {
             return;
         }
+        let listener = self.contacts.get(&to).map(listener);
         let has_dialled =
             self.attempts.get(&to).is_some_and(|it| matches!(it.stage, Stage::Dialling));
-        match self.contacts.get(&to).filter(|_| !(may_offer && has_dialled)).map(listener) {
-            Some(listener) => {
-                let theirs = Some(listener.certificate);
-                self.begin(now, to, Stage::Dialling, theirs, &[]).map(|it| it.dial(listener))
-            }
-            None if may_offer => {
+        let offers =
+            may_offer && (has_dialled || listener.is_none()) && self.offer_pace.allows(now, to);
+        match listener {
+            _ if offers => {
                 let stun = self.stun_servers(links);
-                self.begin(now, to, Stage::Offering(None), None, &stun).map(Connection::offer)
+                if let Some(connection) = self.begin(now, to, Stage::Offering(None), None, &stun) {
+                    connection.offer();
+                }
             }
-            None => None,
-        };
+            Some(listener) if has_dialled => self.dial_again(now, to, listener),
+            Some(listener) if self.dial_pace.allows(now, to) => {
+                let theirs = Some(listener.certificate);
+                if let Some(connection) = self.begin(now, to, Stage::Dialling, theirs, &[]) {
+                    connection.dial(listener);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A connection that has found no path serves for the next try too, so a dead listener costs only one.
+    fn dial_again(&mut self, now: Instant, to: PlayerId, listener: Description) {
+        if let Some(attempt) = self.attempts.get_mut(&to)
+            && let Some((_, connection)) = self.connections.get(&attempt.id)
+        {
+            (attempt.began, attempt.moved) = (now, now);
+            self.lacks_udp = connection.lacks_udp();
+            connection.dial_again(listener);
+        }
+    }
+
+    /// Whether the browser gave the last connection that failed no way to use the network.
+    pub fn lacks_udp(&self) -> bool {
+        self.lacks_udp
     }
 
     fn is_under_way(&self, now: Instant, to: PlayerId) -> bool {
@@ -103,12 +142,11 @@ impl Dials {
         })
     }
 
-    /// Every listener answers STUN. A node is the likeliest to see the address that other homes need.
+    /// Every listener answers STUN.
     fn stun_servers(&self, links: &Links) -> Vec<String> {
         let linked = self.contacts.iter().filter(|(id, _)| links.contains(**id));
-        let mut sockets = Vec::from_iter(linked.flat_map(|(_, it)| it.sockets.iter().enumerate()));
-        sockets.sort_by_key(|&(rank, at)| (rank, !crate::address::is_public(at.ip())));
-        sockets.iter().take(MAX_STUN_SERVERS).map(|(_, at)| format!("stun:{at}")).collect()
+        let sockets = stun_servers(linked.map(|(_, contact)| &contact.sockets[..]));
+        sockets.iter().map(|at| format!("stun:{at}")).collect()
     }
 
     fn begin(
@@ -124,6 +162,9 @@ impl Dials {
             return None;
         }
         self.opened += 1;
+        if self.opened.is_multiple_of(COLLECT_EVERY) {
+            connection::prompt_collection();
+        }
         let id = ConnectionId(self.opened);
         let connection = Connection::new(id, stun, self.reports.clone())
             .inspect_err(|error| tracing::debug!(?error, "the browser refuses a connection"))
@@ -234,6 +275,9 @@ impl Dials {
 
     /// The attempt has succeeded. Returns how long it took.
     pub fn on_linked(&mut self, now: Instant, player: PlayerId) -> Option<Duration> {
+        self.dial_pace.forget(player);
+        self.offer_pace.forget(player);
+        self.lacks_udp = false;
         Some(now - self.attempts.remove(&player)?.began)
     }
 

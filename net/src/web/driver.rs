@@ -9,7 +9,7 @@ use futures::task::AtomicWaker;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::contacts::{self, Contacts};
+use super::contacts::{self, Contact, Contacts};
 use super::pump::Pump;
 use super::timer;
 use crate::address::is_public;
@@ -30,6 +30,8 @@ pub(super) struct Status {
     pub has_node: bool,
     /// A node says that others are in the room.
     pub is_listed: bool,
+    /// The browser lets WebRTC use no network.
+    pub lacks_udp: bool,
 }
 
 pub(super) struct WebDriver {
@@ -52,8 +54,15 @@ impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
     ///
     /// # Errors
     /// If an address in `config` is malformed, or the browser runs no Worker.
-    pub fn join(config: Config) -> Result<Self, JoinError> {
+    pub fn join(mut config: Config) -> Result<Self, JoinError> {
         let contacts = config.contacts()?;
+        // A page can't list its networks, but a link that leads beyond them has a public IPv4 address
+        // or no private address at all.
+        let is_distant = |Contact { sockets, .. }: &Contact| {
+            sockets.iter().any(|at| at.is_ipv4() && is_public(at.ip()))
+                || sockets.iter().all(|at| is_public(at.ip()))
+        };
+        config.decide_lan_only(contacts[0].values().any(is_distant));
         if !timer::is_available() {
             return Err(JoinError::System(std::io::Error::other("the browser runs no Worker")));
         }
@@ -135,6 +144,11 @@ impl WebDriver {
                 "ask a friend to press Invite phones, and open that link",
             ),
             _ if !is_overdue => new(Verdict::Trying, "calling the others"),
+            _ if status.lacks_udp => fails(
+                "this browser keeps the game off the network",
+                "switch off its WebRTC leak guard for this page, which a VPN or a privacy \
+                 extension may have set; or try another browser",
+            ),
             (_, true) => fails(
                 "others are in this room, but none of them lets us in or can be reached",
                 "check the secret; or try another network, such as Wi-Fi in place of mobile data",

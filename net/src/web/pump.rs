@@ -35,6 +35,7 @@ const GOODBYE_FLUSH: Duration = Duration::from_millis(100);
 const HEADER_BYTES: usize = 93;
 
 pub(super) struct Pump {
+    me: PlayerId,
     driver: Arc<WebDriver>,
     links: Links,
     dials: Dials,
@@ -61,6 +62,7 @@ impl Pump {
         }
         players.extend(nodes);
         let mut pump = Self {
+            me,
             driver,
             links: Links::new(identity),
             dials: Dials::new(me, players, sender),
@@ -138,7 +140,15 @@ impl Pump {
             players.retain(|&id, _| self.links.contains(id));
         }
         let (has_player, is_listed) = (self.has_player(), self.nodes.lists_anyone());
-        self.driver.set_status(Status { players, nodes, has_player, has_node, is_listed });
+        let lacks_udp = self.dials.lacks_udp();
+        self.driver.set_status(Status {
+            players,
+            nodes,
+            has_player,
+            has_node,
+            is_listed,
+            lacks_udp,
+        });
     }
 
     fn has_player(&self) -> bool {
@@ -194,6 +204,11 @@ impl Pump {
                 took.into_iter().for_each(|took| driver.input(Input::Handshake(took)));
                 driver.input(Input::LinkUp(id, Route::Direct));
                 driver.input(Input::Lane(id, true));
+                // A page can't tell where a link leads. But if it keeps to its LAN, its neighbours tell it
+                // of nobody else, and pass on no offer from beyond.
+                if driver.peer().is_lan_only(self.me) {
+                    driver.input(Input::OnLan(id));
+                }
             }
             LinkEvent::Packet(id, _, bytes) if self.nodes.contains(id) => self.on_node(id, &bytes),
             LinkEvent::Packet(id, _, bytes) => driver.input(Input::Packet(id, &bytes)),

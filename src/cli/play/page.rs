@@ -17,13 +17,15 @@ pub struct Page {
     join: JoinArgs,
     site: OnceLock<Site>,
     addresses: Mutex<Vec<String>>,
+    /// The last that was made, since the window asks at each frame.
+    link: Mutex<Option<(Invite, String)>>,
 }
 
 impl Page {
     pub fn new(join: &JoinArgs) -> Result<Self, Failure> {
         let site = join.web.map(|at| join.serve(at)).transpose()?;
         let site = site.map_or_else(OnceLock::new, OnceLock::from);
-        Ok(Self { join: join.clone(), site, addresses: Mutex::default() })
+        Ok(Self { join: join.clone(), site, addresses: Mutex::default(), link: Mutex::default() })
     }
 
     /// Where the present room listens.
@@ -36,6 +38,10 @@ impl Page {
     }
 
     pub fn link(&self, invite: &Invite) -> Result<String, String> {
+        let mut made = self.link.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, link)) = made.as_ref().filter(|(known, _)| known == invite) {
+            return Ok(link.clone());
+        }
         let site = match self.site.get() {
             Some(site) => site,
             None => {
@@ -45,6 +51,8 @@ impl Page {
                 self.site.get_or_init(|| site)
             }
         };
-        Ok(site.link(&self.addresses(), &invite.to_string()))
+        let link = site.link_for_neighbours(&self.addresses(), &invite.to_string());
+        *made = Some((invite.clone(), link.clone()));
+        Ok(link)
     }
 }

@@ -286,7 +286,16 @@ fn a_saved_room_reopens_with_one_click_even_if_its_secret_was_typed() {
     click(&mut window, "Reopen “lobby”");
     assert_meets(&mut window, &mut evening.friend(Config::new(GAME).secret("hush")));
     leave(&mut window);
+    assert!(evening.saved().contains("visits"));
     click(&mut window, "Forget");
+    assert!(
+        !evening.saved().contains("hobnob1") && !evening.saved().contains("hush"),
+        "{}",
+        evening.saved()
+    );
+    click(&mut window, "Play");
+    assert_eq!(copy_invite(&mut window).secret(), None);
+    drop(window);
     assert!(evening.start().query_by_label("Forget").is_none());
 }
 
@@ -406,4 +415,23 @@ fn a_dropped_map_is_reviewed_remembered_and_fetched_by_a_guest() {
     click(&mut host, "Map: town");
     click(&mut host, "cave.tmj");
     wait_for(&mut host, &mut guest, "art.png (17 kB)");
+}
+
+#[test]
+fn in_a_public_room_a_map_is_sent_only_once_its_owner_has_agreed() {
+    let (home, away, maps) = (Evening::new(), Evening::new(), tempfile::tempdir().unwrap());
+    crate::world::tests::write_cave(maps.path(), 64);
+    let (mut host, mut guest) = (home.start(), away.start());
+    click(&mut host, "Map: town");
+    fill(&mut host, "Path", maps.path().join("cave.tmj").to_str().unwrap());
+    click(&mut host, "Open");
+    wait_for(&mut host, &mut guest, "Use this map");
+    click(&mut host, "Use this map");
+    click(&mut host, "Play");
+    fill(&mut guest, "Code", &copy_invite(&mut host).to_string());
+    click(&mut guest, "Play");
+    wait_for(&mut guest, &mut host, "Nobody who has the room's map is sending it");
+    click(&mut host, "Share the map");
+    wait_for(&mut guest, &mut host, "Map of cave");
+    assert!(host.query_by_label("Share the map").is_none());
 }

@@ -106,7 +106,8 @@ fn standing(ui: &mut Ui, arcade: &Snapshot) {
         return;
     };
     ui.heading(format!("Wave {}", board.wave.number));
-    ui.weak(format!("{} enemies left", board.living().count()));
+    let left = if stage::is_wide(ui) { "enemies left" } else { "left" };
+    ui.weak(format!("{} {left}", board.living().count()));
     let total: u32 = arcade.scores.iter().map(|(_, score)| score.points).sum();
     ui.label(RichText::new(format!("Score {total}")).color(theme::GOLD));
 }
@@ -131,7 +132,9 @@ fn frame_rate(ui: &mut Ui, keys: Keys) {
 fn scores(ui: &mut Ui, arcade: &Snapshot) {
     ui.horizontal(|ui| {
         if arcade.scores.is_empty() {
-            ui.weak("Everyone in the Arcade plays the same game.");
+            ui.add(
+                Label::new(RichText::new("Everyone here plays the same game.").weak()).truncate(),
+            );
         }
         let ranked = arcade.scores.iter().enumerate();
         let listed: Vec<_> =
@@ -193,7 +196,10 @@ fn card(
     };
     // Sized in points, as its text is.
     let point = stage.camera().scale().recip();
-    let area = Rect::from_center_size([middle, 128.0].into(), vec2(280.0, 158.0) * point);
+    let area = Rect::from_center_size(
+        [middle, 128.0].into(),
+        vec2(280_f32.min(ui.content_rect().width() - 8.0), 158.0) * point,
+    );
     for (rect, fill) in [(area.expand(2.0 * point), color), (area, theme::INK)] {
         stage.fill(rect, fill);
     }

@@ -66,7 +66,9 @@ pub struct Turn {
 pub struct Match {
     pub round: Round,
     pub laps: u8,
+    /// The list of whoever started it, if it gave one.
     pub words: Option<BlobId>,
+    pub starter: PlayerId,
     pub turns: Vec<Turn>,
     pub is_over: bool,
 }
@@ -132,7 +134,9 @@ impl Match {
             (None, BTreeMap::new(), Vec::new(), false);
         for fact in facts {
             match fact.value() {
-                Some(Entry::Start { laps, words }) => start = start.or(Some((laps, words))),
+                Some(Entry::Start { laps, words }) => {
+                    start = start.or(Some((laps, words, fact.author)))
+                }
                 Some(Entry::Turn { number, lap }) => {
                     let (id, began) = ((round, number, fact.author), fact.at);
                     turns.entry(number).or_insert(Turn {
@@ -156,11 +160,12 @@ impl Match {
                 turn.hear(at, what);
             }
         }
-        let (laps, words) = start?;
+        let (laps, words, starter) = start?;
         Some(Self {
             round,
             laps,
             words,
+            starter,
             turns: turns.into_values().take(MAX_TURNS).collect(),
             is_over,
         })

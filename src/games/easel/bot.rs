@@ -1,11 +1,11 @@
-//! How a bot plays at the easel. It draws a few things that it knows, and knows those when another bot draws them. A
-//! person's picture it can't see, so it tries words that fit the blanks.
+//! How a bot plays at the easel. It draws a few things that it knows, if the list has one, and knows those when
+//! another bot draws them. A person's picture it can't see, so it tries words of the list that fit the blanks.
 
 use std::f32::consts::TAU;
 use std::sync::LazyLock;
 
 use hobnob_net::TICKS_PER_SECOND;
-use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::seq::IteratorRandom;
 use rand::{Rng, RngExt};
 
 use super::picture::{Op, Pen};
@@ -63,25 +63,27 @@ fn stroke(text: &str) -> Vec<Op> {
         .collect()
 }
 
+fn doodle_of(word: &str) -> Option<&'static [Op]> {
+    DOODLES.iter().find(|(known, _)| known.eq_ignore_ascii_case(word)).map(|(_, ops)| &ops[..])
+}
+
 /// It never starts a game: that is for people to decide.
 pub fn play(easel: &Easel, rng: &mut impl Rng) -> Option<Intent> {
     let (turn, drawn) = (easel.turn()?, easel.picture.ops());
     match (easel.phase(), &easel.drawer) {
         (Phase::Choosing, Some(_)) if rng.random_ratio(1, CHOOSING) => {
-            Some(Intent::Choose(DOODLES.choose(rng)?.0.to_owned()))
+            let drawable = easel.words.iter().filter(|word| doodle_of(word).is_some());
+            Some(drawable.choose(rng).cloned().map_or(Intent::Pass, Intent::Choose))
         }
         (Phase::Drawing, Some(drawer)) if rng.random_ratio(1, DRAWING) => {
-            let (_, ops) =
-                DOODLES.iter().find(|(word, _)| Some(*word) == drawer.word.as_deref())?;
-            ops.get(drawn.len()).copied().map(Intent::Draw)
+            doodle_of(drawer.word.as_ref()?)?.get(drawn.len()).copied().map(Intent::Draw)
         }
         (Phase::Drawing, None)
             if !turn.right.contains_key(&easel.me) && rng.random_ratio(1, GUESSING) =>
         {
-            let known = DOODLES.iter().find(|(_, ops)| ops == drawn).map(|(word, _)| *word);
-            let fitting =
-                easel.words.iter().map(String::as_str).filter(|word| words::fits(word, &turn.hint));
-            Some(Intent::Line(known.or_else(|| fitting.choose(rng))?.to_owned()))
+            let known = easel.words.iter().find(|word| doodle_of(word) == Some(drawn));
+            let fitting = easel.words.iter().filter(|word| words::fits(word, &turn.hint));
+            Some(Intent::Line(known.or_else(|| fitting.choose(rng))?.clone()))
         }
         _ => None,
     }

@@ -8,9 +8,10 @@ use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 
 use super::book::{DRAWING, News, Turn, TurnId};
+use super::guess::{self, Nearness};
 use super::notes::{NOTE, Note, Verdict};
 use super::picture::Picture;
-use super::words::{self, CHOICES, Nearness};
+use super::words::{self, CHOICES};
 
 /// Ticks between batches of strokes, and between reminders of how long the picture is.
 const BATCH_TICKS: u32 = 2;
@@ -55,12 +56,8 @@ impl Drawer {
 
     pub fn choose(&mut self, word: &str, secrets: &mut StdRng) {
         if self.word.is_none() {
-            self.letters = word
-                .chars()
-                .enumerate()
-                .filter(|(_, c)| words::is_letter(*c))
-                .map(|(at, _)| at)
-                .collect();
+            let signs = words::signs(word);
+            self.letters = (0..signs.len()).filter(|&at| words::is_letter(signs[at])).collect();
             self.letters.shuffle(secrets);
             self.word = Some(word.to_owned());
         }
@@ -119,7 +116,7 @@ impl Drawer {
     }
 
     pub fn judge(&self, line: &str, can_score: bool) -> Verdict {
-        match self.word.as_ref().map(|word| words::judge(word, line)) {
+        match self.word.as_ref().map(|word| guess::judge(word, line)) {
             None | Some(Nearness::Wrong) => Verdict::Wrong,
             _ if !can_score => Verdict::Spoiler,
             Some(Nearness::Near) => Verdict::Near,

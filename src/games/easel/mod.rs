@@ -3,6 +3,7 @@
 mod book;
 mod bot;
 mod drawer;
+mod guess;
 mod notes;
 #[cfg(feature = "gui")]
 mod paper;
@@ -11,6 +12,7 @@ mod picture;
 mod podium;
 mod rules;
 mod snapshot;
+mod spelling;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "gui")]

@@ -12,7 +12,7 @@ use super::paper;
 use super::picture::Picture;
 use super::rules::{Intent, Phase};
 use super::snapshot::{Score, Snapshot};
-use super::words::{self, CHOICES, MAX_LIST_BYTES};
+use super::words::{self, CHOICES, MAX_LIST_WORDS};
 use crate::screen;
 use crate::sprite::dark;
 
@@ -96,13 +96,20 @@ fn own_words(ui: &mut Ui, list: &mut String) -> bool {
     if is_used {
         let edit = TextEdit::multiline(list)
             .hint_text("Type or paste them, with commas or line breaks between");
-        ScrollArea::vertical().id_salt("words").max_height(100.0).show(ui, |ui| {
+        let field = ScrollArea::vertical().id_salt("words").max_height(100.0).show(ui, |ui| {
             ui.add(edit.background_color(theme::PANEL).desired_width(f32::INFINITY).desired_rows(3))
                 .accessible_name("Own words")
         });
-        let is_full = list.len() + char::MAX_LEN_UTF8 > MAX_LIST_BYTES;
-        list.truncate(list.floor_char_boundary(MAX_LIST_BYTES));
-        ui.weak(match words::parse(list).len() {
+        // Counting thousands of words takes several frames' time.
+        let counted =
+            ui.data(|data| data.get_temp(id.with("count"))).filter(|_| !field.inner.changed());
+        let (count, is_full): (usize, bool) = counted.unwrap_or_else(|| {
+            let (before, count) = (list.len(), words::parse(list).len());
+            list.truncate(words::fitting(list).len());
+            (count, list.len() < before || count == MAX_LIST_WORDS)
+        });
+        ui.data_mut(|data| data.insert_temp(id.with("count"), (count, is_full)));
+        ui.weak(match count {
             count if is_full => format!("The list is full, at {count} words."),
             ..CHOICES => format!("With fewer than {CHOICES}, the usual words are used."),
             count => format!("{count} words"),

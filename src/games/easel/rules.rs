@@ -28,6 +28,8 @@ const PAUSE: Duration = Duration::from_secs(5);
 const STAGGER: Duration = Duration::from_secs(4);
 /// A game in which nobody has taken a turn for this long is given up.
 const ABANDONED: Duration = Duration::from_secs(60);
+/// How much longer a drawer waits who lacks the game's list, before it makes do with the built-in one.
+const LIST_PATIENCE: Duration = Duration::from_secs(20);
 /// Lines of ours that wait for the drawer's verdict.
 const MAX_PENDING: usize = 16;
 /// More than a line of chat.
@@ -38,6 +40,8 @@ pub enum Intent {
     /// With a list of the group's own, or an empty one.
     Start(String),
     Choose(String),
+    /// Gives up our turn, as a bot does that can draw no word of the list.
+    Pass,
     Draw(Op),
     Line(String),
 }
@@ -229,7 +233,11 @@ impl Easel {
         }
     }
 
-    /// Until the group's own list has come, the built-in one serves.
+    /// Whether the game has a list of its own that has not come.
+    pub fn lacks_list(&self) -> bool {
+        self.list.is_some() && Words::ptr_eq(&self.words, &BUILT_IN)
+    }
+
     fn fetch_words<S>(&mut self, room: &Room<S>) {
         let wanted = self
             .game
@@ -242,7 +250,7 @@ impl Easel {
                 .for_each(|old| room.blobs().forget(old));
             self.words = BUILT_IN.clone();
         }
-        if let Some(list) = wanted.filter(|_| Words::ptr_eq(&self.words, &BUILT_IN))
+        if let Some(list) = wanted.filter(|_| self.lacks_list())
             && let Ok(Fetch::Ready(bytes)) = room.blobs().fetch(list)
         {
             let own = words::parse(&String::from_utf8_lossy(&bytes));
@@ -265,6 +273,7 @@ impl Easel {
             }
             return;
         };
+        let due_at = due_at + if self.lacks_list() { LIST_PATIENCE } else { Duration::ZERO };
         let place = order.iter().position(|&id| id == self.me);
         if place.is_some_and(|place| self.now >= due_at + STAGGER * place as u32)
             && game.take_turn(room, lap).is_ok()
@@ -284,6 +293,7 @@ impl Easel {
         match (intent, &mut self.drawer) {
             (Intent::Start(list), _) => self.start(room, list),
             (Intent::Choose(word), Some(drawer)) => drawer.choose(word, &mut self.secrets),
+            (Intent::Pass, drawer) => drop(drawer.take_if(|drawer| drawer.word.is_none())),
             (Intent::Draw(op), Some(_)) if is_drawing => self.picture.add(*op),
             (Intent::Line(line), Some(drawer)) if is_drawing => {
                 let verdict = drawer.judge(line, false);
@@ -301,7 +311,8 @@ impl Easel {
         if !self.can_start() {
             return;
         }
-        let is_usable = list.len() <= MAX_LIST_BYTES && words::parse(list).len() >= CHOICES;
+        let list = words::fitting(list);
+        let is_usable = words::parse(list).len() >= CHOICES;
         let list = is_usable.then(|| room.blobs().offer(list.as_bytes()).ok()).flatten();
         match Match::start(room, self.players().len(), list) {
             Ok(()) => self.read(room),
@@ -384,7 +395,7 @@ impl Easel {
                     &self.picture,
                 )
             }
-            // We have restarted, and the word is lost.
+            // We pass, or have restarted and lost the word.
             None => self.is_our_turn().then(|| News::Reveal(String::new())),
         };
         news.into_iter().for_each(|news| self.tell(room, news));

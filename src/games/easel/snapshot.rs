@@ -28,6 +28,8 @@ pub struct Snapshot {
     pub scores: Vec<Score>,
     /// Which lap, from 1, and of how many.
     pub lap: [u8; 2],
+    /// Which words are in play, for a game that is on.
+    pub list: Option<List>,
     pub drawer: Option<Person>,
     pub time_left: Duration,
     /// What we may choose from.
@@ -36,6 +38,13 @@ pub struct Snapshot {
     pub word: String,
     pub is_revealed: bool,
     pub strokes: Arc<Vec<Stroke>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum List {
+    BuiltIn,
+    /// With its count of words, once it has come.
+    Own(Person, Option<usize>),
 }
 
 impl Snapshot {
@@ -72,6 +81,13 @@ impl Snapshot {
                 turn.map_or(1, |turn| turn.lap.saturating_add(1)),
                 game.map_or(1, |game| game.laps),
             ],
+            list: game.filter(|game| !game.is_over).map(|game| match game.words {
+                None => List::BuiltIn,
+                Some(_) => List::Own(
+                    people.get_or(game.starter, "Someone"),
+                    (!easel.lacks_list()).then_some(easel.words.len()),
+                ),
+            }),
             drawer: turn.map(|turn| people.get_or(turn.drawer(), "The drawer")),
             time_left: turn.map(|turn| turn.deadline() - easel.now).unwrap_or_default(),
             choices: ours.map(|drawer| drawer.choices.clone()).unwrap_or_default(),

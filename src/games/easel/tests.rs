@@ -11,7 +11,7 @@ use super::bot::{self, DOODLES};
 use super::notes::{NOTE, Note};
 use super::picture::{MAX_OPS, Op, Pen, Picture};
 use super::rules::{Easel, Intent, Phase};
-use super::snapshot::Snapshot;
+use super::snapshot::{List, Snapshot};
 use super::words::BUILT_IN;
 use crate::games::Effect;
 use crate::games::wins::Standing;
@@ -238,6 +238,55 @@ fn bots_play_two_rounds_to_a_podium_and_again_with_a_list_of_their_own() {
 }
 
 #[test]
+fn a_list_of_5000_words_reaches_the_drawer_on_a_thin_line_and_all_see_whose_it_is() {
+    let mut table = Table::of(3);
+    table.sim.set_uplink_kbit(table.guests[2].room.me(), Some(256));
+    table.act(
+        2,
+        Intent::Start(String::from_iter((0..5000).map(|number| format!("слово{number},")))),
+    );
+    table.until(|table| table.drawer().is_some());
+    let choices = table.sees(table.drawer().unwrap()).choices;
+    assert!(choices.iter().all(|word| word.starts_with("слово")), "{choices:?}");
+    table.pass(10);
+    for guest in 0..3 {
+        let list = table.sees(guest).list;
+        assert!(
+            matches!(&list, Some(List::Own(owner, Some(5000))) if &*owner.name == "p2"),
+            "{list:?}"
+        );
+    }
+}
+
+#[test]
+fn bots_draw_and_guess_only_words_of_the_list() {
+    for (list, drawn) in [("Oslo, Lima, Tree", "Tree"), ("Oslo, Lima, Kyiv", "")] {
+        let mut table = Table::of(3);
+        table.bots = Some(StdRng::seed_from_u64(1));
+        table.act(1, Intent::Start(list.into()));
+        table.until(|table| table.sees(0).phase == Phase::Podium);
+        let turns = &table.guests[0].easel.game.as_ref().unwrap().turns;
+        assert_eq!(
+            Vec::from_iter(turns.iter().map(|turn| &*turn.reveal.as_ref().unwrap().1)),
+            [drawn; 6]
+        );
+        let is_listed =
+            |effect: &Effect| !matches!(effect, Effect::Say(line) if !list.contains(line));
+        assert!(table.guests.iter().flat_map(|guest| &guest.effects).all(is_listed));
+    }
+}
+
+#[test]
+fn the_drawers_own_sentence_with_the_word_in_it_is_not_sent() {
+    let mut table = Table::drawing(3, "かぎ");
+    assert_eq!(
+        table.types(0, "これはかぎです"),
+        [Effect::Remark("Not sent: that would give the word away".into())]
+    );
+    assert_eq!(table.types(1, "かき"), [Effect::Say("かき".into())]);
+}
+
+#[test]
 fn only_the_drawer_draws_and_any_numbers_make_a_bounded_picture() {
     let mut table = Table::drawing(3, "cat");
     let turn = table.guests[1].easel.turn().unwrap().id;
@@ -342,4 +391,21 @@ fn all_agree_on_the_turns_and_points_and_the_game_goes_on_after_chaos() {
     }
     assert_eq!(faults, [""; 0]);
     assert!(guessed as u64 > seeds, "only {guessed} words were guessed");
+}
+
+#[test]
+#[cfg(feature = "gui")]
+fn the_blanks_of_the_longest_word_all_show_on_a_phone() {
+    let seen = Table::drawing(3, &"x".repeat(super::words::MAX_WORD_CHARS)).sees(1);
+    let harness = egui_kittest::Harness::builder().with_size([240.0, 400.0]);
+    let harness = harness.with_context_setup(hobnob_ui::theme::install);
+    let mut harness = harness.build_ui(|ui| drop(super::view::show(ui, &seen, false)));
+    harness.run_steps(4);
+    let shown = harness.output().shapes.iter().map(|clipped| match &clipped.shape {
+        egui::Shape::Text(text) if clipped.clip_rect.contains_rect(text.visual_bounding_rect()) => {
+            text.galley.rows.iter().flat_map(|row| &row.glyphs).filter(|it| it.chr == '_').count()
+        }
+        _ => 0,
+    });
+    assert_eq!(shown.sum::<usize>(), super::words::MAX_WORD_CHARS);
 }

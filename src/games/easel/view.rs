@@ -1,11 +1,11 @@
 //! The easel's screen: the word and the timer above the paper, and the pens and scores around it.
 
-use egui::{Align, Button, Frame, Label, Layout, Panel, Rect, RichText, Ui, vec2};
+use egui::{Align, Button, FontId, Frame, Label, Layout, Panel, Rect, RichText, Ui, vec2};
 use hobnob_ui::theme;
 
 use super::rules::{Intent, Phase};
-use super::snapshot::{Score, Snapshot};
-use super::words::{BLANK, is_letter};
+use super::snapshot::{List, Score, Snapshot};
+use super::words::{BLANK, is_letter, signs};
 use super::{paper, podium};
 use crate::games::stage;
 use crate::screen;
@@ -41,6 +41,9 @@ pub(super) fn show(ui: &mut Ui, easel: &Snapshot, keys_enabled: bool) -> Vec<Int
             if !(can_draw && screen::is_small(ui)) {
                 ui.horizontal_wrapped(|ui| easel.scores.iter().for_each(|it| score(ui, easel, it)));
             }
+            if let Some(list) = &easel.list {
+                ui.label(RichText::new(name_of(list)).small().weak());
+            }
         },
     );
 
@@ -60,12 +63,28 @@ pub(super) fn show(ui: &mut Ui, easel: &Snapshot, keys_enabled: bool) -> Vec<Int
             banner(ui, rect, &format!("It was “{}”", easel.word))
         }
         Phase::Between if easel.drawer.is_some() => {
-            banner(ui, rect, &format!("{drawer} has gone, and is skipped"))
+            banner(ui, rect, &format!("{drawer} does not draw this time"))
         }
         Phase::Between => banner(ui, rect, "Get ready!"),
         Phase::Drawing | Phase::Gathering | Phase::Podium => {}
     }
     intents
+}
+
+fn name_of(list: &List) -> String {
+    match list {
+        List::BuiltIn => "Words: the usual ones".into(),
+        List::Own(owner, Some(count)) => format!("Words: {}'s list of {count}", owner.name),
+        List::Own(owner, None) => format!("Words: waiting for {}'s list", owner.name),
+    }
+}
+
+/// Text of this size, or as much smaller as it takes to fit a width.
+fn fitted(ui: &Ui, text: &str, size: f32, width: f32) -> RichText {
+    const SMALLEST: f32 = 12.0;
+    let needed =
+        ui.painter().layout_no_wrap(text.into(), FontId::proportional(size), theme::CREAM).size().x;
+    RichText::new(text).size((size * width / needed).floor().clamp(SMALLEST, size))
 }
 
 fn header(ui: &mut Ui, easel: &Snapshot, is_ours: bool) {
@@ -89,13 +108,19 @@ fn header(ui: &mut Ui, easel: &Snapshot, is_ours: bool) {
             Phase::Drawing => guessing(easel, stage::is_wide(ui)),
             _ => ("Draw and guess".into(), theme::GOLD),
         };
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(large(text, color)));
+        let size = egui::TextStyle::Heading.resolve(ui.style()).size;
+        let text = fitted(ui, &text, size, ui.available_width()).color(color);
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(Label::new(text).wrap()));
     });
 }
 
 fn guessing(easel: &Snapshot, is_wide: bool) -> (String, egui::Color32) {
-    let spaced = Vec::from_iter(easel.word.chars().map(String::from)).join(" ");
-    let letters = easel.word.chars().filter(|&c| c == BLANK || is_letter(c)).count();
+    let spaced = signs(&easel.word).join(" ");
+    // Where a line breaks, only these tell the words apart.
+    let count = |word: &str| {
+        signs(word).into_iter().filter(|&it| it == BLANK || is_letter(it)).count().to_string()
+    };
+    let letters = Vec::from_iter(easel.word.split(' ').map(count)).join("\u{A0}+\u{A0}");
     match easel.scores.iter().find(|score| score.person.is_me) {
         Some(ours) if ours.gained > 0 => (format!("You got it! +{}", ours.gained), theme::GREEN),
         _ if easel.is_watching => ("The game is full, so you watch".into(), theme::MUTED),
@@ -145,7 +170,10 @@ fn banner(ui: &mut Ui, paper: Rect, text: &str) {
     let rect = Rect::from_min_size(paper.min, vec2(paper.width(), 44.0));
     ui.painter().rect_filled(rect, 0, theme::INK.gamma_multiply(0.85));
     let size = if stage::is_wide(ui) { 22.0 } else { 16.0 };
-    ui.place(rect, Label::new(RichText::new(text).size(size).color(theme::GOLD)).truncate());
+    ui.place(
+        rect,
+        Label::new(fitted(ui, text, size, rect.width() - 8.0).color(theme::GOLD)).wrap(),
+    );
 }
 
 fn choices(ui: &mut Ui, paper: Rect, words: &[String]) -> Option<Intent> {
@@ -155,7 +183,8 @@ fn choices(ui: &mut Ui, paper: Rect, words: &[String]) -> Option<Intent> {
     let mut chosen = None;
     for (word, row) in words.iter().zip([-1.0, 0.0, 1.0]) {
         let rect = Rect::from_center_size(paper.center() + vec2(0.0, 22.0 + row * height), size);
-        if ui.place(rect, Button::new(RichText::new(word).size(19.0)).truncate()).clicked() {
+        let button = Button::new(fitted(ui, word, 19.0, size.x - 24.0)).wrap();
+        if ui.place(rect, button).clicked() {
             chosen = Some(Intent::Choose(word.clone()));
         }
     }

@@ -1,7 +1,7 @@
 //! The invite panel and the strip, told of whatever network the test likes.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use egui::OutputCommand;
 use egui_kittest::Harness;
@@ -141,9 +141,12 @@ fn two_homes_that_cannot_meet_are_told_why_with_the_addresses_folded_away() {
 fn invite_phones_serves_nothing_until_it_is_pressed_and_then_offers_the_link_or_the_reason() {
     let (mut screen, asked) = (Screen::new(false), Arc::new(AtomicUsize::new(0)));
     let count = asked.clone();
-    let linker = move |invite: &Invite| match count.fetch_add(1, Ordering::Relaxed) {
-        0 => Err("the port is taken".to_owned()),
-        _ => Ok(format!("http://host/#{invite}")),
+    let is_served = Arc::new(AtomicBool::new(false));
+    let serves = is_served.clone();
+    let linker = move |invite: &Invite| {
+        count.fetch_add(1, Ordering::Relaxed);
+        let link = serves.load(Ordering::Relaxed).then(|| format!("http://host/#{invite}"));
+        link.ok_or("the port is taken".to_owned()).into()
     };
     screen.window.state_mut().0.offer_phones(Arc::new(linker), false);
     screen.follow(true, false);
@@ -151,10 +154,13 @@ fn invite_phones_serves_nothing_until_it_is_pressed_and_then_offers_the_link_or_
     screen.click("Invite phones");
     assert!(screen.shows("The port is taken."));
 
-    screen.click("Back");
-    screen.click("Invite phones");
+    is_served.store(true, Ordering::Relaxed);
     screen.follow(false, false);
     let link = format!("http://host/#{}", screen.ways_in.invite.as_ref().unwrap());
     assert!(screen.shows("QR code"), "it stays for the next guest");
-    assert_eq!((screen.click("Copy link"), asked.load(Ordering::Relaxed)), (Some(link), 2));
+    assert_eq!(screen.click("Copy link"), Some(link));
+
+    is_served.store(false, Ordering::Relaxed);
+    screen.follow(false, false);
+    assert!(!screen.shows("QR code") && !screen.shows("Copy link"));
 }

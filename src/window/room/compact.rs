@@ -13,6 +13,8 @@ use crate::window::shell::Shell;
 
 /// The least height of something to tap.
 const FINGER: f32 = 34.0;
+/// With less room beside the buttons, the chat field gets a row of its own.
+const LEAST_FIELD: f32 = 80.0;
 /// What a game needs above and below a square picture.
 const GAME_BARS: f32 = 70.0;
 
@@ -25,31 +27,41 @@ impl RoomScreen {
         let latest = chat_lines(snapshot).last().unwrap_or(ChatLine::remark(" "));
         ui.spacing_mut().interact_size.y = FINGER;
         let row = vec2(ui.available_width(), FINGER);
-        ui.allocate_ui_with_layout(row, Layout::right_to_left(Align::Center), |ui| {
+        let buttons = ui.allocate_ui_with_layout(row, Layout::right_to_left(Align::Center), |ui| {
             self.is_menu_open ^= ui.add(Button::new("Menu").selected(self.is_menu_open)).clicked();
-            if snapshot.can_leave_game {
-                if ui.button("Go out").clicked() {
-                    self.handle.command(Command::Game(Intent::Leave));
-                }
-            } else if ui.add(Button::new("Emote").selected(self.is_wheel_open)).clicked() {
+            if ui.add(Button::new("Emote").selected(self.is_wheel_open)).clicked() {
                 (self.is_wheel_open, self.is_menu_open) = (!self.is_wheel_open, false);
             }
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                let share = if is_upright(ui) { 1.0 } else { 0.45 };
-                let field = vec2(ui.available_width() * share, FINGER);
-                if let Some(line) = ui.allocate_ui(field, |ui| self.chat.show_field(ui)).inner {
-                    self.handle.command(Command::Say(line));
-                }
-                if !is_upright(ui) {
-                    latest.show_cut(ui);
-                }
-            });
+            if snapshot.can_leave_game && ui.button("Go out").clicked() {
+                self.handle.command(Command::Game(Intent::Leave));
+            }
+            let has_room = ui.available_width() >= LEAST_FIELD;
+            if has_room {
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    let share = if is_upright(ui) { 1.0 } else { 0.45 };
+                    self.chat_field(ui, LEAST_FIELD.max(ui.available_width() * share));
+                    if !is_upright(ui) {
+                        latest.show_cut(ui);
+                    }
+                });
+            }
+            has_room
         });
+        if !buttons.inner {
+            ui.horizontal(|ui| self.chat_field(ui, row.x));
+        }
         if is_upright(ui) {
             ui.allocate_ui(vec2(ui.available_width(), 18.0), |ui| {
                 ui.set_height(18.0);
                 latest.show_cut(ui);
             });
+        }
+    }
+
+    fn chat_field(&mut self, ui: &mut Ui, width: f32) {
+        if let Some(line) = ui.allocate_ui(vec2(width, FINGER), |ui| self.chat.show_field(ui)).inner
+        {
+            self.handle.command(Command::Say(line));
         }
     }
 

@@ -18,7 +18,7 @@ const MAX_BOTS: usize = 4;
 impl RoomScreen {
     pub(super) fn buttons(&mut self, ui: &mut Ui, shell: &mut Shell) {
         let Picture { snapshot, party, .. } = self.shown.clone();
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             if ui.add(Button::new("Invite").selected(self.invite.is_open())).clicked() {
                 self.invite.toggle();
             }
@@ -28,7 +28,7 @@ impl RoomScreen {
                 self.leave_prompt.ask(ui);
             }
         });
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().button_padding.x = 7.0;
             ui.spacing_mut().item_spacing.x = 5.0;
             if ui.button("Settings").clicked() {
@@ -45,7 +45,7 @@ impl RoomScreen {
         // A phone has that button in its bar.
         let can_go_out = snapshot.can_leave_game && !crate::screen::is_small(ui);
         if can_go_out || party.companions > 0 {
-            ui.horizontal(|ui| {
+            ui.horizontal_wrapped(|ui| {
                 ui.spacing_mut().button_padding.x = 7.0;
                 if can_go_out && ui.button("Back to town").clicked() {
                     self.handle.command(Command::Game(Intent::Leave));

@@ -1,6 +1,7 @@
 //! Goes through a map's layers, and gathers what is drawn, what blocks and what is marked.
 
 use super::conventions;
+use super::entries::Entries;
 use super::files::is_missing;
 use super::frame::Frame;
 use super::layers::{self, Leaf, Style};
@@ -8,7 +9,7 @@ use super::node::{Node, is_true};
 use super::object::{Form, Object};
 use super::reader::Reader;
 use super::stock::Numbering;
-use super::triggers::{Regions, Triggers};
+use super::triggers::{Marker, Regions, Triggers};
 use super::within::Within;
 use crate::world::geometry::{Point, Rect, Transform, corners};
 use crate::world::limits::{Allowance, TOWNSFOLK};
@@ -25,6 +26,7 @@ pub struct Builder<'a, 'files> {
     pub markers: Vec<(Object, Rect)>,
     pub strolls: Vec<Stroll>,
     pub regions: Regions,
+    pub entries: Entries,
 }
 
 impl Builder<'_, '_> {
@@ -60,33 +62,33 @@ impl Builder<'_, '_> {
     fn tile_layer(&mut self, Leaf { node, style, cells }: Leaf) -> Result<Content, String> {
         let cell_size = self.frame.tile_size.map(f64::from);
         let (mut resolved, mut overhang) = (Vec::with_capacity(cells.ids.len()), 0.0_f64);
-        let (own, entry) = (Triggers::of(node), conventions::entry_of(node));
+        let (own, is_entry) = (Triggers::of(node), conventions::is_entry(node));
+        let (name, frame) = (node.get("name").unwrap_or_default(), &self.frame);
+        let square = |x: i32, y: i32| {
+            let corner = Transform::shift(frame.locate(style, x, y));
+            Rect::around(&corners(cell_size).map(|own| corner.apply(own)))
+        };
+        self.entries.add_layer(name, is_entry, cells.filled().map(|(x, y, _)| square(x, y)));
+        let entry = is_entry.then(|| Marker::Layer.named(name));
         let (mut last, mut purposes) = ((0, Cell::default()), Vec::new());
         for (id, at) in cells.ids.into_iter().zip(0..) {
             if id != last.0 {
-                let cell = self
-                    .numbering
-                    .cell(id)
-                    .unwrap_or_else(|| self.reader.missing_tile(id, &self.numbering));
+                let cell = self.numbering.cell(id).unwrap_or_else(|| self.reader.missing_tile(id));
                 let stock = &mut *self.reader.stock;
                 stock.note_use(cell, style.visible)?;
                 if let Some(tile) = cell.tile(&stock.tiles) {
                     overhang = overhang.max(tile.overhang(cell, cell_size));
                 }
                 let of_tile = stock.traits.get(&(cell.0 & !Cell::FLAGS)).map(|tile| &tile.triggers);
-                let entries = entry
-                    .iter()
-                    .flat_map(|layer| [Some(layer), of_tile.and_then(|it| it.start.as_ref())]);
+                let start = of_tile.and_then(|it| it.start.as_deref()).filter(|_| is_entry);
+                let entries = [entry.clone(), start.map(|name| Marker::Tile.named(name))];
                 let both = own.clone().or(of_tile.unwrap_or(&own));
-                (last, purposes) = ((id, cell), both.purposes(entries.flatten().cloned()));
+                (last, purposes) = ((id, cell), both.purposes(entries.into_iter().flatten()));
             }
             resolved.push(last.1);
             if id != 0 && !purposes.is_empty() {
                 let Rect { x, y, width, .. } = cells.area;
-                let corner =
-                    Transform::shift(self.frame.locate(style, x + at % width, y + at / width));
-                self.regions
-                    .add(&purposes, Rect::around(&corners(cell_size).map(|own| corner.apply(own))));
+                self.regions.add(&purposes, square(x + at % width, y + at / width));
             }
         }
         let grid = Grid {
@@ -157,10 +159,10 @@ impl Builder<'_, '_> {
         let mut props = Vec::new();
         for object in objects {
             let area = self.place(&object, style, &mut props).within(object.label())?;
-            let is_entry =
-                object.is("area") && object.triggers.start.as_deref().is_some_and(is_true);
-            self.regions
-                .add(&object.triggers.purposes(is_entry.then(|| object.name.clone())), area);
+            let is_marked = object.triggers.start.as_deref().is_some_and(is_true);
+            let is_entry = object.is("area") && (is_marked || object.name == conventions::START);
+            let entry = is_entry.then(|| Marker::Area.named(&object.name));
+            self.regions.add(&object.triggers.purposes(entry), area);
             self.markers.push((object, area));
         }
         Ok(Content::Props(props))
@@ -176,13 +178,14 @@ impl Builder<'_, '_> {
         let shift = self.frame.locate(style, 0, 0);
         let is_marker = ["door", "spawn", "townsfolk"].iter().any(|class| object.is(class));
         let solid = object.solid.or(style.solid.filter(|_| !is_marker));
-        self.reader.stock.note_use(object.cell, style.visible && !object.hidden)?;
+        let shows = !object.hidden && object.opacity != Some(0.0);
+        self.reader.stock.note_use(object.cell, style.visible && shows)?;
         let work = &mut self.reader.loader.wall_steps;
         if let Some(tile) = object.cell.tile(&self.reader.stock.tiles) {
             let transform = object.tile_placing(tile, shift);
             add_tile(&mut self.solids, tile, transform, solid, work)?;
             let bounds = Rect::around(&corners(tile.sprite.size()).map(|own| transform.apply(own)));
-            if !object.hidden {
+            if shows {
                 let opacity = object.opacity.unwrap_or(1.0).min(1.0);
                 props.push(Prop { cell: object.cell, transform, bounds, opacity });
             }

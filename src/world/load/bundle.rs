@@ -19,7 +19,7 @@ pub const HEADER: &[u8] = b"hobnob world 1\n";
 /// A world, ready to be sent.
 pub struct Bundle {
     pub bytes: Arc<[u8]>,
-    /// Where its files are on this machine, and their sizes. Empty if it came from another player.
+    /// Where its files are on this machine, and how large what is sent of each is. Empty if it came from another player.
     pub files: Vec<(PathBuf, usize)>,
 }
 
@@ -28,7 +28,7 @@ pub struct Bundle {
 pub struct Index {
     /// The first map first.
     pub files: Vec<Entry>,
-    /// From the Tiled project, which is not sent.
+    /// Defaults from a Tiled project, for documents that do not have them written in.
     pub classes: Classes,
 }
 

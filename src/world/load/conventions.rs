@@ -1,10 +1,10 @@
 //! Tells a map made for WorkAdventure from one made to our own manual, and has its layers mean what they do there.
 
 use super::layers::Leaf;
-use super::node::{Node, caption, is_true};
+use super::node::{Node, is_true};
 use super::object::is_spawn;
 use super::stock::{Numbering, Stock};
-use super::triggers::Triggers;
+use super::triggers::{Triggers, entry_name};
 use crate::world::geometry::corners;
 use crate::world::scenery::{Cell, Shape};
 
@@ -18,13 +18,12 @@ fn is_named(node: Node, names: &[&str]) -> bool {
 }
 
 fn is_start_layer(layer: Node) -> bool {
-    layer.property("startlayer").is_some_and(is_true)
+    ["start", "startlayer"].iter().any(|name| layer.property(name).is_some_and(is_true))
 }
 
-/// The name of the entry point that a tile layer is, if it is one.
-pub fn entry_of(layer: Node) -> Option<String> {
-    let is_entry = is_named(layer, &[START]) || is_start_layer(layer);
-    is_entry.then(|| caption(layer.get("name").unwrap_or_default()))
+/// Whether a tile layer is marked as a place to start.
+pub fn is_entry(layer: Node) -> bool {
+    entry_name(layer.get("name").unwrap_or_default()) == START || is_start_layer(layer)
 }
 
 /// Returns the players' scale.

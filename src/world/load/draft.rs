@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::builder::Builder;
+use super::entries::Entries;
 use super::frame::{Frame, check_size};
 use super::layers::{self, Leaf};
 use super::node::{caption, printable, quoted};
 use super::object::Object;
 use super::reader::Reader;
 use super::stock::Stock;
-use super::triggers::{LOCAL_PAGES, Purpose, Regions, Triggers};
+use super::triggers::{Purpose, Regions, Triggers};
 use super::{conventions, loader::Loader, within::Within};
 use crate::world::Map;
 use crate::world::geometry::{Rect, Transform, corners};
@@ -25,6 +26,7 @@ pub struct Draft {
     /// Every object, with the pixels that it covers.
     pub markers: Vec<(Object, Rect)>,
     pub regions: BTreeMap<Purpose, Vec<Rect>>,
+    pub entries: Entries,
 }
 
 impl Draft {
@@ -67,10 +69,20 @@ impl Draft {
             &Triggers { exit: None, website: None, ..Triggers::of(root) }.purposes([]),
             bounds,
         );
-        let mut builder =
-            Builder { reader, numbering, frame, canvas, solids, markers, strolls, regions };
+        let entries = Entries::default();
+        let mut builder = Builder {
+            reader,
+            numbering,
+            frame,
+            canvas,
+            solids,
+            markers,
+            strolls,
+            regions,
+            entries,
+        };
         let layers = builder.layers(leaves)?;
-        let Builder { solids, markers, strolls, regions, .. } = builder;
+        let Builder { solids, markers, strolls, regions, entries, .. } = builder;
         if regions.is_full() {
             loader.warn(
                 path,
@@ -104,7 +116,7 @@ impl Draft {
         loader
             .files
             .note_use(stock.used.iter().map(|used| &**used).chain([path]).map(Path::to_owned));
-        Ok(Self { path: path.into(), map, markers, regions })
+        Ok(Self { path: path.into(), map, markers, regions, entries })
     }
 }
 
@@ -117,13 +129,9 @@ fn websites(
     let mut websites = Vec::new();
     for (purpose, areas) in regions {
         match purpose {
-            Purpose::Website(url) if url.starts_with("https://") || url.starts_with("http://") => {
-                let url: Arc<str> = printable(url).into();
-                websites.extend(areas.iter().map(|&area| (area, url.clone())));
-            }
-            Purpose::Website(_) => loader.warn_unsupported(path, LOCAL_PAGES),
+            Purpose::Website(url) => websites.extend(areas.iter().map(|&area| (area, url.clone()))),
             Purpose::Unsupported(feature) => loader.warn_unsupported(path, feature),
-            Purpose::Entry(_) | Purpose::Exit(_) => {}
+            Purpose::Entry(..) | Purpose::Exit(_) => {}
         }
     }
     websites

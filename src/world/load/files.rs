@@ -2,33 +2,35 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use image::{ImageDecoder, ImageReader, RgbaImage};
+use image::RgbaImage;
 use sha2::{Digest, Sha256};
 
 use super::finder::{Finder, Source, tidy};
 use super::node::quoted;
 use super::tree::{Classes, Tree};
-use super::{json, xml};
+use super::{json, pixels, xml};
 use crate::world::Rect;
 use crate::world::limits::{self, Allowance};
 use crate::world::scenery::Sprite;
 
 const NO_SUCH_FILE: &str = "there is no such file; check the path";
 
-/// Whether a problem is only that a file is not there.
+/// What parsing a document takes, for each of its bytes.
+const DOCUMENT_WEIGHT: u64 = 4;
+
+/// Whether a problem is only that a file is not there, or is no image.
 pub fn is_missing(problem: &str) -> bool {
-    problem.ends_with(NO_SUCH_FILE)
+    problem.ends_with(NO_SUCH_FILE) || problem.ends_with(pixels::UNDECODABLE)
 }
 
 /// A file that has been read as what a map said it was.
 #[cfg_attr(target_family = "wasm", allow(dead_code, reason = "a page makes no bundle"))]
-pub struct Kept {
-    pub bytes: Vec<u8>,
-    pub is_image: bool,
+pub enum Kept {
+    Document(Rc<Tree>),
+    Image(Vec<u8>),
 }
 
 pub struct Files<'a> {
@@ -38,12 +40,11 @@ pub struct Files<'a> {
     pub images: Vec<RgbaImage>,
     /// Of each image's pixels, so that saving it another way changes nothing.
     pub image_digests: Vec<[u8; 32]>,
-    known_images: BTreeMap<(PathBuf, Option<[u8; 4]>), Sprite>,
+    known_images: BTreeMap<(PathBuf, Option<[u8; 4]>), Result<Sprite, String>>,
     /// In the order of reading. `None` unless a bundle is to be made.
     kept: Option<Vec<(PathBuf, Kept)>>,
     used: BTreeSet<PathBuf>,
-    bytes: Allowance,
-    pixels: Allowance,
+    budget: Allowance,
 }
 
 impl<'a> Files<'a> {
@@ -57,8 +58,7 @@ impl<'a> Files<'a> {
             known_images: BTreeMap::new(),
             kept: None,
             used: BTreeSet::new(),
-            bytes: Allowance::new(limits::WORLD_BYTES, "bytes in all files"),
-            pixels: Allowance::new(limits::IMAGE_PIXELS, "pixels in all images"),
+            budget: limits::decoding_budget(),
         }
     }
 
@@ -79,13 +79,20 @@ impl<'a> Files<'a> {
         all.filter(move |(path, _)| left.remove(path)).map(|(path, kept)| (&**path, kept))
     }
 
-    fn keep(&mut self, path: &Path, bytes: Vec<u8>, is_image: bool) {
+    /// Whether it was there to be used, though it may not have been.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn readable(&self) -> BTreeSet<&Path> {
+        self.kept.iter().flatten().map(|(path, _)| &**path).collect()
+    }
+
+    fn keep(&mut self, path: &Path, file: Kept) {
         if let Some(kept) = &mut self.kept {
-            kept.push((path.into(), Kept { bytes, is_image }));
+            kept.push((path.into(), file));
         }
     }
 
-    fn read(&mut self, path: &Path) -> Result<Vec<u8>, String> {
+    fn read(&mut self, path: &Path, weight: u64) -> Result<Vec<u8>, String> {
+        self.budget.spend(1)?;
         let bytes = match self.source {
             Source::Disk => crate::disk::read(path, limits::FILE_BYTES),
             Source::Memory(files) => files
@@ -95,20 +102,24 @@ impl<'a> Files<'a> {
                 .ok_or(std::io::ErrorKind::NotFound.into()),
             Source::Bundle(contents) => contents.file(path),
         };
-        let bytes = bytes.map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => NO_SUCH_FILE.into(),
-            _ => format!("can't read it: {error}"),
+        // A damaged file may have been unpacked as far as any.
+        self.budget.spend_or_exhaust(match &bytes {
+            Ok(bytes) => bytes.len() as u64 * weight,
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                return Err(NO_SUCH_FILE.into());
+            }
+            Err(_) => limits::FILE_BYTES,
         })?;
+        let bytes = bytes.map_err(|error| format!("can't read it: {error}"))?;
         if bytes.len() as u64 > limits::FILE_BYTES {
             return Err(format!("the file is past the limit of {} MiB", limits::FILE_BYTES >> 20));
         }
-        self.bytes.spend(bytes.len() as u64)?;
         Ok(bytes)
     }
 
     /// Reads a map, tileset or template, in whichever syntax its content turns out to be.
-    pub fn document(&mut self, path: &Path, tag: &str) -> Result<Tree, String> {
-        let bytes = self.read(path)?;
+    pub fn document(&mut self, path: &Path, tag: &str) -> Result<Rc<Tree>, String> {
+        let bytes = self.read(path, DOCUMENT_WEIGHT)?;
         let text = decode_text(&bytes);
         let text = text.trim_start_matches('\u{feff}').trim_matches(['\0', '\x1a']).trim();
         let tree = match text.chars().next() {
@@ -122,46 +133,27 @@ impl<'a> Files<'a> {
         if found != tag {
             return Err(format!("this is not a Tiled {tag}: it holds a {}", quoted(found)));
         }
-        // Any JSON at all reads as an empty document, and must not be sent as one.
-        let root = tree.root();
-        if text.starts_with('<') || root.get("type") == Some(tag) || root.get("tilewidth").is_some()
-        {
-            self.keep(path, bytes, false);
-        }
-        Ok(tree.with_classes(self.classes.clone()))
+        let tree = Rc::new(tree.with_classes(self.classes.clone()));
+        self.keep(path, Kept::Document(tree.clone()));
+        Ok(tree)
     }
 
     /// The whole of an image file.
     pub fn image(&mut self, path: &Path, colour_key: Option<[u8; 4]>) -> Result<Sprite, String> {
         let key = (path.to_owned(), colour_key);
-        if let Some(&known) = self.known_images.get(&key) {
-            return Ok(known);
+        if let Some(known) = self.known_images.get(&key) {
+            return known.clone();
         }
-        let bytes = self.read(path)?;
-        let sprite = self.decode(&bytes, colour_key)?;
-        self.keep(path, bytes, true);
-        self.known_images.insert(key, sprite);
-        Ok(sprite)
+        let sprite = self.read(path, 1).and_then(|bytes| {
+            self.decode(&bytes, colour_key).inspect(|_| self.keep(path, Kept::Image(bytes)))
+        });
+        self.known_images.insert(key, sprite.clone());
+        sprite
     }
 
     pub fn decode(&mut self, bytes: &[u8], colour_key: Option<[u8; 4]>) -> Result<Sprite, String> {
-        let unreadable = |error| format!("can't decode it ({error}); save it as a PNG");
-        let mut reader = ImageReader::new(Cursor::new(bytes));
-        reader.set_format(image::guess_format(bytes).map_err(unreadable)?);
-        // A small image can hold a colour profile, or a frame, that unpacks to any size.
-        let mut memory = image::Limits::default();
-        memory.max_alloc = Some(4 * limits::IMAGE_PIXELS);
-        reader.limits(memory);
-        let decoder = reader.into_decoder().map_err(unreadable)?;
-        let ((width, height), most) = (decoder.dimensions(), limits::IMAGE_SIDE);
-        if width.min(height) == 0 || width.max(height) > most {
-            return Err(format!(
-                "it is {width} by {height} pixels; the limit is 1 to {most} a side"
-            ));
-        }
-        self.pixels.spend(u64::from(width * height))?;
-        let mut image =
-            image::DynamicImage::from_decoder(decoder).map_err(unreadable)?.into_rgba8();
+        let mut image = pixels::decode(bytes, &mut self.budget)?;
+        let (width, height) = image.dimensions();
         if let Some(key) = colour_key {
             image.pixels_mut().filter(|pixel| pixel.0 == key).for_each(|pixel| pixel.0 = [0; 4]);
         }

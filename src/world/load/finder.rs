@@ -12,6 +12,9 @@ use crate::world::limits::{FOLDER_ENTRIES, FOLDERS};
 /// How many of the last parts of a path from another machine are looked for beside the map.
 const TAIL_PARTS: usize = 4;
 
+/// How many folders above a map the root of its web site may be.
+const SITE_LEVELS: usize = 8;
+
 /// Where files come from.
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -104,11 +107,22 @@ impl<'a> Finder<'a> {
         if let Some(known) = self.found.get(mention) {
             return (known.clone(), false);
         }
-        let literal = mention.literal();
+        let literal = self.under_site_root(mention).unwrap_or_else(|| mention.literal());
         let path = self.in_any_case(&literal).or_else(|| self.beside(mention));
         let path = path.unwrap_or_else(|| literal.clone());
         self.found.insert(mention.clone(), path.clone());
         (path.clone(), path != literal)
+    }
+
+    /// A map that was published on the web may name a file from the root of its site, which is some folder above it.
+    fn under_site_root(&mut self, mention: &Mention) -> Option<PathBuf> {
+        let name = mention.name.strip_prefix('/').filter(|name| !name.starts_with('/'))?;
+        if self.exists(&mention.literal()) {
+            return None;
+        }
+        let whole = self.identity(&mention.by);
+        let mut roots = whole.ancestors().skip(1).take(SITE_LEVELS);
+        roots.find_map(|root| Some(tidy(&root.join(name))).filter(|path| self.exists(path)))
     }
 
     /// A drive or a share that is not here was most likely copied along with the map.

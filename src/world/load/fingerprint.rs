@@ -15,7 +15,6 @@ pub fn of(maps: &[Map], image_digests: &[[u8; 32]]) -> u64 {
         numbers(&mut hash, counts.map(|count| count as i32));
         numbers(&mut hash, [map.activity().map_or(-1, |activity| activity as i32)]);
         rect(&mut hash, map.bounds());
-        // Left out at the usual size, at which earlier versions hash the same.
         if map.scale != 1 {
             numbers(&mut hash, [map.scale]);
         }

@@ -44,11 +44,12 @@ impl Style {
         let tint = if marked { node.colour("tintcolor")? } else { None };
         let mut tint = tint.unwrap_or([u8::MAX; 4]);
         tint[3] = (f64::from(tint[3]) * node.number("opacity")?.unwrap_or(1.0)).round() as u8;
+        let tint = multiply(self.tint, tint);
         let named_solid = node.get("name").is_some_and(means_solid).then_some(true);
         Ok(Self {
             offset: [self.offset[0] + x, self.offset[1] + y],
-            tint: multiply(self.tint, tint),
-            visible: self.visible && node.flag("visible").unwrap_or(true),
+            tint,
+            visible: self.visible && node.flag("visible").unwrap_or(true) && tint[3] > 0,
             solid: node.solid().or(named_solid).or(self.solid),
             marked_solid: node.solid().or(self.marked_solid),
             above: node.property("above").map(is_true).or(self.above),

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::conventions::START;
 use super::draft::Draft;
 use super::finder::Mention;
 use super::node::quoted;
-use super::triggers::{Destination, Purpose, REMOTE_EXITS};
+use super::triggers::Purpose;
 use super::{loader::Loader, within::Within};
 use crate::world::limits::{self, Allowance};
 use crate::world::walls::{body, outwards};
@@ -152,13 +151,9 @@ fn doors(loader: &mut Loader, draft: &Draft) -> Result<Vec<Way>, String> {
 
 fn add_exits(loader: &mut Loader, draft: &Draft, ways: &mut Vec<Way>) {
     for (purpose, areas) in &draft.regions {
-        let Purpose::Exit(url) = purpose else { continue };
-        let Some(Destination { map, entry }) = Destination::of(url) else {
-            loader.warn_unsupported(&draft.path, REMOTE_EXITS);
-            continue;
-        };
-        let (label, map) =
-            (format!("exit to {}", quoted(url)), map.map(|name| Mention::new(&draft.path, &name)));
+        let Purpose::Exit(to) = purpose else { continue };
+        let label = format!("exit to {}", quoted(&to.to_string()));
+        let map = to.map.as_ref().map(|name| Mention::new(&draft.path, name));
         for &area in areas {
             if ways.len() == limits::DOORS {
                 return loader.warn(
@@ -170,7 +165,7 @@ fn add_exits(loader: &mut Loader, draft: &Draft, ways: &mut Vec<Way>) {
                 label: label.clone(),
                 area,
                 map: map.clone(),
-                target: Target::Entry(entry.clone()),
+                target: Target::Entry(to.entry.clone()),
             });
         }
     }
@@ -181,11 +176,7 @@ fn add_spawns(loader: &mut Loader, draft: &mut Draft) -> Result<(), String> {
         let spot = open_spot(&draft.map, *area, MARKER_LEEWAY, &mut loader.wall_steps);
         draft.map.spawns.push((*area, spot.within(object.label())?));
     }
-    let mut entries = draft
-        .regions
-        .keys()
-        .filter_map(|it| if let Purpose::Entry(name) = it { Some(name) } else { None });
-    let start = entries.clone().find(|name| *name == START).or(entries.next());
+    let start = draft.entries.start(&draft.regions);
     if let Some(name) = start.filter(|_| draft.map.spawns.is_empty()) {
         draft.map.spawns = entry_spots(loader, draft, name, limits::SPAWNS);
     }
@@ -204,7 +195,7 @@ fn entry_spots(
     name: &str,
     most: usize,
 ) -> Vec<(Rect, (i32, i32))> {
-    let Some(areas) = draft.regions.get(&Purpose::Entry(name.into())) else {
+    let Some(areas) = draft.entries.named(&draft.regions, name) else {
         loader.warn(
             &draft.path,
             format_args!("an exit names the entry point {}, and there is none", quoted(name)),

@@ -10,6 +10,7 @@ mod bundle;
 mod cells;
 mod conventions;
 mod draft;
+mod entries;
 mod files;
 mod finder;
 mod fingerprint;
@@ -18,12 +19,16 @@ mod json;
 mod layers;
 mod link;
 mod loader;
+mod metadata;
 mod node;
 mod object;
 #[cfg(not(target_family = "wasm"))]
 mod pack;
+mod pixels;
 mod project;
 mod reader;
+#[cfg(not(target_family = "wasm"))]
+mod rewrite;
 mod stock;
 mod tree;
 mod triggers;
@@ -133,9 +138,7 @@ pub fn world_to_send(
     let bundle =
         pack::pack(&loader.files, path).and_then(|bundle| match unpack(bundle.bytes.clone()) {
             Ok(copy) if copy.fingerprint == world.fingerprint => Ok(bundle),
-            Ok(_) => {
-                Err("it needs a file that is not a tileset, a template, an image or a map".into())
-            }
+            Ok(_) => Err("a guest would see it otherwise".into()),
             Err(error) => Err(format!("a guest could not load it: {}", error.problems[0])),
         });
     let trouble = bundle.as_ref().err().cloned();

@@ -43,9 +43,13 @@ impl Reader<'_, '_> {
         if !is_missing(&problem) {
             return Err(problem);
         }
+        Ok(self.lack(label, &problem))
+    }
+
+    fn lack(&mut self, label: &str, problem: &str) -> Origin {
         let problem = format!("{label}: {problem}");
         self.loader.warn(self.path, &problem);
-        Ok(Origin { files: Vec::new(), missing: Some(problem.into()) })
+        Origin { files: Vec::new(), missing: Some(problem.into()) }
     }
 
     fn external_tileset(&mut self, name: &str, label: &str) -> Result<Indices, String> {
@@ -101,7 +105,7 @@ impl Reader<'_, '_> {
         for tile in node.all("tile") {
             let id = tile.id("id")?.unwrap_or(0);
             if let Some(&index) = indices.by_id.get(&id) {
-                self.describe(index, tile, &indices).within(format!("tile {id}"))?;
+                self.describe(index, tile, &indices, label).within(format!("tile {id}"))?;
             }
         }
         Ok(indices)
@@ -150,8 +154,15 @@ impl Reader<'_, '_> {
         let Some(image) = owner.child("image") else { return Ok(None) };
         let colour_key = image.colour("trans")?;
         if let Some(data) = image.child("data") {
-            let sprite = self.loader.files.decode(&cells::base64(data.text())?, colour_key);
-            return Ok(Some((sprite.within("its image")?, Origin::default())));
+            return match self
+                .loader
+                .files
+                .decode(&cells::base64(data.text())?, colour_key)
+                .within("its image")
+            {
+                Ok(sprite) => Ok(Some((sprite, Origin::default()))),
+                Err(problem) => Ok(Some((blank(1, 1), self.do_without(label, problem)?))),
+            };
         }
         let Some(name) = image.get("source") else { return Ok(None) };
         let path = self.loader.find(&Mention::new(self.path, name));
@@ -175,17 +186,30 @@ impl Reader<'_, '_> {
         match part.overlap(whole.source) {
             _ if origin.missing.is_some() => Ok(Some((whole, origin))),
             source if source.area() > 0 => Ok(Some((Sprite { source, ..whole }, origin))),
-            _ => Err("its image rectangle lies outside its image".into()),
+            _ => {
+                let lack = self.lack(label, "a tile's image rectangle lies outside its image");
+                Ok(Some((whole, Origin { files: origin.files, ..lack })))
+            }
         }
     }
 
     /// Adds a tile's animation, collision shapes, class and properties.
-    fn describe(&mut self, index: usize, node: Node, indices: &Indices) -> Result<(), String> {
+    fn describe(
+        &mut self,
+        index: usize,
+        node: Node,
+        indices: &Indices,
+        label: &str,
+    ) -> Result<(), String> {
         let mut shapes = Vec::new();
         for shape in node.all("objectgroup").flat_map(|group| group.all("object")) {
-            let shape = self.object(shape, &Numbering::default())?;
-            if shape.solid != Some(false) {
-                shapes.push(shape.outline([0.0; 2]));
+            match self.object(shape, &Numbering::default()) {
+                Ok(shape) if shape.solid == Some(false) => {}
+                Ok(shape) => shapes.push(shape.outline([0.0; 2])),
+                Err(problem) => {
+                    let lack = self.do_without(label, problem)?;
+                    self.stock.add_origin(index, lack);
+                }
             }
         }
         let tile = &mut self.stock.tiles[index];
@@ -196,8 +220,13 @@ impl Reader<'_, '_> {
         let mut shown = BTreeSet::from([index]);
         for frame in node.all("animation").flat_map(|animation| animation.all("frame")) {
             let id = frame.id("tileid")?.unwrap_or(0);
-            let other = indices.by_id.get(&id).or(indices.others.as_ref());
-            let other = *other.ok_or(format!("its animation shows tile {id}, which is missing"))?;
+            let Some(&other) = indices.by_id.get(&id).or(indices.others.as_ref()) else {
+                let warning = format_args!(
+                    "{label}: an animation shows tile {id}, which is missing and is left out"
+                );
+                self.loader.warn(self.path, warning);
+                continue;
+            };
             if shown.insert(other) {
                 self.stock.add_frame_origin(index, other);
             }
@@ -228,8 +257,7 @@ impl Reader<'_, '_> {
             None => Object::default(),
         };
         if let Some(global) = node.id("gid")? {
-            object.cell =
-                numbering.cell(global).unwrap_or_else(|| self.missing_tile(global, numbering));
+            object.cell = numbering.cell(global).unwrap_or_else(|| self.missing_tile(global));
         }
         if let Some(tile) = self.stock.traits.get(&(object.cell.0 & !Cell::FLAGS)) {
             object.class = object.class.or(tile.class.clone());
@@ -244,10 +272,8 @@ impl Reader<'_, '_> {
     }
 
     /// Tiled opens a map with such tiles, so we do too.
-    pub fn missing_tile(&mut self, global: u32, numbering: &Numbering) -> Cell {
+    pub fn missing_tile(&mut self, global: u32) -> Cell {
         let id = global & !Cell::FLAGS;
-        // A guest needs the tileset, to see that it lacks the tile.
-        let _cannot_fail = self.stock.note_use(numbering.neighbour(id).unwrap_or_default(), false);
         self.loader.warn(self.path, format_args!("tile {id} is in no tileset, and is left blank"));
         Cell::default()
     }
@@ -267,6 +293,8 @@ impl Reader<'_, '_> {
         let numbering = reader.tilesets(root)?;
         let object =
             reader.read_object(root.child("object").ok_or("it holds no object")?, &numbering)?;
+        // Its tile hands down properties even to an object that shows another.
+        self.stock.note_use(object.cell, false)?;
         self.stock.used.insert(path.as_path().into());
         self.stock.templates.insert(path, object.clone());
         Ok(object)

@@ -21,7 +21,7 @@ pub struct Indices {
 pub struct Origin {
     /// Its image and its tileset, where those are files.
     pub files: Vec<Rc<Path>>,
-    /// Which of them is not there. That is an error only if the tile shows.
+    /// What is missing or stale. That is an error only if the tile shows.
     pub missing: Option<Rc<str>>,
 }
 
@@ -58,7 +58,10 @@ impl Stock {
 
     /// Has a tile need whatever a frame of its animation does.
     pub fn add_frame_origin(&mut self, index: usize, frame: usize) {
-        let origin = self.origins[frame][0].clone();
+        self.add_origin(index, self.origins[frame][0].clone());
+    }
+
+    pub fn add_origin(&mut self, index: usize, origin: Origin) {
         self.origins[index].push(origin);
     }
 
@@ -88,11 +91,5 @@ impl Numbering {
         let (first, indices) = self.0.range(..=id).next_back()?;
         let index = indices.by_id.get(&(id - first)).or(indices.others.as_ref())?;
         Some(Cell((*index as u32 + 1) | (global & Cell::FLAGS)))
-    }
-
-    /// Some tile of the tileset in whose range an ID lies.
-    pub fn neighbour(&self, id: u32) -> Option<Cell> {
-        let index = self.0.range(..=id).next_back()?.1.by_id.values().next()?;
-        Some(Cell(*index as u32 + 1))
     }
 }

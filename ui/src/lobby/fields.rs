@@ -1,5 +1,6 @@
 //! The rows and buttons that the lobby is made of.
 
+use egui::text::{CCursor, CCursorRange};
 use egui::{Button, Color32, Grid, Id, RichText, TextEdit, Ui, vec2};
 
 use crate::theme;
@@ -30,6 +31,25 @@ pub fn short_field(ui: &mut Ui, label: &str, text: &mut String, max_chars: usize
         let note = format!("Only the first {max_chars} characters are used.");
         ui.label(RichText::new(note).small().color(theme::GOLD));
         ui.end_row();
+    }
+}
+
+/// Selects all of a field's text as it gains the focus, so that typing replaces a suggestion.
+pub fn select_on_focus(ui: &Ui, label: &str, text: &str) {
+    let (id, was_focused) = (id_of(label), id_of(label).with("was focused"));
+    // The press that gives it the focus also places the cursor, until it is lifted.
+    if ui.input(|input| input.pointer.any_down()) {
+        return;
+    }
+    let is_focused = has_focus(ui, label);
+    let before = ui
+        .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(was_focused), is_focused));
+    if let Some(mut state) = TextEdit::load_state(ui, id).filter(|_| is_focused && !before)
+        && state.cursor.char_range().is_none_or(|range| range.is_empty())
+    {
+        let all = CCursorRange::two(CCursor::new(0), CCursor::new(text.chars().count()));
+        state.cursor.set_char_range(Some(all));
+        state.store(ui, id);
     }
 }
 

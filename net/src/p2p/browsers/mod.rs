@@ -129,13 +129,18 @@ impl Browsers {
     }
 
     /// Opens our router to the browser that made an offer, and returns the answer that has it dial us.
-    pub fn answer(&mut self, offer: &[u8], sockets: &[SocketAddr]) -> Option<Vec<u8>> {
+    pub fn answer(
+        &mut self,
+        offer: &[u8],
+        sockets: &[SocketAddr],
+        may_reach: impl Fn(IpAddr) -> bool,
+    ) -> Option<Vec<u8>> {
         let Some(Signal::Offer(offer)) = Signal::decode(offer) else {
             self.links.count_drop(DropReason::Malformed);
             return None;
         };
         for to in offer.candidates.iter().filter_map(Candidate::socket) {
-            if self.unasked.allows(UNASKED, 1, Instant::now().into()) {
+            if may_reach(to.ip()) && self.unasked.allows(UNASKED, 1, Instant::now().into()) {
                 self.port.send(to, &stun::PUNCH);
             }
         }

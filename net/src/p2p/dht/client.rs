@@ -10,6 +10,7 @@ use futures::{FutureExt, StreamExt};
 use sha2::{Digest, Sha256};
 
 use super::krpc::{Answer, Id};
+use super::memory::{self, Memory};
 use super::search::{Search, Seen};
 use crate::p2p::shared::Shared;
 use crate::p2p::transport::SharedPort;
@@ -21,8 +22,8 @@ use crate::{Config, DropReason};
 const PUBLIC_ROUTERS: [&str; 4] = [
     "dht.libtorrent.org:25401",
     "dht.transmissionbt.com:6881",
-    "router.bittorrent.com:6881",
-    "router.utorrent.com:6881",
+    "router.bt.ouinet.work:6881",
+    "relay.pkarr.org:6881",
 ];
 
 /// Of one router's name, how many addresses are tried.
@@ -40,6 +41,9 @@ const SLOWEST_POLL: Duration = Duration::from_secs(8);
 /// How often the searches' timers are looked at, when no answer comes.
 const TICK: Duration = Duration::from_millis(200);
 
+/// Good nodes are saved as soon as we are listed, then this often, and on leaving.
+const SAVE_EVERY: Duration = Duration::from_secs(10 * 60);
+
 pub(in crate::p2p) struct Dht {
     key: Id,
     port: SharedPort,
@@ -51,6 +55,8 @@ pub(in crate::p2p) struct Dht {
     next_entry: Instant,
     retry: Duration,
     next_tick: Instant,
+    memory: Memory,
+    next_save: Instant,
 }
 
 impl Dht {
@@ -72,6 +78,8 @@ impl Dht {
             next_entry,
             retry: FIRST_RETRY,
             next_tick,
+            memory: Memory::load(config.dht_folder.as_deref(), &config.dht_bootstrap),
+            next_save: Instant::START,
         })
     }
 
@@ -88,6 +96,23 @@ impl Dht {
     /// Whether a listing is more than one node's word.
     pub fn confirms(&self, listed: SocketAddr) -> bool {
         self.searches[usize::from(listed.is_ipv6())].confirms(listed.ip())
+    }
+
+    /// Whether we have ourselves been listed at this address, in this run or an earlier one.
+    pub fn was_ours(&self, listed: SocketAddr) -> bool {
+        self.memory.was_ours(listed)
+    }
+
+    /// Returns the work of saving, which blocks.
+    pub fn saving(&mut self) -> impl FnOnce() + Send + use<> {
+        for (search, is_ipv6) in self.searches.iter().zip([false, true]) {
+            if search.is_complete() {
+                self.memory.nodes.retain(|at| at.is_ipv6() != is_ipv6);
+                self.memory.nodes.extend(search.good_nodes().take(memory::MAX_NODES));
+            }
+        }
+        let memory = self.memory.clone();
+        move || memory.save()
     }
 
     /// In IPv4, and in IPv6.
@@ -121,6 +146,7 @@ impl Dht {
             let [has_ipv4, has_ipv6] = self.searches.each_ref().map(Search::is_complete);
             if !has_ipv4 || self.wants_ipv6 && !has_ipv6 {
                 self.retry = LAST_RETRY.min(self.retry * 2);
+                self.lookups.push(std::future::ready(self.memory.nodes.clone()).boxed());
                 self.lookups.extend(self.routers.iter().map(|it| resolve(it.clone()).boxed()));
             }
         }
@@ -138,6 +164,13 @@ impl Dht {
             let period = SLOWEST_POLL.min(ROOM_POLL * shared.peer().head_count() as u32);
             for (search, mapped) in self.searches.iter_mut().zip([mapped, None]) {
                 search.poll(now, period, mapped, |to, packet| self.port.send(to, packet));
+                self.memory.add_listings(search.listings());
+            }
+            if now >= self.next_save
+                && self.searches.iter().any(|it| it.is_listed() && it.is_complete())
+            {
+                self.next_save = now + SAVE_EVERY;
+                tokio::task::spawn_blocking(self.saving());
             }
         }
         listed

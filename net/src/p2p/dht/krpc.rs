@@ -2,8 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use bendy::decoding::{Decoder, DictDecoder, Object};
-use bendy::encoding::{AsString, Encoder};
+use serde_bencode::value::Value;
 
 /// A node's ID, or the key under which peers are listed.
 pub(super) type Id = [u8; ID_BYTES];
@@ -12,8 +11,8 @@ pub(super) const ID_BYTES: usize = 20;
 /// Random, so that only the node that was asked can answer.
 pub(super) type Transaction = [u8; 4];
 
-/// An answer is a dictionary that holds a dictionary that holds a list.
-const MAX_DEPTH: usize = 4;
+/// The parser recurses at each `l` or `d` that opens something. A full answer has some twenty of those bytes.
+const MAX_OPENINGS: usize = 128;
 
 /// Nodes use 4 to 20 bytes.
 const MAX_TOKEN_BYTES: usize = 64;
@@ -40,68 +39,78 @@ pub(super) struct Answer {
 
 impl Query<'_> {
     pub fn encode(&self, transaction: Transaction, me: &Id, key: &Id) -> Vec<u8> {
-        let (name, announcement) = match *self {
-            Self::GetPeers => ("get_peers", None),
-            Self::Announce { token, port } => ("announce_peer", Some((token, port))),
-        };
-        let mut encoder = Encoder::new();
-        let emitted = encoder.emit_and_sort_dict(|message| {
-            message.emit_pair_with(b"a", |value| {
-                value.emit_unsorted_dict(|arguments| {
-                    arguments.emit_pair(b"id", AsString(me))?;
-                    arguments.emit_pair(b"info_hash", AsString(key))?;
-                    let Some((token, port)) = announcement else { return Ok(()) };
-                    arguments.emit_pair(b"token", AsString(token))?;
-                    arguments.emit_pair(b"implied_port", u8::from(port.is_none()))?;
+        let mut arguments = vec![("id", bytes(me)), ("info_hash", bytes(key))];
+        let name = match *self {
+            Self::GetPeers => "get_peers",
+            Self::Announce { token, port } => {
+                arguments.extend([
+                    ("token", bytes(token)),
+                    ("implied_port", Value::Int(port.is_none().into())),
                     // Some nodes refuse a query without a port, even when they don't use it.
-                    arguments.emit_pair(b"port", port.unwrap_or(1))
-                })
-            })?;
-            message.emit_pair(b"q", name)?;
-            message.emit_pair(b"ro", 1)?;
-            message.emit_pair(b"t", AsString(transaction))?;
-            message.emit_pair(b"y", "q")
-        });
-        emitted.and_then(|()| encoder.get_output()).expect("no key is repeated")
+                    ("port", Value::Int(port.unwrap_or(1).into())),
+                ]);
+                "announce_peer"
+            }
+        };
+        let message = dictionary(vec![
+            ("a", dictionary(arguments)),
+            ("q", name.into()),
+            ("ro", Value::Int(1)),
+            ("t", bytes(&transaction)),
+            ("y", "q".into()),
+        ]);
+        serde_bencode::to_bytes(&message).expect("any value can be written")
     }
 }
 
 impl Answer {
-    /// `None` if it is malformed. A query or an error gives an answer with no `id`.
+    /// `None` if it is malformed. A query or an error gives an answer with no `id`. Keys may come in
+    /// any order, though the format wants them sorted.
     pub fn decode(packet: &[u8]) -> Option<(Option<Transaction>, Self)> {
-        let mut decoder = Decoder::new(packet).with_max_depth(MAX_DEPTH);
-        let mut message = decoder.next_object().ok()??.try_into_dictionary().ok()?;
-        let (mut transaction, mut answer) = (None, Self::default());
-        while let Some(pair) = message.next_pair().ok()? {
-            match pair {
-                (b"t", Object::Bytes(bytes)) => transaction = bytes.try_into().ok(),
-                (b"ip", Object::Bytes(bytes)) => answer.seen_as = address(bytes),
-                (b"r", Object::Dict(body)) => answer.read_body(body)?,
-                _ => {}
+        if !packet.starts_with(b"d")
+            || packet.iter().filter(|byte| b"ld".contains(byte)).count() > MAX_OPENINGS
+        {
+            return None;
+        }
+        let message: Value = serde_bencode::from_bytes(packet).ok()?;
+        let transaction = field(&message, "t").and_then(|bytes| bytes.try_into().ok());
+        let mut answer =
+            Self { seen_as: field(&message, "ip").and_then(address), ..Self::default() };
+        if let Some(body) = entry(&message, "r") {
+            answer.id = Some(field(body, "id")?.try_into().ok()?);
+            answer.token =
+                field(body, "token").filter(|it| it.len() <= MAX_TOKEN_BYTES).map(Vec::from);
+            for (key, address_bytes) in [("nodes", 6), ("nodes6", 18)] {
+                answer
+                    .nodes
+                    .extend(nodes(field(body, key).unwrap_or_default(), ID_BYTES + address_bytes));
+            }
+            if let Some(Value::List(peers)) = entry(body, "values") {
+                answer.peers = peers.iter().filter_map(|peer| address(as_bytes(peer)?)).collect();
             }
         }
         Some((transaction, answer))
     }
+}
 
-    fn read_body(&mut self, mut body: DictDecoder<'_, '_>) -> Option<()> {
-        while let Some(pair) = body.next_pair().ok()? {
-            match pair {
-                (b"id", Object::Bytes(id)) => self.id = Some(id.try_into().ok()?),
-                (b"nodes", Object::Bytes(list)) => self.nodes.extend(nodes(list, ID_BYTES + 6)),
-                (b"nodes6", Object::Bytes(list)) => self.nodes.extend(nodes(list, ID_BYTES + 18)),
-                (b"token", Object::Bytes(token)) if token.len() <= MAX_TOKEN_BYTES => {
-                    self.token = Some(token.to_vec());
-                }
-                (b"values", Object::List(mut peers)) => {
-                    while let Some(peer) = peers.next_object().ok()? {
-                        self.peers.extend(address(peer.try_into_bytes().ok()?));
-                    }
-                }
-                _ => {}
-            }
-        }
-        Some(())
-    }
+fn bytes(bytes: &[u8]) -> Value {
+    Value::Bytes(bytes.into())
+}
+
+fn dictionary(pairs: Vec<(&str, Value)>) -> Value {
+    Value::Dict(pairs.into_iter().map(|(key, value)| (key.into(), value)).collect())
+}
+
+pub(super) fn entry<'a>(dictionary: &'a Value, key: &str) -> Option<&'a Value> {
+    if let Value::Dict(entries) = dictionary { entries.get(key.as_bytes()) } else { None }
+}
+
+fn as_bytes(value: &Value) -> Option<&[u8]> {
+    if let Value::Bytes(bytes) = value { Some(bytes) } else { None }
+}
+
+fn field<'a>(dictionary: &'a Value, key: &str) -> Option<&'a [u8]> {
+    as_bytes(entry(dictionary, key)?)
 }
 
 fn nodes(list: &[u8], entry_bytes: usize) -> impl Iterator<Item = (Id, SocketAddr)> {

@@ -5,6 +5,7 @@
 
 mod client;
 mod krpc;
+mod memory;
 mod rank;
 mod search;
 #[cfg(test)]

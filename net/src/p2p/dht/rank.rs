@@ -1,7 +1,7 @@
-//! Which nodes a key is best kept at.
+//! How near a node is to a key, and whether it could have chosen to be.
 //!
 //! A node may claim any ID, and some claim one beside whatever key they are asked for. BEP 42 ties an
-//! ID to an IP address, so those that keep to it come first. The rest are used where they run out.
+//! ID to an IP address, but most honest nodes don't keep to it either.
 
 use std::net::IpAddr;
 
@@ -13,20 +13,23 @@ use crate::address::is_public;
 /// How many of an ID's first bits follow from its address.
 const TIED_BITS: u32 = 21;
 
-/// The least is the best, and the default is the least.
+const CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISCSI);
+
+/// The least is the nearest, and the default is the least.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
-    may_have_chosen_its_id: bool,
     distance: Id,
+    /// Whether its ID follows from its address.
+    pub is_tied: bool,
 }
 
 impl Rank {
     pub fn of(id: &Id, ip: IpAddr, key: &Id) -> Self {
         let [a, b, c, d, .., last] = *id;
-        let strays = (u32::from_be_bytes([a, b, c, d]) ^ start_of_id(ip, last)).leading_zeros();
+        let agreeing = (u32::from_be_bytes([a, b, c, d]) ^ start_of_id(ip, last)).leading_zeros();
         Self {
-            may_have_chosen_its_id: is_public(ip) && strays < TIED_BITS,
             distance: std::array::from_fn(|at| id[at] ^ key[at]),
+            is_tied: !is_public(ip) || agreeing >= TIED_BITS,
         }
     }
 }
@@ -40,7 +43,7 @@ pub(super) fn start_of_id(ip: IpAddr, last: u8) -> u32 {
         }
     };
     masked[0] |= last << 5;
-    Crc::<u32>::new(&CRC_32_ISCSI).checksum(&masked)
+    CRC.checksum(&masked)
 }
 
 #[cfg(test)]
@@ -59,7 +62,7 @@ mod tests {
         for (own, start, last) in examples {
             let mut id = [last; 20];
             id[..3].copy_from_slice(&start);
-            let fits = |ip: &str| !Rank::of(&id, ip.parse().unwrap(), &id).may_have_chosen_its_id;
+            let fits = |ip: &str| Rank::of(&id, ip.parse().unwrap(), &id).is_tied;
             assert_eq!([own, "10.0.0.1", "192.0.2.1"].map(fits), [true, true, false], "{own}");
         }
     }

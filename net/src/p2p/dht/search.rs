@@ -1,6 +1,9 @@
 //! Finds the nodes nearest to one key in one IP version, lists us there, and keeps asking them who
 //! else is listed. It has no socket and no clock.
 //!
+//! The nearest by distance alone are where two searches are sure to meet. But nodes can pose as those,
+//! so we are listed at the nearest whose IDs are tied to their addresses as well.
+//!
 //! All that a node says is hearsay. It can't push out a node that answers, and it can make us ask
 //! only a few others.
 
@@ -16,10 +19,11 @@ use crate::proto::{Budget, Instant, Rate};
 
 /// The DHT keeps each key at this many nodes, and an answer names as many.
 const NEAREST: usize = 8;
-const MAX_NODES: usize = 128;
+const MAX_NODES: usize = 256;
 
-/// A lookup takes some 50 queries. After it, only liars can make us ask faster than we poll.
-const QUERIES: Rate = Rate { per_second: 8, burst: 96 };
+/// A lookup among a million nodes, half of them dead, takes some 150 queries. After it, only liars can
+/// make us ask faster than we poll.
+const QUERIES: Rate = Rate { per_second: 8, burst: 192 };
 
 /// Many nodes are dead, so after this long the search goes on without an answer.
 const SLOW: Duration = Duration::from_millis(400);
@@ -102,10 +106,31 @@ impl Node {
     }
 }
 
+/// Counts nodes in the order of their distance, until there are enough of any kind and enough tied ones.
+#[derive(Default)]
+struct Places {
+    any: usize,
+    tied: usize,
+}
+
+impl Places {
+    fn has_one_for(&self, rank: Rank) -> bool {
+        self.any < NEAREST || rank.is_tied && self.tied < NEAREST
+    }
+
+    /// Whether there was one.
+    fn take(&mut self, rank: Rank) -> bool {
+        let has_one = self.has_one_for(rank);
+        self.any += 1;
+        self.tied += usize::from(rank.is_tied);
+        has_one
+    }
+}
+
 pub(super) struct Search {
     me: Id,
     key: Id,
-    /// The best first.
+    /// The nearest first.
     nodes: Vec<Node>,
     queries: Budget,
     first_answer: Option<Instant>,
@@ -126,12 +151,17 @@ impl Search {
     }
 
     pub fn is_listed(&self) -> bool {
-        self.nodes.iter().any(|node| node.is_live() && node.has_listed_us)
+        self.nearest().any(|node| node.has_listed_us)
     }
 
     /// Whether we have as many nodes as keep a key.
     pub fn is_complete(&self) -> bool {
-        self.nearest().count() == NEAREST
+        self.nearest_count() >= NEAREST
+    }
+
+    /// At how many nodes we list ourselves.
+    pub fn nearest_count(&self) -> usize {
+        self.nearest().count()
     }
 
     /// Whether more than one node lists this home. Its port may differ at each.
@@ -140,11 +170,34 @@ impl Search {
     }
 
     pub fn seen(&self) -> Option<Seen> {
-        let votes = || self.nearest().filter_map(|node| node.seen_as);
+        // Where there are enough tied nodes, those who pose get no vote.
+        let has_tied = self.nearest().filter(|node| node.rank.is_tied).count() >= NEAREST / 2;
+        let voters = || self.nearest().filter(|node| node.rank.is_tied || !has_tied);
+        let votes = || voters().filter_map(|node| node.seen_as);
         let for_ip = |at: &SocketAddr| votes().filter(|vote| vote.ip() == at.ip()).count();
         let for_port = |at: &SocketAddr| votes().filter(|vote| vote == at).count();
         let at = votes().min_by_key(|at| Reverse((for_ip(at), for_port(at))))?;
         Some(Seen { at, is_steady: 2 * for_port(&at) > for_ip(&at) })
+    }
+
+    /// Every address under which a node has listed us.
+    pub fn listings(&self) -> impl Iterator<Item = SocketAddr> {
+        let announced = self.nodes.iter().filter_map(|node| node.announced.as_ref());
+        announced.flat_map(|announcement| {
+            let (seen_as, mapped) = announcement.addresses;
+            let mapped = seen_as.zip(mapped).map(|(at, port)| SocketAddr::new(at.ip(), port));
+            seen_as.into_iter().chain(mapped)
+        })
+    }
+
+    /// Nodes that have answered every query lately, by which another run could enter.
+    pub fn good_nodes(&self) -> impl Iterator<Item = SocketAddr> {
+        // The farthest first: they are the first that answered, and they say least about the key.
+        self.nodes
+            .iter()
+            .rev()
+            .filter(|node| node.is_live() && node.misses == 0)
+            .map(|node| node.at)
     }
 
     /// Returns the peers that the answer lists, or `None` if we did not ask for it.
@@ -199,12 +252,16 @@ impl Search {
             self.nearest().map(|node| (node.asked.map(|it| it.1), node.at)).min();
         longest_unasked.take_if(|_| now - self.polled < period);
         let has_waited = self.first_answer.is_some_and(|at| now - at >= LONGEST_LOOKUP);
-        let (mut live, mut promising) = (0, 0);
+        let (mut live, mut hoped_for) = (Places::default(), Places::default());
+        let mut awaits_nearer = false;
         for node in &mut self.nodes {
+            if !live.has_one_for(node.rank) {
+                continue;
+            }
             let is_polled = longest_unasked.is_some_and(|(_, at)| at == node.at);
             let is_missed =
                 node.misses > 0 && !node.is_dead() && !node.was_asked_within(now, ASK_AGAIN);
-            let is_new = node.asked.is_none() && live + promising < NEAREST;
+            let is_new = node.asked.is_none() && hoped_for.has_one_for(node.rank);
             if (is_new || is_polled || is_missed) && self.queries.spend(now, QUERIES, 1) {
                 let transaction = rand::random();
                 (node.asked, node.misses) = (Some((transaction, now)), node.misses + 1);
@@ -212,12 +269,12 @@ impl Search {
                 send(node.at, &Query::GetPeers.encode(transaction, &self.me, &self.key));
             }
             if let Some(token) = node.token.as_ref().filter(|_| !node.is_dead()) {
-                live += 1;
-                if (promising == 0 || has_waited) && node.should_announce(now, mapped) {
+                live.take(node.rank);
+                if (!awaits_nearer || has_waited) && node.should_announce(now, mapped) {
                     // The router may have lied, so both ports are given. A node that keeps one for
                     // each IP address keeps the later, so their order varies.
                     let mut ports = Vec::from_iter([None].into_iter().chain(mapped.map(Some)));
-                    ports.rotate_left(usize::from(mapped.is_some()) * (live % 2));
+                    ports.rotate_left(usize::from(mapped.is_some()) * (live.any % 2));
                     let (transaction, addresses) = (rand::random(), (node.seen_as, mapped));
                     for port in ports {
                         let query = Query::Announce { token, port };
@@ -227,15 +284,16 @@ impl Search {
                         Some(Announcement { transaction, at: now, addresses, is_taken: false });
                 }
             }
-            promising += usize::from(node.is_promising(now));
-            if live == NEAREST {
-                break;
+            awaits_nearer |= node.is_promising(now);
+            if node.is_live() || node.is_promising(now) {
+                hoped_for.take(node.rank);
             }
         }
     }
 
     fn nearest(&self) -> impl Iterator<Item = &Node> {
-        self.nodes.iter().filter(|node| node.is_live()).take(NEAREST)
+        let mut places = Places::default();
+        self.nodes.iter().filter(move |node| node.is_live() && places.take(node.rank))
     }
 
     fn add(&mut self, at: SocketAddr, rank: Rank) {

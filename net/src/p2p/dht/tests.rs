@@ -1,11 +1,11 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use bendy::decoding::{Decoder, FromBencode};
-use bendy::value::Value;
 use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
+use serde_bencode::value::Value;
 
 use super::krpc::{Answer, Id, Query};
 use super::rank::start_of_id;
@@ -42,8 +42,16 @@ fn queries_and_answers_have_the_form_that_the_beps_give() {
 }
 
 #[test]
+fn an_answer_whose_keys_are_out_of_order_is_read() {
+    let sorted = String::from_utf8_lossy(ANSWER);
+    assert!(sorted.ends_with("1:v4:LT\x02\x001:y1:re"));
+    let version_last = [&ANSWER[..ANSWER.len() - 16], b"1:y1:r1:v4:LT\x02\x00e"].concat();
+    assert_eq!(Answer::decode(&version_last).unwrap(), Answer::decode(ANSWER).unwrap());
+}
+
+#[test]
 fn rubbish_is_refused_without_a_panic() {
-    let deep = [&b"d1:a"[..], &[b'l'; 700], &[b'e'; 701]].concat();
+    let deep = [&b"d1:r"[..], &[b'l'; 1496]].concat();
     for packet in [&deep[..], b"d1:r18446744073709551615:e", b"d1:t99999999999:", b"d1:rd2:id1:xee"]
     {
         assert_eq!(Answer::decode(packet), None, "{}", packet.escape_ascii());
@@ -68,70 +76,119 @@ enum Manner {
     Posing,
 }
 
-/// Each node knows eight others at each distance, as in Kademlia.
+/// Each node knows eight others at each distance, as in Kademlia, whether they are dead or not.
 struct Network {
-    nodes: BTreeMap<SocketAddr, (Id, Manner)>,
+    /// The first 64 bits of each ID, in order, with the node's number.
+    ids: Vec<(u64, u32)>,
+    /// By number.
+    nodes: Vec<(u64, Manner)>,
+    key: Id,
     listed: BTreeMap<SocketAddr, BTreeSet<SocketAddr>>,
     rng: StdRng,
     now: Instant,
     queries: usize,
 }
 
+/// Nodes have consecutive addresses from here on.
+const FIRST_IP: u32 = 0x0B00_0000;
+
+fn place(number: u32) -> SocketAddr {
+    (Ipv4Addr::from_bits(FIRST_IP + number), 6881).into()
+}
+
+/// The last byte, which BEP 42 mixes in, repeats the eighth.
+fn whole_id(start: u64) -> Id {
+    let mut id = [start as u8; 20];
+    id[..8].copy_from_slice(&start.to_be_bytes());
+    id
+}
+
 impl Network {
-    /// The first node is the router.
+    /// The first node is the router. As in the public DHT, only a quarter keep to BEP 42.
     fn new(seed: u64, size: u32, manner: impl Fn(u32) -> Manner) -> Self {
         let mut rng = StdRng::seed_from_u64(seed);
-        let place = |number| SocketAddr::from((Ipv4Addr::from_bits(0xC612_0000 + number), 6881));
         let node = |number| {
-            let (at, mut id): (SocketAddr, Id) = (place(number), rng.random());
-            let start = start_of_id(at.ip(), id[19]);
-            // As in the public DHT, many honest nodes don't keep to BEP 42.
-            if number % 5 < 3 {
-                id[..4].copy_from_slice(&start.to_be_bytes());
+            let mut id: u64 = rng.random();
+            if rng.random_ratio(1, 4) {
+                let tied = u64::from(start_of_id(place(number).ip(), id as u8) >> 11);
+                id = tied << 43 | id & ((1 << 43) - 1);
             }
-            (at, (id, manner(number)))
+            (id, manner(number))
         };
-        let nodes = (0..size).map(node).collect();
-        Self { nodes, listed: BTreeMap::new(), rng, now: Instant::START, queries: 0 }
+        let nodes = Vec::from_iter((0..size).map(node));
+        let mut ids = Vec::from_iter(nodes.iter().map(|(id, _)| *id).zip(0..));
+        ids.sort_unstable();
+        Self { ids, nodes, key: KEY, listed: BTreeMap::new(), rng, now: Instant::START, queries: 0 }
     }
 
     fn enter(&self) -> Search {
-        let mut search = Search::new(KEY);
-        search.enter(self.nodes.keys().copied().take(1));
+        let mut search = Search::new(self.key);
+        search.enter([place(0)].into_iter());
         search
     }
 
-    fn answer(&mut self, node: SocketAddr, from: SocketAddr, port: Option<i64>) -> Option<Answer> {
-        let &(id, manner) = self.nodes.get(&node).filter(|it| it.1 != Manner::Dead)?;
-        let mut answer = Answer { id: Some(id), token: Some(vec![1]), ..Answer::default() };
-        if manner == Manner::Lying {
-            let mut fake = |_| {
-                (KEY, SocketAddr::from(([198, 19, self.rng.random(), self.rng.random()], 6881)))
-            };
-            answer.nodes = (0..50).map(&mut fake).collect();
-            answer.peers = ["192.168.1.1:8080", "127.0.0.1:8080", "192.0.2.9:22"].map(at).into();
-            return Some(Answer { seen_as: Some(at("192.0.2.66:6666")), ..answer });
+    /// Those whose IDs begin with so many bits of the key.
+    fn sharing(&self, bits: u32) -> &[(u64, u32)] {
+        let key = u64::from_be_bytes(*self.key.first_chunk().unwrap());
+        let rest = u64::MAX.checked_shr(bits).unwrap_or(0);
+        let from = self.ids.partition_point(|(id, _)| *id < key & !rest);
+        &self.ids[from..self.ids.partition_point(|(id, _)| *id <= key | rest)]
+    }
+
+    /// The eight nearest to the key that a node knows.
+    fn known_to(&self, id: u64) -> Vec<(Id, SocketAddr)> {
+        let key = u64::from_be_bytes(*self.key.first_chunk().unwrap());
+        let mut bits = (id ^ key).leading_zeros() + 1;
+        let mut known =
+            Vec::from_iter(self.sharing(bits).sample(&mut StdRng::seed_from_u64(id), 8));
+        while known.len() < 8 {
+            bits -= 1;
+            known = self.sharing(bits).iter().collect();
         }
-        if manner == Manner::Posing {
-            let others = self.nodes.iter().filter(|(_, (_, manner))| *manner == Manner::Posing);
-            answer.nodes = others.map(|(at, _)| (KEY, *at)).take(8).collect();
-            answer.peers = vec![SocketAddr::new(node.ip(), 9999)];
-            return Some(Answer { id: Some(KEY), seen_as: Some(from), ..answer });
+        known.sort_by_key(|(id, _)| id ^ key);
+        known.into_iter().take(8).map(|&(id, number)| (whole_id(id), place(number))).collect()
+    }
+
+    fn answer(&mut self, node: SocketAddr, from: SocketAddr, port: Option<u16>) -> Option<Answer> {
+        let IpAddr::V4(ip) = node.ip() else { panic!("all nodes are on IPv4") };
+        let &(id, manner) = self.nodes.get(ip.to_bits().wrapping_sub(FIRST_IP) as usize)?;
+        let mut answer = Answer {
+            id: Some(whole_id(id)),
+            token: Some(vec![1]),
+            seen_as: Some(from),
+            ..Answer::default()
+        };
+        match manner {
+            Manner::Dead => return None,
+            Manner::Lying => {
+                let mut fake = |_| {
+                    (
+                        self.key,
+                        SocketAddr::from(([198, 19, self.rng.random(), self.rng.random()], 6881)),
+                    )
+                };
+                answer.nodes = (0..50).map(&mut fake).collect();
+                answer.peers =
+                    ["192.168.1.1:8080", "127.0.0.1:8080", "192.0.2.9:22"].map(at).into();
+                answer.seen_as = Some(at("192.0.2.66:6666"));
+            }
+            Manner::Posing => {
+                let others = (0..).zip(&self.nodes).filter(|(_, node)| node.1 == Manner::Posing);
+                answer.nodes =
+                    others.map(|(number, _)| (self.key, place(number))).take(8).collect();
+                answer.peers = vec![SocketAddr::new(node.ip(), 9999)];
+                answer.id = Some(self.key);
+            }
+            Manner::Honest => {
+                let listed = self.listed.entry(node).or_default();
+                listed.extend(
+                    port.map(|it| if it == 1 { from } else { SocketAddr::new(from.ip(), it) }),
+                );
+                answer.peers = listed.iter().copied().collect();
+                answer.nodes = self.known_to(id);
+            }
         }
-        let listed = self.listed.entry(node).or_default();
-        listed.extend(
-            port.map(|it| if it == 1 { from } else { SocketAddr::new(from.ip(), it as u16) }),
-        );
-        answer.peers = listed.iter().copied().collect();
-        let zeros = |id: &Id| u32::from_be_bytes(*id.first_chunk().unwrap()).leading_zeros();
-        let nearer = self.nodes.iter().filter(|(_, (other, _))| zeros(other) > zeros(&id));
-        let mut by_distance = Vec::from_iter(self.nodes.iter().map(|(at, (id, _))| (*id, *at)));
-        by_distance.sort();
-        answer.nodes = nearer.map(|(at, (id, _))| (*id, *at)).take(8).collect();
-        if answer.nodes.len() < 8 {
-            answer.nodes = by_distance[..8].into();
-        }
-        Some(Answer { seen_as: Some(from), ..answer })
+        Some(answer)
     }
 
     /// Returns the peers that are found. `nat` gives the address from which a node is asked.
@@ -148,12 +205,11 @@ impl Network {
             search.poll(self.now, STEP * 10, mapped, |to, packet| sent.push((to, packet.to_vec())));
             (self.now, self.queries) = (self.now + STEP, self.queries + sent.len());
             for (node, packet) in sent {
-                let mut decoder = Decoder::new(&packet);
-                let query = Value::decode_bencode_object(decoder.next_object().unwrap().unwrap());
-                let Ok(Value::Dict(query)) = query else { panic!("malformed") };
-                let Value::Dict(arguments) = &query[&b"a"[..]] else { panic!("no arguments") };
-                let port = match arguments.get(&b"port"[..]) {
-                    Some(&Value::Integer(port)) => Some(port),
+                let query: Value = serde_bencode::from_bytes(&packet).unwrap();
+                let port = match super::krpc::entry(&query, "a")
+                    .and_then(|it| super::krpc::entry(it, "port"))
+                {
+                    Some(Value::Int(port)) => Some(*port as u16),
                     _ => None,
                 };
                 let transaction = Answer::decode(&packet).unwrap().0.unwrap();
@@ -164,6 +220,35 @@ impl Network {
         }
         found
     }
+}
+
+#[test]
+fn every_pair_meets_among_a_million_nodes_of_which_half_are_dead() {
+    const PAIRS: usize = 200;
+    let homes = [at("203.0.113.1:4000"), at("203.0.113.2:5000")];
+    let mut dht =
+        Network::new(1, 1_000_000, |it| if it % 2 == 1 { Manner::Dead } else { Manner::Honest });
+    let mut seconds = Vec::new();
+    for pair in 0..PAIRS {
+        (dht.key, dht.listed) = (dht.rng.random(), BTreeMap::new());
+        // Each comes in by nodes of its own, as from routers that name others each time.
+        let [mut host, mut guest] = [(); 2].map(|()| {
+            let mut search = Search::new(dht.key);
+            search.enter([(); 2].map(|()| place(2 * dht.rng.random_range(0..500_000))).into_iter());
+            search
+        });
+        dht.run(10, &mut host, |_| homes[0], None);
+        let found = (1..=15).find(|_| !dht.run(1, &mut guest, |_| homes[1], None).is_empty());
+        seconds.push(found.unwrap_or_else(|| panic!("pair {pair} did not meet")));
+        dht.run(4, &mut guest, |_| homes[1], None);
+        assert_eq!(dht.run(16, &mut host, |_| homes[0], None), [homes[1]].into(), "pair {pair}");
+    }
+    seconds.sort_unstable();
+    let (median, queries) = (seconds[PAIRS / 2], dht.queries / PAIRS / 2);
+    println!(
+        "the host is found within {median} s, at worst {}; {queries} queries each",
+        seconds[PAIRS - 1]
+    );
 }
 
 #[test]
@@ -224,10 +309,12 @@ fn a_listing_is_renewed_and_follows_our_address_at_a_query_a_second() {
     let holders = |dht: &Network, at| dht.listed.values().filter(|it| it.contains(&at)).count();
     dht.run(10, &mut search, |_| old, None);
     (dht.listed, dht.queries) = Default::default();
+    let nearest = search.nearest_count();
+    assert!((8..=16).contains(&nearest));
     dht.run(310, &mut search, |_| old, None);
-    assert_eq!((holders(&dht, old), dht.queries), (8, 310 + 8));
-    dht.run(10, &mut search, |_| new, None);
-    assert_eq!(holders(&dht, new), 8);
+    assert_eq!((holders(&dht, old), dht.queries), (nearest, 310 + nearest));
+    dht.run(20, &mut search, |_| new, None);
+    assert_eq!(holders(&dht, new), nearest);
 }
 
 #[test]

@@ -26,6 +26,9 @@ const PATIENCE: Duration = Duration::from_secs(8);
 /// has given up.
 const REPORTED_FOR: Duration = Duration::from_secs(120);
 
+/// How long leaving may wait for the disk.
+const SAVE_WITHIN: Duration = Duration::from_millis(500);
+
 pub(super) struct Internet {
     shared: Arc<Shared>,
     dht: Dht,
@@ -138,7 +141,8 @@ impl Internet {
         // What was listed before we came may be players who have left.
         let is_news = |since: Instant| since - self.since > PATIENCE && now - since < REPORTED_FOR;
         let waiting = unanswered.iter().filter(|&&(at, since)| {
-            !self.explained.contains(&at) && (is_alone || is_news(since)) && self.dht.confirms(at)
+            let is_a_friend = !self.explained.contains(&at) && !self.dht.was_ours(at);
+            is_a_friend && (is_alone || is_news(since)) && self.dht.confirms(at)
         });
         match waiting.min_by_key(|(at, since)| (ours.contains(&at.ip()), *since)) {
             Some((_, since)) if now - *since < PATIENCE => Friends::Calling,
@@ -149,9 +153,11 @@ impl Internet {
         }
     }
 
-    /// Closes the router's port.
-    pub async fn leave(self) {
-        self.mapping.remove().await;
+    /// Closes the router's port, and keeps the DHT's good nodes.
+    pub async fn leave(mut self) {
+        let saved = tokio::task::spawn_blocking(self.dht.saving());
+        let _too_slow =
+            tokio::join!(self.mapping.remove(), tokio::time::timeout(SAVE_WITHIN, saved));
     }
 }
 

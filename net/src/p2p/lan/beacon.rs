@@ -75,7 +75,6 @@ struct Announcer {
     /// Its ways and its head count are filled in for each packet.
     announcement: Announcement,
     shared: Arc<Shared>,
-    newest_version: u32,
 }
 
 impl Beacons {
@@ -92,7 +91,7 @@ impl Beacons {
             is_goodbye: false,
         };
         Self {
-            us: Announcer { announcement, shared, newest_version: VERSION },
+            us: Announcer { announcement, shared },
             beacons: config.local_discovery.then(|| [Scope::Lan, Scope::Machine].map(Beacon::new)),
         }
     }
@@ -164,10 +163,9 @@ impl Announcer {
 
     /// Takes in another player's announcement for our room. Returns whether that player is a member.
     fn meet(&mut self, announcement: Announcement) -> bool {
-        if announcement.version > self.newest_version {
-            self.newest_version = announcement.version;
-            self.shared.peer().notify(Notice::NewerVersion(announcement.version));
-        } else if announcement.version == VERSION && !announcement.ways.is_empty() {
+        if let Some(notice) = Notice::of_version(announcement.version) {
+            self.shared.peer().notify(notice);
+        } else if !announcement.ways.is_empty() {
             let addresses = announcement.ways.into_iter().map(Way::encode).collect();
             self.shared.input(Input::Found(announcement.id, addresses, Source::Discovery));
         }

@@ -31,8 +31,10 @@ impl End {
         links.subscribe(Topic::Control);
         let swarm = transport::swarm(
             &identity.keypair(),
-            None,
-            Some(controls),
+            transport::Role::Player(
+                libp2p::relay::client::new(identity.id().to_peer_id()).0,
+                controls,
+            ),
             Default::default(),
             Default::default(),
             links,

@@ -6,7 +6,8 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use super::lease::{Failure, Grantor, Lease, Protocol, Request};
-use super::{gateway, pcp, upnp};
+use super::{pcp, upnp};
+use crate::p2p::gateway;
 
 /// Far sooner than the lease needs, since a renewal also mends what a restarted router forgot.
 const RENEW_EVERY: Duration = Duration::from_secs(20);
@@ -72,7 +73,7 @@ impl Keeper {
         let Some(Lease { outside, grantor, .. }) = self.latest else { return };
         match grantor {
             Grantor::Pcp(mapping) | Grantor::NatPmp(mapping) => pcp::remove(mapping).await,
-            Grantor::Upnp(service) => upnp::remove(*service, outside.port()).await,
+            Grantor::Upnp(service) => upnp::remove(service, outside.port()).await,
         }
     }
 
@@ -80,7 +81,8 @@ impl Keeper {
         let router = gateway::of(*self.inside.ip()).await.ok_or(Failure::NoRouter)?;
         let latest = self.latest.as_ref();
         let port = latest.map_or(self.inside, |lease| lease.outside).port();
-        let request = Request { router, inside: self.inside, port, nonce: self.nonce };
+        let is_renewal = latest.is_some();
+        let request = Request { router, inside: self.inside, port, is_renewal, nonce: self.nonce };
         let mut protocols = PROTOCOLS;
         protocols.sort_by_key(|&protocol| Some(protocol) != latest.map(Lease::protocol));
         let mut worst = Failure::Silent;

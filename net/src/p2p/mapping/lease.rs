@@ -4,6 +4,8 @@ use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddrV4};
 use std::time::Duration;
 
+use super::soap::Service;
+
 /// How long a mapping outlives a crash. It is the least that PCP advises routers to grant.
 pub(super) const LEASE_SECONDS: u32 = 120;
 
@@ -30,6 +32,8 @@ pub(super) struct Request {
     pub inside: SocketAddrV4,
     /// The outside port that we would like.
     pub port: u16,
+    /// Whether the router has given us that port before.
+    pub is_renewal: bool,
     /// Shows a PCP router that a renewal comes from the mapping's owner.
     pub nonce: crab_nat::pcp::Nonce,
 }
@@ -44,7 +48,7 @@ pub(super) struct Lease {
 pub(super) enum Grantor {
     Pcp(crab_nat::PortMapping),
     NatPmp(crab_nat::PortMapping),
-    Upnp(Box<igd_next::Gateway>),
+    Upnp(Service),
 }
 
 /// Why there is no lease. The later ones tell the player more.

@@ -2,10 +2,10 @@
 //! us with no punch. Only the router of our default route is spoken to, and its word is hearsay.
 
 mod check;
-mod gateway;
 mod keeper;
 mod lease;
 mod pcp;
+mod soap;
 mod ssdp;
 mod upnp;
 

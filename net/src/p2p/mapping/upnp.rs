@@ -1,23 +1,20 @@
-//! UPnP's gateway protocol. Its client blocks, so each exchange has a thread of its own, and the
-//! client bounds each in time and size.
+//! UPnP's gateway protocol: which of the router's services to ask, and for which port. Each exchange
+//! blocks, so they run on a thread of their own.
 
-use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+#[cfg(test)]
+mod tests;
+
+use std::net::{IpAddr, Ipv4Addr};
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
-use igd_next::PortMappingProtocol::UDP;
-use igd_next::{AddPortError, Gateway, GetExternalIpError, RequestError, SearchOptions};
-use tokio::net::UdpSocket;
 use tokio::task::spawn_blocking;
 
 use super::lease::{Failure, Grantor, LEASE_SECONDS, Lease, Request, of_a_host};
+use super::soap::{self, Error, Service};
 use super::ssdp;
+use crate::address::is_public;
 
-/// For the two documents that describe the service, from a slow router.
-const DESCRIBE_WITHIN: Duration = Duration::from_secs(3);
-
-/// How many other ports are tried if ours is taken. Some routers call every refusal a conflict.
+/// How many other ports are tried if ours is taken.
 const OTHER_PORTS: usize = 3;
 
 /// The ports that no service is registered on.
@@ -29,121 +26,138 @@ const FOR_EVER: u32 = 0;
 /// What the router's own pages call the mapping.
 const LABEL: &str = "hobnob";
 
+/// UPnP's error codes. Some routers answer a conflict with the first, which only says that they failed.
+const ACTION_FAILED: u16 = 501;
+const CONFLICT: u16 = 718;
+const ONLY_PERMANENT_LEASES: u16 = 725;
+
 /// A router that gave us the `latest` lease need not be searched for, unless it has restarted.
 pub(super) async fn map(request: Request, latest: Option<&Lease>) -> Result<Lease, Failure> {
     if let Some(Lease { grantor: Grantor::Upnp(service), .. }) = latest
-        && service.addr.ip() == request.router
-        && let Ok(lease) = add((**service).clone(), request).await
+        && service.is_at(request.router)
     {
-        return Ok(lease);
+        let service = service.clone();
+        if let Ok(lease) = on_a_thread(move || renew(service, request)).await {
+            return Ok(lease);
+        }
     }
-    if is_proxied(request.router) {
-        tracing::debug!("UPnP is not tried, since it would go through the HTTP proxy");
-        return Err(Failure::Silent);
-    }
-    let answer = ssdp::search(*request.inside.ip(), request.router).await.map_err(|error| {
+    let location = ssdp::search(*request.inside.ip(), request.router).await.map_err(|error| {
         tracing::debug!(%error, "no router answers UPnP's search");
         Failure::Silent
     })?;
-    let service = describe(&answer, request.router).await.map_err(|error| {
-        tracing::debug!(%error, "the router's UPnP service can't be used");
-        Failure::Garbled
-    })?;
-    add(service, request).await
+    on_a_thread(move || begin(&location, request)).await
 }
 
-pub(super) async fn remove(service: Gateway, port: u16) {
-    if let Ok(Err(error)) = spawn_blocking(move || service.remove_port(UDP, port)).await {
-        tracing::debug!(%error, "the router may have kept our mapping");
+pub(super) async fn remove(service: Service, port: u16) {
+    if let Ok(Err(error)) = spawn_blocking(move || delete(&service, port)).await {
+        tracing::debug!(?error, "the router may have kept our mapping");
     }
 }
 
-/// igd-next obeys `http_proxy`, and has no way to be told not to.
-fn is_proxied(router: Ipv4Addr) -> bool {
-    let proxies = attohttpc::ProxySettings::from_env();
-    format!("http://{router}/").parse().is_ok_and(|url| proxies.for_url(&url).is_some())
+async fn on_a_thread(
+    ask: impl FnOnce() -> Result<Lease, Failure> + Send + 'static,
+) -> Result<Lease, Failure> {
+    spawn_blocking(ask).await.unwrap_or(Err(Failure::Garbled))
 }
 
-/// igd-next calls whoever answers its search. So it searches a loopback socket of ours, which
-/// repeats the router's answer, and is allowed to call no address but the router's.
-async fn describe(answer: &[u8], router: Ipv4Addr) -> io::Result<Gateway> {
-    let loopback = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-    let repeater = UdpSocket::bind(loopback).await?;
-    let mut options = SearchOptions::default();
-    options.bind_addr = loopback;
-    options.broadcast_address = repeater.local_addr()?;
-    options.allowed_gateway_ips = vec![router.into()];
-    options.timeout = Some(DESCRIBE_WITHIN);
-    let search = spawn_blocking(|| igd_next::search_gateway(options).map_err(io::Error::other));
-    // Room for a whole search, since Windows takes a cut packet for an error.
-    let mut buffer = [0; ssdp::MAX_PACKET_BYTES];
-    let (_, client) =
-        tokio::time::timeout(DESCRIBE_WITHIN, repeater.recv_from(&mut buffer)).await??;
-    repeater.send_to(answer, client).await?;
-    search.await?
-}
-
-async fn add(service: Gateway, request: Request) -> Result<Lease, Failure> {
-    spawn_blocking(move || add_blocking(service, request)).await.unwrap_or(Err(Failure::Garbled))
-}
-
-fn add_blocking(service: Gateway, request: Request) -> Result<Lease, Failure> {
-    let ip = service.get_external_ip().map_err(|error| {
-        tracing::debug!(%error, "no outside address by UPnP");
-        match error {
-            GetExternalIpError::RequestError(error) => failure_of(&error),
-            _ => Failure::Refused,
-        }
-    })?;
-    let ip = of_a_host(ip)?;
-    let add = |port, seconds| service.add_port(UDP, port, request.inside.into(), seconds, LABEL);
-    let port = negotiate(request.port, add)?;
-    Lease::new(ip.into(), port, LEASE_SECONDS, Grantor::Upnp(Box::new(service)))
-}
-
-/// Returns the port that the router took. `add` asks it for one, for so many seconds.
-fn negotiate(
-    wanted: u16,
-    add: impl Fn(u16, u32) -> Result<(), AddPortError>,
-) -> Result<u16, Failure> {
-    let others = std::iter::repeat_with(|| rand::random_range(FREE_PORTS)).take(OTHER_PORTS);
-    for port in std::iter::once(wanted).chain(others) {
-        let added = match add(port, LEASE_SECONDS) {
-            Err(AddPortError::OnlyPermanentLeasesSupported) => add(port, FOR_EVER),
-            added => added,
-        };
-        let Err(error) = added else { return Ok(port) };
-        tracing::debug!(%error, port, "no mapping by UPnP");
-        match error {
-            AddPortError::PortInUse => {}
-            AddPortError::RequestError(error) => return Err(failure_of(&error)),
-            _ => break,
+/// A router lists the services of its idle connections too. The one in use has an address, and best a
+/// public one.
+fn begin(location: &str, request: Request) -> Result<Lease, Failure> {
+    let (mut connected, mut worst) = (Vec::new(), Failure::Silent);
+    for service in soap::services(location, request.router)? {
+        match outside_ip(&service) {
+            Ok(ip) => connected.push((service, ip)),
+            Err(failure) => worst = worst.max(failure),
         }
     }
-    Err(Failure::Refused)
-}
-
-fn failure_of(error: &RequestError) -> Failure {
-    match error {
-        RequestError::ErrorCode(..) | RequestError::UnsupportedAction(_) => Failure::Refused,
-        RequestError::InvalidResponse(_) => Failure::Garbled,
-        _ => Failure::Silent,
+    connected.sort_by_key(|(_, ip)| !is_public((*ip).into()));
+    for (service, ip) in connected {
+        match take_a_port(&service, request) {
+            Ok(port) => return Lease::new(ip.into(), port, LEASE_SECONDS, Grantor::Upnp(service)),
+            Err(error) => worst = worst.max(error.into()),
+        }
     }
+    Err(worst)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn renew(service: Service, request: Request) -> Result<Lease, Failure> {
+    let ip = outside_ip(&service)?;
+    let port = take_a_port(&service, request)?;
+    Lease::new(ip.into(), port, LEASE_SECONDS, Grantor::Upnp(service))
+}
 
-    #[test]
-    fn a_router_that_maps_only_for_ever_is_asked_for_that_on_a_port_that_is_free() {
-        let router = |port, seconds| match (port, seconds) {
-            (_, 1..) => Err(AddPortError::OnlyPermanentLeasesSupported),
-            (4001, _) => Err(AddPortError::PortInUse),
-            _ => Ok(()),
-        };
-        assert_eq!(negotiate(4002, router), Ok(4002));
-        assert!(FREE_PORTS.contains(&negotiate(4001, router).unwrap()));
-        assert_eq!(negotiate(4001, |_, _| Err(AddPortError::PortInUse)), Err(Failure::Refused));
+fn outside_ip(service: &Service) -> Result<Ipv4Addr, Failure> {
+    let answer = service.call("GetExternalIPAddress", &[])?;
+    let ip = answer.get("NewExternalIPAddress").and_then(|ip| ip.parse::<IpAddr>().ok());
+    of_a_host(ip.ok_or(Failure::Garbled)?)
+}
+
+/// Returns the port that the router took.
+fn take_a_port(service: &Service, request: Request) -> Result<u16, Error> {
+    let is_conflict = |added| matches!(added, Err(Error::Refused(CONFLICT | ACTION_FAILED)));
+    let mut port = request.port;
+    let mut added = add(service, request, port);
+    // Some routers take the renewal of our own mapping for a conflict with it.
+    if is_conflict(added) && may_be_ours(service, request) && delete(service, port).is_ok() {
+        added = add(service, request, port);
+    }
+    for _ in 0..OTHER_PORTS {
+        if !is_conflict(added) {
+            break;
+        }
+        port = rand::random_range(FREE_PORTS);
+        added = add(service, request, port);
+    }
+    added.map(|()| port)
+}
+
+/// A router that won't say whose a mapping is has us take a port that we have held for ours.
+fn may_be_ours(service: &Service, request: Request) -> bool {
+    let Ok(entry) = service.call("GetSpecificPortMappingEntry", &naming(request.port)) else {
+        return request.is_renewal;
+    };
+    let (ip, port) = (request.inside.ip().to_string(), request.inside.port().to_string());
+    entry.get("NewInternalClient") == Some(&ip) && entry.get("NewInternalPort") == Some(&port)
+}
+
+fn add(service: &Service, request: Request, port: u16) -> Result<(), Error> {
+    let add_for = |seconds: u32| {
+        let mut arguments = naming(port).to_vec();
+        arguments.extend([
+            ("NewInternalPort", request.inside.port().to_string()),
+            ("NewInternalClient", request.inside.ip().to_string()),
+            ("NewEnabled", "1".into()),
+            ("NewPortMappingDescription", LABEL.into()),
+            ("NewLeaseDuration", seconds.to_string()),
+        ]);
+        service.call("AddPortMapping", &arguments).map(drop)
+    };
+    match add_for(LEASE_SECONDS) {
+        Err(Error::Refused(ONLY_PERMANENT_LEASES)) => add_for(FOR_EVER),
+        added => added,
+    }
+    .inspect_err(|error| tracing::debug!(?error, port, "no mapping by UPnP"))
+}
+
+fn delete(service: &Service, port: u16) -> Result<(), Error> {
+    service.call("DeletePortMapping", &naming(port)).map(drop)
+}
+
+/// The arguments that name a mapping.
+fn naming(port: u16) -> [(&'static str, String); 3] {
+    [
+        ("NewRemoteHost", String::new()),
+        ("NewExternalPort", port.to_string()),
+        ("NewProtocol", "UDP".into()),
+    ]
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Silent => Self::Silent,
+            Error::Garbled => Self::Garbled,
+            Error::Refused(_) => Self::Refused,
+        }
     }
 }

@@ -70,7 +70,8 @@ impl Pump {
                 sockets.push(at);
             }
         }
-        self.browsers.answer(offer, &sockets)
+        let may_reach = |ip| !self.is_lan_only || self.networks.contains(ip);
+        self.browsers.answer(offer, &sockets, may_reach)
     }
 
     pub(super) fn on_offer_from_node(&mut self, event: wire::Event) {

@@ -27,6 +27,7 @@ use super::internet::Internet;
 use super::lan::Beacons;
 use super::links::LinkEvent;
 use super::listen::Listeners;
+use super::networks::Networks;
 use super::rendezvous::Clients;
 use super::shared::Shared;
 use super::transport::{Controls, SharedPort};
@@ -67,6 +68,8 @@ pub(super) struct Pump {
     listeners: Listeners,
     browsers: Browsers,
     sockets: Vec<Socket>,
+    networks: Networks,
+    is_lan_only: bool,
     zones: Zones,
     conditioning: Conditioning,
     players: Vec<Contact>,
@@ -86,6 +89,7 @@ impl Pump {
         config: &Config,
         identity: &Identity,
         nodes: Vec<Contact>,
+        networks: Networks,
         shared: Arc<Shared>,
     ) -> Result<(Self, watch::Receiver<Status>), JoinError> {
         let mut players = Contact::parse_all(&config.peers)?;
@@ -94,6 +98,10 @@ impl Pump {
         let (controls, port) = (Controls::default(), SharedPort::default());
         let mut swarm =
             Behaviour::swarm(identity, controls.clone(), port.clone(), shared.refusals())?;
+        let is_lan_only = config.lan_only == Some(true);
+        if is_lan_only {
+            swarm.behaviour_mut().guard.keep_to(networks.clone());
+        }
         let listeners = Listeners::open(&mut swarm, &given?, 0)?;
         let (status, watcher) = watch::channel(Status::default());
         let now = Instant::now();
@@ -109,6 +117,8 @@ impl Pump {
             controls,
             listeners,
             sockets: Vec::new(),
+            networks,
+            is_lan_only,
             zones: Zones::new(),
             conditioning: Conditioning::new(config.conditioner.clone(), now),
             players,
@@ -324,6 +334,7 @@ impl Pump {
         // Two machines may have one address for their containers, and we would answer first.
         let is_ours = |way: &Way| way.relay.is_none() && self.sockets.contains(&way.socket);
         ways.retain(|way| !is_ours(way) && self.nodes.may_dial(way));
+        ways.retain(|way| !self.is_lan_only || self.networks.contains_address(&way.multiaddr()));
         ways
     }
 
@@ -389,6 +400,9 @@ impl Pump {
             LinkEvent::Rerouted(route) => self.shared.input(Input::Rerouted(player, route)),
             LinkEvent::Connected(way, household) => {
                 self.shared.input(Input::Connected(player, way.encode(), household));
+                if self.networks.contains(way.socket.at.ip()) {
+                    self.shared.input(Input::OnLan(player));
+                }
             }
             LinkEvent::Down => {
                 // Its goodbye may be among what is held.

@@ -62,7 +62,8 @@ impl Pump {
         let mapped = self.internet.as_ref().and_then(Internet::mapped);
         let in_invite = whereabouts::with_outside(&self.sockets, mapped.as_slice());
         let by_node = self.nodes.audience(now);
-        let invite = whereabouts::audience(&self.sockets, mapped).max(by_node);
+        let widest = if self.is_lan_only { Audience::ThisNetwork } else { Audience::Anyone };
+        let invite = whereabouts::audience(&self.sockets, mapped).max(by_node).min(widest);
         // A code names no node and no address.
         let code = match invite {
             Audience::ThisMachine => invite,
@@ -83,6 +84,7 @@ impl Pump {
     fn survey_interfaces(&mut self, now: Instant) {
         let interfaces = interfaces::list();
         self.zones.follow(&interfaces);
+        self.networks.follow(&interfaces);
         let sockets = self.listeners.sockets(&interfaces);
         self.beacons.follow(&interfaces, &sockets, now);
         if sockets == self.sockets {

@@ -61,10 +61,11 @@ impl Clients {
         self.clients.iter().filter_map(|client| client.session()?.seen_as)
     }
 
-    /// A circuit through one of our own nodes waits for our connection to it, and makes no second.
+    /// A node relays only for its registered players, so a circuit through any other is not tried.
     pub fn may_dial(&self, way: &Way) -> bool {
         let is_its_relay = |client: &&Client| way.relay == Some(client.contact.id.to_peer_id());
-        self.clients.iter().find(is_its_relay).is_none_or(|client| client.session().is_some())
+        way.relay.is_none()
+            || self.clients.iter().find(is_its_relay).and_then(Client::session).is_some()
     }
 
     /// Whether the swarm may have been given work since the last call.
@@ -175,7 +176,14 @@ impl Clients {
                 connection_id,
                 message: Message::Response { response, .. },
                 ..
-            }) => self.on_answer(connection_id, response, now),
+            }) => {
+                let is_registration = response.registered.is_some();
+                self.on_answer(connection_id, response, now);
+                // The reservation has waited for it.
+                if is_registration {
+                    self.tend_clients(swarm, now);
+                }
+            }
             WithNodesEvent::Rendezvous(wire::Event::OutboundFailure {
                 connection_id,
                 request_id,

@@ -21,6 +21,10 @@ pub struct NodeLimits {
     pub circuit_bytes: u64,
     /// How long one relayed link lasts. Players then make another.
     pub circuit_time: Duration,
+    /// Kilobits a second that one player may send through the relay; 0 for no limit. More is slowed down.
+    pub kbit_per_player: u32,
+    /// The same for all players together.
+    pub kbit: u32,
 }
 
 impl Default for NodeLimits {
@@ -34,6 +38,9 @@ impl Default for NodeLimits {
             // Days of play for a pair.
             circuit_bytes: 4 << 30,
             circuit_time: Duration::from_secs(7 * 24 * 60 * 60),
+            // Several times what a player needs whose every link in a room of 25 is relayed.
+            kbit_per_player: 2000,
+            kbit: 20_000,
         }
     }
 }

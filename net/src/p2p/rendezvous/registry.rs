@@ -1,7 +1,8 @@
 //! Who is in which room, as a node knows it. A player is listed once, and only while connected.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use libp2p::PeerId;
@@ -25,7 +26,22 @@ struct Place {
     serial: u64,
 }
 
+/// Who is registered, for the relay to look at.
+#[derive(Clone, Default)]
+pub(super) struct Roll(Arc<Mutex<HashSet<PeerId>>>);
+
+impl Roll {
+    fn peers(&self) -> MutexGuard<'_, HashSet<PeerId>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn contains(&self, peer: PeerId) -> bool {
+        self.peers().contains(&peer)
+    }
+}
+
 pub(super) struct Registry {
+    roll: Roll,
     capacity: usize,
     /// Entries by their serial number.
     rooms: HashMap<String, BTreeMap<u64, Entry>>,
@@ -38,9 +54,9 @@ pub(super) struct Registry {
 }
 
 impl Registry {
-    pub fn new(capacity: usize) -> Self {
+    pub fn new(capacity: usize, roll: Roll) -> Self {
         let (rooms, players, expiries, scopes) = Default::default();
-        Self { capacity, rooms, players, expiries, serial: 0, scopes }
+        Self { roll, capacity, rooms, players, expiries, serial: 0, scopes }
     }
 
     pub fn players(&self) -> usize {
@@ -84,6 +100,7 @@ impl Registry {
             .or_default()
             .insert(serial, Entry { peer, record, expires });
         self.players.insert(peer, Place { namespace, serial });
+        self.roll.peers().insert(peer);
         self.expiries.insert((expires, serial), peer);
         Ok(lifetime)
     }
@@ -95,6 +112,7 @@ impl Registry {
     }
 
     pub fn remove(&mut self, peer: PeerId) {
+        self.roll.peers().remove(&peer);
         if let Some(Place { namespace, serial }) = self.players.remove(&peer)
             && let Some(room) = self.rooms.get_mut(&namespace)
             && let Some(entry) = room.remove(&serial)
@@ -179,7 +197,7 @@ mod tests {
 
     #[test]
     fn a_cookie_brings_only_who_is_new_in_that_room() {
-        let mut registry = Registry::new(10);
+        let mut registry = Registry::new(10, Roll::default());
         register(&mut registry, 1, "a").unwrap();
         let (listed, cookie) = list(&mut registry, "a", None).unwrap();
         assert_eq!(listed, [peer(1)]);
@@ -192,7 +210,7 @@ mod tests {
 
     #[test]
     fn nobody_registers_another_or_takes_two_places() {
-        let mut registry = Registry::new(2);
+        let mut registry = Registry::new(2, Roll::default());
         let forged = registry.register(peer(1), registration(2, "a"), Instant::now());
         assert_eq!(forged, Err(Status::InvalidRecord));
         for (seed, room) in [(1, "a"), (1, "b"), (1, "c"), (2, "c")] {
@@ -206,7 +224,7 @@ mod tests {
 
     #[test]
     fn a_registration_lasts_as_long_as_the_latest_request_asked() {
-        let (mut registry, now) = (Registry::new(1), Instant::now());
+        let (mut registry, now) = (Registry::new(1, Roll::default()), Instant::now());
         for seconds in [5, 60] {
             let request = Registration { ttl: Some(seconds), ..registration(1, "a") };
             assert_eq!(registry.register(peer(1), request, now), Ok(Duration::from_secs(seconds)));
@@ -219,7 +237,7 @@ mod tests {
 
     #[test]
     fn a_crowd_hides_neither_the_first_player_nor_the_last() {
-        let mut registry = Registry::new(1000);
+        let mut registry = Registry::new(1000, Roll::default());
         for seed in 0..=255 {
             register(&mut registry, seed, "a").unwrap();
         }

@@ -16,13 +16,13 @@ use tokio::time::{Instant, interval};
 use super::browsers::BrowserRooms;
 use super::config::{NodeConfig, NodeLimits};
 use super::metrics::{self, Exporter, Metrics};
-use super::registry::Registry;
+use super::registry::{Registry, Roll};
 use super::wire::{self, Discovered, Kind, Message, Registered};
 use crate::address::{self, Way, with_id};
 use crate::p2p::guard::Guard;
 use crate::p2p::listen::{self, Listeners};
 use crate::p2p::pace::Pacer;
-use crate::p2p::transport::SharedPort;
+use crate::p2p::transport::{Rates, Role, SharedPort, Throttle};
 use crate::p2p::worker::StopSignal;
 use crate::p2p::{interfaces, paste, transport};
 use crate::proto::Rate;
@@ -32,7 +32,7 @@ use crate::{JoinError, PlayerId};
 /// libp2p's customary port.
 const DEFAULT_PORT: u16 = 4001;
 
-/// Beyond twice the registrations: for players who only dial through the relay, and for overlap.
+/// Beyond twice the registrations: for players who have yet to register, and for overlap.
 const SPARE_CONNECTIONS: usize = 64;
 
 /// A player asks once a second. One that keeps up more than this pace is dropped.
@@ -68,6 +68,7 @@ struct Visitor {
     last_request: Instant,
     requests: Pacer,
     is_listed: bool,
+    uses_relay: bool,
 }
 
 pub(super) struct Server {
@@ -89,15 +90,18 @@ impl Server {
         let external = config.external.iter().map(|at| paste::external(at, me));
         let mut addresses = external.collect::<Result<Vec<_>, _>>()?;
         let connections = limits.registrations.saturating_mul(2).saturating_add(SPARE_CONNECTIONS);
+        let roll = Roll::default();
         let behaviour = Behaviour {
             guard: Guard::new(connections, limits.connections_per_ip, Default::default()),
-            relay: relay::Behaviour::new(me.to_peer_id(), relay_config(limits)),
+            relay: relay::Behaviour::new(me.to_peer_id(), relay_config(limits, &roll)),
             identify: wire::identify(&key),
             rendezvous: wire::server(),
             offers: wire::offer_bringer(),
         };
         let (port, refusals) = (SharedPort::default(), behaviour.guard.refusals());
-        let mut swarm = transport::swarm(&key, None, None, port.clone(), refusals, behaviour)?;
+        let role =
+            Role::Node(Throttle::new(Rates { each: limits.kbit_per_player, all: limits.kbit }));
+        let mut swarm = transport::swarm(&key, role, port.clone(), refusals, behaviour)?;
         let listeners = Listeners::open(&mut swarm, &given?, DEFAULT_PORT)?;
         if addresses.is_empty() {
             let sockets = listeners.sockets(&interfaces::list());
@@ -113,7 +117,7 @@ impl Server {
             listeners,
             addresses,
             visitors: BTreeMap::new(),
-            registry: Registry::new(limits.registrations),
+            registry: Registry::new(limits.registrations, roll),
             browsers: BrowserRooms::new(&config.identity, port, limits),
             metrics: Metrics::default(),
             exporter: config.metrics.map(Exporter::open).transpose()?,
@@ -146,7 +150,7 @@ impl Server {
                     let offers = &mut self.swarm.behaviour_mut().offers;
                     self.browsers.on_event(event, &self.registry, offers, &mut self.metrics);
                 }
-                _ = sweep.tick() => self.drop_the_silent(),
+                _ = sweep.tick() => self.sweep(),
                 _ = reopen.tick() => self.listeners.reopen(&mut self.swarm, Instant::now()),
                 scrape = metrics::next_scrape(self.exporter.as_ref()) => scrape.answer(self.measure()),
             }
@@ -173,6 +177,7 @@ impl Server {
                     last_request: Instant::now(),
                     requests: Pacer::new(Instant::now()),
                     is_listed: false,
+                    uses_relay: false,
                 };
                 self.visitors.entry(peer_id).or_default().insert(connection_id, visitor);
             }
@@ -213,6 +218,18 @@ impl Server {
             SwarmEvent::Behaviour(BehaviourEvent::Relay(event)) => {
                 tracing::debug!(?event);
                 self.metrics.on_relay_event(&event);
+                if let relay::Event::ReservationReqAccepted { src_peer_id, .. }
+                | relay::Event::CircuitReqAccepted { src_peer_id, .. } = event
+                {
+                    for visitor in self
+                        .visitors
+                        .get_mut(&src_peer_id)
+                        .into_iter()
+                        .flat_map(BTreeMap::values_mut)
+                    {
+                        visitor.uses_relay = true;
+                    }
+                }
             }
             _ => {}
         }
@@ -280,17 +297,22 @@ impl Server {
         }
     }
 
-    fn drop_the_silent(&mut self) {
+    /// Drops those who have gone silent, and those who use the relay with no registration left.
+    fn sweep(&mut self) {
         self.browsers.drop_the_silent();
-        let is_silent =
-            |visitor: &Visitor| visitor.is_listed && visitor.last_request.elapsed() > SILENCE;
-        let mut silent = Vec::new();
+        self.registry.expire(Instant::now());
+        let mut unwanted = Vec::new();
         for (&peer, all) in &self.visitors {
-            silent.extend(
-                all.iter().filter(|(_, visitor)| is_silent(visitor)).map(|(&id, _)| (peer, id)),
-            );
+            // Its reservation and its circuits would outlast its registration.
+            let is_unregistered = self.registry.room_of(peer).is_none();
+            for (&connection, visitor) in all {
+                let is_silent = visitor.is_listed && visitor.last_request.elapsed() > SILENCE;
+                if is_silent || is_unregistered && visitor.uses_relay {
+                    unwanted.push((peer, connection));
+                }
+            }
         }
-        for (peer, connection) in silent {
+        for (peer, connection) in unwanted {
             self.hang_up(peer, connection);
         }
     }
@@ -325,7 +347,11 @@ fn resolve(address: &Multiaddr) -> Vec<Way> {
     found.filter_map(|at| Way::at(at.ip(), address.iter().skip(1))).collect()
 }
 
-fn relay_config(limits: NodeLimits) -> relay::Config {
+fn relay_config(limits: NodeLimits, roll: &Roll) -> relay::Config {
+    let only_the_registered = || -> Vec<Box<dyn relay::RateLimiter>> {
+        let roll = roll.clone();
+        vec![Box::new(move |peer, _: &Multiaddr, _| roll.contains(peer))]
+    };
     relay::Config {
         // A renewal counts as one more, and so does the old connection of a player that has moved.
         max_reservations: limits.registrations.saturating_add(SPARE_CONNECTIONS),
@@ -334,8 +360,8 @@ fn relay_config(limits: NodeLimits) -> relay::Config {
         max_circuits_per_peer: limits.circuits_per_player.saturating_sub(1),
         max_circuit_bytes: limits.circuit_bytes,
         max_circuit_duration: limits.circuit_time.clamp(CIRCUIT_TIME.0, CIRCUIT_TIME.1),
-        reservation_rate_limiters: Vec::new(),
-        circuit_src_rate_limiters: Vec::new(),
+        reservation_rate_limiters: only_the_registered(),
+        circuit_src_rate_limiters: only_the_registered(),
         ..relay::Config::default()
     }
     .reservation_rate_per_peer(RESERVATION_BURST, RESERVATION_PACE)

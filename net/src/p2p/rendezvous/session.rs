@@ -1,4 +1,4 @@
-//! One connection to a node: reserve its relay, register, and keep asking who else has. The answers
+//! One connection to a node: register, reserve its relay, and keep asking who else has. The answers
 //! double as the sign that the connection still works.
 
 use std::time::Duration;
@@ -86,7 +86,10 @@ impl Session {
     }
 
     pub fn tend(&mut self, us: &Registrant, swarm: &mut Swarm<Behaviour>, now: Instant) {
-        self.relay.tend(swarm, now);
+        // A node relays only for those whom it has registered.
+        if self.lease.outcome().is_some() {
+            self.relay.tend(swarm, now);
+        }
         if let register @ Some(_) = self.lease.request(us, now) {
             self.send(Message { register, ..Message::of(Kind::Register) }, swarm);
         }

@@ -9,6 +9,7 @@ mod protobuf;
 mod quic;
 mod reservation;
 pub(crate) mod screen;
+mod throttle;
 mod window;
 
 use std::num::{NonZeroU8, NonZeroUsize};
@@ -29,6 +30,7 @@ use self::noise::Noise;
 use self::quic::Quic;
 pub(super) use self::quic::{LaneEvent, Lanes, Origin, SharedPort};
 use self::screen::Screened;
+pub(super) use self::throttle::{Rates, Throttle};
 use super::JoinError;
 use super::guard::Refusals;
 
@@ -59,24 +61,38 @@ const LAST_PACKETS_WAIT: Duration = Duration::from_millis(10);
 
 type Secured = Boxed<(PeerId, StreamMuxerBox)>;
 
-/// Must be called inside a tokio runtime. A node has no `controls`, and carries no datagrams.
+/// Whose transports they are.
+pub(super) enum Role {
+    Player(relay::client::Transport, Controls),
+    /// It carries no datagrams.
+    Node(Throttle),
+}
+
+/// Must be called inside a tokio runtime.
 pub(super) fn swarm<B: NetworkBehaviour>(
     key: &Keypair,
-    circuits: Option<relay::client::Transport>,
-    controls: Option<Controls>,
+    role: Role,
     port: SharedPort,
     refusals: Refusals,
     behaviour: B,
 ) -> Result<Swarm<B>, JoinError> {
+    let controls = match &role {
+        Role::Player(_, controls) => Some(controls.clone()),
+        Role::Node(_) => None,
+    };
     let meter = controls.as_ref().map(Controls::meter).unwrap_or_default();
     let tcp = tcp::tokio::Transport::new(tcp::Config::new().nodelay(true))
         .map(|stream, _| Metered::new(stream, meter));
     let quic = Quic::new(key, controls, port).map_err(JoinError::System)?;
     let noise = Noise::new(key, refusals.clone()).map_err(JoinError::System)?;
-    let mut transport = or(screened(quic, refusals.clone()), secure(tcp, &noise, refusals.clone()));
-    if let Some(circuits) = circuits {
-        transport = or(secure(circuits, &noise, refusals), transport);
-    }
+    let direct = or(screened(quic, refusals.clone()), secure(tcp, &noise, refusals.clone()));
+    let transport = match role {
+        Role::Player(circuits, _) => or(secure(circuits, &noise, refusals), direct),
+        Role::Node(throttle) => {
+            Transport::map(direct, move |(peer, muxer), _| (peer, throttle.apply(peer, muxer)))
+                .boxed()
+        }
+    };
     let config = swarm::Config::with_tokio_executor()
         .with_idle_connection_timeout(IDLE_CONNECTION)
         .with_max_negotiating_inbound_streams(MAX_NEGOTIATING_STREAMS)

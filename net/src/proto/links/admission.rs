@@ -72,6 +72,7 @@ impl Admission {
             edition: ByteBuf::from(self.edition.hash),
             offers: self.edition.offers,
             takes: self.edition.takes,
+            lan_only: cx.is_lan_only,
             pake: message.map(ByteBuf::from),
             capabilities: Some(Capabilities::OURS),
         };
@@ -99,9 +100,8 @@ impl Admission {
         if *hello.room != cx.room {
             return Verdict::Refuse(Some(Notice::OtherRoom));
         }
-        if hello.version != VERSION {
-            let is_newer = hello.version > VERSION;
-            return Verdict::Refuse(is_newer.then_some(Notice::NewerVersion(hello.version)));
+        if let Some(notice) = Notice::of_version(hello.version) {
+            return Verdict::Refuse(Some(notice));
         }
         if Edition::of(hello).and_then(|theirs| self.edition.meet(theirs)).is_none() {
             return Verdict::Refuse(Some(Notice::OtherEdition));

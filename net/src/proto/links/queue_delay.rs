@@ -1,7 +1,7 @@
 //! How long our packets wait in a queue on their way to one peer, from the answers to probes.
 //!
 //! An answer has the peer's own clock, so a rise on the way there can be told from one on the way
-//! back, which is the peer's uplink and not ours.
+//! back, which is the peer's uplink or our downlink.
 
 use std::time::Duration;
 
@@ -16,6 +16,8 @@ const MOST_JITTER: Micros = 125_000;
 const LEAST_RISE: Micros = 15_000;
 /// With more jitter than this, readings pass for a queue by chance.
 const WILD_JITTER: Micros = 30_000;
+/// A queue on the way back that a player would notice.
+const LONG_WAY_BACK: Micros = 250_000;
 
 #[derive(Default)]
 pub(super) struct QueueDelay {
@@ -24,6 +26,13 @@ pub(super) struct QueueDelay {
     latest: Micros,
     /// The mean difference between one delay and the next.
     jitter: Micros,
+    slow_way: Option<Way>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    There,
+    Back,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -42,7 +51,12 @@ impl QueueDelay {
         Self { jitter: self.jitter, ..Self::default() }
     }
 
-    /// `way_there` is the peer's clock as the probe came, less ours as it left. Older peers give none.
+    /// If either way is slow, which. `None` if the latest reading was of the round trip alone.
+    pub fn slow_way(&self) -> Option<Way> {
+        self.slow_way
+    }
+
+    /// `way_there` is the peer's clock as the probe came, less ours as it left. A ping gives none.
     pub fn read(&mut self, round_trip: Duration, way_there: Option<Micros>) -> Reading {
         let round_trip = round_trip.as_micros() as Micros;
         let times = [round_trip, way_there.unwrap_or(round_trip)];
@@ -50,6 +64,9 @@ impl QueueDelay {
         *least = [0, 1].map(|way| least[way].min(times[way]));
         // The round trip bounds it, in case one of the clocks has stood still.
         let delay = (times[0] - least[0]).min(times[1] - least[1]);
+        // Late acknowledgements hold up what we send too, and a longer route is longer both ways.
+        let is_way_back = times[0] - least[0] - delay > LONG_WAY_BACK.max(2 * delay);
+        self.slow_way = way_there.map(|_| if is_way_back { Way::Back } else { Way::There });
         let is_queue = delay > LEAST_QUEUE.as_micros() as Micros + MOST_JITTER.min(self.jitter * 2);
         let is_rise = delay > LEAST_RISE + self.jitter * 3;
         let is_on_wild_line = self.jitter > WILD_JITTER;

@@ -40,6 +40,9 @@ pub(in crate::proto) struct Link {
     route: Route,
     /// Unknown through a relay.
     household: Option<IpAddr>,
+    is_on_lan: bool,
+    /// As its hello said.
+    is_lan_only: bool,
     guess: Option<Guess>,
     carries_datagrams: bool,
     loss: Loss,
@@ -155,6 +158,14 @@ impl Links {
         self.get(id).is_some_and(|link| link.incarnation().is_some())
     }
 
+    pub fn is_on_lan(&self, id: PlayerId) -> bool {
+        self.get(id).is_some_and(|link| link.is_on_lan)
+    }
+
+    pub fn is_lan_only(&self, id: PlayerId) -> bool {
+        self.get(id).is_some_and(|link| link.is_lan_only)
+    }
+
     pub fn round_trip(&self, id: PlayerId) -> Option<Duration> {
         self.get(id)?.round_trip()
     }
@@ -194,6 +205,8 @@ impl Links {
             edition: Edition::default(),
             route,
             household: None,
+            is_on_lan: false,
+            is_lan_only: false,
             guess: None,
             carries_datagrams: false,
             loss: Loss::default(),
@@ -213,6 +226,10 @@ impl Links {
 
     pub fn set_household(&mut self, id: PlayerId, household: IpAddr) {
         self.links.entry(id).and_modify(|link| link.household = Some(household));
+    }
+
+    pub fn set_on_lan(&mut self, id: PlayerId) {
+        self.links.entry(id).and_modify(|link| link.is_on_lan = true);
     }
 
     pub fn set_lane(&mut self, id: PlayerId, carries_datagrams: bool) {
@@ -294,6 +311,11 @@ impl Links {
                 return self.hang_up(cx, from, "there have been too many guesses at the code");
             }
         }
+        if cx.is_lan_only && !link.is_on_lan {
+            cx.discard(from, DropReason::Refused);
+            return self.conclude(cx, from, Verdict::Refuse(None));
+        }
+        link.is_lan_only = hello.lan_only;
         link.capabilities = hello.capabilities.unwrap_or_default();
         link.edition = Edition::of(hello).unwrap_or_default();
         let verdict = match self.admission.judge(cx, from, pake, hello) {

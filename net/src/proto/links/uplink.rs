@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use super::capacity::{self, Capacity};
-use super::queue_delay::{LEAST_QUEUE, Reading};
+use super::queue_delay::{LEAST_QUEUE, Reading, Way};
 use super::table::Links;
 use super::witnesses::Witnesses;
 use crate::proto::context::{Context, Effect, RETRY};
@@ -250,12 +250,18 @@ impl Uplink {
     /// a better line would not mend that.
     fn tell_if_slow(&mut self, cx: &mut Context) {
         let now = cx.now;
-        let is_slow = cx.budget.is_short(now) && !self.is_linking && !cx.timings.is_overloaded;
+        let way = self.witnesses.slow_way();
+        let is_slow = cx.budget.is_short(now) || way == Some(Way::Back);
+        let is_slow = is_slow && !self.is_linking && !cx.timings.is_overloaded;
         self.slow_since = is_slow.then(|| self.slow_since.unwrap_or(now));
         // Until the queue has emptied, it may yet prove to be a longer route.
-        let is_proven = self.before_queue.is_none();
+        let is_proven = self.before_queue.is_none() || way == Some(Way::Back);
         if is_proven && self.slow_since.is_some_and(|since| now - since >= LASTING) {
-            cx.push(Effect::Notify(Notice::SlowConnection));
+            cx.push(Effect::Notify(match way {
+                Some(Way::There) => Notice::SlowConnection,
+                Some(Way::Back) => Notice::SlowDownload,
+                None => Notice::SlowLink,
+            }));
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rand::seq::IteratorRandom;
 
-use super::queue_delay::{QueueDelay, Reading};
+use super::queue_delay::{QueueDelay, Reading, Way};
 use super::table::{Link, Links};
 use crate::PlayerId;
 use crate::proto::context::Context;
@@ -44,6 +44,13 @@ impl Witnesses {
 
     pub fn ids(&self) -> impl Iterator<Item = PlayerId> {
         self.witnesses.iter().map(|witness| witness.id)
+    }
+
+    /// Which way of our own line any trouble is on. One link can't tell our end from the other's.
+    pub fn slow_way(&self) -> Option<Way> {
+        let ways = Vec::from_iter(self.witnesses.iter().filter_map(|it| it.delay.slow_way()));
+        let is_way_back = ways.iter().all(|way| *way == Way::Back);
+        (ways.len() > 1).then_some(if is_way_back { Way::Back } else { Way::There })
     }
 
     pub fn next_in_turn(&mut self) -> Option<PlayerId> {

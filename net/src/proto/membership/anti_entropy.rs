@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use rand::seq::SliceRandom;
 
+use super::lan_only;
 use super::roster::{Roster, Via, bucket_of};
 use crate::proto::budget::Priority;
 use crate::proto::context::{Context, Effect, RETRY};
@@ -186,14 +187,15 @@ pub(in crate::proto) fn send_differences(
 ) {
     let differs = |id: &PlayerId| *id != to && ours[bucket_of(*id)] != theirs[bucket_of(*id)];
     let mut ids: Vec<_> = links.iter().map(|(id, _)| id).filter(differs).collect();
-    ids.retain(|id| roster.hears_directly(cx, links, *id));
+    ids.retain(|&id| roster.hears_directly(cx, links, id));
+    ids.retain(|&id| lan_only::may_meet(links, roster, [id, to]));
     if ids.is_empty()
         || cx.budget.spend(cx.now, Priority::Rumour, ids.len() * CONTACT_BYTES).is_err()
     {
         return;
     }
     if ids.len() <= CONTACTS_PER_PACKET {
-        return send_contacts(cx, roster, to, &ids);
+        return send_contacts(cx, links, roster, to, &ids);
     }
     ids.shuffle(&mut cx.rng);
     ids.truncate(MAX_LISTED);
@@ -202,12 +204,15 @@ pub(in crate::proto) fn send_differences(
 
 pub(in crate::proto) fn send_contacts(
     cx: &mut Context,
+    links: &Links,
     roster: &Roster,
     to: PlayerId,
     ids: &[PlayerId],
 ) {
     let contact = |&id| Some(Contact { id, addresses: roster.get(id)?.profile.addresses.clone() });
-    let contacts: Vec<_> = ids.iter().take(MAX_WANTED).filter_map(contact).collect();
+    let may_be_named = |&&id: &&PlayerId| lan_only::may_name(links, roster, id, to);
+    let contacts: Vec<_> =
+        ids.iter().take(MAX_WANTED).filter(may_be_named).filter_map(contact).collect();
     for page in contacts.chunks(CONTACTS_PER_PACKET) {
         cx.push(Effect::Answer(to, Packet::Contacts(page.to_vec())));
     }

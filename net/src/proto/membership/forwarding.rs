@@ -10,6 +10,7 @@ use rand::seq::SliceRandom;
 use serde_bytes::ByteBuf;
 
 use super::anti_entropy::Rumour;
+use super::lan_only;
 use super::roster::{Roster, Via};
 use crate::proto::budget::Priority;
 use crate::proto::context::Context;
@@ -189,7 +190,9 @@ impl Forwarding {
         missing.truncate(SOUGHT_AT_ONCE);
         for _ in (0..HELPERS_ASKED.min(heard.len())).filter(|_| !missing.is_empty()) {
             self.turn += 1;
-            requests.entry(heard[self.turn % heard.len()]).or_default().extend(&missing);
+            let helper = heard[self.turn % heard.len()];
+            let named = missing.iter().filter(|&&id| lan_only::may_name(links, roster, id, helper));
+            requests.entry(helper).or_default().extend(named);
         }
         for (helper, ids) in requests {
             self.asked_until = now + ASK_PERIOD;
@@ -208,7 +211,10 @@ impl Forwarding {
         authors: &[PlayerId],
     ) {
         for &author in authors {
-            if author == listener || !roster.hears_directly(cx, links, author) {
+            if author == listener
+                || !roster.hears_directly(cx, links, author)
+                || !lan_only::may_meet(links, roster, [author, listener])
+            {
                 continue;
             }
             if self.leases.len() >= MAX_FORWARDED && !self.leases.contains_key(&(author, listener))
@@ -242,12 +248,20 @@ impl Forwarding {
     }
 
     /// Forwards what has come from its author, so that nothing travels more than two hops.
-    pub fn forward(&mut self, cx: &mut Context, links: &Links, signed: &Signed, bytes: &[u8]) {
+    pub fn forward(
+        &mut self,
+        cx: &mut Context,
+        links: &Links,
+        roster: &Roster,
+        signed: &Signed,
+        bytes: &[u8],
+    ) {
         let author = signed.author;
         let leases = self.leases.range((author, PlayerId::from_bytes([0; 32]))..);
         let leased = leases.take_while(|((of, _), _)| *of == author).map(|((_, to), _)| *to);
         let mut listeners = signed.to.map_or_else(|| leased.collect(), |to| vec![to]);
         listeners.retain(|id| *id != author && links.is_admitted(*id));
+        listeners.retain(|&id| lan_only::may_meet(links, roster, [author, id]));
         if listeners.is_empty() {
             return;
         }

@@ -8,7 +8,7 @@ use crate::proto::context::{Context, Effect, RETRY};
 use crate::proto::instant::Instant;
 use crate::proto::timers::Timer;
 use crate::proto::wire::{Instance, Packet};
-use crate::{Departure, DropReason, Event, PlayerId};
+use crate::{Departure, DropReason, Event, Notice, PlayerId};
 
 /// After a stall this long we have surely been dropped, and may have been forgotten.
 const LONG_STALL: Duration = Duration::from_secs(60);
@@ -67,12 +67,18 @@ impl Liveness {
             if silence >= timings.reap && (member.is_reaped || announces && member.is_shown()) {
                 if !member.is_reaped {
                     let incarnation = member.profile.incarnation;
-                    cx.push(Effect::Publish(Packet::Reap(Instance { id, incarnation })));
+                    let reap = Packet::Reap(Instance { id, incarnation });
+                    let is_for_all = cx.is_lan_only || !member.profile.lan_only;
+                    cx.push(if is_for_all {
+                        Effect::Publish(reap)
+                    } else {
+                        Effect::SendOnLan(reap)
+                    });
                     cx.emit(Event::Reaped(id));
                 }
-                cx.push(Effect::Expel(id, Departure::Reaped));
+                expel(cx, roster, id, Departure::Reaped);
             } else if silence >= timings.timeout || has_not_shown {
-                cx.push(Effect::Expel(id, Departure::Timeout));
+                expel(cx, roster, id, Departure::Timeout);
             } else {
                 let next = [timings.fade, timings.reap].into_iter().find(|stage| silence < *stage);
                 // Past the reap we may become the VIP at any moment.
@@ -100,7 +106,7 @@ impl Liveness {
         }
         roster.mark_reaped(reaped.id);
         if silence >= cx.timings.reap {
-            cx.push(Effect::Expel(reaped.id, Departure::Reaped));
+            expel(cx, roster, reaped.id, Departure::Reaped);
         }
     }
 
@@ -121,6 +127,15 @@ impl Liveness {
     }
 }
 
+/// A member that fell silent along with its helper is most likely still in the room.
+fn expel(cx: &mut Context, roster: &Roster, id: PlayerId, reason: Departure) {
+    let helper = roster.get(id).filter(|it| it.is_shown()).and_then(|it| it.via.helper());
+    if helper.is_some_and(|helper| roster.get(helper).is_none_or(|helper| helper.is_faded)) {
+        cx.push(Effect::Notify(Notice::HelperGone));
+    }
+    cx.push(Effect::Expel(id, reason));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -136,7 +151,7 @@ mod tests {
         let [silent, other] =
             [255, if is_vip_ours { 254 } else { 0 }].map(|byte| PlayerId::from_bytes([byte; 32]));
         for id in [silent, other] {
-            let profile = OwnProfile::new(Incarnation(1), "Fox".into()).get().clone();
+            let profile = OwnProfile::new(Incarnation(1), "Fox".into(), false).get().clone();
             roster.on_profile(&mut cx, &mut links, id, Some(id), profile);
             (0..2).for_each(|_| roster.on_buffer(&mut cx, id, 0));
         }

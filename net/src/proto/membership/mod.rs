@@ -2,6 +2,7 @@
 
 pub(super) mod anti_entropy;
 pub(super) mod forwarding;
+pub(super) mod lan_only;
 pub(super) mod liveness;
 pub(super) mod profile;
 pub(super) mod roster;

@@ -26,7 +26,7 @@ pub(in crate::proto) struct OwnProfile {
 }
 
 impl OwnProfile {
-    pub fn new(incarnation: Incarnation, name: String) -> Self {
+    pub fn new(incarnation: Incarnation, name: String, lan_only: bool) -> Self {
         let (version, addresses, claims, values, history) = Default::default();
         let capabilities = Some(Capabilities::OURS);
         let profile = Profile {
@@ -38,6 +38,7 @@ impl OwnProfile {
             values,
             capabilities,
             history,
+            lan_only,
         };
         Self {
             name: profile.shown_name(),

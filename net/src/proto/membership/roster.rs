@@ -68,6 +68,7 @@ struct Tombstone {
     name: Arc<str>,
     incarnation: Incarnation,
     has_quit: bool,
+    lan_only: bool,
     until: Instant,
 }
 
@@ -139,6 +140,14 @@ impl Roster {
             .cloned()
     }
 
+    /// Of a member, or of one that has lately been removed.
+    pub fn is_lan_only(&self, id: PlayerId) -> bool {
+        match self.get(id) {
+            Some(member) => member.profile.lan_only,
+            None => self.tombstones.get(&id).is_some_and(|stone| stone.lan_only),
+        }
+    }
+
     pub fn tombstone_count(&self) -> usize {
         self.tombstones.len()
     }
@@ -168,9 +177,10 @@ impl Roster {
         links.is_introduced(id) && self.get(id).is_some_and(is_recent)
     }
 
-    pub fn digest(&self, me: PlayerId) -> Digest {
+    pub fn digest(&self, me: PlayerId, counts: impl Fn(PlayerId, &Member) -> bool) -> Digest {
         let mut digest = Digest::default();
-        for id in self.shown().map(|(id, _)| id).chain([me]) {
+        let counted = self.shown().filter(|(id, member)| counts(*id, member));
+        for id in counted.map(|(id, _)| id).chain([me]) {
             digest[bucket_of(id)] ^= id.fingerprint() as u32;
         }
         digest
@@ -339,7 +349,13 @@ impl Roster {
         remember(
             &mut self.tombstones,
             id,
-            Tombstone { incarnation, name: name.clone(), has_quit, until },
+            Tombstone {
+                incarnation,
+                name: name.clone(),
+                has_quit,
+                lan_only: profile.lan_only,
+                until,
+            },
         );
         self.free_slots.extend(slot);
         cx.push(Effect::MemberRemoved(id, reason, Box::new(profile), slot.map(|_| name)));

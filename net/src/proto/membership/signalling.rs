@@ -6,6 +6,8 @@
 use rand::seq::SliceRandom;
 use serde_bytes::ByteBuf;
 
+use super::lan_only;
+use super::roster::Roster;
 use crate::proto::context::Context;
 use crate::proto::io::Output;
 use crate::proto::links::allowance::Allowance;
@@ -24,12 +26,14 @@ fn takes_signals(links: &Links, id: PlayerId) -> bool {
 pub(in crate::proto) fn offer(
     cx: &mut Context,
     links: &Links,
+    roster: &Roster,
     to: PlayerId,
     likely: [Option<PlayerId>; 2],
     body: Vec<u8>,
 ) {
     let mut helpers = Vec::from_iter(links.iter().map(|(id, _)| id));
     helpers.retain(|&id| id != to && takes_signals(links, id));
+    helpers.retain(|&id| likely.contains(&Some(id)) || lan_only::may_name(links, roster, to, id));
     helpers.shuffle(&mut cx.rng);
     helpers.sort_by_key(|&id| !likely.contains(&Some(id)));
     let packet = Packet::Signal(Signal { from: cx.me, to, body: ByteBuf::from(body) });
@@ -51,6 +55,7 @@ pub(in crate::proto) fn answer(
 pub(in crate::proto) fn on_signal(
     cx: &mut Context,
     links: &mut Links,
+    roster: &Roster,
     via: PlayerId,
     signal: Signal,
 ) {
@@ -60,7 +65,8 @@ pub(in crate::proto) fn on_signal(
         cx.strike(via, DropReason::Forged);
     } else if signal.to == cx.me && !links.is_banned(signal.from) {
         cx.output(Output::Signal { from: signal.from, via, body: signal.body.into_vec() });
-    } else if takes_signals(links, signal.to) {
+    } else if takes_signals(links, signal.to) && lan_only::may_meet(links, roster, [via, signal.to])
+    {
         cx.send(signal.to, &Packet::Signal(signal));
     }
 }
@@ -107,7 +113,7 @@ mod tests {
     fn an_offer_goes_first_to_whoever_hears_its_player_and_never_to_an_old_version() {
         let (mut cx, links) = room();
         for _ in 0..20 {
-            offer(&mut cx, &links, id(9), [Some(id(6)), Some(id(4))], vec![7]);
+            offer(&mut cx, &links, &Roster::default(), id(9), [Some(id(6)), Some(id(4))], vec![7]);
             let helpers = sent_to(&mut cx);
             assert_eq!((helpers[0], helpers.len(), helpers.contains(&id(6))), (id(4), 3, false));
         }
@@ -116,15 +122,17 @@ mod tests {
     #[test]
     fn a_signal_is_passed_on_once_for_its_author_and_at_a_bounded_rate() {
         let (mut cx, mut links) = room();
-        on_signal(&mut cx, &mut links, id(2), signal(id(1), id(3)));
+        on_signal(&mut cx, &mut links, &Roster::default(), id(2), signal(id(1), id(3)));
         assert_eq!(cx.take_effects(), [Effect::Strike(id(2), DropReason::Forged)]);
-        on_signal(&mut cx, &mut links, id(2), signal(id(2), id(6)));
+        on_signal(&mut cx, &mut links, &Roster::default(), id(2), signal(id(2), id(6)));
         assert_eq!(cx.take_effects(), []);
         let ours = signal(id(9), cx.me);
-        on_signal(&mut cx, &mut links, id(2), ours);
+        on_signal(&mut cx, &mut links, &Roster::default(), id(2), ours);
         let output = Output::Signal { from: id(9), via: id(2), body: vec![7] };
         assert_eq!(cx.take_effects(), [Effect::Output(output)]);
-        (0..1000).for_each(|_| on_signal(&mut cx, &mut links, id(1), signal(id(1), id(3))));
+        (0..1000).for_each(|_| {
+            on_signal(&mut cx, &mut links, &Roster::default(), id(1), signal(id(1), id(3)))
+        });
         assert_eq!(sent_to(&mut cx), [id(3); SIGNALS.burst as usize]);
     }
 }

@@ -7,10 +7,11 @@ use crate::proto::context::{Effect, RETRY};
 use crate::proto::io::{Output, Topic};
 use crate::proto::links::table::BAN;
 use crate::proto::membership::forwarding::Signer;
+use crate::proto::membership::lan_only;
 use crate::proto::state::history;
 use crate::proto::timers::Timer;
 use crate::proto::wire::{Digest, Packet};
-use crate::{Departure, Event};
+use crate::{Departure, Event, PlayerId};
 
 impl Peer {
     /// Applies each effect that waits, and all that follows from one before the next.
@@ -50,6 +51,13 @@ impl Peer {
             }
             Effect::Burst => self.uplink.watch_closely(cx),
             Effect::Publish(packet) => self.publish(Topic::Control, packet.encode()),
+            Effect::SendOnLan(packet) => {
+                for (id, link) in links.iter() {
+                    if link.is_admitted() && links.is_on_lan(id) {
+                        cx.send(id, &packet);
+                    }
+                }
+            }
             Effect::PublishBuffer(channel, buffer) => {
                 let bytes = buffer.encode();
                 self.publish(channel.map_or(Topic::Control, Topic::Channel), bytes.clone());
@@ -62,7 +70,8 @@ impl Peer {
                 );
             }
             Effect::Ping { id, compares } => {
-                let digests = self.anti_entropy.compares(cx.now, compares).then(|| self.digests());
+                let digests =
+                    self.anti_entropy.compares(cx.now, compares).then(|| self.digests(id));
                 self.links.ping(&mut self.cx, id, digests);
             }
 
@@ -202,7 +211,9 @@ impl Peer {
         Signer(self.profile.get().incarnation, self.clock.time(self.cx.now))
     }
 
-    pub(super) fn digests(&self) -> [Digest; 2] {
-        [self.roster.digest(self.cx.me), self.facts.table().digest()]
+    /// Of all that we may share with this peer.
+    pub(super) fn digests(&self, peer: PlayerId) -> [Digest; 2] {
+        let roster = self.roster.digest(self.cx.me, lan_only::seen_by(&self.cx, &self.links, peer));
+        [roster, self.facts.table().digest(self.links.is_on_lan(peer))]
     }
 }

@@ -210,6 +210,10 @@ impl Peer {
         if id == self.cx.me { Some(self.name()) } else { self.roster.name_of(id) }
     }
 
+    pub fn is_lan_only(&self, id: PlayerId) -> bool {
+        if id == self.cx.me { self.cx.is_lan_only } else { self.roster.is_lan_only(id) }
+    }
+
     pub fn vip(&self) -> PlayerId {
         self.liveness.vip()
     }

@@ -83,6 +83,7 @@ impl Peer {
     /// `incarnation` should be greater than at any earlier start under this key.
     pub fn new(config: &Config, identity: Identity, incarnation: u64, seed: [u8; 32]) -> Self {
         let mut cx = Context::new(identity, config.room_tag(), seed);
+        cx.is_lan_only = config.lan_only == Some(true);
         let name = config.name.clone().unwrap_or_else(|| names::numbered(cx.me.to_bytes()[9]));
         let mut outbox = Outbox::default();
         for topic in Channel::all().map(Topic::Channel).into_iter().chain([Topic::Control]) {
@@ -100,7 +101,7 @@ impl Peer {
             probing: Probing::default(),
             uplink: Uplink::default(),
             bulk: Bulk::default(),
-            profile: OwnProfile::new(Incarnation(incarnation), name),
+            profile: OwnProfile::new(Incarnation(incarnation), name, cx.is_lan_only),
             roster: Roster::default(),
             liveness: Liveness::new(cx.me),
             anti_entropy: AntiEntropy::default(),
@@ -143,6 +144,7 @@ impl Peer {
                 self.links.set_household(id, household);
                 self.punching.on_connected(id, &address);
             }
+            Input::OnLan(id) => self.links.set_on_lan(id),
             Input::NoAddress(id, path) => {
                 tracing::trace!(peer = %id, ?path, "it has no address for this path");
                 self.attempts.on_no_address(cx, id);
@@ -164,7 +166,7 @@ impl Peer {
             Input::Offer(to, body) => {
                 let informer = self.anti_entropy.rumours().get(&to).map(|rumour| rumour.informer);
                 let helper = self.roster.get(to).and_then(|member| member.via.helper());
-                signalling::offer(cx, &self.links, to, [informer, helper], body);
+                signalling::offer(cx, &self.links, &self.roster, to, [informer, helper], body);
             }
             Input::Answer { to, via, body } => signalling::answer(cx, &self.links, [to, via], body),
         }

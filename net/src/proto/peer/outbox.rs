@@ -9,12 +9,22 @@ use crate::proto::io::Output;
 use crate::proto::limits::MAX_EVENTS;
 use crate::{DropReason, Event, Notice, PlayerId, Stats};
 
-/// How long a notice outlasts the last sign of its cause. A refused peer is tried again after 30 s.
-const STRANGERS_NOTICE: Duration = Duration::from_secs(45);
-const OWN_NOTICE: Duration = Duration::from_secs(5);
+/// How long a notice outlasts the last sign of its cause.
+fn lifetime(notice: Notice) -> Duration {
+    Duration::from_secs(match notice {
+        // As long as the lost players are dialled.
+        Notice::HelperGone => 600,
+        // A refused peer is tried again after 30 s.
+        _ if is_of_the_absent(notice) => 45,
+        _ => 5,
+    })
+}
 
-fn is_of_a_stranger(notice: Notice) -> bool {
-    !matches!(notice, Notice::OtherState | Notice::SlowConnection)
+fn is_of_the_absent(notice: Notice) -> bool {
+    !matches!(
+        notice,
+        Notice::OtherState | Notice::SlowConnection | Notice::SlowDownload | Notice::SlowLink
+    )
 }
 
 #[derive(Default)]
@@ -52,7 +62,7 @@ impl Outbox {
 
     /// The game is told once for each kind of notice.
     pub fn notify(&mut self, now: Instant, notice: Notice) {
-        let until = now + if is_of_a_stranger(notice) { STRANGERS_NOTICE } else { OWN_NOTICE };
+        let until = now + lifetime(notice);
         match self.notices.iter_mut().find(|(told, _)| discriminant(told) == discriminant(&notice))
         {
             Some(told) => *told = (notice, until),
@@ -67,10 +77,13 @@ impl Outbox {
         self.notices.iter().filter(|(_, until)| now < *until).map(|(notice, _)| *notice).collect()
     }
 
-    /// A newcomer is most likely the stranger, having put things right. If not, we will meet that one again.
+    /// A newcomer is most likely the one who could not be met. If not, we will hear of that one again.
     pub fn on_member_shown(&mut self) {
-        let of_strangers = self.notices.iter_mut().filter(|(notice, _)| is_of_a_stranger(*notice));
-        of_strangers.for_each(|(_, until)| *until = Instant::START);
+        for (notice, until) in &mut self.notices {
+            if is_of_the_absent(*notice) {
+                *until = Instant::START;
+            }
+        }
     }
 
     pub fn take_events(&mut self) -> Vec<Event> {

@@ -33,7 +33,7 @@ impl Peer {
             Packet::Ask(ask) => self.on_ask(from, None, ask.dropped),
             Packet::Profile(profile) => roster.on_profile(cx, links, from, None, *profile),
             Packet::Roster(ids) => self.anti_entropy.on_roster(cx, links, roster, from, ids),
-            Packet::Want(ids) => anti_entropy::send_contacts(cx, roster, from, &ids),
+            Packet::Want(ids) => anti_entropy::send_contacts(cx, links, roster, from, &ids),
             Packet::Contacts(contacts) => {
                 for Contact { id, addresses } in
                     self.anti_entropy.on_contacts(cx, links, roster, from, contacts)
@@ -41,7 +41,7 @@ impl Peer {
                     self.found(id, addresses, Reason::Rumour);
                 }
             }
-            Packet::Signal(signal) => signalling::on_signal(cx, links, from, signal),
+            Packet::Signal(signal) => signalling::on_signal(cx, links, roster, from, signal),
             Packet::Facts(_) | Packet::Close(_) => self.receive_from_member(from, packet),
             _ if !is_member => {
                 if links.may_ask(cx.now, from) {
@@ -56,7 +56,7 @@ impl Peer {
                 self.forwarding.on_copy(&mut self.cx, &mut self.links, signer, from, &heartbeat);
             }
             Packet::Signed(signed) if signed.author == from => {
-                self.forwarding.forward(cx, links, &signed, bytes)
+                self.forwarding.forward(cx, links, roster, &signed, bytes)
             }
             Packet::Signed(signed) => self.on_forwarded(from, &signed),
             packet => self.receive_from_member(from, packet),
@@ -136,7 +136,7 @@ impl Peer {
     fn on_ping(&mut self, from: PlayerId, ping: &Ping) {
         let (now, stamp) = (self.cx.now, self.stamp());
         let theirs = ping.digests.filter(|_| self.links.spend(now, from, Allowance::Repairs, 1));
-        let compared = theirs.map(|theirs| (self.digests(), theirs));
+        let compared = theirs.map(|theirs| (self.digests(from), theirs));
         let (cx, links, roster) = (&mut self.cx, &self.links, &self.roster);
         let pong = Pong {
             nonce: ping.nonce,

@@ -183,7 +183,7 @@ mod tests {
             [(Some(History(1)), false), (None, false), (Some(History(2)), true)]
         {
             let (mut cx, mut claims) = (Context::of_player(1), Claims::default());
-            let mut own = OwnProfile::new(Incarnation(1), "Fox".into());
+            let mut own = OwnProfile::new(Incarnation(1), "Fox".into(), false);
             claims.set_history(&mut cx, &mut own, Some(History(1)));
             claims
                 .claim(&mut cx, &mut own, Some(RoomTime::from_millis(9)), "key", vec![1])

@@ -82,9 +82,9 @@ impl FactTable {
         facts
     }
 
-    pub fn digest(&self) -> [u32; BUCKETS] {
+    pub fn digest(&self, is_for_lan: bool) -> [u32; BUCKETS] {
         let mut digest = Digest::default();
-        for fact in self.entries.values() {
+        for fact in self.shared_with(is_for_lan) {
             digest[bucket_of(fact)] ^= word(&*fact.signature);
         }
         for (book, floor) in &self.floors {
@@ -99,12 +99,13 @@ impl FactTable {
         self.aside.len()
     }
 
-    pub(super) fn shared(&self) -> impl Iterator<Item = &SignedFact> {
-        self.entries.values()
+    /// Those for a peer on our LAN, or for one beyond it.
+    pub(super) fn shared_with(&self, is_for_lan: bool) -> impl Iterator<Item = &SignedFact> {
+        self.entries.values().filter(move |fact| is_for_lan || !fact.lan_only)
     }
 
     pub(super) fn shown(&self) -> impl Iterator<Item = &SignedFact> {
-        self.shared().chain(self.aside.values())
+        self.entries.values().chain(self.aside.values())
     }
 
     pub(super) fn floors(&self) -> impl Iterator<Item = (&str, Round)> {
@@ -241,6 +242,7 @@ mod tests {
                 time: RoomTime::from_millis(rng.random_range(0..1000)),
                 author: PlayerId::from_bytes([rng.random_range(0..authors); 32]),
                 signature: Signature::new(std::array::from_fn(|_| rng.random())),
+                lan_only: false,
                 history: None,
             };
             let mut facts: Vec<_> = (0..9000).map(fact).collect();
@@ -248,9 +250,9 @@ mod tests {
             tables.iter_mut().for_each(|table| offer(table, &mut facts, &mut rng));
             let rounds_of_repair = (0..20).position(|_| {
                 tables.swap(0, 1);
-                let mut sent: Vec<_> = tables[0].shared().cloned().collect();
+                let mut sent: Vec<_> = tables[0].shared_with(true).cloned().collect();
                 offer(&mut tables[1], &mut sent, &mut rng);
-                tables[0].digest() == tables[1].digest()
+                tables[0].digest(true) == tables[1].digest(true)
             });
             assert!(rounds_of_repair.is_some(), "seed {seed}");
             let most = MAX_FACTS.min(usize::from(authors) * MAX_FACTS_BY_AUTHOR);

@@ -50,7 +50,9 @@ impl Stamp {
     fn sign(self, cx: &Context, (book, round, key): Place, value: Vec<u8>) -> SignedFact {
         let (Self { time, history }, signature) = (self, Signature::new([0; 64]));
         let value = ByteBuf::from(value);
-        let fact = SignedFact { book, round, key, value, time, author: cx.me, signature, history };
+        let (author, lan_only) = (cx.me, cx.is_lan_only);
+        let fact =
+            SignedFact { book, round, key, value, time, author, lan_only, signature, history };
         SignedFact { signature: cx.sign(&fact.signed_bytes(cx.room)), ..fact }
     }
 }
@@ -178,7 +180,8 @@ impl Facts {
             cx.send(to, &Packet::Close(closed));
         }
         let differs = |fact: &&SignedFact| ours[bucket_of(fact)] != theirs[bucket_of(fact)];
-        let mut facts: Vec<_> = self.table.shared().filter(differs).collect();
+        let mut facts: Vec<_> =
+            self.table.shared_with(links.is_on_lan(to)).filter(differs).collect();
         // Whole buckets, in a new order each time: each repair then settles some for good.
         let mut order: [usize; BUCKETS] = std::array::from_fn(|bucket| bucket);
         order.shuffle(&mut cx.rng);

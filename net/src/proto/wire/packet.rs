@@ -14,8 +14,8 @@ use crate::proto::io::{Address, Delivery};
 use crate::proto::limits::*;
 use crate::{MAX_NAME_CHARS, PlayerId, RoomTime, Round, cbor, plain_text};
 
-/// Raised only by a change that older peers can't skip.
-pub(crate) const VERSION: u32 = 1;
+/// Players of different versions don't meet, and are told who must update.
+pub(crate) const VERSION: u32 = 2;
 
 /// Numbers one spell of a player in the room. It grows with each start and each rejoin.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -146,6 +146,9 @@ pub(crate) struct Hello {
     /// The sender is such a guest.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub takes: bool,
+    /// The sender keeps to its LAN.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lan_only: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -190,6 +193,9 @@ pub(crate) struct Profile {
     pub capabilities: Option<Capabilities>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub history: Option<History>,
+    /// As in its hello.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lan_only: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -234,6 +240,9 @@ pub(crate) struct SignedFact {
     pub value: ByteBuf,
     pub time: RoomTime,
     pub author: PlayerId,
+    /// Its author keeps to its LAN, and so does the fact.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lan_only: bool,
     pub signature: Signature,
     /// That of whoever sends it, and so not signed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -404,7 +413,7 @@ impl Signed {
 impl SignedFact {
     pub fn signed_bytes(&self, room: [u8; 16]) -> Vec<u8> {
         let fields = (&self.book, self.round, &self.key, &self.value, self.time, self.author);
-        signed_bytes("hobnob fact", room, &fields)
+        signed_bytes(if self.lan_only { "hobnob lan fact" } else { "hobnob fact" }, room, &fields)
     }
 }
 

@@ -40,7 +40,7 @@ impl Facts {
         rooms: &[(usize, &Room<S>)],
         violations: &mut Violations,
     ) {
-        let digest = |host: usize| world.hosts()[host].peer().facts().digest();
+        let digest = |host: usize| world.hosts()[host].peer().facts().digest(true);
         for &(host, room) in rooms {
             let (me, (first, first_room)) = (room.me(), rooms[0]);
             if digest(host) != digest(first) {

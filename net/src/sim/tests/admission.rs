@@ -1,6 +1,7 @@
 //! Shutting a player out, changing the secret, and what the game is told of strangers.
 
 use super::Party;
+use crate::proto::wire::{Packet, VERSION};
 use crate::{Config, Departure, Event, Notice, Refused, Route, Secret};
 
 fn private(secret: impl Into<Secret>) -> Config {
@@ -124,4 +125,20 @@ fn a_guest_takes_no_edition_that_is_not_offered_or_lacks_the_secret_or_comes_sec
         assert!(!party.room(0).lacks_edition());
         assert_eq!(party.room(0).roster().len(), count);
     }
+}
+
+#[test]
+fn players_of_different_protocols_are_told_who_must_update() {
+    let mut party = Party::empty();
+    party.sim.0.tampering.packet = Some(|at, _, packet| {
+        if let Packet::Hello(hello) = packet {
+            hello.version = [VERSION - 1, VERSION + 1][at.host];
+        }
+        true
+    });
+    (0..2).for_each(|_| _ = party.add_stranger(Config::new("test")));
+    party.pass(10.0);
+    assert_eq!(party.room(0).notices(), [Notice::OlderVersion(VERSION - 1)]);
+    assert_eq!(party.room(1).notices(), [Notice::NewerVersion(VERSION + 1)]);
+    assert!(party.all_count(1));
 }

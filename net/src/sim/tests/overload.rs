@@ -31,7 +31,12 @@ impl Party {
     }
 
     fn is_told_of_a_slow_line(&self, player: usize) -> bool {
-        self.count(player, &Event::Notice(Notice::SlowConnection)) > 0
+        !self.notices_of(player).is_empty()
+    }
+
+    fn notices_of(&self, player: usize) -> Vec<Notice> {
+        let notice = |event: &Event| if let Event::Notice(it) = event { Some(*it) } else { None };
+        self.players[player].events.iter().filter_map(notice).collect()
     }
 }
 
@@ -41,7 +46,7 @@ fn percentile(lags: &[i32], percent: usize) -> i32 {
 
 #[test]
 fn a_player_with_256_kbit_up_meets_a_room_of_25_and_is_shown_in_time() {
-    // At a user's word all dial at once, as players of the released version do at a multicast.
+    // At a user's word all dial at once.
     for announcement in [None, Some(Source::Discovery), Some(Source::User)] {
         let mut party = Party::of(24);
         party.pass(2.0);
@@ -71,11 +76,37 @@ fn a_line_that_is_too_thin_is_not_overfilled_and_only_its_own_player_is_told() {
         let told: Vec<_> =
             (0..players.into()).filter(|it| party.is_told_of_a_slow_line(*it)).collect();
         assert!(party.has_lost_nobody() && told == [0], "{players}: {told:?}");
+        assert_eq!(party.notices_of(0), [Notice::SlowConnection]);
 
         party.sim.set_uplink_kbit(party.id(0), None);
         party.pass(35.0);
         assert_eq!(party.room(0).stats().upload_limit, None);
     }
+}
+
+#[test]
+fn a_queue_on_the_downlink_is_called_a_slow_download() {
+    let mut party = Party::of(5);
+    party.pass(10.0);
+    for other in 1..5 {
+        let queued = LinkConditions::default().delay(TICK * 20);
+        party.sim.set_link(party.id(other), party.id(0), queued);
+    }
+    party.pass(30.0);
+    assert_eq!(party.notices_of(0), [Notice::SlowDownload]);
+    assert!((1..5).all(|player| !party.is_told_of_a_slow_line(player)));
+}
+
+#[test]
+fn a_player_whose_only_friend_has_a_thin_downlink_is_not_told_that_its_upload_is_slow() {
+    let mut party = Party::of(2);
+    let friend = party.id(1);
+    party.sim.set_link(party.id(0), friend, LinkConditions::default().rate_kbit(256));
+    for _ in 0..40 * TICKS_PER_SECOND {
+        let _too_fast = party.room(0).send(friend, "bulk", &"x".repeat(4000));
+        party.tick();
+    }
+    assert_eq!(party.notices_of(0), [Notice::SlowLink]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Homes that can't reach each other, and the reachable players who pass their play along.
 
 use super::Party;
-use crate::Route;
+use crate::{Config, Event, Notice, Route};
 
 impl Party {
     /// Only the first `reachable` players have links to the rest.
@@ -52,4 +52,32 @@ fn another_helper_takes_over_when_one_crashes() {
         assert!(route == Some(Route::Gossip) && party.lag(2, 3).unwrap() <= 10);
         assert_eq!(Vec::from_iter(party.departures(2).into_iter().map(|(id, _)| id)), [gone]);
     }
+}
+
+#[test]
+fn players_whose_only_helper_has_gone_are_told_until_another_comes() {
+    for crashes in [false, true] {
+        let mut party = Party::of_strict_homes(3, 1);
+        if crashes {
+            party.sim.crash(party.id(0));
+        } else {
+            party.players[0].room = party.sim.join(Config::new("elsewhere"));
+        }
+        party.pass(20.0);
+        for player in [1, 2] {
+            assert_eq!(party.room(player).roster().len(), 1);
+            assert_eq!(party.room(player).notices(), [Notice::HelperGone], "{crashes}");
+        }
+        party.add_stranger(Config::new("test"));
+        party.pass(20.0);
+        assert_eq!((party.room(1).roster().len(), party.room(1).notices()), (3, vec![]));
+    }
+}
+
+#[test]
+fn a_forwarded_player_who_crashes_is_not_taken_for_a_lost_helper() {
+    let mut party = Party::of_strict_homes(3, 1);
+    party.sim.crash(party.id(2));
+    party.pass(20.0);
+    assert_eq!(party.count(1, &Event::Notice(Notice::HelperGone)), 0);
 }

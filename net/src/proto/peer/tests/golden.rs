@@ -1,4 +1,4 @@
-//! The bytes of each packet. A change here breaks every released version: add, never alter.
+//! The bytes of each packet. To alter any is to begin a new version of the protocol.
 
 use data_encoding::HEXLOWER;
 use serde_bytes::{ByteArray, ByteBuf};
@@ -31,6 +31,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         values: [("v".into(), value.clone())].into(),
         capabilities: None,
         history: None,
+        lan_only: false,
     };
     let unsigned = Signature::new([0; 64]);
     let mut signed = Signed {
@@ -52,6 +53,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         author,
         signature: unsigned,
         history: None,
+        lan_only: false,
     };
     fact.signature = peer.sign(&fact.signed_bytes(room));
     let hello = Hello {

@@ -205,6 +205,7 @@ fn a_false_snapshot_adds_no_player_and_no_fact_and_closes_no_future_round() {
         author: stage.honest[1].id(),
         signature: stage.villain.driver.peer().cx.sign(b"anything"),
         history: None,
+        lan_only: false,
     };
     stage.attack(&Packet::Contacts(invented.collect()));
     stage.attack(&Packet::Close(vec![Closed {

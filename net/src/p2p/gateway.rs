@@ -8,7 +8,7 @@ pub(super) async fn of(inside: Ipv4Addr) -> Option<Ipv4Addr> {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn look_up(inside: Ipv4Addr) -> Option<Ipv4Addr> {
+pub(super) fn look_up(inside: Ipv4Addr) -> Option<Ipv4Addr> {
     netdev::get_interfaces().into_iter().find_map(|interface| {
         let subnet = interface.ipv4.iter().find(|subnet| subnet.addr() == inside)?;
         interface.gateway?.ipv4.into_iter().find(|router| subnet.contains(router))
@@ -16,7 +16,7 @@ fn look_up(inside: Ipv4Addr) -> Option<Ipv4Addr> {
 }
 
 #[cfg(target_os = "linux")]
-fn look_up(inside: Ipv4Addr) -> Option<Ipv4Addr> {
+pub(super) fn look_up(inside: Ipv4Addr) -> Option<Ipv4Addr> {
     let interfaces = if_addrs::get_if_addrs().ok()?;
     let interface = interfaces.iter().find(|interface| interface.ip() == inside)?;
     default_router(&std::fs::read_to_string("/proc/net/route").ok()?, &interface.name)

@@ -1,0 +1,98 @@
+//! What one run in the DHT leaves for the next: nodes to enter by, and where we were listed.
+
+use std::io::Read;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use data_encoding::HEXLOWER;
+use sha2::{Digest, Sha256};
+
+use crate::files::write_whole;
+
+/// The format and its version. Each later line is `node` or `self`, a space and an address.
+const HEADER: &str = "hobnob-dht 1";
+
+/// In each IP version. Half of them may well have gone by the next run.
+pub(super) const MAX_NODES: usize = 16;
+/// A strict router shows each node that lists us another port.
+const MAX_LISTINGS: usize = 128;
+const MAX_FILE_BYTES: u64 = 16 * 1024;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Memory {
+    path: Option<PathBuf>,
+    pub nodes: Vec<SocketAddr>,
+    /// The latest last.
+    listings: Vec<SocketAddr>,
+}
+
+impl Memory {
+    /// Routers that the user gave may lead to another DHT than the public one, so they get a file of their own.
+    pub fn load(folder: Option<&Path>, given_routers: &[String]) -> Self {
+        let name = match given_routers {
+            [] => "public".into(),
+            given => HEXLOWER.encode(&Sha256::digest(given.join(" "))[..8]),
+        };
+        let path = folder.map(|folder| folder.join(name).with_extension("nodes"));
+        let text = path.as_deref().and_then(read).unwrap_or_default();
+        let all = |kind: &str| {
+            let lines = text.strip_prefix(HEADER).filter(|it| it.starts_with(['\r', '\n']));
+            let lines = lines.unwrap_or_default().lines();
+            Vec::from_iter(lines.filter_map(|line| line.strip_prefix(kind)?.trim().parse().ok()))
+        };
+        let mut memory = Self { path, nodes: all("node "), listings: Vec::new() };
+        memory.nodes.truncate(2 * MAX_NODES);
+        memory.add_listings(all("self "));
+        memory
+    }
+
+    pub fn add_listings(&mut self, listings: impl IntoIterator<Item = SocketAddr>) {
+        for at in listings {
+            if !self.was_ours(at) {
+                self.listings.push(at);
+            }
+        }
+        self.listings.drain(..self.listings.len().saturating_sub(MAX_LISTINGS));
+    }
+
+    pub fn was_ours(&self, listing: SocketAddr) -> bool {
+        self.listings.contains(&listing)
+    }
+
+    pub fn save(&self) {
+        let Some(path) = &self.path else { return };
+        let nodes = self.nodes.iter().map(|at| format!("node {at}\n"));
+        let lines =
+            String::from_iter(nodes.chain(self.listings.iter().map(|at| format!("self {at}\n"))));
+        if let Err(error) = write_whole(path, format!("{HEADER}\n{lines}").as_bytes()) {
+            tracing::debug!(%error, "can't keep the DHT's nodes for the next run");
+        }
+    }
+}
+
+fn read(path: &Path) -> Option<String> {
+    // Opening a pipe would wait for ever.
+    let file = path.is_file().then(|| std::fs::File::open(path))?.ok()?;
+    std::io::read_to_string(file.take(MAX_FILE_BYTES)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_format_is_pinned_and_each_set_of_routers_has_its_own_nodes() {
+        let folder = tempfile::tempdir().unwrap();
+        let load = |routers: &[String]| Memory::load(Some(folder.path()), routers);
+        let mut memory = load(&[]);
+        memory.nodes = vec!["192.0.2.1:6881".parse().unwrap()];
+        memory.add_listings(["[2001:db8::1]:4001".parse().unwrap()]);
+        memory.save();
+        assert_eq!(
+            std::fs::read_to_string(folder.path().join("public.nodes")).unwrap(),
+            "hobnob-dht 1\nnode 192.0.2.1:6881\nself [2001:db8::1]:4001\n"
+        );
+        assert_eq!(load(&[]), memory);
+        assert_eq!(load(&["192.0.2.9:6881".into()]).nodes, []);
+    }
+}

@@ -1,0 +1,76 @@
+//! A public room with players who keep to their LAN, beside neighbours who play with the internet too.
+
+use super::Party;
+use crate::proto::wire::Packet;
+use crate::sim::tampering::At;
+use crate::{Config, Identity, Round};
+
+const BRIDGE: usize = 0;
+const AT_HOME: usize = 1;
+const ABROAD: usize = 2;
+const OTHER_BRIDGE: usize = 3;
+
+/// Fails the test if either of the two who must not meet is told of the other.
+fn watch(at: At, from: usize, packet: &mut Packet) -> bool {
+    let Some(other) = [(AT_HOME, ABROAD), (ABROAD, AT_HOME)].into_iter().find(|it| it.0 == at.host)
+    else {
+        return true;
+    };
+    let id = identity(other.1).id().to_bytes();
+    let names_it = packet.encode().windows(id.len()).any(|bytes| bytes == id);
+    // What a stranger has stated is no secret, and a neighbour may well be asked who reaches it.
+    let may_name_it =
+        at.host == AT_HOME && !matches!(packet, Packet::Contacts(_) | Packet::Signed(_));
+    assert!(
+        from != other.1 && (!names_it || may_name_it),
+        "{} got {packet:?} from {from}",
+        at.host
+    );
+    true
+}
+
+fn identity(player: usize) -> Identity {
+    Identity::from_seed([player as u8; 32])
+}
+
+fn mixed_party() -> Party {
+    let mut party = Party::empty();
+    party.sim.0.tampering.packet = Some(watch);
+    for player in [BRIDGE, AT_HOME, ABROAD, OTHER_BRIDGE] {
+        party.add(identity(player), Config::new("test").lan_only(player == AT_HOME));
+    }
+    party.sim.0.set_lan(ABROAD, 1);
+    party.pass(10.0);
+    party
+}
+
+fn head_counts(party: &Party) -> Vec<usize> {
+    party.running().map(|guest| guest.room.roster().len()).collect()
+}
+
+#[test]
+fn neighbours_play_with_both_sides_and_tell_neither_of_the_other() {
+    let mut party = mixed_party();
+    let round = Round(party.room(AT_HOME).now());
+    party.room(AT_HOME).state_fact("wins", round, "first", &1).unwrap();
+    party.pass(60.0);
+    assert_eq!(head_counts(&party), [4, 3, 3, 4]);
+    let facts = [BRIDGE, ABROAD].map(|player| party.room(player).facts("wins", round).len());
+    assert_eq!(facts, [1, 0]);
+    assert!((0..4).all(|player| party.departures(player).is_empty()));
+    let at_home = party.id(AT_HOME);
+    assert!(party.room(BRIDGE).is_lan_only(at_home));
+
+    party.sim.crash(at_home);
+    party.pass(30.0);
+    assert_eq!(head_counts(&party), [3, 3, 3]);
+}
+
+#[test]
+fn a_lan_only_player_is_still_forwarded_within_its_lan() {
+    let mut party = mixed_party();
+    party.split(&[AT_HOME], &[OTHER_BRIDGE]);
+    party.pass(20.0);
+    assert_eq!(head_counts(&party), [4, 3, 3, 4]);
+    assert!(party.lag(OTHER_BRIDGE, AT_HOME).unwrap() <= 10);
+}
