@@ -84,6 +84,21 @@ fn all_fits_across(client: &mut Client) {
     assert!(cut.is_empty(), "in {width} points: {cut:?}");
 }
 
+#[track_caller]
+fn no_line_covers_another(client: &Client) {
+    let labels =
+        client.window.query_all_by_role(Role::Label).map(|it| (it.rect().shrink(2.0), it.value()));
+    // What is written on a game's picture is given more room than it fills.
+    let lines = Vec::from_iter(labels.filter(|(rect, _)| rect.height() < 30.0));
+    for (at, line) in lines.iter().enumerate() {
+        assert_eq!(
+            lines[..at].iter().find(|other| other.0.intersects(line.0)),
+            None,
+            "under {line:?}"
+        );
+    }
+}
+
 fn press_all(client: &mut Client, buttons: &[&str]) {
     for label in buttons {
         client.window.get_by_label(label).click_accesskit();
@@ -125,6 +140,7 @@ fn at_any_text_size_nothing_is_cut_off_at_the_sides() {
                 client.wait_for("Wave 1");
             }
             all_fits_across(&mut client);
+            no_line_covers_another(&client);
             press_all(&mut client, &["Menu", "Invite", "Hide", "Leave", "Stay", "Menu"]);
         }
     }

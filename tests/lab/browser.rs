@@ -17,8 +17,8 @@ const INVITE: [u32; 2] = [40, 262];
 const INVITE_PHONES: [u32; 2] = [75, 571];
 const EMOTE: [u32; 2] = [255, 24];
 const WAVE: [u32; 2] = [180, 270];
-const MORE_ABOUT_THE_FIRST: [u32; 2] = [335, 375];
-const ROSTER_ROW: u32 = 32;
+const MORE_ABOUT_THE_FIRST: [u32; 2] = [339, 407];
+const ROSTER_ROW: u32 = 34;
 const VOTE_BELOW_MORE: u32 = 100;
 const VOTE_OUT: [u32; 2] = [50, 125];
 const CALL_A_BOT: [u32; 2] = [220, 300];
@@ -461,14 +461,16 @@ fn a_link_is_no_longer_offered_once_its_server_has_gone() {
 fn after_a_vote_the_address_bar_has_the_new_link_and_a_reload_is_the_same_player() {
     let lab = Lab::new();
     let [laptop, one, two] = party(&lab);
-    let pest = laptop.bot(&[WEB[0], WEB[1], "--secret", "ours", "--name", "Pest"]);
-    let voters = [(one, "Ann"), (two, "Bob")];
-    let [a, b] = voters
-        .map(|(phone, name)| Browser::playing(&phone, &format!("{}&name={name}", link(&pest))));
+    // Once the only program has been voted out, a page finds the others again only at a node.
+    let node = node(&laptop);
+    let pest = laptop.bot(&["--rendezvous", &node.address(), "--secret", "ours", "--name", "Pest"]);
+    let link = link(&node) + &pest.invite();
+    let [a, b] = [(one, "Ann"), (two, "Bob")]
+        .map(|(phone, name)| Browser::playing(&phone, &format!("{link}&name={name}")));
     ms_until_all_see_all_move(&[&pest, &a.player, &b.player], now_ms());
     let old = a.evaluate("location.hash");
-    // The roster is in the order of IDs.
-    let row = [&a, &b].iter().filter(|it| it.player.id() < pest.id()).count() as u32;
+    // After its own row, the roster is in the order of IDs.
+    let row = u32::from(b.player.id() < pest.id());
     let more = [MORE_ABOUT_THE_FIRST[0], MORE_ABOUT_THE_FIRST[1] + row * ROSTER_ROW];
     [MENU, more].into_iter().for_each(|button| a.tap(button));
     a.screenshot("phone-vote-menu");
@@ -506,20 +508,4 @@ fn what_the_released_page_stored_opens_whole() {
     guest.screenshot("phone-stored-look");
     let key = "hobnob/preferences/1";
     assert_eq!(guest.evaluate(&format!("localStorage['{key}']")), stored["storage"][key]);
-}
-
-#[test]
-#[ignore = "tmp"]
-fn zz_make_fixture() {
-    let lab = Lab::new();
-    let [phone, server] = party(&lab);
-    let _site = crate::world::fixture(&server, "https.py", &["/tmp/web-old"]);
-    let guest = Browser::start(&phone, PHONE, &["--ignore-certificate-errors"]);
-    guest.open(&format!("https://{}/games/#&trace&name=Zoë", server.ip));
-    guest.screenshot("old-lobby");
-    guest.enter("");
-    let id = guest.player.id();
-    let_play(&guest.player, 3);
-    let all = json!({ "id in the lobby": id, "storage": guest.evaluate("({...localStorage})") });
-    std::fs::write("tests/released/a487e32/page.json", format!("{all:#}\n")).unwrap();
 }

@@ -273,7 +273,8 @@ fn a_lan_player_with_no_node_shares_a_private_room_and_a_public_one_if_it_asks()
         let [a, b] = [0, 1].map(|home| world.bot(home, room));
         let sibling = world.lab.computer(&world.homes[0].lan, 1, 3).bot(&[room, asking].concat());
         measured("all see all", ms_until_all_see_all_move(&[&a, &b, &sibling], sibling.started_ms));
-        measured("it has its own link abroad", sibling.routes(&b, "direct") - sibling.started_ms);
+        // The node is not its own, so its neighbour passes its play on.
+        sibling.routes(&b, "gossip");
     }
 }
 

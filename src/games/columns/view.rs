@@ -82,7 +82,9 @@ fn head_count(ui: &mut Ui, hall: &Snapshot) {
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         let you = if hall.vip.is_me { " (you)" } else { "" };
         let vip = RichText::new(format!("VIP: {}{you}", hall.vip.name)).color(theme::GOLD);
-        ui.add(Label::new(vip).truncate())
+        let beside_crown = vec2(ui.available_width() - 26.0, ui.available_height());
+        ui.allocate_ui(beside_crown, |ui| ui.add(Label::new(vip).truncate()))
+            .inner
             .on_hover_text("The VIP only tidies up after those who drop out. It is no host.");
         let (crown, _) = ui.allocate_exact_size(vec2(18.0, 14.0), Sense::hover());
         paint_crown(ui.painter(), crown);

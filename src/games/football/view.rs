@@ -150,7 +150,8 @@ fn standing(ui: &mut Ui, game: &Snapshot) {
             let seconds = (ends - game.now).min(MATCH).as_millis().div_ceil(1000);
             ui.heading(format!("{}:{:02}", seconds / 60, seconds % 60))
         }
-        None => ui.weak("Practice, until a friend comes"),
+        None if ui.available_width() >= 210.0 => ui.weak("Practice, until a friend comes"),
+        None => ui.weak("Practice"),
     });
 }
 

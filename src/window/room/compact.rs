@@ -15,6 +15,8 @@ use crate::window::shell::Shell;
 const FINGER: f32 = 34.0;
 /// With less room beside the buttons, the chat field gets a row of its own.
 const LEAST_FIELD: f32 = 80.0;
+/// In a lower menu, the map would leave no room for the roster.
+const MINIMAP_NEEDS: f32 = 400.0;
 /// What a game needs above and below a square picture.
 const GAME_BARS: f32 = 70.0;
 
@@ -86,7 +88,9 @@ impl RoomScreen {
         let now = self.shown.snapshot.clone();
         if is_upright(ui) {
             self.whereabouts(ui, scene, shell);
-            Self::minimap(ui, scene, art);
+            if ui.available_height() >= MINIMAP_NEEDS {
+                Self::minimap(ui, scene, art);
+            }
             self.finger_buttons(ui, shell);
             ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| {
                 self.finger_roster(ui, shell)

@@ -33,6 +33,9 @@ pub enum Kept {
     Image(Vec<u8>),
 }
 
+/// An image's path, and the colour that is transparent in it.
+type KeyedImage = (PathBuf, Option<[u8; 4]>);
+
 pub struct Files<'a> {
     source: Source<'a>,
     pub finder: Finder<'a>,
@@ -40,7 +43,7 @@ pub struct Files<'a> {
     pub images: Vec<RgbaImage>,
     /// Of each image's pixels, so that saving it another way changes nothing.
     pub image_digests: Vec<[u8; 32]>,
-    known_images: BTreeMap<(PathBuf, Option<[u8; 4]>), Result<Sprite, String>>,
+    known_images: BTreeMap<KeyedImage, Result<Sprite, String>>,
     /// In the order of reading. `None` unless a bundle is to be made.
     kept: Option<Vec<(PathBuf, Kept)>>,
     used: BTreeSet<PathBuf>,

@@ -13,7 +13,7 @@ use spake2::{Ed25519Group, Password, Spake2};
 
 use super::edition::Edition;
 use crate::proto::context::Context;
-use crate::proto::wire::{Capabilities, Hello, Packet, VERSION};
+use crate::proto::wire::{Hello, Packet, VERSION};
 use crate::{Config, Notice, PlayerId, Secret};
 
 pub(super) struct Admission {
@@ -74,7 +74,6 @@ impl Admission {
             takes: self.edition.takes,
             lan_only: cx.is_lan_only,
             pake: message.map(ByteBuf::from),
-            capabilities: Some(Capabilities::OURS),
         };
         cx.send(other, &Packet::Hello(hello));
         pake.map(Box::new)

@@ -19,7 +19,7 @@ use crate::proto::io::{Losses, Output};
 use crate::proto::limits::{self, MAX_MEMBERS, SIGNATURE_COST};
 use crate::proto::timers::Timer;
 use crate::proto::timings::Timings;
-use crate::proto::wire::{Capabilities, Digest, Hello, Incarnation, Packet, Ping};
+use crate::proto::wire::{Digest, Hello, Incarnation, Packet, Ping};
 use crate::{Config, DropReason, Notice, PlayerId, Route, Secret};
 
 /// A peer that talks this long after the link opened, with no hello, sent that on an earlier link.
@@ -35,7 +35,6 @@ pub(in crate::proto) const ASK_PERIOD: Duration = Duration::from_millis(300);
 
 pub(in crate::proto) struct Link {
     stage: Stage,
-    capabilities: Capabilities,
     edition: Edition,
     route: Route,
     /// Unknown through a relay.
@@ -71,12 +70,8 @@ impl Link {
         if let Stage::Introduced(incarnation) = self.stage { Some(incarnation) } else { None }
     }
 
-    pub fn has(&self, capabilities: Capabilities) -> bool {
-        self.capabilities.contains(capabilities)
-    }
-
     pub fn has_lane(&self) -> bool {
-        self.carries_datagrams && self.is_admitted() && self.has(Capabilities::LANE)
+        self.carries_datagrams && self.is_admitted()
     }
 
     /// The share of our packets that it loses, if it has a lane.
@@ -201,7 +196,6 @@ impl Links {
         tracing::debug!(peer = %id, %route, "a link is up");
         let link = Link {
             stage: Stage::Greeted(self.admission.greet(cx, id)),
-            capabilities: Capabilities::default(),
             edition: Edition::default(),
             route,
             household: None,
@@ -316,7 +310,6 @@ impl Links {
             return self.conclude(cx, from, Verdict::Refuse(None));
         }
         link.is_lan_only = hello.lan_only;
-        link.capabilities = hello.capabilities.unwrap_or_default();
         link.edition = Edition::of(hello).unwrap_or_default();
         let verdict = match self.admission.judge(cx, from, pake, hello) {
             Verdict::Refuse(Some(Notice::OtherRoom)) if !is_wanted => Verdict::Refuse(None),

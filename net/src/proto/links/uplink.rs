@@ -274,7 +274,7 @@ impl Uplink {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::proto::wire::{Capabilities, Hello, VERSION};
+    use crate::proto::wire::{Hello, VERSION};
     use crate::{Config, Route};
 
     /// Whether there is a limit, after so many of three peers have been answering 200 ms late.
@@ -282,9 +282,8 @@ mod tests {
         let (mut cx, mut uplink) = (Context::of_player(1), Uplink::default());
         let mut links = Links::new(&Config::new("test"));
         let peers = [2, 3, 4].map(|byte| PlayerId::from_bytes([byte; 32]));
-        let (room, edition, capabilities) =
-            (cx.room.into(), vec![0; 8].into(), Some(Capabilities::OURS));
-        let hello = Hello { version: VERSION, room, edition, capabilities, ..Hello::default() };
+        let (room, edition) = (cx.room.into(), vec![0; 8].into());
+        let hello = Hello { version: VERSION, room, edition, ..Hello::default() };
         for id in peers {
             links.open(&mut cx, id, Route::Direct);
             links.on_hello(&mut cx, id, &hello, false);

@@ -11,7 +11,7 @@ use crate::Refused;
 use crate::proto::context::{Context, Effect};
 use crate::proto::instant::Cooldown;
 use crate::proto::timers::Timer;
-use crate::proto::wire::{Capabilities, Incarnation, Packet, Profile};
+use crate::proto::wire::{Incarnation, Packet, Profile};
 
 /// Changes that come faster than this are sent together.
 const PUBLISH_PERIOD: Duration = Duration::from_millis(60);
@@ -28,18 +28,8 @@ pub(in crate::proto) struct OwnProfile {
 impl OwnProfile {
     pub fn new(incarnation: Incarnation, name: String, lan_only: bool) -> Self {
         let (version, addresses, claims, values, history) = Default::default();
-        let capabilities = Some(Capabilities::OURS);
-        let profile = Profile {
-            incarnation,
-            version,
-            name,
-            addresses,
-            claims,
-            values,
-            capabilities,
-            history,
-            lan_only,
-        };
+        let profile =
+            Profile { incarnation, version, name, addresses, claims, values, history, lan_only };
         Self {
             name: profile.shown_name(),
             first_incarnation: incarnation,

@@ -12,15 +12,11 @@ use crate::proto::context::Context;
 use crate::proto::io::Output;
 use crate::proto::links::allowance::Allowance;
 use crate::proto::links::table::Links;
-use crate::proto::wire::{Capabilities, Packet, Signal};
+use crate::proto::wire::{Packet, Signal};
 use crate::{DropReason, PlayerId};
 
 /// We can't tell who has a link to whom, so an offer is given to a few.
 const HELPERS_ASKED: usize = 3;
-
-fn takes_signals(links: &Links, id: PlayerId) -> bool {
-    links.get(id).is_some_and(|link| link.is_admitted() && link.has(Capabilities::SIGNALS))
-}
 
 /// `likely` are those who are known to hear `to`.
 pub(in crate::proto) fn offer(
@@ -32,7 +28,7 @@ pub(in crate::proto) fn offer(
     body: Vec<u8>,
 ) {
     let mut helpers = Vec::from_iter(links.iter().map(|(id, _)| id));
-    helpers.retain(|&id| id != to && takes_signals(links, id));
+    helpers.retain(|&id| id != to && links.is_admitted(id));
     helpers.retain(|&id| likely.contains(&Some(id)) || lan_only::may_name(links, roster, to, id));
     helpers.shuffle(&mut cx.rng);
     helpers.sort_by_key(|&id| !likely.contains(&Some(id)));
@@ -46,7 +42,7 @@ pub(in crate::proto) fn answer(
     [to, helper]: [PlayerId; 2],
     body: Vec<u8>,
 ) {
-    if takes_signals(links, helper) {
+    if links.is_admitted(helper) {
         cx.send(helper, &Packet::Signal(Signal { from: cx.me, to, body: ByteBuf::from(body) }));
     }
 }
@@ -65,8 +61,7 @@ pub(in crate::proto) fn on_signal(
         cx.strike(via, DropReason::Forged);
     } else if signal.to == cx.me && !links.is_banned(signal.from) {
         cx.output(Output::Signal { from: signal.from, via, body: signal.body.into_vec() });
-    } else if takes_signals(links, signal.to) && lan_only::may_meet(links, roster, [via, signal.to])
-    {
+    } else if links.is_admitted(signal.to) && lan_only::may_meet(links, roster, [via, signal.to]) {
         cx.send(signal.to, &Packet::Signal(signal));
     }
 }
@@ -79,13 +74,12 @@ mod tests {
     use crate::proto::wire::{Hello, VERSION};
     use crate::{Config, Route};
 
-    /// Players 1 to 5 are of today's version, and 6 is of the first release.
+    /// We have links to players 1 to 5.
     fn room() -> (Context, Links) {
         let (mut cx, mut links) = (Context::of_player(0), Links::new(&Config::new("test")));
-        for number in 1..=6 {
+        for number in 1..=5 {
             let (room, edition) = (cx.room.into(), vec![0; 8].into());
-            let capabilities = (number < 6).then_some(Capabilities::OURS);
-            let hello = Hello { version: VERSION, room, edition, capabilities, ..Hello::default() };
+            let hello = Hello { version: VERSION, room, edition, ..Hello::default() };
             links.open(&mut cx, id(number), Route::Direct);
             links.on_hello(&mut cx, id(number), &hello, false);
         }
@@ -110,7 +104,7 @@ mod tests {
     }
 
     #[test]
-    fn an_offer_goes_first_to_whoever_hears_its_player_and_never_to_an_old_version() {
+    fn an_offer_goes_first_to_whoever_hears_its_player_and_has_a_link_to_us() {
         let (mut cx, links) = room();
         for _ in 0..20 {
             offer(&mut cx, &links, &Roster::default(), id(9), [Some(id(6)), Some(id(4))], vec![7]);

@@ -150,13 +150,7 @@ impl Peer {
         if let Some(([our_roster, our_facts], [their_roster, their_facts])) = compared {
             // Its digests don't yet show what is still on its way.
             if !self.bulk.is_sending_to(from) {
-                self.facts.send_differences(
-                    cx,
-                    (links, &self.clock),
-                    stamp,
-                    from,
-                    [our_facts, their_facts],
-                );
+                self.facts.send_differences(cx, links, stamp, from, [our_facts, their_facts]);
             }
             anti_entropy::send_differences(cx, links, roster, from, [our_roster, their_roster]);
         }
@@ -173,7 +167,7 @@ impl Peer {
         if pong.agrees {
             self.anti_entropy.on_agreement();
         }
-        self.with_voters(|voters, cx| voters.on_pong(cx, from, pong));
+        self.with_voters(|voters, cx| voters.on_pong(cx, pong));
         self.with_voters(|voters, cx| voters.start_history(cx));
         if pong.agrees
             && pong.history == self.profile.get().history

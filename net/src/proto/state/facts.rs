@@ -6,14 +6,13 @@ use std::time::Duration;
 use rand::seq::SliceRandom;
 use serde_bytes::ByteBuf;
 
-use super::clock::Clock;
 use super::fact_table::{FactTable, Place, bucket_of};
 use super::history::is_foreign;
 use crate::proto::context::{Context, Effect};
 use crate::proto::instant::Instant;
 use crate::proto::links::table::Links;
 use crate::proto::wire::{
-    BUCKETS, Capabilities, Closed, Digest, History, Instance, Packet, Signature, SignedFact,
+    BUCKETS, Closed, Digest, History, Instance, Packet, Signature, SignedFact,
 };
 use crate::{DropReason, Event, Overturned, PlayerId, Refused, RoomTime, Round};
 
@@ -164,14 +163,12 @@ impl Facts {
     pub fn send_differences(
         &self,
         cx: &mut Context,
-        (links, clock): (&Links, &Clock),
+        links: &Links,
         Stamp { history, .. }: Stamp,
         to: PlayerId,
         [ours, theirs]: [Digest; 2],
     ) {
-        // A peer that keeps no history would take the times of ours for its own.
-        let keeps_history = links.get(to).is_some_and(|link| link.has(Capabilities::HISTORY));
-        if ours == theirs || !keeps_history && !clock.sharers().any(|(id, _)| id == to) {
+        if ours == theirs {
             return;
         }
         let closed = |(book, before): (&str, _)| Closed { book: book.to_owned(), before, history };

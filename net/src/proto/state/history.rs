@@ -15,7 +15,7 @@ use crate::proto::instant::Instant;
 use crate::proto::links::table::Links;
 use crate::proto::membership::roster::{Member, Roster};
 use crate::proto::timers::Timer;
-use crate::proto::wire::{Capabilities, History, Instance, Pong, Profile};
+use crate::proto::wire::{History, Instance, Pong, Profile};
 
 /// While a clock or a history is in dispute, this many players are asked every 100 ms, so
 /// that a room of hundreds has voted before the first readings expire.
@@ -25,7 +25,7 @@ const POLL_PERIOD: Duration = Duration::from_millis(500);
 /// A meeting is decided well within this, so whoever we have known for longer was on our side.
 const OLD_COMPANY: Duration = Duration::from_secs(10);
 
-/// Whether what is marked `theirs` comes from another room. Peers without the capability mark nothing.
+/// Whether what is marked `theirs` comes from another room. A peer that has not caught up marks nothing.
 pub(super) fn is_foreign(theirs: Option<History>, ours: Option<History>) -> bool {
     theirs.is_some() && theirs != ours
 }
@@ -44,7 +44,7 @@ pub(in crate::proto) fn company(
 }
 
 /// What a decision about histories is made from. Ours is in our own profile: `None` until we have
-/// caught up, and for as long as we follow peers who keep none.
+/// caught up.
 pub(in crate::proto) struct Voters<'a> {
     pub own: &'a Profile,
     pub links: &'a Links,
@@ -57,24 +57,15 @@ pub(in crate::proto) struct Voters<'a> {
 impl Voters<'_> {
     /// Starts a history if we need one. Players who catch up together start the same one.
     pub fn start_history(&self, cx: &mut Context) {
-        let mut admitted = self.links.iter().filter(|(_, link)| link.is_admitted());
-        if self.own.history.is_none()
-            && self.is_caught_up
-            && admitted.all(|(_, link)| link.has(Capabilities::HISTORY))
-        {
+        if self.own.history.is_none() && self.is_caught_up {
             let vip = self.roster.get(self.vip).map_or(self.own, |vip| &vip.profile);
             cx.push(Effect::TakeHistory(History(self.vip.fingerprint() ^ vip.incarnation.0)));
         }
     }
 
-    pub fn on_pong(&self, cx: &mut Context, from: PlayerId, pong: &Pong) {
-        let keeps_none = self.links.get(from).is_some_and(|link| !link.has(Capabilities::HISTORY));
-        let have_played_alone = self.roster.head_count() == 1 && self.own.history.is_some();
+    pub fn on_pong(&self, cx: &mut Context, pong: &Pong) {
         if is_foreign(pong.history, self.own.history) {
             self.vote(cx);
-        } else if keeps_none && pong.settled && have_played_alone {
-            // Its room can't tell our times from its own, so we give way before it sees any.
-            cx.push(Effect::GiveWay(None));
         }
     }
 

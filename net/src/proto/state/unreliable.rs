@@ -11,7 +11,7 @@ use crate::proto::io::{Delivery, Output};
 use crate::proto::limits::{UNRELIABLE_IN, UNRELIABLE_OUT};
 use crate::proto::links::table::Links;
 use crate::proto::membership::roster::Roster;
-use crate::proto::wire::{Capabilities, Packet, UnreliableMessage};
+use crate::proto::wire::{Packet, UnreliableMessage};
 use crate::{DropReason, Event, Message, PlayerId, Refused};
 
 #[derive(Default)]
@@ -37,15 +37,15 @@ impl Unreliable {
         let bytes =
             Packet::Unreliable(UnreliableMessage(kind.into(), ByteBuf::from(body))).encode();
         recipients.retain(|&id| {
-            let understands = roster.get(id).is_some_and(|member| member.via.helper().is_none())
-                && links.get(id).is_some_and(|it| it.is_admitted() && it.has(Capabilities::LANE));
-            if understands {
+            let is_linked = roster.get(id).is_some_and(|member| member.via.helper().is_none())
+                && links.is_admitted(id);
+            if is_linked {
                 match cx.budget.spend(cx.now, Priority::of_message(bytes.len()), bytes.len()) {
                     Ok(()) => cx.output(Output::Send(id, Delivery::Unreliable, bytes.clone())),
                     Err(_) => cx.discard(id, DropReason::QueueFull),
                 }
             }
-            !understands
+            !is_linked
         });
         Ok(recipients)
     }

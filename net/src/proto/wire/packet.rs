@@ -22,30 +22,6 @@ pub(crate) const VERSION: u32 = 2;
 #[serde(transparent)]
 pub(crate) struct Incarnation(pub u64);
 
-/// What a peer can do beyond the first release, one bit each. Bits that we don't know are ignored.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct Capabilities(pub u64);
-
-impl Capabilities {
-    /// It marks its pongs, profiles and facts with their [`History`], and heeds those marks.
-    pub const HISTORY: Self = Self(1);
-    /// It understands the packets that are made for datagrams, on whatever they come.
-    pub const LANE: Self = Self(2);
-    /// It reads a [`Signal`], or passes it on.
-    pub const SIGNALS: Self = Self(4);
-    /// It knows the packets of each of these, whether or not its game uses any.
-    pub const OBJECTS: Self = Self(8);
-    pub const MAPS: Self = Self(16);
-    pub const BLOBS: Self = Self(32);
-    pub const LOGS: Self = Self(64);
-    pub const OURS: Self = Self(Self::LOGS.0 * 2 - 1);
-
-    pub fn contains(self, wanted: Self) -> bool {
-        self.0 & wanted.0 == wanted.0
-    }
-}
-
 /// State is compared in this many parts, so that a small difference costs a small repair.
 pub(crate) const BUCKETS: usize = 16;
 pub(crate) type Digest = [u32; BUCKETS];
@@ -138,8 +114,6 @@ pub(crate) struct Hello {
     pub edition: ByteBuf,
     /// The SPAKE2 message, in a private room.
     pub pake: Option<ByteBuf>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub capabilities: Option<Capabilities>,
     /// The sender admits guests of any edition, who then take on its own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub offers: bool,
@@ -188,9 +162,6 @@ pub(crate) struct Profile {
     pub addresses: Vec<Address>,
     pub claims: BTreeMap<String, Held>,
     pub values: BTreeMap<String, ByteBuf>,
-    /// As in its hello, for those who have no link to it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub capabilities: Option<Capabilities>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub history: Option<History>,
     /// As in its hello.
@@ -375,10 +346,6 @@ fn are_few_and_short(addresses: &[Address]) -> bool {
 }
 
 impl Profile {
-    pub fn has(&self, wanted: Capabilities) -> bool {
-        self.capabilities.is_some_and(|capabilities| capabilities.contains(wanted))
-    }
-
     pub fn shown_name(&self) -> Arc<str> {
         let name = plain_text(&self.name, MAX_NAME_CHARS);
         if name.is_empty() { "?".into() } else { name.into() }

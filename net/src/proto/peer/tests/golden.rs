@@ -29,7 +29,6 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         addresses: vec![address.clone()],
         claims: [("c".into(), Held { since: time, value: value.clone() })].into(),
         values: [("v".into(), value.clone())].into(),
-        capabilities: None,
         history: None,
         lan_only: false,
     };
@@ -57,11 +56,10 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
     };
     fact.signature = peer.sign(&fact.signed_bytes(room));
     let hello = Hello {
-        version: 1,
+        version: VERSION,
         room: ByteArray::new(room),
         edition: ByteBuf::from([0; 8]),
         pake: None,
-        capabilities: None,
         ..Hello::default()
     };
     let pong = Pong {
@@ -74,7 +72,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
     };
     let closed = Closed { book: "b".into(), before: Round(time), history: None };
     let buffer = Buffer { version: 2, listens: Channel::new(4), frames };
-    let (capabilities, history) = (Some(Capabilities::HISTORY), Some(History(9)));
+    let (history, lan_only) = (Some(History(9)), true);
     let (set, id, blob) = (SetName("s".into(), false), ObjectId(3), BlobId::new(2, [4; 32]));
     let (born, since, keeper, state) = (time, time, Some(other), ByteBuf::from([1]));
     let record = Record {
@@ -137,7 +135,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
             }),
         ),
         ("ack", Packet::Ack(Ack { incarnation, number: 4 })),
-        ("hello+capabilities", Packet::Hello(Hello { capabilities, ..hello })),
+        ("hello+lan", Packet::Hello(Hello { lan_only, ..hello })),
         ("pong+history", Packet::Pong(Pong { history, ..pong })),
         ("profile+history", Packet::Profile(Box::new(Profile { history, ..profile.clone() }))),
         ("facts+history", Packet::Facts(vec![SignedFact { history, ..fact }])),
@@ -147,7 +145,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("echo", Packet::Echo(Echo(ProbeTime(1000), ProbeTime(7)))),
         ("unreliable", Packet::Unreliable(UnreliableMessage("aim".into(), ByteBuf::from([1])))),
         ("signal", Packet::Signal(Signal { from: author, to: other, body: ByteBuf::from([1]) })),
-        ("profile+capabilities", Packet::Profile(Box::new(Profile { capabilities, ..profile }))),
+        ("profile+lan", Packet::Profile(Box::new(Profile { lan_only, ..profile }))),
         ("samples", Packet::Samples(records.clone())),
         ("objects", Packet::Objects(records)),
         (

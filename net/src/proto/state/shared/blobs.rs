@@ -16,7 +16,7 @@ use crate::proto::context::{Context, RETRY};
 use crate::proto::instant::Cooldown;
 use crate::proto::limits::{MAX_BLOB, MAX_BLOB_BYTES, MAX_BLOBS, MAX_PAGE};
 use crate::proto::timers::Timer;
-use crate::proto::wire::{BlobChunk, BlobQuery, Capabilities, Packet};
+use crate::proto::wire::{BlobChunk, BlobQuery, Packet};
 use crate::{BlobId, DropReason, Fetch, PlayerId, Progress, Refused, cbor};
 
 /// How often we ask who has a blob, and how many members each time.
@@ -163,7 +163,7 @@ impl Download {
         }
         // It stays the same, since an answer may take longer than the period.
         let number = *self.search_number.get_or_insert_with(|| scope.cx.rng.random());
-        let mut members = scope.members_with(Capabilities::BLOBS);
+        let mut members = scope.members();
         let passed_over = self.passed_over.take();
         members.retain(|id| !self.liars.contains(id) && Some(*id) != passed_over);
         for &id in Vec::from_iter(members.sample(&mut scope.cx.rng, SEARCH_BREADTH)) {

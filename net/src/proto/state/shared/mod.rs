@@ -1,5 +1,4 @@
-//! Objects, maps, blobs and logs. A peer holds only those that its game has opened, and sends their
-//! packets only to members with the capability.
+//! Objects, maps, blobs and logs. A peer holds only those that its game has opened.
 
 mod blobs;
 mod logs;

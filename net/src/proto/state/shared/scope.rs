@@ -12,7 +12,7 @@ use crate::proto::links::bulk::Bulk;
 use crate::proto::links::table::Links;
 use crate::proto::membership::roster::Roster;
 use crate::proto::timers::Timer;
-use crate::proto::wire::{Capabilities, History, Incarnation, Packet};
+use crate::proto::wire::{History, Incarnation, Packet};
 use crate::{DropReason, PlayerId, Refused, RoomTime, cbor};
 
 /// How often one member is sent a digest of each thing that is open, unless our line is short.
@@ -38,9 +38,8 @@ impl Scope<'_> {
         self.cx.me
     }
 
-    pub(super) fn members_with(&self, capability: Capabilities) -> Vec<PlayerId> {
-        let capable = self.roster.shown().filter(|(_, member)| member.profile.has(capability));
-        capable.map(|(id, _)| id).collect()
+    pub(super) fn members(&self) -> Vec<PlayerId> {
+        self.roster.shown().map(|(id, _)| id).collect()
     }
 
     pub(super) fn helper_of(&self, id: PlayerId) -> Option<PlayerId> {
@@ -161,16 +160,11 @@ pub(super) struct RoundRobin {
 
 impl RoundRobin {
     /// Has `timer` fire when the next is due.
-    pub fn due(
-        &mut self,
-        scope: &mut Scope<'_>,
-        capability: Capabilities,
-        timer: Timer,
-    ) -> Option<PlayerId> {
+    pub fn due(&mut self, scope: &mut Scope<'_>, timer: Timer) -> Option<PlayerId> {
         let stretch = if scope.cx.budget.is_short(scope.cx.now) { 4 } else { 1 };
         let is_due = self.waiting.is_ready(scope.cx.now, DIGEST_PERIOD * stretch);
         scope.cx.set_timer(timer, self.waiting.ends());
-        let members = is_due.then(|| scope.members_with(capability))?;
+        let members = is_due.then(|| scope.members())?;
         // Each peer starts after itself, so that they don't all pick the same.
         let last = self.last.unwrap_or(scope.cx.me);
         self.last = members.iter().find(|&&id| id > last).or(members.first()).copied();

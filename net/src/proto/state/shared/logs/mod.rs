@@ -18,7 +18,7 @@ use crate::proto::context::RETRY;
 use crate::proto::instant::Cooldown;
 use crate::proto::limits::{MAX_PAGE, MAX_REMEMBERED, MAX_SEATS};
 use crate::proto::timers::Timer;
-use crate::proto::wire::{Batch, Capabilities, LogId, LogSlots, LogStatus, Packet, Proposal};
+use crate::proto::wire::{Batch, LogId, LogSlots, LogStatus, Packet, Proposal};
 use crate::{DropReason, PlayerId, Refused, Seats, cbor};
 
 /// How often a status is repeated while something waits to be committed, in case a link has lost it.
@@ -44,10 +44,8 @@ impl Logs {
     pub fn seats(scope: &mut Scope<'_>, players: Vec<PlayerId>) -> Result<Seats, Refused> {
         let incarnation = |id| match scope.roster.get(id).filter(|member| member.is_shown()) {
             _ if id == scope.cx.me => Ok((id, *scope.incarnations.end())),
-            Some(member) if member.profile.has(Capabilities::LOGS) => {
-                Ok((id, member.profile.incarnation))
-            }
-            _ => Err(Refused::Absent(id)),
+            Some(member) => Ok((id, member.profile.incarnation)),
+            None => Err(Refused::Absent(id)),
         };
         let mut seen = BTreeSet::new();
         let seats = players.into_iter().filter(|id| seen.insert(*id)).map(incarnation);
@@ -83,7 +81,7 @@ impl Logs {
         let log = Log::new(scope.cx, id, seats.players().collect(), remembers);
         let open =
             Open { seats: seats.clone(), told: log.status(), log, repeating: Cooldown::default() };
-        for member in scope.members_with(Capabilities::LOGS) {
+        for member in scope.members() {
             open.send_status(scope, member);
         }
         self.replaced.extend(self.open.insert(name.into(), open).map(|old| old.log.id()));
@@ -104,7 +102,7 @@ impl Logs {
         if self.open.is_empty() {
             return;
         }
-        let due = self.statuses.due(scope, Capabilities::LOGS, Timer::Logs);
+        let due = self.statuses.due(scope, Timer::Logs);
         for open in self.open.values_mut() {
             open.advance(scope);
             due.into_iter().for_each(|id| open.send_status(scope, id));
@@ -112,9 +110,7 @@ impl Logs {
     }
 
     pub(super) fn greet(&self, scope: &mut Scope<'_>, id: PlayerId) {
-        if scope.roster.get(id).is_some_and(|member| member.profile.has(Capabilities::LOGS)) {
-            self.open.values().for_each(|open| open.send_status(scope, id));
-        }
+        self.open.values().for_each(|open| open.send_status(scope, id));
     }
 
     pub(super) fn forget(&mut self, id: PlayerId) {

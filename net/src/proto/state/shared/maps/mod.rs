@@ -16,9 +16,7 @@ use crate::proto::context::RETRY;
 use crate::proto::instant::Cooldown;
 use crate::proto::limits::{MAX_FRESH_EDITS, MAX_MAP_BYTES, MAX_MAP_KEYS, MAX_PAGE};
 use crate::proto::timers::Timer;
-use crate::proto::wire::{
-    Capabilities, KeyRange, MapDigest, MapEntry, MapPage, MapQuery, Packet, Summary,
-};
+use crate::proto::wire::{KeyRange, MapDigest, MapEntry, MapPage, MapQuery, Packet, Summary};
 use crate::{DropReason, PlayerId, Progress, Refused};
 
 const FULL: Refused = Refused::TooMany("entries in the map");
@@ -56,7 +54,7 @@ impl Maps {
         if !self.open.contains_key(name) {
             check_opening(name, self.open.len(), "maps")?;
             let map = Map { name: name.into(), ..Map::default() };
-            for id in scope.members_with(Capabilities::MAPS) {
+            for id in scope.members() {
                 map.send_digest(scope, id, true);
             }
             self.open.insert(name.into(), map);
@@ -73,7 +71,7 @@ impl Maps {
         if self.open.is_empty() {
             return;
         }
-        let due = self.digests.due(scope, Capabilities::MAPS, Timer::Maps);
+        let due = self.digests.due(scope, Timer::Maps);
         let has_edits = self.open.values().any(|map| !map.unsent.is_empty());
         if has_edits && scope.is_time_for_news(&mut self.gathering, Timer::Maps) {
             self.send_edits(scope);
@@ -94,9 +92,7 @@ impl Maps {
     }
 
     pub(super) fn greet(&self, scope: &mut Scope<'_>, id: PlayerId) {
-        if scope.roster.get(id).is_some_and(|member| member.profile.has(Capabilities::MAPS)) {
-            self.open.values().for_each(|map| map.send_digest(scope, id, true));
-        }
+        self.open.values().for_each(|map| map.send_digest(scope, id, true));
     }
 
     pub(super) fn forget(&mut self, id: PlayerId) {

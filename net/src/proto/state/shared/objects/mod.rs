@@ -25,8 +25,7 @@ use crate::proto::limits::{MAX_DATAGRAM, MAX_KEY, MAX_PAGE, REQUESTS, SAMPLE_BYT
 use crate::proto::state::history::is_foreign;
 use crate::proto::timers::Timer;
 use crate::proto::wire::{
-    Capabilities, Despawned, History, ObjectDigest, ObjectList, Packet, Record, Records, SetName,
-    Tombstone,
+    Despawned, History, ObjectDigest, ObjectList, Packet, Record, Records, SetName, Tombstone,
 };
 use crate::{Departure, DropReason, Event, ObjectId, PlayerId, Refused};
 
@@ -123,7 +122,7 @@ impl Objects {
         if !self.open.contains_key(name) {
             check_opening(&name.0, self.open.len(), "sets of objects and of motion")?;
             let set = Set::new(name.clone());
-            for id in scope.members_with(Capabilities::OBJECTS) {
+            for id in scope.members() {
                 send_digest(scope, (name, &set), id, true);
             }
             self.open.insert(name.clone(), (set, Sampling::default()));
@@ -164,13 +163,10 @@ impl Objects {
         if self.open.is_empty() {
             return;
         }
-        let due = self.digests.due(scope, Capabilities::OBJECTS, Timer::Objects);
+        let due = self.digests.due(scope, Timer::Objects);
         // Until now we have ignored all that the others own.
         if std::mem::replace(&mut self.history, scope.history) != scope.history {
-            scope
-                .members_with(Capabilities::OBJECTS)
-                .into_iter()
-                .for_each(|id| self.greet(scope, id));
+            scope.members().into_iter().for_each(|id| self.greet(scope, id));
         }
         let is_confirmed = self.quorum.is_confirmed(scope);
         for (name, (set, sampling)) in &mut self.open {
@@ -207,9 +203,7 @@ impl Objects {
     }
 
     pub(super) fn greet(&self, scope: &mut Scope<'_>, id: PlayerId) {
-        if scope.roster.get(id).is_some_and(|member| member.profile.has(Capabilities::OBJECTS)) {
-            self.open.iter().for_each(|(name, (set, _))| send_digest(scope, (name, set), id, true));
-        }
+        self.open.iter().for_each(|(name, (set, _))| send_digest(scope, (name, set), id, true));
     }
 
     pub(super) fn forget(&mut self, scope: &mut Scope<'_>, id: PlayerId, reason: Departure) {
