@@ -147,7 +147,7 @@ impl Download {
         }
         match room.blobs().fetch(*id) {
             Ok(Fetch::Ready(bytes)) => {
-                self.idle = 0;
+                (*done, self.idle) = (bytes.len(), 0);
                 if let Poll::Ready(world) = self.cache.unpack(*id, bytes) {
                     return Some(world.and_then(|world| checked(room, world)));
                 }

@@ -66,6 +66,12 @@ pub fn tall() -> World {
     World::from_files("a.tmj", &[("a.tmj", text.as_bytes()), ("art.png", &art)]).unwrap()
 }
 
+/// Small to send, and far more than a tick's work to load.
+pub fn heavy() -> World {
+    let art = encode(&image::GrayImage::new(4096, 8192).into(), ImageFormat::Png);
+    hosted(&[("a.tmj", &map(json!([sheet(1, "art.png")]), json!([]))), ("art.png", &art)])
+}
+
 fn encode(image: &DynamicImage, format: ImageFormat) -> Vec<u8> {
     let mut bytes = std::io::Cursor::new(Vec::new());
     image.write_to(&mut bytes, format).unwrap();

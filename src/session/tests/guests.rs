@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::cache::Cache;
-use crate::world::tests::cave;
+use crate::world::tests::{cave, heavy};
 
 /// Its bundle takes a few seconds to arrive.
 static CAVE: LazyLock<Arc<World>> = LazyLock::new(|| Arc::new(cave(700)));
@@ -112,4 +112,14 @@ fn another_world_than_the_rooms_is_refused_and_the_right_one_is_still_taken() {
     assert_eq!(cache.path().read_dir().unwrap().count(), 0);
     evening.add_host();
     evening.until(|evening| evening.is_in_the_cave(0));
+}
+
+#[test]
+fn a_guest_goes_on_ticking_while_a_heavy_world_is_loaded() {
+    let (mut evening, [cache, _], world) = (Evening::in_town(0), caches(), Arc::new(heavy()));
+    let room = evening.sim.join(Session::configure(Config::new("test"), &world));
+    evening.players.push(Runner::by_hand(Session::new(room, world.clone(), None)));
+    let guest = evening.add_guest(&cache);
+    evening.until(|it| matches!(it.at(guest).wait(), Some(Wait::Fetching { done, total }) if done == total && *total > 0));
+    evening.until(|it| it.at(guest).world.fingerprint() == world.fingerprint());
 }
