@@ -27,6 +27,7 @@ pub(super) struct Calls {
 }
 
 impl Calls {
+    #[cfg(feature = "gui")]
     pub fn open(&self) -> Option<(PlayerId, Call)> {
         self.open.map(|(id, call, _)| (id, call))
     }

@@ -1,5 +1,6 @@
 //! Carries out acts: walking somewhere by itself, using what is there, and calling the others.
 
+#[cfg(feature = "gui")]
 use hobnob_net::PlayerId;
 
 use super::act::Act;

@@ -32,6 +32,7 @@ use std::sync::Arc;
 use hobnob_net::{Config, Event, PlayerId, Pose, Room, TICKS_PER_SECOND, Tick};
 use rand::rngs::StdRng;
 
+#[cfg(feature = "gui")]
 pub(crate) use self::act::Act;
 use self::body::Body;
 pub use self::body::{Steer, facing_of, place_of};

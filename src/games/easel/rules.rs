@@ -38,6 +38,7 @@ const MAX_GUESS_CHARS: usize = 256;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Intent {
     /// With a list of the group's own, or an empty one.
+    #[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "only a person starts a game"))]
     Start(String),
     Choose(String),
     /// Gives up our turn, as a bot does that can draw no word of the list.
