@@ -68,7 +68,7 @@ pub fn tall() -> World {
 
 /// Small to send, and far more than a tick's work to load.
 pub fn heavy() -> World {
-    let art = encode(&image::GrayImage::new(4096, 8192).into(), ImageFormat::Png);
+    let art = encode(&image::GrayImage::new(4096, 2048).into(), ImageFormat::Png);
     hosted(&[("a.tmj", &map(json!([sheet(1, "art.png")]), json!([]))), ("art.png", &art)])
 }
 
