@@ -297,3 +297,19 @@ fn all_of_a_large_set_arrives_and_moves_behind_a_helper() {
     party.roll(6.0);
     assert_eq!(party.balls(1).iter().filter(|ball| ball.state[0] > 90.0).count(), 60);
 }
+
+#[test]
+fn in_a_crowd_a_change_that_was_lost_on_every_link_is_mended_within_five_seconds() {
+    const PLAYERS: usize = 30;
+    let mut party = Party::with_ball(PLAYERS as u8, 0, [0.0, 0.0]);
+    party.roll(2.0);
+    party.sim.0.tampering.packet = Some(|_, _, packet| !matches!(packet, Packet::Despawned(_)));
+    party.balls(0).despawn(BALL).unwrap();
+    party.pass(0.5);
+    party.sim.0.tampering.packet = None;
+    let keepers =
+        |party: &Party| (1..PLAYERS).filter(|&it| party.balls(it).iter().count() > 0).count();
+    assert_eq!(keepers(&party), PLAYERS - 1);
+    let seconds = party.until("it is gone for all", |party| keepers(party) == 0);
+    assert!(seconds <= 5.0, "{seconds} s");
+}

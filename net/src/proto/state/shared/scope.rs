@@ -15,8 +15,10 @@ use crate::proto::timers::Timer;
 use crate::proto::wire::{History, Incarnation, Packet};
 use crate::{DropReason, PlayerId, Refused, RoomTime, cbor};
 
-/// How often one member is sent a digest of each thing that is open, unless our line is short.
-const DIGEST_PERIOD: Duration = Duration::from_millis(500);
+/// The time in which each member should be sent a digest of each thing that is open, unless our line is short.
+const DIGEST_ROUND: Duration = Duration::from_secs(4);
+/// The least and the most time between two members. The first bounds what a great crowd costs.
+const DIGEST_GAP: [Duration; 2] = [Duration::from_millis(125), Duration::from_millis(500)];
 const GATHERING: Duration = Duration::from_millis(300);
 /// While answers wait for longer than this, we take on no more.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
@@ -162,7 +164,9 @@ impl RoundRobin {
     /// Has `timer` fire when the next is due.
     pub fn due(&mut self, scope: &mut Scope<'_>, timer: Timer) -> Option<PlayerId> {
         let stretch = if scope.cx.budget.is_short(scope.cx.now) { 4 } else { 1 };
-        let is_due = self.waiting.is_ready(scope.cx.now, DIGEST_PERIOD * stretch);
+        let others = scope.roster.head_count().saturating_sub(1).max(1) as u32;
+        let gap = (DIGEST_ROUND / others).clamp(DIGEST_GAP[0], DIGEST_GAP[1]);
+        let is_due = self.waiting.is_ready(scope.cx.now, gap * stretch);
         scope.cx.set_timer(timer, self.waiting.ends());
         let members = is_due.then(|| scope.members())?;
         // Each peer starts after itself, so that they don't all pick the same.
