@@ -34,6 +34,7 @@ impl Unpacking {
 
     /// Waits for a part of a tick, since its guest has nothing else to do.
     pub fn poll(&self) -> Poll<Unpacked> {
+        // A page has its result at once, and no clock for a timed wait to read.
         match self.result.try_recv().or_else(|_| self.result.recv_timeout(TICK / 2)) {
             Ok(world) => Poll::Ready(world),
             Err(RecvTimeoutError::Timeout) => Poll::Pending,

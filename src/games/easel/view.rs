@@ -88,15 +88,14 @@ fn fitted(ui: &Ui, text: &str, size: f32, width: f32) -> RichText {
 }
 
 fn header(ui: &mut Ui, easel: &Snapshot, is_ours: bool) {
-    let large =
-        |text: String, color| Label::new(RichText::new(text).heading().color(color)).truncate();
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         let seconds = easel.time_left.as_millis().div_ceil(1000) as u64;
         match easel.phase {
-            Phase::Choosing | Phase::Drawing => ui.add(large(
-                format!("{seconds} s"),
-                if seconds <= HURRY { theme::RED } else { theme::CREAM },
-            )),
+            Phase::Choosing | Phase::Drawing => {
+                let color = if seconds <= HURRY { theme::RED } else { theme::CREAM };
+                let time = RichText::new(format!("{seconds} s")).heading().color(color);
+                ui.add(Label::new(time).truncate())
+            }
             _ => ui.weak(format!("{} here", easel.head_count)),
         };
         if stage::is_wide(ui) && !matches!(easel.phase, Phase::Gathering | Phase::Podium) {

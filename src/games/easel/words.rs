@@ -28,8 +28,10 @@ pub fn parse(list: &str) -> Words {
     let words = fitting(list).split(SEPARATORS).map(|word| plain_text(word, usize::MAX));
     let words = words.map(|word| word.trim_matches('"').nfc().collect::<String>());
     let words = words.filter(|word| word.chars().count() <= MAX_WORD_CHARS);
-    let is_new =
-        |word: &String| Some(spell(word)).is_some_and(|it| !it.is_empty() && seen.insert(it));
+    let is_new = |word: &String| {
+        let spelling = spell(word);
+        !spelling.is_empty() && seen.insert(spelling)
+    };
     words.filter(is_new).take(MAX_LIST_WORDS).collect()
 }
 

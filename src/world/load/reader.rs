@@ -153,23 +153,19 @@ impl Reader<'_, '_> {
     pub fn image_of(&mut self, owner: Node, label: &str) -> Result<Option<Picture>, String> {
         let Some(image) = owner.child("image") else { return Ok(None) };
         let colour_key = image.colour("trans")?;
-        if let Some(data) = image.child("data") {
-            return match self
-                .loader
-                .files
-                .decode(&cells::base64(data.text())?, colour_key)
-                .within("its image")
-            {
-                Ok(sprite) => Ok(Some((sprite, Origin::default()))),
-                Err(problem) => Ok(Some((blank(1, 1), self.do_without(label, problem)?))),
-            };
-        }
-        let Some(name) = image.get("source") else { return Ok(None) };
-        let path = self.loader.find(&Mention::new(self.path, name));
-        match self.loader.files.image(&path, colour_key).within(format!("image {}", quoted(name))) {
-            Ok(sprite) => Ok(Some((sprite, Origin { files: vec![path.into()], missing: None }))),
-            Err(problem) => Ok(Some((blank(1, 1), self.do_without(label, problem)?))),
-        }
+        let (sprite, files) = if let Some(data) = image.child("data") {
+            let bytes = cells::base64(data.text())?;
+            (self.loader.files.decode(&bytes, colour_key).within("its image"), Vec::new())
+        } else {
+            let Some(name) = image.get("source") else { return Ok(None) };
+            let path = self.loader.find(&Mention::new(self.path, name));
+            let sprite = self.loader.files.image(&path, colour_key);
+            (sprite.within(format!("image {}", quoted(name))), vec![path.into()])
+        };
+        Ok(Some(match sprite {
+            Ok(sprite) => (sprite, Origin { files, missing: None }),
+            Err(problem) => (blank(1, 1), self.do_without(label, problem)?),
+        }))
     }
 
     fn own_image(&mut self, tile: Node, label: &str) -> Result<Option<Picture>, String> {
