@@ -6,8 +6,8 @@ use hobnob_ui::player_color;
 
 const GOAL: u32 = 50;
 const SIDES: u32 = 6;
-/// So many fit in a fact.
-const SEATS: usize = 5;
+/// As many as a log has.
+const SEATS: usize = 16;
 
 #[derive(Clone, Copy)]
 enum Click {

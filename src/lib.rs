@@ -56,4 +56,5 @@ struct Tutorial;
 /// The same for the other pages about the library.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/developers/library.md")]
+#[doc = include_str!("../docs/developers/matches.md")]
 struct Guides;

@@ -21,7 +21,7 @@
 //! Beside positions, a [`Room`] has a [clock](Room::now), [claims](Room::claim),
 //! [values](Room::set_value), [facts](Room::state_fact) and [messages](Room::send). For larger
 //! games it has [objects](Room::objects), [motion of any kind](Room::motion), [maps](Room::map),
-//! [blobs](Room::blobs) and [logs of turns](Room::log). The [`sim`] module runs all of it in virtual time, for tests.
+//! [blobs](Room::blobs), [matches](Room::play) and [logs of turns](Room::log). The [`sim`] module runs all of it in virtual time, for tests.
 //!
 //! The features `node` and `sim`, both on by default, bring [`Node`] and [`sim`]. Built for wasm32, the
 //! same [`Room`] runs in a page, and meets the others over WebRTC.
@@ -66,10 +66,11 @@ pub use room::types::event::{
 };
 pub(crate) use room::types::frame::Channel;
 pub use room::types::frame::{CHANNELS, Frame, Interpolation, Player, Pose};
+pub use room::types::rules::{Illegal, MatchId, Moment, Rules};
 pub use room::types::shared::{BlobId, Fetch, ObjectId, Progress, Seats, Turn, WorldId};
 pub use room::types::stats::{DropReason, Member, Stats};
 pub use room::types::text::plain_text;
-pub use room::types::time::{RoomTime, TICK, TICKS_PER_SECOND, Tick};
+pub use room::types::time::{MatchTime, RoomTime, TICK, TICKS_PER_SECOND, Tick};
 pub use room::{
-    Blobs, Body, Claim, Fact, Leaving, Log, Motion, Object, Objects, Room, Round, SharedMap,
+    Blobs, Body, Claim, Fact, Leaving, Log, Match, Motion, Object, Objects, Room, Round, SharedMap,
 };

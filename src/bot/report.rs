@@ -1,19 +1,23 @@
 //! What a bot says: JSON events for scripts, or a few lines for a person. A tick's lines are
 //! gathered and written at once, so that a hundred bots can share one output.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use hobnob_net::{Audience, Departure, Event, PlayerId, Pose, Reach, Room};
 use hobnob_net::{TICKS_PER_SECOND, Tick, Verdict};
 use serde_json::{Value, json};
 
 use crate::events;
+use crate::games::Win;
 use crate::session::{Avatar, Session, Wait, said};
 
 /// Warnings remembered so as not to repeat them. Past this the oldest may be given again.
 const MAX_WARNINGS: usize = 64;
+/// Ticks between looks at the board of wins.
+const BOARD_TICKS: u32 = 10;
 
 /// What a bot writes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -46,6 +50,8 @@ pub(crate) struct Report {
     /// The tenths of the room's world that were last told of, while it is being fetched.
     fetched: Option<usize>,
     has_world: bool,
+    /// The keys of the wins on the board, as last told.
+    wins: BTreeSet<Arc<str>>,
 }
 
 impl Report {
@@ -90,6 +96,11 @@ impl Report {
         {
             self.reach(&reach);
         }
+        if tick.0.is_multiple_of(BOARD_TICKS)
+            && matches!(self.output, Output::Events | Output::Trace)
+        {
+            self.new_wins(&Win::all(session.room()));
+        }
         self.download(session);
         if self.output == Output::Trace && session.wait().is_none() {
             self.trace(session, tick);
@@ -102,6 +113,8 @@ impl Report {
     pub fn summary(&mut self, session: &Session) {
         let (room, stats) = (session.room(), session.room().stats());
         let players: Vec<_> = room.roster().iter().map(|member| member.id).collect();
+        let (board, mut wins) = (Win::all(room), BTreeMap::<_, u32>::new());
+        board.iter().for_each(|win| *wins.entry(win.winner().to_string()).or_default() += 1);
         let mut fields = json!({
             "players": players,
             "vip": room.vip(),
@@ -111,11 +124,13 @@ impl Report {
             "banned": stats.banned,
             "frames_shown": stats.frames_shown,
             "dry_ticks": stats.dry_ticks,
+            "wins": wins,
         });
         for (key, value) in session.game_summary() {
             fields[key] = value;
         }
         self.stamp();
+        self.new_wins(&board);
         self.event("summary", fields);
         self.text(&format!("Leaving a room of {}.", players.len()));
     }
@@ -127,6 +142,14 @@ impl Report {
         let written = out.write_all(self.lines.as_bytes()).and_then(|()| out.flush());
         self.lines.clear();
         written
+    }
+
+    fn new_wins(&mut self, board: &[Win]) {
+        let told =
+            std::mem::replace(&mut self.wins, board.iter().map(|win| win.key.clone()).collect());
+        for win in board.iter().filter(|win| !told.contains(&win.key)) {
+            self.event("win", json!({ "key": &*win.key, "id": win.winner(), "game": win.game() }));
+        }
     }
 
     fn download(&mut self, session: &Session) {

@@ -70,3 +70,23 @@ fn bots_stay_at_their_game_play_it_and_report_it() {
         }
     }
 }
+
+#[test]
+fn each_win_is_reported_once_by_every_bot_under_one_key_and_is_in_the_summary() {
+    let mut sim = Sim::new(3);
+    let mut bots = bots(&mut sim, 3, Walk::Dance, Some("duel"));
+    let reports = reports(&mut sim, &mut bots, 1800);
+    let wins_of = |report| {
+        Vec::from_iter(of_kind(report, "win").map(|it| json!([it["key"], it["id"], it["game"]])))
+    };
+    let first = wins_of(&reports[0]).remove(0);
+    assert_eq!(first[2], "duel");
+    for report in &reports {
+        assert_eq!(wins_of(report).iter().filter(|win| **win == first).count(), 1);
+        let board = report.last().unwrap()["wins"].as_object().unwrap();
+        for (id, count) in board {
+            assert_eq!(*count, wins_of(report).iter().filter(|win| win[1] == *id).count());
+        }
+        assert!(board.contains_key(first[1].as_str().unwrap()));
+    }
+}

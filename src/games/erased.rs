@@ -12,6 +12,10 @@ use super::{Effect, GameRoom, TownGame};
 pub type AnyIntent = Box<dyn Any + Send + Sync>;
 type AnyIntents = Vec<AnyIntent>;
 
+/// The one intent that every game takes.
+#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only a person chooses it"))]
+struct GoOn;
+
 /// A snapshot of any game, with the means to draw it.
 pub struct GameView {
     pub captures_arrows: bool,
@@ -38,6 +42,9 @@ pub trait AnyGame: Any + Send + Sync {
 
 impl<G: TownGame> AnyGame for G {
     fn tick(&mut self, room: &mut GameRoom, events: &[Event], intents: AnyIntents) -> Vec<Effect> {
+        if intents.iter().any(|intent| intent.is::<GoOn>()) {
+            self.go_on(room);
+        }
         let ours = intents.into_iter().filter_map(|intent| Some(*intent.downcast().ok()?));
         TownGame::tick(self, room, events, &Vec::from_iter(ours));
         self.effects()
@@ -49,11 +56,21 @@ impl<G: TownGame> AnyGame for G {
 
     fn view(&self, room: &GameRoom) -> GameView {
         let snapshot = self.snapshot(room);
+        #[cfg(feature = "gui")]
+        let awaited =
+            Vec::from_iter(self.waits_for().iter().map(|id| super::People::of(room).get(*id)));
         GameView {
             captures_arrows: G::captures_arrows(&snapshot),
             uses_chat: G::uses_chat(&snapshot),
             #[cfg(feature = "gui")]
-            show: Box::new(move |ui, keys, fraction| erase(G::show(ui, &snapshot, keys, fraction))),
+            show: Box::new(move |ui, keys, fraction| {
+                let rect = ui.available_rect_before_wrap();
+                let mut intents = erase(G::show(ui, &snapshot, keys, fraction));
+                if !awaited.is_empty() && super::waiting::show(ui, rect, &awaited) {
+                    intents.push(Box::new(GoOn));
+                }
+                intents
+            }),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Games that are played in a world's maps. A game implements [`TownGame`], and is registered in [`Games`].
 
 pub(crate) mod arcade;
+mod attendance;
 pub(crate) mod columns;
 pub(crate) mod duel;
 pub(crate) mod easel;
@@ -12,7 +13,10 @@ mod person;
 mod registry;
 #[cfg(feature = "gui")]
 mod stage;
+mod table;
 mod town_game;
+#[cfg(feature = "gui")]
+mod waiting;
 mod wins;
 
 pub use self::effect::{Effect, Sound};
@@ -21,6 +25,6 @@ pub use self::game_room::{GameRoom, frame_states, players, rng};
 pub use self::person::{People, Person};
 pub use self::registry::Games;
 pub use self::town_game::TownGame;
-pub(crate) use self::wins::Scoreboard;
+pub(crate) use self::wins::{Scoreboard, Win};
 pub use self::wins::{add_win, high_score, offer_high_score};
 pub use crate::palette::Color;

@@ -1,6 +1,6 @@
 //! What a game must do to be played in the town.
 
-use hobnob_net::Event;
+use hobnob_net::{Event, PlayerId};
 use rand::Rng;
 use serde_json::{Map, Value};
 
@@ -21,6 +21,15 @@ pub trait TownGame: Send + Sync + Sized + 'static {
 
     /// Walks out, and gives back whatever was held.
     fn leave(self, _room: &mut GameRoom) {}
+
+    /// Whom the game's [match waits for](hobnob_net::Match::waits_for). The window names them, and offers to
+    /// [go on](Self::go_on).
+    fn waits_for(&self) -> &[PlayerId] {
+        &[]
+    }
+
+    /// The player has chosen to [go on](hobnob_net::Match::go_on) without them.
+    fn go_on(&mut self, _room: &mut GameRoom) {}
 
     /// Draws a snapshot in all the space that is left, and returns what the player wants.
     /// `keys_enabled` is false while something else has the keyboard. `tick_fraction` is how far we

@@ -1,8 +1,9 @@
-//! The evening's wins, and each game's high score. Both are facts, so they outlast whoever earned them.
+//! The evening's wins, and each game's high score. Both are sets of facts, so they outlast whoever earned them,
+//! and two rooms that meet have all that either had.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::sync::Arc;
 
 use hobnob_net::{MAX_NAME_CHARS, PlayerId, RoomTime, Round, plain_text};
 use serde::{Deserialize, Serialize};
@@ -15,11 +16,9 @@ const WINS: &str = "/wins";
 const BEST: &str = "best";
 const ON_THE_SIGN: &str = "/arcade:best";
 
-/// Wins are filed by this span, and forgotten a span at a time.
-const SPAN_MILLIS: u64 = 10 * 60 * 1000;
-const EVENING: Duration = Duration::from_hours(12);
-/// The Arcade needs the rest of the room's facts.
-const MAX_WINS: usize = 300;
+/// Wins are filed so many to a round, and so many rounds are kept. One player may have stated them all.
+const WINS_IN_ROUND: usize = 300;
+const ROUNDS_KEPT: u64 = 3;
 
 /// Who, with its name for when it has gone.
 #[derive(Serialize, Deserialize)]
@@ -62,40 +61,31 @@ pub fn add_win(room: &mut GameRoom, occasion: u64, winner: &Person) {
     if !room.may_name(winner.id) {
         return;
     }
-    let now = room.now();
-    let span = Round(RoomTime::from_millis(now.as_millis() / SPAN_MILLIS * SPAN_MILLIS));
-    let mut count = 0;
-    for round in room.rounds(WINS).into_iter().rev() {
-        count += room.facts(WINS, round).len();
-        if count >= MAX_WINS || now - round.0 > EVENING {
-            if round >= span {
-                return tracing::debug!("too many wins in ten minutes, so one is not counted");
-            }
-            room.close_rounds_before(WINS, Round(round.0 + Duration::from_millis(1)));
-            break;
-        }
-    }
     let key = format!("{}/{occasion:x}/{:x}", game_of(room), tag(winner.id));
-    let _perhaps_second = room.state_fact(WINS, span, &key, &Winner::of(winner));
+    if Win::all(room).iter().any(|win| *win.key == key) {
+        return;
+    }
+    // Rounds are counted and not timed, since a room that takes another's clock loses those that have not begun.
+    let round = |number| Round(RoomTime::from_millis(number));
+    let last = room.rounds(WINS).pop().unwrap_or_default();
+    let number = last.0.as_millis() + u64::from(room.facts(WINS, last).len() >= WINS_IN_ROUND);
+    if number >= ROUNDS_KEPT {
+        room.close_rounds_before(WINS, round(number + 1 - ROUNDS_KEPT));
+    }
+    let _perhaps_second = room.state_fact(WINS, round(number), &key, &Winner::of(winner));
 }
 
 /// Enough of an ID to keep players' keys apart.
-pub(super) fn tag(id: PlayerId) -> u64 {
+fn tag(id: PlayerId) -> u64 {
     u64::from_be_bytes(id.to_bytes().as_chunks().0[3])
 }
 
 /// Keeps this score if it is the game's best so far.
 pub fn offer_high_score(room: &mut GameRoom, points: u32, holder: &Person) {
-    let best = best(room, BEST);
-    if !room.may_name(holder.id) || points <= best.as_ref().map_or(0, |(points, ..)| *points) {
-        return;
+    if room.may_name(holder.id) && points > best(room, BEST).map_or(0, |(points, _)| points) {
+        let (round, key) = (Round::default(), points.to_string());
+        let _perhaps_second = room.state_fact(BEST, round, &key, &Winner::of(holder));
     }
-    if let Some((_, round, _)) = best {
-        // Not the best itself: a better one than ours may be on its way.
-        room.close_rounds_before(BEST, round);
-    }
-    let (round, key) = (Round(room.now()), points.to_string());
-    let _perhaps_second = room.state_fact(BEST, round, &key, &Winner::of(holder));
 }
 
 /// The game's best score, and whose it is.
@@ -104,18 +94,40 @@ pub fn high_score(room: &GameRoom) -> Option<(u32, Person)> {
 }
 
 fn high_score_in(room: &GameRoom, book: &str) -> Option<(u32, Person)> {
-    let (points, _, holder) = best(room, book)?;
+    let (points, holder) = best(room, book)?;
     Some((points, holder.person(&People::of(room))))
 }
 
-fn best(room: &GameRoom, book: &str) -> Option<(u32, Round, Winner)> {
-    let facts = room
-        .rounds(book)
-        .into_iter()
-        .flat_map(|round| room.facts(book, round).into_iter().map(move |fact| (round, fact)));
-    let scores =
-        facts.filter_map(|(round, fact)| Some((fact.key.parse().ok()?, round, fact.value()?)));
-    scores.max_by_key(|&(points, round, _)| (points, Reverse(round)))
+fn best(room: &GameRoom, book: &str) -> Option<(u32, Winner)> {
+    let facts = room.facts(book, Round::default()).into_iter();
+    let scores = facts.filter_map(|fact| Some((fact.key.parse().ok()?, fact.value()?)));
+    scores.max_by_key(|&(points, _)| points)
+}
+
+/// One win on the board.
+pub(crate) struct Win {
+    /// It is the same on every board.
+    pub key: Arc<str>,
+    winner: Winner,
+}
+
+impl Win {
+    /// In the order of their keys.
+    pub fn all(room: &GameRoom) -> Vec<Self> {
+        // Two who saw one win may have filed it in different rounds.
+        let facts = room.rounds(WINS).into_iter().flat_map(|round| room.facts(WINS, round));
+        let wins =
+            BTreeMap::from_iter(facts.filter_map(|fact| Some((fact.key.clone(), fact.value()?))));
+        wins.into_iter().map(|(key, winner)| Self { key, winner }).collect()
+    }
+
+    pub fn winner(&self) -> PlayerId {
+        self.winner.0
+    }
+
+    pub fn game(&self) -> String {
+        plain_text(self.key.rsplitn(3, '/').nth(2).unwrap_or_default(), MAX_NAME_CHARS)
+    }
 }
 
 impl Standing {
@@ -126,15 +138,12 @@ impl Standing {
     /// Everyone who has won, the most wins first.
     pub fn all(room: &GameRoom) -> Vec<Self> {
         let (people, mut standings) = (People::of(room), BTreeMap::new());
-        // By key, since two who saw one win may have filed it in different spans.
-        let facts = room.rounds(WINS).into_iter().flat_map(|round| room.facts(WINS, round));
-        for (key, fact) in BTreeMap::from_iter(facts.map(|fact| (fact.key.clone(), fact))) {
-            let Some(winner) = fact.value::<Winner>() else { continue };
-            let game = plain_text(key.rsplitn(3, '/').nth(2).unwrap_or_default(), MAX_NAME_CHARS);
-            let line = standings
-                .entry(winner.0)
-                .or_insert_with(|| Self { person: winner.person(&people), wins: BTreeMap::new() });
-            *line.wins.entry(game).or_default() += 1;
+        for win in Win::all(room) {
+            let line = standings.entry(win.winner()).or_insert_with(|| Self {
+                person: win.winner.person(&people),
+                wins: BTreeMap::new(),
+            });
+            *line.wins.entry(win.game()).or_default() += 1;
         }
         let mut standings = Vec::from_iter(standings.into_values());
         standings.sort_by_key(|line| Reverse(line.total()));
@@ -160,7 +169,6 @@ mod tests {
         let mut party = Party::of(2, Hall::enter);
         let winner = People::of(&party[0].room).get(party[0].id());
         add_win(&mut party[0].room, 7, &winner);
-        party.sim.advance(Duration::from_millis(SPAN_MILLIS));
         add_win(&mut party[1].room, 7, &winner);
         party[0].room.set_scope("arcade:");
         add_win(&mut party[0].room, 7, &winner);
@@ -179,10 +187,34 @@ mod tests {
     fn the_oldest_wins_make_way() {
         let mut party = Party::of(2, Hall::enter);
         let winner = People::of(&party[0].room).get(party[0].id());
-        (0..400).for_each(|occasion| add_win(&mut party[0].room, occasion, &winner));
-        assert_eq!(totals(&party[0].room)[0].1, 300);
-        party.sim.advance(Duration::from_millis(SPAN_MILLIS));
-        add_win(&mut party[0].room, 400, &winner);
-        assert_eq!(totals(&party[0].room)[0].1, 1);
+        for (occasions, kept) in [(0..900, 900), (900..901, 601)] {
+            occasions.for_each(|occasion| add_win(&mut party[0].room, occasion, &winner));
+            assert_eq!(totals(&party[0].room)[0].1, kept);
+        }
+    }
+
+    #[test]
+    fn two_friends_who_met_first_add_their_wins_to_the_board_of_one_who_waited() {
+        let mut party = Party::of(1, Hall::enter);
+        party.sim.advance(std::time::Duration::from_mins(25));
+        let win = |party: &mut Party<Hall>, guest: usize, points| {
+            let winner = People::of(&party[guest].room).get(party[guest].id());
+            add_win(&mut party[guest].room, 7, &winner);
+            offer_high_score(&mut party[guest].room, points, &winner);
+        };
+        win(&mut party, 0, 900);
+        for friend in [party.add(), party.add()] {
+            party.split(0, friend);
+        }
+        party.pass(8);
+        win(&mut party, 1, 300);
+        party.sim.heal();
+        party.pass(20);
+        for guest in party.running() {
+            let mut board = totals(&guest.room);
+            board.sort();
+            assert_eq!(board, [("p0".to_owned(), 1), ("p1".to_owned(), 1)]);
+            assert_eq!(high_score(&guest.room).unwrap().0, 900);
+        }
     }
 }

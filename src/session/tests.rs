@@ -292,24 +292,30 @@ fn the_arcades_winner_keeps_its_score_across_a_restart_and_is_on_the_sign() {
     evening.pass(3);
     let arcade = |intent: arcade::Intent| Input::Game(Box::new(intent));
     let hold = |fire| arcade(arcade::Intent::Hold(arcade::Controls { steer: 0, fire }));
+    let scores_of = |evening: &Evening, player| {
+        let scores = snapshot::<arcade::Arcade>(evening.at(player)).scores.into_iter();
+        std::collections::BTreeMap::from_iter(scores.map(|(person, score)| (person.id, score)))
+    };
     // Where a ship starts follows from its key, so each fires until it leads.
     for player in [0, 1] {
         evening.act(player, arcade(arcade::Intent::Play));
         evening.act(player, hold(true));
         evening.until(|evening| {
-            let mut scores = arcade::scores(&evening.at(player).room);
+            let mut scores = scores_of(evening, player);
             let own = scores.remove(&evening.id(player));
-            own.is_some_and(|own| scores.values().all(|other| other.points < own.points))
+            own.is_some_and(|own| {
+                own.points > 0 && scores.values().all(|other| other.points < own.points)
+            })
         });
         evening.act(player, hold(false));
         evening.pass(1);
     }
-    let (id, scores) = (evening.id(1), arcade::scores(&evening.at(1).room));
+    let (id, scores) = (evening.id(1), scores_of(&evening, 1));
     assert_eq!(scores.len(), 2);
     evening.players.pop();
     evening.add(fox, Some("arcade"));
     evening.pass(30);
-    assert_eq!((evening.id(1), arcade::scores(&evening.at(1).room)), (id, scores.clone()));
+    assert_eq!((evening.id(1), scores_of(&evening, 1)), (id, scores.clone()));
     evening.until(|evening| !evening.view(1).scoreboard.standings.is_empty());
     let Scoreboard { standings, high_score } = &*evening.view(1).scoreboard;
     let (points, holder) = high_score.as_ref().unwrap();

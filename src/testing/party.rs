@@ -1,20 +1,23 @@
 //! What the tests of the games' rules share: a party that is stepped by hand, and chaos runs.
 
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
 use hobnob_net::sim::{Bot, Phase, Scenario, Sim};
-use hobnob_net::{Config, Event, PlayerId, Pose, Room, TICKS_PER_SECOND};
+use hobnob_net::{Config, Event, Identity, PlayerId, Pose, Room, TICKS_PER_SECOND};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::stroller::{Flags, Stroller};
 use crate::avatar::Avatar;
-use crate::games::{Effect, GameRoom, TownGame, game_room};
+use crate::games::{Effect, GameRoom, TownGame, Win, game_room};
 
 /// Even outside the game, so that what a test does on the bare room is done under the game's names.
 const SCOPE: &str = "game:";
 /// How many virtual seconds a condition is given.
 const PATIENCE: u32 = 900;
+/// How many ticks a player in a chaos run waits before it goes on without the others.
+const WAIT: u32 = 6 * TICKS_PER_SECOND;
 
 pub struct Guest<G: TownGame> {
     pub room: GameRoom,
@@ -78,6 +81,7 @@ impl<G: TownGame> Guest<G> {
 pub struct Party<G: TownGame> {
     pub sim: Sim,
     guests: Vec<Option<Guest<G>>>,
+    keys: Vec<Identity>,
     enter: fn(&mut GameRoom) -> G,
     rng: StdRng,
 }
@@ -85,8 +89,13 @@ pub struct Party<G: TownGame> {
 impl<G: TownGame> Party<G> {
     /// This many players, who have met, and then all walked in at one tick.
     pub fn of(count: usize, enter: fn(&mut GameRoom) -> G) -> Self {
-        let mut party =
-            Self { sim: Sim::new(1), guests: Vec::new(), enter, rng: StdRng::seed_from_u64(1) };
+        let mut party = Self {
+            sim: Sim::new(1),
+            guests: Vec::new(),
+            keys: Vec::new(),
+            enter,
+            rng: StdRng::seed_from_u64(1),
+        };
         for _ in 0..count {
             party.add_outsider();
         }
@@ -110,9 +119,28 @@ impl<G: TownGame> Party<G> {
 
     pub fn join(&mut self, config: Config) -> usize {
         let number = self.guests.len();
-        let room = self.sim.join(config.name(&format!("p{number}")));
+        self.keys.push(self.sim.identity());
+        let room =
+            self.sim.join(config.name(&format!("p{number}")).identity(self.keys[number].clone()));
         self.guests.push(Some(Guest::outside(room, self.enter)));
         number
+    }
+
+    /// Says goodbye without walking out, and is back in the game with the same key after so many seconds.
+    pub fn reload(&mut self, guest: usize, seconds: u32) {
+        self.quit(guest);
+        self.pass(seconds);
+        let config =
+            Config::new("games").name(&format!("p{guest}")).identity(self.keys[guest].clone());
+        self.guests[guest] = Some(Guest::outside(self.sim.join(config), self.enter));
+        self[guest].walk_in();
+    }
+
+    /// Cuts these off from all the others.
+    pub fn cut_off(&mut self, guests: &[usize]) {
+        let some = Vec::from_iter(guests.iter().map(|guest| self[*guest].id()));
+        let rest = Vec::from_iter(self.running().map(Guest::id).filter(|id| !some.contains(id)));
+        super::split(&mut self.sim, &some, &rest);
     }
 
     pub fn quit(&mut self, guest: usize) {
@@ -130,6 +158,10 @@ impl<G: TownGame> Party<G> {
 
     pub fn running(&self) -> impl Iterator<Item = &Guest<G>> {
         self.guests.iter().flatten().filter(|guest| self.sim.is_running(guest.id()))
+    }
+
+    pub fn into_guests(self) -> Vec<Guest<G>> {
+        self.guests.into_iter().flatten().collect()
     }
 
     pub fn set_bots(&mut self, are_bots: bool) {
@@ -192,7 +224,10 @@ struct Reveller<G: TownGame, F> {
     guest: Guest<G>,
     rng: StdRng,
     play: F,
+    /// For the next tick. `play` comes after each tick, so that it sees what a player did just before a crash.
+    next: Option<Vec<G::Intent>>,
     stroller: Stroller,
+    ticks_waited: u32,
 }
 
 impl<G, F> Bot for Reveller<G, F>
@@ -203,19 +238,25 @@ where
     type State = Avatar;
 
     fn tick(&mut self, room: &mut Room<Avatar>, events: &[Event], phase: Phase) -> (Pose, Avatar) {
-        let Self { guest, rng, play, stroller } = self;
+        let Self { guest, rng, play, next, stroller, ticks_waited } = self;
         let me = room.me();
         std::mem::swap(room, &mut guest.room);
         if guest.game.is_none() {
             guest.walk_in();
         }
-        if let Some(intents) = play(me, guest.game.as_mut().unwrap(), rng, phase) {
+        let game = guest.game.as_mut().unwrap();
+        *ticks_waited = if game.waits_for().is_empty() { 0 } else { *ticks_waited + 1 };
+        if *ticks_waited >= WAIT {
+            game.go_on(&mut guest.room);
+        }
+        if let Some(intents) = next.take() {
             guest.intents = intents;
             if phase == Phase::Faults && rng.random_ratio(1, 40 * TICKS_PER_SECOND) {
                 guest.walk_out();
             }
             guest.tick(events);
         }
+        *next = guest.game.as_mut().map_or(Some(Vec::new()), |game| play(me, game, rng, phase));
         std::mem::swap(room, &mut guest.room);
         (stroller.step(room, events), guest.avatar())
     }
@@ -235,19 +276,53 @@ pub fn chaos<G: TownGame>(
         guest: Guest::outside(Sim::new(0).join(Config::new("stand-in")), enter),
         rng: StdRng::seed_from_u64(seed),
         play: play.clone(),
+        next: Some(Vec::new()),
         stroller: Stroller::new(seed, &flags),
+        ticks_waited: 0,
     });
     let survivors = outcome.survivors.into_iter().map(|(Reveller { mut guest, .. }, room)| {
         guest.room = room;
         guest
     });
-    (survivors.collect(), [outcome.report.violations, flags.take()].concat())
+    let survivors = Vec::from_iter(survivors);
+    let mut faults = [outcome.report.violations, flags.take()].concat();
+    if survivors.iter().flat_map(|guest| &guest.game).any(|game| !game.waits_for().is_empty()) {
+        faults.push("someone still waits".into());
+    }
+    (survivors, faults)
 }
 
-/// Judges the `kept` seeds, or as many from 0 as `HOBNOB_GAME_SEEDS` says.
+/// What is wrong with the boards, given the occasion and the winner of each result that was shown to anyone, and
+/// of those that must count.
+pub fn board_faults<G: TownGame>(
+    players: &[Guest<G>],
+    [shown, owed]: [&BTreeSet<(u64, PlayerId)>; 2],
+) -> Vec<String> {
+    let mut faults = Vec::new();
+    for player in players {
+        let occasion =
+            |win: &Win| u64::from_str_radix(win.key.split('/').nth(1).unwrap(), 16).unwrap();
+        let board =
+            Vec::from_iter(Win::all(&player.room).iter().map(|win| (occasion(win), win.winner())));
+        if owed.iter().any(|win| !board.contains(win)) {
+            faults.push(format!("the board of {} lacks a win", player.id()));
+        }
+        if board.iter().any(|win| !shown.contains(win)) {
+            faults.push(format!("the board of {} has a win that nobody had", player.id()));
+        }
+    }
+    faults
+}
+
+/// Judges the `kept` seeds, or those from the first number in `HOBNOB_GAME_SEEDS` up to the second.
 pub fn judge_seeds(kept: &[u64], mut faults_of: impl FnMut(u64) -> Vec<String>) {
     let seeds = match std::env::var("HOBNOB_GAME_SEEDS") {
-        Ok(count) => (0..count.parse().expect("HOBNOB_GAME_SEEDS is a number")).collect(),
+        Ok(range) => {
+            let (from, to) = range.split_once("..").unwrap_or(("0", &range));
+            let [from, to] =
+                [from, to].map(|it| it.parse().expect("HOBNOB_GAME_SEEDS is N or FROM..TO"));
+            (from..to).collect()
+        }
         Err(_) => kept.to_vec(),
     };
     let judge =

@@ -4,15 +4,20 @@
 
 #[path = "../../examples/blocks.rs"]
 mod blocks;
+#[path = "../../examples/cards.rs"]
+mod cards;
 #[path = "../../examples/pig.rs"]
 mod pig;
 #[path = "../../examples/raycaster.rs"]
 mod raycaster;
+#[path = "../../examples/survival.rs"]
+mod survival;
 
 #[test]
 fn no_example_has_over_25_lines_of_netcode() {
     for source in [
         include_str!("../../examples/blocks.rs"),
+        include_str!("../../examples/cards.rs"),
         include_str!("../../examples/pig.rs"),
         include_str!("../../examples/raycaster.rs"),
     ] {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rand::SeedableRng;
 use rand::rngs::StdRng;
+use sha2::{Digest as _, Sha256};
 
 use super::budget::UploadBudget;
 use super::handshake_pace::HandshakePace;
@@ -181,6 +182,11 @@ impl Context {
 
     pub fn sign(&self, message: &[u8]) -> Signature {
         (self.signatures.sign)(&self.identity, message)
+    }
+
+    /// It follows from our key, so a restart does not lose it.
+    pub fn secret(&self, label: &str, topic: &[u8]) -> [u8; 32] {
+        Sha256::digest(*self.sign(&[label.as_bytes(), &self.room, topic].concat())).into()
     }
 
     pub fn verify(&self, author: PlayerId, message: &[u8], signature: &Signature) -> bool {

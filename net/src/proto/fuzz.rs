@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use super::agreement::Logs;
-use super::context::Context;
+use super::agreement::Agreements;
 use super::instant::{Instant, WallTime};
 use super::io::{Input, Output};
 use super::peer::Peer;
-use super::wire::{Action, LogId, Packet, Proposal, Subject};
-use crate::{BlobId, Config, Identity, ObjectId, Pose, Refused, Route};
+use super::wire::{Action, LogId, Name, Packet, Stance, Subject};
+use crate::{BlobId, Config, Identity, MatchId, ObjectId, Pose, Refused, Route};
 
 /// What a cheat would have seen, and a fuzzer can't guess.
 #[derive(Default)]
 struct Overheard {
     log: Option<LogId>,
+    table: Option<MatchId>,
     query: Option<u32>,
     blob_query: u32,
 }
@@ -33,9 +33,8 @@ pub fn receive<'a>(packets: impl IntoIterator<Item = &'a [u8]>) {
     assert!(peers[1].has_member(ids[0]), "the two honest peers have met");
     share(&mut peers[1], now).expect("it has caught up");
     exchange(&mut peers, &mut now, &mut overheard);
-    let cheat = Context::new(key(0), config.room_tag(), [0; 32]);
     for packet in packets {
-        let aimed = Packet::decode(packet).and_then(|packet| overheard.aim(&cheat, packet));
+        let aimed = Packet::decode(packet).and_then(|packet| overheard.aim(packet));
         peers[1].handle(
             now,
             Input::Packet(ids[0], aimed.map(|it| it.encode()).as_deref().unwrap_or(packet)),
@@ -63,28 +62,30 @@ fn share(peer: &mut Peer, now: Instant) -> Result<(), Refused> {
         )?;
         shared.blobs.offer(BlobId::new(2, [4; 32]), [1, 2].into())?;
         shared.blobs.fetch(scope, BlobId::new(2, [5; 32]))?;
-        let seats = Logs::seats(scope, players)?;
-        shared.logs.open(scope, "l", &seats)?;
-        shared.logs.get("l", &seats).map_or(Ok(()), |log| log.propose(scope, Action::Roll(6)))
+        shared.agreements.open_match(scope, "t", true)?;
+        let seats = Agreements::seats(scope, players)?;
+        shared.agreements.open_log(scope, "l", &seats)?;
+        shared.agreements.log("l", &seats).map_or(Ok(()), |log| log.propose(scope, Action::Roll(6)))
     })
 }
 
 impl Overheard {
-    /// Gives a packet the number or the log that is waited for, and signs the cheat's own proposals.
-    fn aim(&self, cheat: &Context, mut packet: Packet) -> Option<Packet> {
-        let log = self.log?;
-        let sign = |it: &mut Proposal| it.3 = cheat.sign(&it.signed_bytes(cheat.room, log));
+    /// Gives a packet the number, the log or the match that is waited for.
+    fn aim(&self, mut packet: Packet) -> Option<Packet> {
         match &mut packet {
             Packet::Page(page) => page.number = page.number.and(self.query),
             Packet::BlobChunk(chunk) => chunk.0 = self.blob_query,
-            Packet::LogStatus(status) => {
-                status.log = log;
-                let accepted = status.vote.iter_mut().flat_map(|vote| &mut vote.accepted);
-                accepted.flat_map(|(_, batch)| batch).chain(&mut status.proposals).for_each(sign);
-            }
-            Packet::LogSlots(slots) => {
-                slots.log = log;
-                slots.batches.iter_mut().flatten().for_each(sign);
+            Packet::Report(report) => {
+                let id = match &mut report.0 {
+                    Name::Log(log) => {
+                        *log = self.log?;
+                        MatchId(0)
+                    }
+                    Name::Match(_) => self.table?,
+                };
+                if let Stance::Votes(vote) = &mut report.1.2 {
+                    vote.standing.0 = id;
+                }
             }
             _ => return None,
         }
@@ -102,7 +103,10 @@ fn exchange(peers: &mut [Peer; 2], now: &mut Instant, overheard: &mut Overheard)
         while let Some(output) = peers[side].poll_output() {
             if let Output::Send(_, _, bytes) | Output::Publish(_, _, bytes) = output {
                 match Packet::decode(&bytes).expect("we send only what we would accept") {
-                    Packet::LogStatus(status) => overheard.log = Some(status.log),
+                    Packet::Report(report) => match report.0 {
+                        Name::Log(log) => overheard.log = Some(log),
+                        Name::Match(_) => overheard.table = report.1.vote().map(|it| it.standing.0),
+                    },
                     Packet::Query(query) => overheard.query = Some(query.number),
                     Packet::BlobQuery(query) => overheard.blob_query = query.number,
                     _ => {}

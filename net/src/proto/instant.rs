@@ -68,6 +68,11 @@ impl Budget {
         affordable
     }
 
+    /// Takes `cost` tokens, and leaves a debt if there are fewer.
+    pub fn overspend(&mut self, now: Instant, rate: Rate, cost: u64) {
+        self.0 = Instant(self.0.max(now).0 + rate.micros_for(cost));
+    }
+
     pub fn affords(mut self, now: Instant, rate: Rate, cost: u64) -> bool {
         self.spend(now, rate, cost)
     }

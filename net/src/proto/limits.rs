@@ -15,8 +15,10 @@ pub(super) const MAX_EVENTS: usize = 16_384;
 pub(crate) const MAX_STATE: usize = 256;
 /// A key, a book's name or a message's kind.
 pub(crate) const MAX_KEY: usize = 64;
-/// The value of a claim or a fact, or a player's own value.
+/// The value of a claim or of a map's key, a player's own value, or a move in a log.
 pub(crate) const MAX_VALUE: usize = 256;
+/// The value of a fact, which can then hold all the seats of a log.
+pub(crate) const MAX_FACT: usize = 768;
 pub(crate) const MAX_MESSAGE: usize = 4096;
 /// With its kind, it fits a datagram.
 pub(crate) const MAX_UNRELIABLE_MESSAGE: usize = 1024;
@@ -37,7 +39,7 @@ pub(super) const MAX_FACTS_BY_AUTHOR: usize = 1024;
 /// Books whose closed rounds are remembered.
 pub(super) const MAX_BOOKS: usize = 64;
 
-/// The sets of objects, the maps and the logs that a game has open, of each.
+/// The sets of objects, the maps, the matches and the logs that a game has open, of each.
 pub(super) const MAX_OPEN: usize = 16;
 /// In one set: its objects, the despawns that are remembered, and one player's recent states.
 pub(super) const MAX_OBJECTS: usize = 1024;
@@ -56,7 +58,25 @@ pub(super) const MAX_BLOBS: usize = 256;
 pub(crate) const MAX_SEATS: usize = 16;
 pub(super) const MAX_LOG: usize = 65_536;
 pub(super) const MAX_PROPOSED: usize = 16;
-/// The entries, records, slots or bytes of a blob in one packet.
+/// What is agreed on: a full log, and a match with its record.
+pub(super) const MAX_LOG_BYTES: usize = 24 << 20;
+pub(crate) const MAX_MATCH_BYTES: usize = 256 * 1024;
+/// The game's own part of that. A change is found by LZ4, which looks back 64 KiB.
+pub(crate) const MAX_MATCH_STATE: usize = 60 * 1024;
+pub(crate) const MAX_ACTION: usize = 4096;
+/// In one match: those who play, and those of them who vote. The rest watch.
+pub(super) const MAX_PLAYERS: usize = 256;
+pub(super) const MAX_VOTERS: usize = MAX_SEATS;
+/// Our actions that are not yet final, and everyone's that wait for the leader's game.
+pub(super) const MAX_PENDING: usize = 256;
+pub(super) const MAX_INBOX: usize = 2048;
+/// Versions that are not yet final: two seconds of ticks.
+pub(super) const MAX_TENTATIVE: usize = 64;
+/// Games whose last action a match remembers, and refusals that they have yet to hear of.
+pub(super) const MAX_AUTHORS: usize = 1024;
+pub(super) const MAX_REFUSALS: usize = 1024;
+pub(super) const MAX_REASON: usize = 100;
+/// The entries, records, proposals or bytes of a blob or a patch in one packet.
 pub(super) const MAX_PAGE: usize = 8 * 1024;
 
 /// Unacknowledged messages to one player: over 15 s of sending flat out.
@@ -94,8 +114,10 @@ pub(super) const FETCHING_FORWARDED: Rate = Rate { per_second: 250, burst: 250 }
 pub(super) const LEAST_QUERY_COST: u64 = 24;
 /// What one link may have us serve of those, and may bring us.
 pub(super) const SERVING: Rate = Rate { per_second: 65_536, burst: 16_384 };
-/// Bytes of one set's moving objects that we send, each counted at the most that it can take.
+/// Bytes of one set's moving objects that we send to each player. Once the game has said who sees what, it is
+/// to all of them together, and leaves a fifth of 1 Mbit/s for all else.
 pub(super) const SAMPLE_BYTES: Rate = Rate { per_second: 300_000, burst: 24_000 };
+pub(super) const SAMPLE_BYTES_IN_ALL: Rate = Rate { per_second: 100_000, burst: 8000 };
 /// Requests for objects that we send, and that we pass to the game.
 pub(super) const REQUESTS: Rate = Rate { per_second: 60, burst: 120 };
 /// Bad packets that a link may send before it is shut out.

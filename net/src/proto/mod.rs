@@ -24,6 +24,7 @@ mod link;
 mod members;
 mod messages;
 mod peer;
+mod save_file;
 mod shared;
 mod signatures;
 mod stream;
@@ -32,7 +33,7 @@ mod timers;
 mod timings;
 pub(crate) mod wire;
 
-pub(crate) use self::agreement::{Log, Logs};
+pub(crate) use self::agreement::{Agreements, Log, Match, Prediction, Shown, match_save};
 pub(crate) use self::instant::{Budget, Instant, Rate, WallTime};
 pub(crate) use self::io::{Address, Breadth, Delivery, Input, Losses, Output, Path, Source, Topic};
 pub(crate) use self::limits::{MAX_DATAGRAM, MAX_PACKET};

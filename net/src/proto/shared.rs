@@ -1,7 +1,7 @@
 //! All that players share beside their frames. This takes each packet and each change in the room to the
 //! components that it concerns.
 
-use super::agreement::Logs;
+use super::agreement::Agreements;
 use super::blobs::Blobs;
 use super::members::roster::Roster;
 use super::members::scope::Scope;
@@ -28,7 +28,7 @@ pub(crate) struct Shared {
     pub messages: Messages,
     pub unreliable: Unreliable,
     pub blobs: Blobs,
-    pub logs: Logs,
+    pub agreements: Agreements,
 }
 
 /// The game's calls that are not for one component.
@@ -97,7 +97,7 @@ impl Shared {
             messages: Messages::default(),
             unreliable: Unreliable::default(),
             blobs: Blobs::default(),
-            logs: Logs::default(),
+            agreements: Agreements::default(),
         }
     }
 
@@ -123,8 +123,7 @@ impl Shared {
             Packet::ObjectRequest(request) => self.objects.on_request(scope, from, request),
             Packet::BlobQuery(query) => self.blobs.on_query(scope, from, &query),
             Packet::BlobChunk(chunk) => self.blobs.on_chunk(scope, from, &chunk),
-            Packet::LogStatus(status) => self.logs.on_status(scope, from, *status),
-            Packet::LogSlots(slots) => self.logs.on_slots(scope, from, slots),
+            Packet::Report(report) => self.agreements.on_report(scope, from, *report),
             _ => scope.cx.strike(from, DropReason::Unexpected),
         }
     }
@@ -155,7 +154,7 @@ impl Shared {
         self.objects.settle(&mut self.table, scope);
         self.reconciler.send_news(&mut self.table, scope);
         self.reconciler.hurry(scope);
-        self.logs.poll(scope);
+        self.agreements.close_all(scope);
     }
 
     /// Counts, for each chosen player, our messages and the maps with our edits that it has yet to confirm.
@@ -171,8 +170,11 @@ impl Shared {
 
     /// What is kept about other players, counted for the one thing that keeps most.
     pub(super) fn watcher_count(&self) -> usize {
-        let counts =
-            [self.reconciler.source_count(), self.objects.owner_count(), self.logs.watcher_count()];
+        let counts = [
+            self.reconciler.source_count(),
+            self.objects.owner_count(),
+            self.agreements.watcher_count(),
+        ];
         counts.into_iter().max().unwrap_or(0)
     }
 }
@@ -182,7 +184,7 @@ impl Shared {
     pub(super) fn on_member_shown(&mut self, scope: &mut Scope<'_>, id: PlayerId) {
         self.follow(scope, id, &self.table.entries_of(id), false);
         self.reconciler.greet(&self.table, scope, id, None);
-        self.logs.greet(scope, id);
+        self.agreements.greet(scope, id);
         scope.wake_soon(Timer::Tracks);
     }
 
@@ -225,7 +227,7 @@ impl Shared {
             self.objects.on_member_removed(scope, id, reason);
             self.unreliable.remove(id);
             self.blobs.forget_source(scope, id);
-            self.logs.forget(id);
+            self.agreements.forget(scope, id, reason);
         }
     }
 

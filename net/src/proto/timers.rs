@@ -36,7 +36,7 @@ pub(super) enum Timer {
     Tracks,
     Table,
     Blobs,
-    Logs,
+    Agreement,
     /// The line may have time for a large answer.
     Bulk,
     /// Something that was only being remembered for a while has had its while.
@@ -51,7 +51,7 @@ impl Timer {
         use Timer::*;
         [
             Health, Link, Probe, Liveness, Forwarding, Ping, Clock, History, Channels, Uplink,
-            Pace, Profile, Heartbeat, Resend, Tracks, Table, Blobs, Logs, Bulk, Expiry, Dial,
+            Pace, Profile, Heartbeat, Resend, Tracks, Table, Blobs, Agreement, Bulk, Expiry, Dial,
             Leave,
         ]
     };

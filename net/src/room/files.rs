@@ -40,8 +40,7 @@ pub fn read_at_most(path: &Path, most: u64) -> io::Result<Vec<u8>> {
 }
 
 /// Gives a file the first free name of `NAME.old`, `NAME.old2` and so on, and returns that.
-pub(crate) fn set_aside(path: &Path) -> io::Result<PathBuf> {
-    let path = follow_links(path)?;
+fn set_aside(path: &Path) -> io::Result<PathBuf> {
     let endings =
         std::iter::once("old".into()).chain((2..=MAX_SET_ASIDE).map(|it| format!("old{it}")));
     let free = endings
@@ -49,11 +48,20 @@ pub(crate) fn set_aside(path: &Path) -> io::Result<PathBuf> {
         .find(|it| it.symlink_metadata().is_err());
     let free =
         free.ok_or_else(|| io::Error::other("too many `.old` files are beside it; remove some"))?;
-    std::fs::rename(&path, &free)?;
+    std::fs::rename(path, &free)?;
     Ok(free)
 }
 
-pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// No bytes if there is no such file.
+pub(crate) fn read_if_there(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    match read_at_most(path, most) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        bytes => bytes,
+    }
+}
+
+/// With `keeps_old`, the file that was there is set aside, once the new one is safely written.
+pub(crate) fn write_whole(path: &Path, bytes: &[u8], keeps_old: bool) -> io::Result<()> {
     let path = follow_links(path)?;
     let folder = path.parent().unwrap_or(&path);
     std::fs::create_dir_all(folder)?;
@@ -63,6 +71,23 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file().sync_all()?;
+    if keeps_old {
+        let kept = set_aside(&path)?;
+        tracing::warn!(
+            "{} held something else, which is now in {}",
+            path.display(),
+            kept.display()
+        );
+    }
     file.persist(path)?;
     Ok(())
+}
+
+pub(crate) fn invalid(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, error)
+}
+
+/// The same error, with what failed and on which file.
+pub(crate) fn about(act: &str, path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("can't {act} {}: {error}", path.display()))
 }

@@ -10,12 +10,12 @@ use super::stand_ins::StandIns;
 use crate::driver::Driver;
 use crate::proto::limits::MAX_VALUE;
 use crate::proto::wire::Action;
-use crate::proto::{self, Logs, Scope};
+use crate::proto::{self, Agreements, Scope};
 use crate::{PlayerId, Refused, Room, Seats, Turn};
 
 /// The turns of one game, whose moves are of type `T`, from [`Room::log`].
 ///
-/// Unlike all else in a room, a turn is never overturned. So it shows only once most of the seats have agreed
+/// A turn is never overturned. So it shows only once most of the seats have agreed
 /// on it, and the log waits while fewer than that are there. Anyone may watch.
 ///
 /// ```
@@ -46,7 +46,7 @@ impl<S> Room<S> {
     /// If one of them is not in the room, or if they are over 16.
     pub fn seats(&self, players: impl IntoIterator<Item = PlayerId>) -> Result<Seats, Refused> {
         let players = players.into_iter().collect();
-        self.driver.share(|_, scope| Logs::seats(scope, players))
+        self.driver.share(|_, scope| Agreements::seats(scope, players))
     }
 
     /// The log of this name and these seats. The first call opens it, in place of any other of that name.
@@ -57,7 +57,7 @@ impl<S> Room<S> {
     /// [`Refused::Replaced`] if these seats have had the name before, and lost it.
     pub fn log<T>(&self, name: &str, seats: &Seats) -> Result<Log<'_, T>, Refused> {
         let name = self.public_name(name)?;
-        self.driver.share(|shared, scope| shared.logs.open(scope, &name, seats))?;
+        self.driver.share(|shared, scope| shared.agreements.open_log(scope, &name, seats))?;
         Ok(Log {
             driver: &*self.driver,
             stand_ins: &self.stand_ins,
@@ -123,7 +123,8 @@ impl<T> Log<'_, T> {
     }
 
     fn with<R>(&self, act: impl FnOnce(&mut proto::Log, &mut Scope<'_>) -> R) -> Option<R> {
-        self.driver
-            .share(|shared, scope| Some(act(shared.logs.get(&self.name, &self.seats)?, scope)))
+        self.driver.share(|shared, scope| {
+            Some(act(shared.agreements.log(&self.name, &self.seats)?, scope))
+        })
     }
 }

@@ -12,7 +12,7 @@ use crate::driver::Driver;
 use crate::proto::limits::{MAX_KEY, MAX_VALUE};
 use crate::proto::wire::{MapEntry, Subject};
 use crate::proto::{Map, Scope, Shared, save};
-use crate::room::files::{read_at_most, set_aside, write_whole};
+use crate::room::files::{about, invalid, read_at_most, read_if_there, write_whole};
 use crate::{PlayerId, Progress, Refused, Room, WorldId, cbor};
 
 /// A map from `K` to `V` that all players edit, from [`Room::map`].
@@ -157,7 +157,8 @@ impl<K, V> SharedMap<'_, K, V> {
     /// If the file can't be written. The error names it.
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
         let path = path.as_ref();
-        let written = self.keep_what_is_in(path).and_then(|()| write_whole(path, &self.to_bytes()));
+        let written =
+            self.absorb(path).and_then(|has_all| write_whole(path, &self.to_bytes(), !has_all));
         written.map_err(|error| about("save", path, &error))
     }
 
@@ -211,21 +212,11 @@ impl<K, V> SharedMap<'_, K, V> {
         self.with(|map, scope| map.restore(scope, self.driver.wall_time(), save)).map_err(invalid)
     }
 
-    fn keep_what_is_in(&self, path: &Path) -> io::Result<()> {
-        let bytes = match read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-            bytes => bytes?,
-        };
+    /// Returns whether we now have all that the file holds.
+    fn absorb(&self, path: &Path) -> io::Result<bool> {
+        let bytes = read_if_there(path, save::MAX_BYTES as u64)?;
         let is_merged = |save| self.with(|map, scope| map.absorb(scope, save));
-        if !bytes.is_empty() && !save::decode(&bytes).is_ok_and(is_merged) {
-            let kept = set_aside(path)?;
-            tracing::warn!(
-                "{} held something else, which is now in {}",
-                path.display(),
-                kept.display()
-            );
-        }
-        Ok(())
+        Ok(bytes.is_empty() || save::decode(&bytes).is_ok_and(is_merged))
     }
 
     fn look<R>(&self, read: impl FnOnce(&Shared) -> R) -> R {
@@ -245,12 +236,4 @@ impl<K, V> SharedMap<'_, K, V> {
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
     read_at_most(path, save::MAX_BYTES as u64)
-}
-
-fn invalid(error: impl std::error::Error + Send + Sync + 'static) -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, error)
-}
-
-fn about(act: &str, path: &Path, error: &io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("can't {act} {}: {error}", path.display()))
 }

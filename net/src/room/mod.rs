@@ -10,6 +10,7 @@ mod log;
 mod map;
 mod motion;
 mod objects;
+mod play;
 mod private;
 mod scope;
 mod sharing;
@@ -28,6 +29,8 @@ pub use self::log::Log;
 pub use self::map::SharedMap;
 pub use self::motion::{Body, Motion};
 pub use self::objects::{Object, Objects};
+use self::play::Decoded;
+pub use self::play::Match;
 pub use self::sharing::{Claim, Fact, Round};
 use self::stand_ins::StandIns;
 use crate::driver::Driver;
@@ -50,6 +53,7 @@ pub struct Room<S = ()> {
     me: PlayerId,
     scope: Option<String>,
     stand_ins: StandIns,
+    decoded: Decoded,
     /// By slot.
     players: Vec<Option<Shown<S>>>,
     next_tick_at: Instant,
@@ -74,6 +78,7 @@ impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
             me,
             scope: None,
             stand_ins: StandIns::new(driver.clone()),
+            decoded: Decoded::default(),
             players: Vec::new(),
             next_tick_at: now,
             taken_tick_at: now,
@@ -172,6 +177,12 @@ impl<S> Room<S> {
     /// its seed, so that a run can be repeated.
     pub fn random_seed(&self) -> [u8; 32] {
         self.driver.peer().random_seed()
+    }
+
+    /// Bytes that no other player can work out. They are the same whenever we ask about this `topic` in this
+    /// room with this key, so a secret that is made from them outlasts a reload.
+    pub fn own_secret(&self, topic: &[u8]) -> [u8; 32] {
+        self.driver.peer().own_secret(topic)
     }
 
     /// The notices whose cause still seems to last. Each was an [`Event::Notice`] when it first came.

@@ -204,6 +204,19 @@ impl<T: DeserializeOwned> Objects<'_, T> {
         self.stand_ins.decode(&self.with(|set, table, scope| set.settled(table, scope, id))?)
     }
 
+    /// Says which of our objects each other player can see, or soon could. Call it a few times a second.
+    ///
+    /// From then on this set takes at most 0.8 Mbit/s of our upload, however many players and objects it has. That
+    /// is spent on what they see, and they hear of the rest every 4 s.
+    pub fn set_interest(&self, sees: impl Fn(PlayerId, &T) -> bool) {
+        let (me, players) = self.with(|set, table, scope| (scope.me(), set.holders(table, scope)));
+        let ours = Vec::from_iter(self.iter().filter(|object| object.owner == Some(me)));
+        let unseen_by =
+            |player| ours.iter().filter(|it| !sees(player, &it.state)).map(|it| it.id).collect();
+        let unseen = players.into_iter().map(|player| (player, unseen_by(player))).collect();
+        self.with(|set, _, _| set.set_unseen(unseen));
+    }
+
     /// What to draw now. Our own object is as we last set it. Another's is a little in the past, between
     /// two of its states.
     pub fn blended(&self, id: ObjectId) -> Option<T>

@@ -10,7 +10,7 @@ use crate::{Event, Overturned, Refused, Room, cbor};
 const OUTSIDE: char = '/';
 
 impl<S> Room<S> {
-    /// From now on, puts `prefix` before the name of each key, book, kind, set, map and log, and takes it off
+    /// From now on, puts `prefix` before the name of each key, book, kind, set, map, match and log, and takes it off
     /// again in what we read. It counts toward the limit on a name's length. A name that begins with `/` gets no
     /// prefix, and that is also how events name whatever is outside the scope.
     ///
@@ -68,6 +68,7 @@ impl<S> Room<S> {
             Event::Claimed(key, _) | Event::Released(key, _) => key,
             Event::Overturned(Overturned::Claim { key, .. }) => key,
             Event::Overturned(Overturned::Fact { book, .. }) => book,
+            Event::Overturned(Overturned::Match { name }) => name,
             Event::Requested { set, .. } | Event::Overturned(Overturned::Object { set, .. }) => set,
             _ => return,
         };

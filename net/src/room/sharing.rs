@@ -1,14 +1,14 @@
 //! What players share beside their positions: claims, values, facts and messages.
 //!
 //! Keys, books and kinds are at most 64 bytes. Values are any serde type, of at most 256 bytes of
-//! CBOR; a message may take 4,096, or 1,024 if it is unreliable.
+//! CBOR; a fact may take 768, and a message 4,096, or 1,024 if it is unreliable.
 
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::proto::limits::{MAX_KEY, MAX_MESSAGE, MAX_UNRELIABLE_MESSAGE, MAX_VALUE};
+use crate::proto::limits::{MAX_FACT, MAX_KEY, MAX_MESSAGE, MAX_UNRELIABLE_MESSAGE, MAX_VALUE};
 use crate::{PlayerId, Refused, Room, RoomTime, cbor};
 
 /// A key and its holder.
@@ -142,7 +142,7 @@ impl<S> Room<S> {
         cbor::within(book.len(), "a book's name", MAX_KEY)?;
         cbor::within(key.len(), "a key", MAX_KEY)?;
         self.stand_ins.check(key.as_bytes())?;
-        let value = self.encode(value, MAX_VALUE)?;
+        let value = self.encode(value, MAX_FACT)?;
         let place = (book.into_owned(), round, key.to_owned());
         self.driver
             .share(|shared, scope| shared.facts.state(&mut shared.table, scope, place, value))

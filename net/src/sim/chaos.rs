@@ -34,6 +34,9 @@ const AMPLE_CORES: Range<f64> = 0.006..0.02;
 const SCARCE_KBIT: Range<u32> = 16..400;
 const SCARCE_CPU: Range<f64> = 0.002..0.03;
 
+/// Longer than a message waits, and than a player believes that it is still in the room.
+const LONG_SLEEP: Range<Micros> = 55 * SECOND..80 * SECOND;
+
 /// What a seed has picked for the whole of a run.
 #[derive(Debug)]
 pub(super) struct Chaos {
@@ -103,7 +106,7 @@ fn conditions(rng: &mut StdRng) -> Conditions {
 /// A run has only some of the kinds, so that one kind does not always mask another. There is no
 /// shortage of what the scenario has `given`.
 pub(super) fn add_faults(plan: &mut Plan, rng: &mut StdRng, span: Micros, given: Resources) {
-    let mut kinds: Vec<_> = (0..10).filter(|_| rng.random_bool(0.6)).collect();
+    let mut kinds: Vec<_> = (0..11).filter(|_| rng.random_bool(0.6)).collect();
     kinds.retain(|kind| {
         !matches!((kind, given.uplink_kbit, given.cores), (8, Some(_), _) | (9, _, Some(_)))
     });
@@ -120,8 +123,22 @@ pub(super) fn add_faults(plan: &mut Plan, rng: &mut StdRng, span: Micros, given:
             6 => Fault::CutOneLink { lasts: lasts * 2 },
             7 => Fault::KillVipInMidReap,
             8 => Fault::Shortage(Shortage::UplinkKbit(rng.random_range(SCARCE_KBIT)), lasts),
-            _ => Fault::Shortage(Shortage::CpuShare(rng.random_range(SCARCE_CPU)), lasts),
+            9 => Fault::Shortage(Shortage::CpuShare(rng.random_range(SCARCE_CPU)), lasts),
+            _ => Fault::FormApart { count: rng.random_range(1..=3), lasts },
         };
         plan.add(rng.random_range(0..span), fault);
     }
+}
+
+/// Returns when the sleeper wakes, or 0 for the many runs that have none.
+pub(super) fn add_long_sleep(plan: &mut Plan, rng: &mut StdRng, span: Micros) -> Micros {
+    if !rng.random_ratio(1, 20) {
+        return 0;
+    }
+    let (at, lasts) = (rng.random_range(0..span), rng.random_range(LONG_SLEEP));
+    plan.add(
+        at,
+        Fault::Pause(if rng.random() { Freeze::Stopped } else { Freeze::Suspended }, lasts),
+    );
+    (at + lasts).next_multiple_of(SECOND)
 }

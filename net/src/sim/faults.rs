@@ -27,6 +27,11 @@ pub(super) enum Fault {
         both_ways: bool,
         lasts: Micros,
     },
+    /// So many leave, and as many newcomers meet each other before they reach the room.
+    FormApart {
+        count: usize,
+        lasts: Micros,
+    },
     CutOneLink {
         lasts: Micros,
     },

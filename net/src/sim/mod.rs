@@ -23,6 +23,7 @@ mod agenda;
 mod alarm;
 mod bot;
 mod chaos;
+mod contestant;
 mod digest;
 mod discovery;
 mod faults;
@@ -54,7 +55,7 @@ use self::network::{Conditions, Resources, Shortage};
 pub use self::report::{Outcome, Report};
 pub use self::scenario::Scenario;
 use self::world::World;
-use crate::{Config, LinkConditions, PlayerId, Room, TICK};
+use crate::{Config, Identity, LinkConditions, PlayerId, Room, TICK};
 
 /// Microseconds of virtual time.
 type Micros = u64;
@@ -78,6 +79,11 @@ impl Sim {
     /// Adds a player. Addresses in `config` are ignored, and dropping the room quits.
     pub fn join<S: Serialize + DeserializeOwned + Clone>(&mut self, config: Config) -> Room<S> {
         self.0.add_host(&config, 0)
+    }
+
+    /// A key that follows from the simulator's seed, for a player who is to [join](Self::join) again.
+    pub fn identity(&mut self) -> Identity {
+        self.0.new_identity()
     }
 
     /// Lets one tick pass. Call [`Room::record`] for each running player between steps.

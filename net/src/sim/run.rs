@@ -293,6 +293,21 @@ impl<B: Bot, F: FnMut(u64) -> B> Run<B, F> {
             (Fault::Replace { says_goodbye, same_key, after }, Some(victim)) => {
                 self.replace(victim, says_goodbye, same_key, after.min(left));
             }
+            (Fault::FormApart { count, lasts }, _) if victims.len() > count => {
+                let newcomers =
+                    Vec::from_iter((0..count).map(|_| Identity::from_seed(self.rng.random())));
+                let rest = Vec::from_iter(self.seats.iter().flatten().map(|seat| seat.room.me()));
+                self.split(
+                    &Vec::from_iter(newcomers.iter().map(Identity::id)),
+                    &rest,
+                    true,
+                    lasts.min(left),
+                );
+                for (victim, newcomer) in victims.into_iter().zip(newcomers) {
+                    self.remove(victim, true);
+                    self.agenda.add(now, Step::Arrive(Some(newcomer.into())));
+                }
+            }
             (Fault::KillVipInMidReap, Some(victim)) if victims.len() > 3 => {
                 let vip = victims[1..].iter().min_by_key(|&&host| world.hosts()[host].id());
                 world.set_dies_in_mid_reap(*vip.unwrap_or(&victim), true);
@@ -313,13 +328,17 @@ impl<B: Bot, F: FnMut(u64) -> B> Run<B, F> {
     }
 
     fn replace(&mut self, host: usize, says_goodbye: bool, same_key: bool, after: Micros) {
+        let identity = self.remove(host, says_goodbye).filter(|_| same_key);
+        self.agenda.add(self.world.now() + after, Step::Arrive(identity));
+    }
+
+    fn remove(&mut self, host: usize, says_goodbye: bool) -> Option<Box<Identity>> {
         if !says_goodbye {
             self.world.crash(host);
         }
         self.world.set_clock(host);
-        let identity =
-            self.seats[host].take().map(|seat| Box::new(seat.identity)).filter(|_| same_key);
+        let identity = self.seats[host].take().map(|seat| Box::new(seat.identity));
         self.world.flush(host);
-        self.agenda.add(self.world.now() + after, Step::Arrive(identity));
+        identity
     }
 }

@@ -7,6 +7,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::bot::Bot;
 use super::chaos::{self, Chaos};
+use super::contestant::Disks;
 use super::faults::Plan;
 use super::network::{Conditions, Resources};
 use super::report::{Outcome, Report};
@@ -136,8 +137,9 @@ impl Scenario {
     }
 
     /// Lets the seed pick the network and the players' uplinks and CPU, where they are not given,
-    /// and a mix of crashes, restarts, pauses, clock drift, splits, missing links, shortages and
-    /// dying VIPs. For [`Self::run`] it also picks the size of the room and of the map.
+    /// and a mix of crashes, restarts, pauses, clock drift, splits, groups that form apart, missing links,
+    /// shortages and dying VIPs. Now and then a player sleeps for over a minute, and the faults last until it
+    /// wakes. For [`Self::run`] it also picks the size of the room and of the map.
     pub fn chaos(self) -> Self {
         Self { chaos: true, ..self }
     }
@@ -178,10 +180,11 @@ impl Scenario {
             shares_things: setup.has_faults,
             resting: if self.chaos && range > 0.0 { 0.01 } else { 0.0 },
         };
-        let mut made = 0;
+        let (mut made, disks) =
+            (0, (self.chaos && setup.seed.is_multiple_of(3)).then(Disks::default));
         Run::new(setup, move |seed| {
             made += 1;
-            Walker::new(seed, made - 1, habits)
+            Walker::new(seed, made - 1, habits, disks.clone())
         })
     }
 
@@ -193,8 +196,11 @@ impl Scenario {
             false => Chaos::none(peers.unwrap_or(DEFAULT_PEERS), DEFAULT_LATENCY),
         };
         let conditions = self.conditions(picked.conditions);
-        let span = Micros::from(self.seconds) * SECOND;
-        let plan = self.plan(&mut rng, span);
+        let mut span = Micros::from(self.seconds) * SECOND;
+        let mut plan = self.plan(&mut rng, span);
+        if self.chaos {
+            span = span.max(chaos::add_long_sleep(&mut plan, &mut rng, span));
+        }
         let is_sure_to_form = conditions.link.loss <= chaos::MOST_LOSS;
         let setup = Setup {
             seed: rng.random(),

@@ -13,9 +13,12 @@ const CELLS: u32 = 8;
 const SEATS: usize = 5;
 /// The chance at each tick that a rolling ball stops.
 const FRICTION: f64 = 0.05;
+/// How often the maps and the log are read. Decoding them is much of what a run costs.
+const READING_TICKS: u32 = 5;
 
 #[derive(Default)]
 pub(super) struct Sharer {
+    ticks: u32,
     is_kicking: bool,
     has_offered: bool,
     /// The game that we follow, and how many of its turns the referee has been shown.
@@ -97,6 +100,10 @@ impl Sharer {
         self.is_kicking &= !is_resting && !rng.random_bool(FRICTION);
         for ball in balls.iter().filter(|ball| self.is_kicking && ball.owner == Some(room.me())) {
             balls.set(ball.id, &(ball.state + 1.0))?;
+        }
+        self.ticks += 1;
+        if self.ticks % READING_TICKS != 1 {
+            return Ok(None);
         }
         room.objects::<()>(ITEMS)?;
         room.map::<String, u32>("cells")?;

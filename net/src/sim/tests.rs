@@ -4,10 +4,12 @@ mod admission;
 mod blobs;
 mod conditions;
 mod contests;
+mod interest;
 mod lan_only;
 mod lane;
 mod logs;
 mod maps;
+mod matches;
 mod merging;
 mod messages;
 mod motion;
@@ -23,7 +25,7 @@ mod sharing;
 mod worlds;
 
 use super::Sim;
-use crate::proto::wire::{Entry, Packet};
+use crate::proto::wire::{Enclosure, Entry, Packet};
 use crate::{Config, Departure, Event, Identity, PlayerId, Pose, Room, TICKS_PER_SECOND};
 
 /// The entries that a packet brings, of any section.
@@ -38,6 +40,10 @@ fn entries_in(packet: &mut Packet) -> Option<&mut Vec<Entry>> {
 
 fn brings(packet: &mut Packet, is_chosen: fn(&Entry) -> bool) -> bool {
     entries_in(packet).is_some_and(|entries| entries.iter().any(is_chosen))
+}
+
+fn enclosure_of(packet: &mut Packet) -> Option<&mut Enclosure> {
+    if let Packet::Report(report) = packet { report.2.as_mut() } else { None }
 }
 
 /// Players that all walk to the right, numbered in the order of their IDs.
@@ -81,6 +87,12 @@ impl Party {
 
     fn add_stranger(&mut self, config: Config) -> usize {
         self.add(Identity::from_seed([200 + self.players.len() as u8; 32]), config)
+    }
+
+    fn restart(&mut self, player: usize) {
+        self.sim.crash(self.id(player));
+        self.add(self.players[player].identity.clone(), Config::new("test"));
+        self.players.swap_remove(player);
     }
 
     fn id(&self, player: usize) -> PlayerId {

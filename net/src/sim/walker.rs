@@ -4,6 +4,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::bot::{Bot, Phase};
+use super::contestant::{Contestant, Disks};
 use super::referee::{Act, LASTING_BOOK};
 use super::sharer::Sharer;
 use crate::{Event, Pose, Room, RoomTime, Round, TICKS_PER_SECOND};
@@ -24,7 +25,7 @@ pub(super) struct Habits {
     /// For each tick, the chance of using shared state, and of stopping or starting to walk.
     pub sharing: f64,
     pub resting: f64,
-    /// Objects, a map, blobs and a log. A run without faults leaves them out, for its figures of traffic.
+    /// Objects, a map, blobs, a log and a match. A run without faults leaves them out, for its figures of traffic.
     pub shares_things: bool,
 }
 
@@ -40,12 +41,13 @@ pub(super) struct Walker {
     has_stated: bool,
     has_concluded: bool,
     sharer: Sharer,
+    contestant: Contestant,
     calm_ticks: u32,
     acts: Vec<Act>,
 }
 
 impl Walker {
-    pub fn new(seed: u64, host: usize, habits: Habits) -> Self {
+    pub fn new(seed: u64, host: usize, habits: Habits, disks: Option<Disks>) -> Self {
         let mut rng = StdRng::seed_from_u64(seed);
         Self {
             habits,
@@ -57,6 +59,7 @@ impl Walker {
             has_stated: false,
             has_concluded: false,
             sharer: Sharer::default(),
+            contestant: Contestant::new(&mut rng, disks),
             calm_ticks: 0,
             acts: Vec::new(),
             rng,
@@ -98,13 +101,18 @@ impl Walker {
     }
 
     fn share_things(&mut self, room: &Room<u8>, phase: Phase) {
-        let Self { sharer, rng, acts, .. } = self;
+        let Self { sharer, contestant, rng, acts, .. } = self;
         let is_resting = phase == Phase::Rest;
         self.calm_ticks += u32::from(phase == Phase::Calm);
+        let is_busy = !is_resting && self.calm_ticks < BUSY_CALM_TICKS;
+        let wish = if is_busy { self.habits.sharing * 0.4 } else { 0.0 };
+        contestant
+            .play((room, self.host), rng, (phase, wish), acts)
+            .expect("a walker keeps to the limits");
         acts.extend(sharer.follow(room, rng, is_resting).expect("a walker keeps to the limits"));
         if is_resting {
             acts.extend(sharer.sight(room).map(Act::Saw));
-        } else if self.calm_ticks < BUSY_CALM_TICKS && rng.random_bool(self.habits.sharing * 0.7) {
+        } else if is_busy && rng.random_bool(self.habits.sharing * 0.7) {
             acts.extend(sharer.act(room, self.host, rng).ok().flatten());
         }
     }

@@ -125,13 +125,16 @@ impl World {
         self.discovery.met(host, other)
     }
 
+    pub fn new_identity(&mut self) -> Identity {
+        Identity::from_seed(self.rng.random())
+    }
+
     pub fn add_host<S>(&mut self, config: &Config, drift_ppm: i64) -> Room<S>
     where
         S: Serialize + DeserializeOwned + Clone,
     {
         let index = self.hosts.len();
-        let identity =
-            config.identity.clone().unwrap_or_else(|| Identity::from_seed(self.rng.random()));
+        let identity = config.identity.clone().unwrap_or_else(|| self.new_identity());
         let incarnation = FIRST_DAY + self.now / 1000 + index as u64;
         let mut peer = Peer::new(config, identity, incarnation, self.rng.random());
         peer.set_signatures(signatures::HASHES);

@@ -20,22 +20,22 @@ const IN_SIGHTS: f32 = 5.0;
 const TRIGGER: u32 = 4;
 
 pub fn play(arcade: &Arcade, rng: &mut impl Rng) -> Option<Intent> {
-    let Arcade { screen, board, now, .. } = arcade;
-    let is_mourning = || board.as_ref().is_some_and(|board| *now - board.moment(*now) < MOURNING);
-    match screen {
+    let now = arcade.table.now;
+    let is_mourning = || arcade.board().is_some_and(|board| now - board.moment(now) < MOURNING);
+    match arcade.screen {
         Screen::Launching => None,
-        Screen::Over(_) if is_mourning() => None,
-        Screen::Start | Screen::Over(_) => rng.random_ratio(1, HESITATION).then_some(Intent::Play),
+        Screen::Over if is_mourning() => None,
+        Screen::Start | Screen::Over => rng.random_ratio(1, HESITATION).then_some(Intent::Play),
         Screen::Flying => Some(Intent::Hold(aim(arcade, rng).unwrap_or_default())),
     }
 }
 
 fn aim(arcade: &Arcade, rng: &mut impl Rng) -> Option<Controls> {
-    let board = arcade.board.as_ref()?;
+    let board = arcade.board()?;
     let lowest = board.living().next_back()?.row;
     let x = f32::from(arcade.cockpit.ship.x);
     let targets = board.living().rev().take_while(|enemy| enemy.row == lowest);
-    let offsets = targets.map(|enemy| board.wave.position(enemy, arcade.now + LEAD)[0] - x);
+    let offsets = targets.map(|enemy| board.wave().position(enemy, arcade.table.now + LEAD)[0] - x);
     let offset = offsets.min_by(|a, b| a.abs().total_cmp(&b.abs()))?;
     let steer = if offset.abs() > AIMED { offset.signum() as i8 } else { 0 };
     Some(Controls { steer, fire: offset.abs() <= IN_SIGHTS && rng.random_ratio(1, TRIGGER) })

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use egui::{Color32, Vec2};
-use hobnob_net::RoomTime;
+use hobnob_net::MatchTime;
 use hobnob_ui::theme;
 
 use super::{Board, FIELD, GROUND, Pilot, ROWS, Score, Ship};
@@ -49,7 +49,7 @@ const SHIP: Sprite = &[
     "d    g g    d",
 ];
 
-pub(super) fn sky(stage: &mut Stage, now: RoomTime) {
+pub(super) fn sky(stage: &mut Stage, now: MatchTime) {
     for (margin, color) in [(6.0, theme::RAISED), (4.0, NEON), (3.0, dark(dark(NEON))), (2.0, SKY)]
     {
         stage.block([-margin; 2], FIELD.map(|side| side + 2.0 * margin), color);
@@ -67,8 +67,8 @@ pub(super) fn sky(stage: &mut Stage, now: RoomTime) {
     }
 }
 
-pub(super) fn wave(stage: &mut Stage, board: &Board, scores: &[(Person, Score)], now: RoomTime) {
-    let (wave, moment) = (board.wave, board.moment(now));
+pub(super) fn wave(stage: &mut Stage, board: &Board, scores: &[(Person, Score)], now: MatchTime) {
+    let (wave, moment) = (board.wave(), board.moment(now));
     let to_come = 1.0 - (now - wave.announced).div_duration_f32(ENTRANCE).min(1.0);
     let frame = (moment.as_millis() / 400 % 2) as usize;
     for enemy in wave.enemies() {
@@ -105,7 +105,7 @@ fn explosion(stage: &mut Stage, [x, y]: [f32; 2], progress: f32, colors: [Color3
 }
 
 /// `fraction` is how far we are from the pilot's last tick to its next.
-pub(super) fn pilot(stage: &mut Stage, pilot: &Pilot, now: RoomTime, fraction: f32) {
+pub(super) fn pilot(stage: &mut Stage, pilot: &Pilot, now: MatchTime, fraction: f32) {
     let Pilot { person, ship, is_current } = pilot;
     let behind = if *is_current { 1.0 - fraction } else { 0.0 };
     let color = person.color.into();

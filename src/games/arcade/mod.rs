@@ -1,5 +1,5 @@
-//! The Arcade: one shooter for the whole room. Nobody runs it: enemies follow from a seed and the
-//! room's clock, and each kill is a fact.
+//! The Arcade: one shooter for the whole room. Enemies follow from a seed and the match's clock, and each
+//! hit is an action.
 
 mod board;
 mod bot;
@@ -13,11 +13,11 @@ mod tests;
 mod view;
 mod wave;
 
-use hobnob_net::Event;
+use hobnob_net::{Event, PlayerId};
 use rand::Rng;
 use serde_json::{Map, Value, json};
 
-pub(crate) use self::board::{Board, Score, Status, scores};
+pub(crate) use self::board::{Board, Score, Status};
 pub(crate) use self::rules::{Arcade, Intent, Pilot, Screen, Snapshot};
 pub(crate) use self::ship::{Controls, Ship};
 pub(crate) use self::wave::{Enemy, FIELD, GROUND, ROWS, Wave};
@@ -35,6 +35,18 @@ impl TownGame for Arcade {
         Arcade::snapshot(self, room)
     }
 
+    fn leave(self, room: &mut GameRoom) {
+        Arcade::leave(self, room);
+    }
+
+    fn waits_for(&self) -> &[PlayerId] {
+        &self.table.awaited
+    }
+
+    fn go_on(&mut self, room: &mut GameRoom) {
+        self.table.go_on(room);
+    }
+
     #[cfg(feature = "gui")]
     fn show(ui: &mut egui::Ui, arcade: &Snapshot, keys: bool, fraction: f32) -> Vec<Intent> {
         view::show(ui, arcade, keys, fraction)
@@ -49,16 +61,18 @@ impl TownGame for Arcade {
     }
 
     fn effects(&self) -> Vec<Effect> {
-        Vec::from_iter(self.sound.map(|sound| Effect::Sound(sound, 1.0)))
+        Vec::from_iter(self.sound().map(|sound| Effect::Sound(sound, 1.0)))
     }
 
     fn bot_intents(&self, rng: &mut impl Rng) -> Vec<Intent> {
         Vec::from_iter(bot::play(self, rng))
     }
 
-    fn summary(&self, room: &GameRoom) -> Map<String, Value> {
-        let kills =
-            scores(room).into_iter().map(|(id, score)| (id.to_string(), json!(score.kills)));
+    fn summary(&self, _: &GameRoom) -> Map<String, Value> {
+        let pilots =
+            self.table.settled.iter().flat_map(|it| &it.board).flat_map(|board| &board.pilots);
+        let killers = pilots.filter(|(_, score)| score.kills > 0);
+        let kills = killers.map(|(id, score)| (id.to_string(), json!(score.kills)));
         Map::from_iter([("kills".to_owned(), Value::Object(kills.collect()))])
     }
 }

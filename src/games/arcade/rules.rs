@@ -1,20 +1,14 @@
-//! One player's part in the Arcade: a machine of four screens, and a ship while it flies.
+//! One player's part in the Arcade: a ship while it flies, and its hits.
 
 use std::cmp::Reverse;
 
-use hobnob_net::{RoomTime, Round};
+use hobnob_net::MatchTime;
 
+use super::board::{Action, Cabinet, Hit, Outcome};
 use super::ship::Cockpit;
-use super::{Board, Controls, Score, Ship, Status, scores};
-
+use super::{Board, Controls, Score, Ship, Status};
+use crate::games::table::Table;
 use crate::games::{self, GameRoom, People, Person, Sound};
-
-/// Ticks between readings of the room's facts, which a crowd of bots would feel. Whatever we do
-/// ourselves is read back at once.
-const READ_PERIOD: u32 = 3;
-
-/// Ticks after a loss at which the winner is named to the room, once late kills have come.
-const SETTLE_TICKS: u32 = 15;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -28,29 +22,12 @@ pub enum Intent {
 pub enum Screen {
     /// Watching, with Play on offer.
     Start,
-    /// Play was pressed, and the room has no game for us yet.
+    /// Play was pressed, and the match has yet to take us.
     Launching,
     /// In the game.
     Flying,
-    /// This game, which we were in, is lost. Play starts another.
-    Over(Round),
-}
-
-impl Screen {
-    /// The whole machine. `game` is the room's, and how it stands.
-    fn next(self, pressed_play: bool, game: Option<(Round, Status)>) -> Self {
-        let running = game.filter(|(_, status)| *status != Status::Lost).map(|(game, _)| game);
-        match (self, running) {
-            (Self::Start | Self::Over(_), _) if pressed_play => Self::Launching.next(false, game),
-            (Self::Launching, Some(_)) => Self::Flying,
-            // With no game at all, ours was closed for another, or the room's history was replaced.
-            (Self::Flying, None) => game.map_or(Self::Launching, |(lost, _)| Self::Over(lost)),
-            // Kills that reached us late have undone the loss.
-            (Self::Over(lost), Some(game)) if game == lost => Self::Flying,
-            (Self::Over(_), Some(_)) => Self::Start,
-            _ => self,
-        }
-    }
+    /// The game that we were in is lost. Play starts another.
+    Over,
 }
 
 /// A ship and whose it is.
@@ -66,8 +43,8 @@ pub struct Pilot {
 #[derive(Debug, Clone)]
 pub struct Snapshot {
     pub screen: Screen,
-    /// The room's clock at this tick.
-    pub now: RoomTime,
+    /// The match's clock at this tick.
+    pub now: MatchTime,
     /// The room's game, on or over.
     pub board: Option<Board>,
     /// Everyone who flies, ourselves last.
@@ -82,66 +59,67 @@ pub struct Snapshot {
 
 /// One player's part in the Arcade.
 pub struct Arcade {
+    pub(super) table: Table<Cabinet>,
     pub(super) screen: Screen,
-    pub(super) board: Option<Board>,
     pub(super) cockpit: Cockpit,
-    pub(super) now: RoomTime,
     controls: Controls,
-    ticks_since_read: u32,
-    /// Ticks since our game was lost.
-    ticks_over: u32,
-    pub(super) sound: Option<Sound>,
+    /// Ours at the last tick.
+    pub(super) hits: Vec<Hit>,
+    /// The last game whose result we have put on the board.
+    filed: Option<u64>,
 }
 
 impl Arcade {
-    /// Walks in, to the start screen.
     pub fn enter(room: &mut GameRoom) -> Self {
         Self {
+            table: Table::default(),
             screen: Screen::Start,
-            board: Board::read(room),
             cockpit: Cockpit::new(room.me()),
-            now: room.now(),
             controls: Controls::default(),
-            ticks_since_read: 0,
-            ticks_over: 0,
-            sound: None,
+            hits: Vec::new(),
+            filed: None,
         }
     }
 
+    /// We may be the last, and the game ends with us.
+    pub fn leave(self, room: &mut GameRoom) {
+        if let Some(board) = self.table.settled.as_ref().and_then(|it| it.board.as_ref()) {
+            file(room, &Outcome { was_contest: false, ..board.outcome() });
+        }
+        self.table.leave(room);
+    }
+
+    pub fn board(&self) -> Option<&Board> {
+        self.table.view.as_ref()?.board.as_ref()
+    }
+
     pub fn play(&mut self, room: &mut GameRoom, intents: &[Intent]) {
-        let mut pressed_play = false;
+        let mut wants_to_play = self.screen == Screen::Launching;
         for &intent in intents {
             match intent {
-                Intent::Play => pressed_play = true,
+                Intent::Play => wants_to_play = true,
                 Intent::Hold(controls) => self.controls = controls,
             }
         }
-        self.now = room.now();
-        self.ticks_since_read += 1;
-        if self.ticks_since_read >= READ_PERIOD || pressed_play || self.screen == Screen::Launching
-        {
-            self.read(room);
-        }
-        let game = self.board.as_ref().map(|board| (board.game, board.status(self.now)));
-        let was_over = matches!(self.screen, Screen::Over(_));
-        self.screen = self.screen.next(pressed_play, game);
-        self.ticks_over = if was_over { self.ticks_over.saturating_add(1) } else { 0 };
-        self.sound = None;
-        // The next game drops the kills, so whoever starts one soon settles this one first.
-        let is_due =
-            self.ticks_over == SETTLE_TICKS || self.ticks_over < SETTLE_TICKS && pressed_play;
-        if let Some((lost, Status::Lost)) = game.filter(|_| was_over && is_due) {
-            settle(room, lost);
-        }
+        self.table.read(room);
+        wants_to_play = wants_to_play && self.table.act(room, &Action::Play).is_err();
+        self.screen = match self.board().filter(|board| board.has_pilot(room.me())) {
+            Some(board) if board.status(self.table.now) != Status::Lost => Screen::Flying,
+            _ if wants_to_play => Screen::Launching,
+            Some(_) => Screen::Over,
+            None => Screen::Start,
+        };
+        self.hits.clear();
         match self.screen {
-            Screen::Launching => {
-                // A refusal means that we are still catching up, and the next tick tries again.
-                if Board::start_game(room).is_ok() {
-                    self.read(room);
-                }
-            }
-            Screen::Flying => self.fly(room),
-            Screen::Start | Screen::Over(_) => self.cockpit = Cockpit::new(room.me()),
+            Screen::Flying if self.table.awaited.is_empty() => self.fly(room),
+            Screen::Flying => self.cockpit.ship.lasers = [None; 2],
+            _ => self.cockpit = Cockpit::new(room.me()),
+        }
+        if let Some(result) = self.table.settled.as_ref().and_then(|it| it.result.as_ref())
+            && room.is_caught_up()
+            && self.filed.replace(result.game) != Some(result.game)
+        {
+            file(room, result);
         }
     }
 
@@ -152,84 +130,48 @@ impl Arcade {
         });
         let ours =
             self.ship().map(|ship| Pilot { person: people.get(room.me()), ship, is_current: true });
-        let pilots: Vec<_> = others.chain(ours).collect();
-        let mut scores = scores(room);
-        for pilot in &pilots {
-            scores.entry(pilot.person.id).or_default();
-        }
-        let mut scores: Vec<_> =
-            scores.into_iter().map(|(id, score)| (people.get(id), score)).collect();
+        let scores = self.board().into_iter().flat_map(|board| &board.pilots);
+        let mut scores = Vec::from_iter(scores.map(|(id, score)| (people.get(*id), *score)));
         scores.sort_by_key(|(_, score)| Reverse(score.points));
-        let Self { screen, now, controls, .. } = *self;
-        let (board, high_score) = (self.board.clone(), games::high_score(room));
-        Snapshot { screen, now, board, pilots, scores, controls, high_score }
+        Snapshot {
+            screen: self.screen,
+            now: self.table.now,
+            board: self.board().cloned(),
+            pilots: others.chain(ours).collect(),
+            scores,
+            controls: self.controls,
+            high_score: games::high_score(room),
+        }
     }
 
     pub(super) fn ship(&self) -> Option<Ship> {
         (self.screen == Screen::Flying).then_some(self.cockpit.ship)
     }
 
-    fn read(&mut self, room: &GameRoom) {
-        (self.board, self.ticks_since_read) = (Board::read(room), 0);
+    pub(super) fn sound(&self) -> Option<Sound> {
+        (!self.hits.is_empty()).then_some(Sound::Hit)
     }
 
-    fn fly(&mut self, room: &mut GameRoom) {
-        let Some(board) = &self.board else { return };
-        let (now, status) = (self.now, board.status(self.now));
-        // Every pilot announces it and the first wins, so the game depends on none of them.
-        let mut has_spoken = status == Status::Cleared && board.announce_next_wave(room).is_ok();
+    fn fly(&mut self, room: &GameRoom) {
+        let Some(board) = self.board().cloned() else { return };
+        let (now, wave) = (self.table.now, board.wave());
         self.cockpit.fly(self.controls, &board.bombs(now), |x, heights| {
-            // A refusal means that another's laser was first, and ours flies on.
-            let mut path =
-                board.wave.in_path(x, heights, now).filter(|&enemy| board.kill(enemy).is_none());
-            let is_hit = status == Status::Attacking
-                && path.any(|enemy| board.claim_kill(room, enemy).is_ok());
-            has_spoken |= is_hit;
-            self.sound = self.sound.or(is_hit.then_some(Sound::Hit));
-            is_hit
+            let living = wave.in_path(x, heights, now).filter(|&enemy| board.kill(enemy).is_none());
+            let mut hits = living.map(|enemy| Hit(board.seed, wave.number, enemy.index(), now));
+            let hit = hits.find(|hit| self.table.act(room, &Action::Hit(*hit)).is_ok());
+            self.hits.extend(hit);
+            hit.is_some()
         });
-        if has_spoken {
-            self.read(room);
-        }
     }
 }
 
-/// Puts a lost game's best score on the sign, and on the board if it beat anyone's.
-fn settle(room: &mut GameRoom, game: Round) {
-    let scores = scores(room);
-    let best = scores.values().map(|score| score.points).max().unwrap_or(0);
-    for (&id, _) in scores.iter().filter(|(_, score)| score.points == best) {
+/// Puts a game's best score on the sign, and on the board if it beat anyone's.
+fn file(room: &mut GameRoom, result: &Outcome) {
+    for &id in &result.best {
         let winner = People::of(room).get(id);
-        games::offer_high_score(room, best, &winner);
-        if scores.len() > 1 {
-            games::add_win(room, game.0.as_millis(), &winner);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_screens_follow_play_and_the_rooms_game() {
-        use Screen::{Flying, Launching, Over, Start};
-        let [first, second] = [1, 2].map(|at| Round(RoomTime::from_millis(at)));
-        let (on, lost) = (Some((first, Status::Attacking)), Some((first, Status::Lost)));
-        let another = Some((second, Status::Coming));
-        for (from, pressed_play, game, to) in [
-            (Start, false, on, Start),
-            (Start, true, on, Flying),
-            (Start, true, None, Launching),
-            (Launching, false, lost, Launching),
-            (Launching, false, on, Flying),
-            (Flying, true, another, Flying),
-            (Flying, false, lost, Over(first)),
-            (Over(first), true, lost, Launching),
-            (Over(first), false, on, Flying),
-            (Over(first), false, another, Start),
-        ] {
-            assert_eq!(from.next(pressed_play, game), to, "from {from:?} with {game:?}");
+        games::offer_high_score(room, result.points, &winner);
+        if result.was_contest {
+            games::add_win(room, result.game, &winner);
         }
     }
 }

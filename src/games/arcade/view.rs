@@ -1,7 +1,7 @@
 //! The Arcade's screen: the field, the scores, and the card that offers Play.
 
 use egui::{Align, Key, Label, Layout, Rect, RichText, Ui, vec2};
-use hobnob_net::{RoomTime, TICK};
+use hobnob_net::{MatchTime, TICK};
 use hobnob_ui::{Canvas, is_struck, key_name, theme};
 
 use super::{Controls, FIELD, Intent, Screen, Ship, Snapshot, Status, field};
@@ -54,7 +54,7 @@ pub(super) fn show(
         intents.push(Intent::Hold(controls));
     }
     let now = arcade.now + TICK.mul_f32(fraction.clamp(0.0, 1.0));
-    field::sky(&mut stage, if screen::is_calm(ui) { RoomTime::default() } else { now });
+    field::sky(&mut stage, if screen::is_calm(ui) { MatchTime::default() } else { now });
     if let Some(board) = &arcade.board {
         field::wave(&mut stage, board, &arcade.scores, now);
     }
@@ -68,7 +68,7 @@ pub(super) fn show(
             stage.label(ui, below, NAME_WIDTH.into(), name.color(pilot.person.color));
         }
     }
-    let is_offered = matches!(arcade.screen, Screen::Start | Screen::Over(_));
+    let is_offered = matches!(arcade.screen, Screen::Start | Screen::Over);
     if card(&mut stage, ui, arcade) || is_offered && keys_enabled && is_struck(ui, Key::P) {
         intents.push(Intent::Play);
     }
@@ -97,7 +97,7 @@ fn standing(ui: &mut Ui, arcade: &Snapshot) {
         ui.heading("No game yet");
         return;
     };
-    ui.heading(format!("Wave {}", board.wave.number));
+    ui.heading(format!("Wave {}", board.wave().number));
     let left = if stage::is_wide(ui) { "enemies left" } else { "left" };
     ui.weak(format!("{} {left}", board.living().count()));
     let total: u32 = arcade.scores.iter().map(|(_, score)| score.points).sum();
@@ -138,11 +138,11 @@ fn scores(ui: &mut Ui, arcade: &Snapshot) {
     });
 }
 
-fn result(arcade: &Snapshot) -> String {
+pub(super) fn result(arcade: &Snapshot) -> String {
     let best = arcade.scores.first().map_or(0, |(_, score)| score.points);
     match &arcade.scores[..] {
         _ if best == 0 => "They reached the ground.".into(),
-        [_] => format!("You scored {best}."),
+        [(only, _)] if only.is_me => format!("You scored {best}."),
         [_, (_, second), ..] if second.points == best => format!("A tie, at {best} points!"),
         [(winner, _), ..] if !winner.is_me => format!("{} wins, with {best}!", winner.name),
         _ => format!("You win, with {best}!"),
@@ -153,7 +153,7 @@ fn result(arcade: &Snapshot) -> String {
 fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
     let middle = FIELD[0] / 2.0;
     let big = |text: &str, color| RichText::new(text).size(28.0).color(color);
-    let wave = arcade.board.as_ref().map(|board| (board.wave.number, board.status(arcade.now)));
+    let wave = arcade.board.as_ref().map(|board| (board.wave().number, board.status(arcade.now)));
     let (title, color, line) = match (arcade.screen, wave) {
         (Screen::Flying, Some((number, Status::Coming))) => {
             let text =
@@ -166,7 +166,7 @@ fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
             return false;
         }
         (Screen::Flying, _) => return false,
-        (Screen::Over(_), _) => ("Game over", theme::RED, result(arcade)),
+        (Screen::Over, _) => ("Game over", theme::RED, result(arcade)),
         (_, None | Some((_, Status::Lost))) => {
             ("Moth Patrol", theme::GOLD, "Let none reach the ground.".into())
         }

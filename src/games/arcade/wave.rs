@@ -1,9 +1,9 @@
-//! Where a wave's enemies are at any moment. It is a function of the seed and the room's clock
+//! Where a wave's enemies are at any moment. It is a function of the seed and the match's clock
 //! alone, so no enemy is ever sent, and a late joiner has nothing to catch up on but the kills.
 
 use std::time::Duration;
 
-use hobnob_net::RoomTime;
+use hobnob_net::MatchTime;
 
 /// The width and height of the field, in its own pixels. y grows downward.
 pub const FIELD: [f32; 2] = [304.0, 224.0];
@@ -22,9 +22,9 @@ const SWAY: f32 = 13.0;
 const SWAY_PERIOD: f32 = 9.0;
 /// Pixels a second in the first wave: one player who aims has about twice the time it needs.
 const DESCENT: f32 = 2.0;
-/// Each wave is this much faster than the last, so every game ends within the room's limit on facts.
+/// Each wave is this much faster than the last, so that every game ends.
 const SPEED_UP: f32 = 1.25;
-/// From a wave's announcement to its start: time for everyone to agree on it.
+/// From a wave's announcement to its start: time to get ready.
 const INTRO: Duration = Duration::from_secs(2);
 /// Seconds between bombs in the first wave, and at the least.
 const BOMB_PERIOD: f32 = 0.9;
@@ -42,9 +42,6 @@ pub struct Enemy {
 }
 
 impl Enemy {
-    /// How many [indices](Self::index) there are.
-    pub(super) const PLACES: usize = ROWS as usize * ROW_LENGTHS[1] as usize;
-
     /// A number that no other enemy of a wave has.
     pub fn index(self) -> usize {
         usize::from(self.row) * usize::from(ROW_LENGTHS[1]) + usize::from(self.column)
@@ -60,7 +57,7 @@ impl Enemy {
 pub struct Wave {
     /// From 1.
     pub number: u32,
-    pub announced: RoomTime,
+    pub announced: MatchTime,
     seed: u64,
     lengths: [u8; ROWS as usize],
     /// How many times as fast as the first wave.
@@ -76,7 +73,7 @@ fn mix(seed: u64, with: u64) -> u64 {
 }
 
 impl Wave {
-    pub(super) fn new(game_seed: u64, number: u32, announced: RoomTime) -> Self {
+    pub(super) fn new(game_seed: u64, number: u32, announced: MatchTime) -> Self {
         let seed = mix(game_seed, number.into());
         let [fewest, most] = ROW_LENGTHS;
         let length = |row| fewest + (mix(seed, row as u64) % u64::from(most - fewest + 1)) as u8;
@@ -86,7 +83,7 @@ impl Wave {
     }
 
     /// When it begins to move, and can be hit.
-    pub fn start(&self) -> RoomTime {
+    pub fn start(&self) -> MatchTime {
         self.announced + INTRO
     }
 
@@ -107,13 +104,13 @@ impl Wave {
     }
 
     /// Where an enemy's middle is.
-    pub fn position(&self, enemy: Enemy, at: RoomTime) -> [f32; 2] {
+    pub fn position(&self, enemy: Enemy, at: MatchTime) -> [f32; 2] {
         let [x, y] = self.row_origin(enemy.row, at);
         [x + f32::from(enemy.column) * PITCH, y]
     }
 
     /// When this row reaches the [ground](GROUND).
-    pub fn landing(&self, row: u8) -> RoomTime {
+    pub fn landing(&self, row: u8) -> MatchTime {
         let height = GROUND - REACH[1] - TOP_ROW - f32::from(row) * PITCH;
         self.start() + Duration::from_secs_f32(height / DESCENT / self.speed)
     }
@@ -123,7 +120,7 @@ impl Wave {
         &self,
         x: f32,
         [top, bottom]: [f32; 2],
-        at: RoomTime,
+        at: MatchTime,
     ) -> impl Iterator<Item = Enemy> {
         (0..ROWS).rev().filter_map(move |row| {
             let [left, y] = self.row_origin(row, at);
@@ -138,8 +135,8 @@ impl Wave {
     /// The bombs in the air, given whether an enemy was alive at the moment of its attack.
     pub(super) fn bombs(
         &self,
-        at: RoomTime,
-        was_alive: impl Fn(Enemy, RoomTime) -> bool,
+        at: MatchTime,
+        was_alive: impl Fn(Enemy, MatchTime) -> bool,
     ) -> impl Iterator<Item = [f32; 2]> {
         let period = (BOMB_PERIOD / self.speed).max(MIN_BOMB_PERIOD);
         let elapsed = (at - self.start()).as_secs_f32();
@@ -157,7 +154,7 @@ impl Wave {
     }
 
     /// Where the first enemy of a row is.
-    fn row_origin(&self, row: u8, at: RoomTime) -> [f32; 2] {
+    fn row_origin(&self, row: u8, at: MatchTime) -> [f32; 2] {
         let seconds = (at - self.start()).as_secs_f32() * self.speed;
         let swing = (seconds / SWAY_PERIOD + 0.25).fract();
         let sway = SWAY * (1.0 - 4.0 * (swing - 0.5).abs());
@@ -173,7 +170,7 @@ mod tests {
     use super::*;
 
     fn wave(seed: u64, number: u32) -> Wave {
-        Wave::new(seed, number, RoomTime::from_millis(5_000))
+        Wave::new(seed, number, MatchTime::from_millis(5_000))
     }
 
     #[test]

@@ -6,6 +6,7 @@ mod rules;
 mod tests;
 #[cfg(feature = "gui")]
 mod view;
+mod votes;
 
 use hobnob_net::Event;
 use rand::Rng;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hobnob_net::PlayerId;
 use serde::{Deserialize, Serialize};
 
+use super::votes::Votes;
 use crate::games::{self, GameRoom, People, Person};
 
 /// Each column's claim is this and its number, from 1.
@@ -66,6 +67,8 @@ pub struct Snapshot {
     pub selected: Option<u32>,
     /// How many are ours.
     pub ours: usize,
+    /// The colour of each person's vote.
+    pub votes: Vec<u8>,
     /// The players in the hall, ourselves included.
     pub head_count: usize,
     /// The players in the whole room.
@@ -79,6 +82,7 @@ pub struct Hall {
     selected: Option<u32>,
     /// How many columns we mean to hold: one that is lost to an earlier claim is replaced.
     wanted: usize,
+    votes: Votes,
 }
 
 /// Every column that has a holder, in order.
@@ -105,8 +109,8 @@ fn number_of(key: &str) -> Option<u32> {
 
 impl Hall {
     /// Walks in. The first column follows as soon as we know which are free.
-    pub fn enter(_: &mut GameRoom) -> Self {
-        Self { ours: BTreeMap::new(), selected: None, wanted: 1 }
+    pub fn enter(room: &mut GameRoom) -> Self {
+        Self { ours: BTreeMap::new(), selected: None, wanted: 1, votes: Votes::new(room) }
     }
 
     pub fn play(&mut self, room: &mut GameRoom, intents: &[Intent]) {
@@ -115,14 +119,34 @@ impl Hall {
             self.selected = self.ours.keys().next().copied();
         }
         self.claim_if_short(room);
+        // The columns of one who was dropped or has reloaded are gone, and its vote is not.
+        if let Some(color) =
+            self.votes.ours(room).filter(|it| *it < COLORS && self.vote().is_none())
+        {
+            self.repaint(room, |_| Paint { color, is_lit: true });
+        }
+        let before = self.vote();
         for &intent in intents {
             self.act(room, intent);
+        }
+        let cast = if self.vote() == before { Ok(()) } else { self.votes.cast(room, self.vote()) };
+        if let Err(refused) = cast.and(self.votes.follow(room)) {
+            tracing::debug!("can't vote: {refused}");
         }
     }
 
     /// Walks out, and gives the columns back.
     pub fn leave(self, room: &mut GameRoom) {
         self.ours.keys().for_each(|&number| room.release(&key_of(number)));
+        if let Err(refused) = self.votes.leave(room) {
+            tracing::debug!("can't withdraw our vote: {refused}");
+        }
+    }
+
+    /// The colour of the selected column if that is lit, or else of our first that is.
+    pub fn vote(&self) -> Option<u8> {
+        let selected = self.selected.and_then(|number| self.ours.get(&number));
+        selected.into_iter().chain(self.ours.values()).find(|it| it.is_lit).map(|it| it.color)
     }
 
     /// The numbers of the columns that we take to be ours.
@@ -143,6 +167,7 @@ impl Hall {
             columns: free.chain(taken).collect::<BTreeMap<_, _>>().into_values().collect(),
             selected: self.selected,
             ours: self.ours.len(),
+            votes: self.votes.all(room),
             head_count: games::players(room).len(),
             room_count: people.count(),
             vip: people.get(room.vip()),

@@ -35,12 +35,22 @@ fn faults<'a>(players: impl Iterator<Item = &'a Guest<Hall>>) -> Vec<String> {
             faults.push(format!("{me} has the wrong head count"));
         }
     }
-    for Guest { room, .. } in &players {
+    for player in &players {
+        let (hall, room) = (player.rules(), &player.room);
         let held = held_columns(room);
         if held.iter().map(|held| (held.number, held.holder)).collect::<BTreeMap<_, _>>()
             != believed
         {
             faults.push(format!("{} shows other holders than there are", room.me()));
+        }
+        let (counted, cast) = (
+            hall.snapshot(room).votes,
+            Vec::from_iter(players.iter().filter_map(|it| it.rules().vote())),
+        );
+        let count = |votes: &[u8], color: &u8| votes.iter().filter(|it| *it == color).count();
+        // The vote of one who has lately dropped out counts too, so there may be more.
+        if cast.iter().any(|color| count(&counted, color) < count(&cast, color)) {
+            faults.push(format!("{} has not counted a vote", room.me()));
         }
         if held != held_columns(&players[0].room) {
             faults.push(format!("{} sees another hall", room.me()));
@@ -102,6 +112,27 @@ fn a_player_claims_more_columns_and_switches_among_its_own() {
     party[0].intents.extend([Intent::ClaimAnother; 2 * MAX_HELD]);
     party.pass(1);
     assert_eq!(numbers(&party[other]).len(), MAX_HELD + 1);
+}
+
+#[test]
+fn a_person_has_one_vote_which_outlasts_a_reload_and_goes_when_it_walks_out() {
+    let mut party = settled(3);
+    (0..10).for_each(|_| party[0].intents.extend([Intent::ClaimAnother, Intent::Pick(4)]));
+    party.act(1, Intent::Pick(2));
+    let tally = |party: &Party<Hall>| {
+        let mut votes = party[2].snapshot().votes;
+        votes.sort();
+        votes
+    };
+    assert_eq!((party[0].snapshot().ours, tally(&party)), (11, vec![2, 4]));
+    party.reload(1, 5);
+    assert_eq!(tally(&party), [2, 4]);
+    party.pass(40);
+    assert_eq!((party[1].rules().vote(), tally(&party)), (Some(2), vec![2, 4]));
+    party.act(1, Intent::Toggle);
+    party[0].walk_out();
+    party.pass(1);
+    assert_eq!(tally(&party), [0_u8; 0]);
 }
 
 #[test]
@@ -190,7 +221,10 @@ fn the_checks_fire_on_a_split_hall_and_pass_once_it_heals() {
     assert_flagged(&faults(party.running()), "has no column");
     party.split(0, 1);
     party.pass(8);
-    for words in ["two holders", "wrong head count", "other holders", "another hall"] {
+    party.act(0, Intent::Toggle);
+    for words in
+        ["not counted a vote", "two holders", "wrong head count", "other holders", "another hall"]
+    {
         assert_flagged(&faults(party.running()), words);
     }
     party.sim.heal();

@@ -89,10 +89,9 @@ fn head_count(ui: &mut Ui, hall: &Snapshot) {
     });
 }
 
-/// How many have lit each colour. A player with several columns counts once for each.
+/// How many have voted for each colour.
 fn tally(ui: &mut Ui, hall: &Snapshot) {
-    let lit =
-        |color| hall.columns.iter().filter(|it| it.paint.is_lit && it.paint.color == color).count();
+    let lit = |color| hall.votes.iter().filter(|vote| **vote == color).count();
     let mut counts =
         Vec::from_iter((0..).zip(PALETTE).map(|(color, (_, name, fill))| (lit(color), name, fill)));
     counts.retain(|(count, ..)| *count > 0);

@@ -1,184 +1,230 @@
-//! The game that is on, read from the room's facts. Points are worked out and never sent, so all who have the
-//! same facts agree on them. What happens within a turn counts only on its drawer's word.
+//! The match at the easel: whose turn it is, the picture, and who has guessed it. The word is not in it before the
+//! reveal, so what happens within a turn counts on its drawer's word.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use hobnob_net::{BlobId, PlayerId, Refused, RoomTime, Round, plain_text};
+use hobnob_net::{BlobId, Bytes, Illegal, MatchTime, Moment, PlayerId, Rules, plain_text};
 use serde::{Deserialize, Serialize};
 
+use super::picture::{MAX_OPS, Op};
 use super::words::MAX_WORD_CHARS;
-use crate::games::GameRoom;
-use crate::games::wins::tag;
-
-const BOOK: &str = "game";
+use crate::games::attendance::Attendance;
 
 pub const MIN_PLAYERS: usize = 3;
 pub const MAX_PLAYERS: usize = 12;
-pub const CHOOSING: Duration = Duration::from_secs(12);
+const CHOOSING: Duration = Duration::from_secs(12);
 pub const DRAWING: Duration = Duration::from_secs(75);
 /// Once someone has the word, the rest have no more than this, so that nobody waits long.
 const LAST_CHANCE: Duration = Duration::from_secs(25);
+/// How long after its deadline a turn is waited for.
+const GRACE: Duration = Duration::from_secs(3);
+/// How long a word is shown, and the pause where there was none.
+const PAUSES: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(2)];
+/// How long a turn waits for a drawer who has dropped out, and a game for one who has yet to draw.
+const RELOAD: Duration = Duration::from_secs(5);
+const OUTAGE: Duration = Duration::from_secs(20);
+/// A game in which nobody has taken a turn for this long is given up.
+const ABANDONED: Duration = Duration::from_secs(60);
 /// Up to this many players, each draws twice.
 const MAX_FOR_TWO_LAPS: usize = 6;
-/// Ends a game that newcomers would keep going, and bounds its facts.
-pub const MAX_TURNS: usize = 24;
+/// Ends a game that newcomers would keep going.
+const MAX_TURNS: usize = 30;
 
 /// A guess is worth the first at the last second and the sum of both at once. The drawer gets the third for each.
 const LEAST_POINTS: u32 = 100;
 const SPEED_POINTS: u32 = 400;
 const DRAWERS_POINTS: u32 = 80;
 
+/// A game, and a turn's place in it.
+pub type TurnId = (u64, usize);
+
+/// Whether the word is from the game's own list, and its place in an order that only the drawer knows.
+pub type Pick = (bool, usize);
+
 #[derive(Serialize, Deserialize)]
-enum Entry {
-    Start { laps: u8, words: Option<BlobId> },
-    Turn { number: u8, lap: u8 },
-    Of(u8, News),
-    Over,
+pub enum Action {
+    /// With a list of the group's own.
+    Start(Option<BlobId>),
+    Of(TurnId, News),
 }
 
 /// What a drawer says of its turn.
 #[derive(Serialize, Deserialize)]
 pub enum News {
-    /// The first begins the drawing.
+    /// With the word's blanks.
+    Chosen(Pick, String),
     Hint(String),
+    Drawn(Vec<Op>),
     Right(PlayerId),
     /// Empty if no word was drawn.
     Reveal(String),
 }
 
-/// Names a turn in messages.
-pub type TurnId = (Round, u8, PlayerId);
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Turn {
-    pub id: TurnId,
-    pub lap: u8,
-    pub began: RoomTime,
-    pub drawing_since: Option<RoomTime>,
-    first_right: Option<RoomTime>,
-    pub hint: String,
-    /// Who has guessed it, with their points.
-    pub right: BTreeMap<PlayerId, u32>,
-    pub reveal: Option<(RoomTime, String)>,
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Book {
+    attendance: Attendance,
+    pub game: Option<Game>,
+    /// The last game that was played out, and its winners.
+    pub result: Option<(u64, Vec<PlayerId>)>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Match {
-    pub round: Round,
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Game {
+    pub id: u64,
+    began: MatchTime,
     pub laps: u8,
     /// The list of whoever started it, if it gave one.
     pub words: Option<BlobId>,
     pub starter: PlayerId,
     pub turns: Vec<Turn>,
+    /// The last turn's ops, in four bytes each.
+    picture: Bytes,
     pub is_over: bool,
 }
 
-impl Turn {
-    pub fn drawer(&self) -> PlayerId {
-        self.id.2
-    }
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub drawer: PlayerId,
+    pub lap: u8,
+    began: MatchTime,
+    /// What was chosen, and when.
+    pub pick: Option<(Pick, MatchTime)>,
+    first_right: Option<MatchTime>,
+    pub hint: String,
+    /// Who has guessed it, with their points.
+    pub right: BTreeMap<PlayerId, u32>,
+    pub reveal: Option<(MatchTime, String)>,
+    /// Its drawer dropped out before anyone had guessed, and so has another turn.
+    is_void: bool,
+}
 
-    pub fn deadline(&self) -> RoomTime {
-        let full = self.drawing_since.map_or(self.began + CHOOSING, |since| since + DRAWING);
-        self.first_right.map_or(full, |at| full.min(at + LAST_CHANCE))
-    }
+impl Rules for Book {
+    type Action = Action;
+    type View = Self;
 
-    pub fn points(&self) -> impl Iterator<Item = (PlayerId, u32)> {
-        let drawers = (self.drawer(), DRAWERS_POINTS * self.right.len() as u32);
-        self.right.iter().map(|(id, points)| (*id, *points)).chain([drawers])
-    }
-
-    pub fn tell(&self, room: &mut GameRoom, news: News) -> Result<(), Refused> {
-        let (round, number, drawer) = self.id;
-        let what = match &news {
-            News::Hint(hint) => format!("hint{}", hint.matches(super::words::BLANK).count()),
-            News::Right(_) => format!("right{}", self.right.len()),
-            News::Reveal(_) => "reveal".into(),
-        };
-        let key = format!("{number}/{:x}/{what}", tag(drawer));
-        room.state_fact(BOOK, round, &key, &Entry::Of(number, news))
-    }
-
-    fn hear(&mut self, at: RoomTime, news: News) {
-        match news {
-            News::Hint(hint) => {
-                self.hint = plain_text(&hint, MAX_WORD_CHARS);
-                self.drawing_since.get_or_insert(at);
+    fn act(&mut self, by: PlayerId, action: Action, cx: &mut Moment<'_>) -> Result<(), Illegal> {
+        let (players, now) = (self.players(), cx.now());
+        match (action, self.game.as_mut().filter(|game| !game.is_over)) {
+            (Action::Start(words), None) if players.len() >= MIN_PLAYERS => {
+                let (id, laps) =
+                    (cx.random(), if players.len() <= MAX_FOR_TWO_LAPS { 2 } else { 1 });
+                let (turns, picture) = Default::default();
+                self.game = Some(Game {
+                    id,
+                    began: now,
+                    laps,
+                    words,
+                    starter: by,
+                    turns,
+                    picture,
+                    is_over: false,
+                });
+                Ok(())
             }
-            News::Right(id) if id != self.drawer() && self.right.len() < 2 * MAX_PLAYERS => {
-                let taken = at - self.drawing_since.unwrap_or(at);
-                let left = DRAWING.saturating_sub(taken).div_duration_f32(DRAWING);
-                self.first_right.get_or_insert(at);
-                let tens = (SPEED_POINTS as f32 * left / 10.0).round() as u32;
-                self.right.insert(id, LEAST_POINTS + tens * 10);
+            (Action::Start(_), _) => Err("A game is on, or there are too few".into()),
+            (Action::Of(id, news), Some(game)) if game.turn_id() == Some(id) => {
+                game.hear(by, news, &players, now).ok_or("It is not the time for that".into())
             }
-            News::Right(_) => {}
-            News::Reveal(word) => self.reveal = Some((at, plain_text(&word, MAX_WORD_CHARS))),
+            (Action::Of(..), _) => Err("That turn is over".into()),
         }
+    }
+
+    fn tick(&mut self, cx: &mut Moment<'_>) {
+        self.attendance.follow(cx);
+        let (now, here, seated) = (cx.now(), self.players(), self.seated(cx.now()));
+        let Some(game) = self.game.as_mut().filter(|game| !game.is_over) else { return };
+        let (ended, pause) = match game.turns.last_mut() {
+            Some(Turn { reveal: Some((at, word)), .. }) => {
+                (*at, PAUSES[usize::from(word.is_empty())])
+            }
+            Some(turn) => {
+                let has_gone = self.attendance.lately(now, RELOAD).all(|id| id != turn.drawer);
+                if has_gone || now >= turn.deadline() + GRACE {
+                    (turn.reveal, turn.is_void) =
+                        (Some((now, String::new())), has_gone && turn.right.is_empty());
+                }
+                return;
+            }
+            None => (game.began, PAUSES[1]),
+        };
+        match game.due(&seated) {
+            _ if now - ended < pause => {}
+            None => {
+                game.is_over = true;
+                self.result = Some((game.id, game.winners()));
+            }
+            Some((lap, order)) => {
+                match order.into_iter().find(|id| here.contains(id)).filter(|_| here.len() > 1) {
+                    Some(drawer) => game.begin_turn(drawer, lap, now),
+                    None if now - ended > ABANDONED => self.game = None,
+                    None => {}
+                }
+            }
+        }
+    }
+
+    fn view(&self, _: Option<PlayerId>) -> Self {
+        self.clone()
     }
 }
 
-impl Match {
-    /// The latest to be started.
-    pub fn read(room: &GameRoom) -> Option<Self> {
-        let round = room.rounds(BOOK).pop()?;
-        let mut facts = room.facts(BOOK, round);
-        facts.sort_by_key(|fact| fact.at);
-        let (mut start, mut turns, mut news, mut is_over) =
-            (None, BTreeMap::new(), Vec::new(), false);
-        for fact in facts {
-            match fact.value() {
-                Some(Entry::Start { laps, words }) => {
-                    start = start.or(Some((laps, words, fact.author)))
-                }
-                Some(Entry::Turn { number, lap }) => {
-                    let (id, began) = ((round, number, fact.author), fact.at);
-                    turns.entry(number).or_insert(Turn {
-                        id,
-                        lap,
-                        began,
-                        drawing_since: None,
-                        first_right: None,
-                        hint: String::new(),
-                        right: BTreeMap::new(),
-                        reveal: None,
-                    });
-                }
-                Some(Entry::Of(number, what)) => news.push((number, fact.author, fact.at, what)),
-                Some(Entry::Over) => is_over = true,
-                None => {}
-            }
-        }
-        for (number, author, at, what) in news {
-            if let Some(turn) = turns.get_mut(&number).filter(|turn| turn.drawer() == author) {
-                turn.hear(at, what);
-            }
-        }
-        let (laps, words, starter) = start?;
-        let turns = turns.into_values().take(MAX_TURNS).collect();
-        Some(Self { round, laps, words, starter, turns, is_over })
+impl Book {
+    /// In the order in which they came.
+    pub fn here(&self) -> Vec<PlayerId> {
+        self.attendance.here().collect()
     }
 
-    pub fn start(
-        room: &mut GameRoom,
-        players: usize,
-        words: Option<BlobId>,
-    ) -> Result<(), Refused> {
-        let (round, laps) = (Round(room.now()), if players <= MAX_FOR_TWO_LAPS { 2 } else { 1 });
-        room.state_fact(BOOK, round, "start", &Entry::Start { laps, words })?;
-        room.close_rounds_before(BOOK, round);
-        Ok(())
+    /// The first twelve of those. The rest only watch.
+    pub fn players(&self) -> Vec<PlayerId> {
+        self.attendance.here().take(MAX_PLAYERS).collect()
+    }
+
+    /// The players, and those who may be about to come back.
+    fn seated(&self, now: MatchTime) -> Vec<PlayerId> {
+        let (here, players) = (self.here(), self.players());
+        let is_seated = |id: &PlayerId| {
+            players.contains(id) || players.len() < MAX_PLAYERS && !here.contains(id)
+        };
+        self.attendance.lately(now, OUTAGE).filter(is_seated).collect()
+    }
+}
+
+impl Game {
+    pub fn turn_id(&self) -> Option<TurnId> {
+        Some((self.id, self.turns.len().checked_sub(1)?))
+    }
+
+    pub fn ops(&self) -> impl ExactSizeIterator<Item = Op> {
+        self.picture.0.as_chunks().0.iter().map(|bits| Op::from(u32::from_be_bytes(*bits)))
+    }
+
+    pub fn scores(&self) -> BTreeMap<PlayerId, u32> {
+        let mut scores = BTreeMap::<_, u32>::new();
+        for (id, points) in self.turns.iter().flat_map(Turn::points) {
+            let score = scores.entry(id).or_default();
+            *score = score.saturating_add(points);
+        }
+        scores
+    }
+
+    fn winners(&self) -> Vec<PlayerId> {
+        let scores = self.scores();
+        let best = scores.values().max().filter(|&&best| best > 0);
+        scores.iter().filter(|(_, points)| Some(*points) == best).map(|(id, _)| *id).collect()
     }
 
     /// The lap of the next turn, and those of `players` who have yet to draw in it. `None` if the game is played out.
-    pub fn due(&self, players: &[PlayerId]) -> Option<(u8, Vec<PlayerId>)> {
+    fn due(&self, players: &[PlayerId]) -> Option<(u8, Vec<PlayerId>)> {
         let first = self.turns.last().map_or(0, |turn| turn.lap);
         let rest = |lap| {
-            let has_drawn = |id: &PlayerId| {
-                self.turns.iter().any(|turn| turn.lap == lap && turn.drawer() == *id)
-            };
-            (lap, Vec::from_iter(players.iter().copied().filter(|id| !has_drawn(id))))
+            let turns = || self.turns.iter().filter(|turn| turn.lap == lap && !turn.is_void);
+            (
+                lap,
+                Vec::from_iter(
+                    players.iter().copied().filter(|id| turns().all(|it| it.drawer != *id)),
+                ),
+            )
         };
         (first..self.laps)
             .map(rest)
@@ -186,20 +232,64 @@ impl Match {
             .filter(|_| self.turns.len() < MAX_TURNS)
     }
 
-    pub fn take_turn(&self, room: &mut GameRoom, lap: u8) -> Result<(), Refused> {
-        let number = self.turns.last().map_or(0, |turn| turn.id.1.saturating_add(1));
-        room.state_fact(BOOK, self.round, &format!("turn{number}"), &Entry::Turn { number, lap })
+    fn begin_turn(&mut self, drawer: PlayerId, lap: u8, began: MatchTime) {
+        let (pick, first_right, hint, right, reveal, is_void) = Default::default();
+        self.turns.push(Turn {
+            drawer,
+            lap,
+            began,
+            pick,
+            first_right,
+            hint,
+            right,
+            reveal,
+            is_void,
+        });
+        self.picture.0.clear();
     }
 
-    pub fn finish(&self, room: &mut GameRoom) -> Result<(), Refused> {
-        room.state_fact(BOOK, self.round, "over", &Entry::Over)
-    }
-
-    pub fn scores(&self) -> BTreeMap<PlayerId, u32> {
-        let mut scores = BTreeMap::new();
-        for (id, points) in self.turns.iter().flat_map(Turn::points) {
-            *scores.entry(id).or_default() += points;
+    fn hear(
+        &mut self,
+        by: PlayerId,
+        news: News,
+        players: &[PlayerId],
+        now: MatchTime,
+    ) -> Option<()> {
+        let turn =
+            self.turns.last_mut().filter(|turn| turn.drawer == by && turn.reveal.is_none())?;
+        let text = |text: String| plain_text(&text, MAX_WORD_CHARS);
+        match (news, turn.pick) {
+            (News::Chosen(pick, hint), None) => {
+                (turn.pick, turn.hint) = (Some((pick, now)), text(hint))
+            }
+            (News::Hint(hint), Some(_)) => turn.hint = text(hint),
+            (News::Drawn(ops), Some(_)) => {
+                let ops = ops.into_iter().take(MAX_OPS.saturating_sub(self.picture.0.len() / 4));
+                self.picture.0.extend(ops.flat_map(|op| u32::from(op).to_be_bytes()));
+            }
+            (News::Right(id), Some((_, since)))
+                if id != by && players.contains(&id) && turn.right.len() < 2 * MAX_PLAYERS =>
+            {
+                let left = DRAWING.saturating_sub(now - since).div_duration_f32(DRAWING);
+                let tens = (SPEED_POINTS as f32 * left / 10.0).round() as u32;
+                turn.first_right.get_or_insert(now);
+                turn.right.entry(id).or_insert(LEAST_POINTS + tens * 10);
+            }
+            (News::Reveal(word), _) => turn.reveal = Some((now, text(word))),
+            _ => return None,
         }
-        scores
+        Some(())
+    }
+}
+
+impl Turn {
+    pub fn deadline(&self) -> MatchTime {
+        let full = self.pick.map_or(self.began + CHOOSING, |(_, since)| since + DRAWING);
+        self.first_right.map_or(full, |at| full.min(at + LAST_CHANCE))
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = (PlayerId, u32)> {
+        let drawers = (self.drawer, DRAWERS_POINTS * self.right.len() as u32);
+        self.right.iter().map(|(id, points)| (*id, *points)).chain([drawers])
     }
 }

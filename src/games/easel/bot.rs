@@ -67,11 +67,13 @@ pub fn play(easel: &Easel, rng: &mut impl Rng) -> Option<Intent> {
             let drawable = easel.words.iter().filter(|word| doodle_of(word).is_some());
             Some(drawable.choose(rng).cloned().map_or(Intent::Pass, Intent::Choose))
         }
-        (Phase::Drawing, Some(drawer)) if rng.random_ratio(1, DRAWING) => {
-            doodle_of(drawer.word.as_ref()?)?.get(drawn.len()).copied().map(Intent::Draw)
+        (Phase::Drawing, Some(_)) if rng.random_ratio(1, DRAWING) => {
+            doodle_of(easel.word()?)?.get(drawn.len()).copied().map(Intent::Draw)
         }
         (Phase::Drawing, None)
-            if !turn.right.contains_key(&easel.me) && rng.random_ratio(1, GUESSING) =>
+            if turn.drawer != easel.me
+                && !turn.right.contains_key(&easel.me)
+                && rng.random_ratio(1, GUESSING) =>
         {
             let known = easel.words.iter().find(|word| doodle_of(word) == Some(drawn));
             let fitting = easel.words.iter().filter(|word| words::fits(word, &turn.hint));

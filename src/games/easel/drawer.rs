@@ -1,24 +1,21 @@
-//! Our own turn. The word is chosen here, and stays here until the reveal: guesses come to us to be judged.
+//! Our own turn. The word is chosen here, and stays here until the reveal: guesses come to us to be judged. It
+//! follows from our key and our pick, so we still have it after a reload.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use hobnob_net::PlayerId;
+use hobnob_net::{MatchTime, PlayerId};
+use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
+use sha2::{Digest, Sha256};
 
-use super::book::{DRAWING, News, Turn, TurnId};
+use super::book::{DRAWING, Game, News, Pick, Turn, TurnId};
 use super::guess::{self, Nearness};
-use super::notes::{NOTE, Note, Verdict};
-use super::picture::Picture;
+use super::notes::Verdict;
 use super::words::{self, CHOICES};
 use crate::games::GameRoom;
 
-/// Ticks between batches of strokes, and between reminders of how long the picture is.
-const BATCH_TICKS: u32 = 2;
-const REMINDER_TICKS: u32 = 30;
-/// As many as fit a message.
-const PAGE: usize = 700;
 /// A drawer who has drawn nothing by then is away.
 const IDLE: Duration = Duration::from_secs(25);
 /// The shares of the time that are left when a letter is shown, and the letters that a word needs for that.
@@ -28,80 +25,70 @@ const MAX_ASKED: u32 = 80;
 
 pub struct Drawer {
     pub turn: TurnId,
-    pub choices: Vec<String>,
-    pub word: Option<String>,
-    /// The places of the word's letters, in the order in which they are shown.
-    letters: Vec<usize>,
-    sent: usize,
-    ticks: u32,
+    /// Whether `list` is the game's own.
+    pub has_own_list: bool,
+    /// In our secret order.
+    list: Vec<String>,
+    secret: [u8; 32],
     asked: BTreeMap<PlayerId, u32>,
 }
 
 impl Drawer {
-    /// Words that have been drawn in this game come last.
-    pub fn new(turn: TurnId, list: &[String], used: &[&str], secrets: &mut StdRng) -> Self {
-        let mut choices = list.to_vec();
-        choices.shuffle(secrets);
-        choices.sort_by_key(|word| used.contains(&word.as_str()));
-        choices.truncate(CHOICES);
-        Self {
-            turn,
-            choices,
-            word: None,
-            letters: Vec::new(),
-            sent: 0,
-            ticks: 0,
-            asked: BTreeMap::new(),
-        }
+    pub fn new(room: &GameRoom, turn: TurnId, list: &[String], has_own_list: bool) -> Self {
+        let (secret, mut list) =
+            (room.own_secret(format!("easel {turn:?}").as_bytes()), list.to_vec());
+        // Not `shuffle`, whose order may differ in the build that we restart in.
+        list.sort_by_cached_key(|word| {
+            Sha256::new_with_prefix(secret).chain_update(word).finalize()
+        });
+        Self { turn, has_own_list, list, secret, asked: BTreeMap::new() }
     }
 
-    pub fn choose(&mut self, word: &str, secrets: &mut StdRng) {
-        if self.word.is_none() {
-            let signs = words::signs(word);
-            self.letters = (0..signs.len()).filter(|&at| words::is_letter(signs[at])).collect();
-            self.letters.shuffle(secrets);
-            self.word = Some(word.to_owned());
-        }
+    /// Words that have been drawn in this game come last.
+    pub fn choices(&self, game: &Game) -> Vec<String> {
+        let is_used =
+            |word: &&String| game.turns.iter().flat_map(|it| &it.reveal).any(|(_, it)| it == *word);
+        let (fresh, used) =
+            (self.list.iter().filter(|it| !is_used(it)), self.list.iter().filter(is_used));
+        fresh.chain(used).take(CHOICES).cloned().collect()
+    }
+
+    pub fn choose(&self, word: &str) -> Option<News> {
+        let pick: Pick = (self.has_own_list, self.list.iter().position(|it| it == word)?);
+        Some(News::Chosen(pick, words::blanks(word, &[])))
+    }
+
+    pub fn word(&self, turn: &Turn) -> Option<&String> {
+        let ((is_own, at), _) = turn.pick?;
+        self.list.get(at).filter(|_| is_own == self.has_own_list)
     }
 
     /// What the room should be told now, if anything.
-    pub fn news(
-        &self,
-        room: &GameRoom,
-        turn: &Turn,
-        players: &[PlayerId],
-        picture: &Picture,
-    ) -> Option<News> {
-        let word = self.word.as_ref().filter(|_| turn.reveal.is_none())?;
-        let elapsed = turn.drawing_since.map(|since| room.now() - since).unwrap_or_default();
+    pub fn news(&self, game: &Game, players: &[PlayerId], now: MatchTime) -> Option<News> {
+        let turn = game.turns.last()?;
+        let Some((_, since)) = turn.pick else {
+            return if now >= turn.deadline() {
+                self.choose(self.choices(game).first()?)
+            } else {
+                None
+            };
+        };
+        let word = self.word(turn)?;
         let all_have_it = !turn.right.is_empty()
-            && players.iter().all(|id| *id == room.me() || turn.right.contains_key(id));
-        let is_up = turn.drawing_since.is_some() && room.now() >= turn.deadline();
-        if all_have_it || is_up || picture.ops().is_empty() && elapsed >= IDLE {
+            && players.iter().all(|id| *id == turn.drawer || turn.right.contains_key(id));
+        if all_have_it || now >= turn.deadline() || game.ops().len() == 0 && now - since >= IDLE {
             return Some(News::Reveal(word.clone()));
         }
-        let left = turn.drawing_since.map_or(DRAWING, |_| turn.deadline() - room.now());
+        let signs = words::signs(word);
+        let mut letters =
+            Vec::from_iter((0..signs.len()).filter(|&at| words::is_letter(signs[at])));
+        letters.shuffle(&mut StdRng::from_seed(self.secret));
         let is_due = |(share, least): &&(f32, usize)| {
-            left <= DRAWING.mul_f32(*share) && self.letters.len() >= *least
+            turn.deadline() - now <= DRAWING.mul_f32(*share) && letters.len() >= *least
         };
-        let hint = words::blanks(word, &self.letters[..HINTS.iter().filter(is_due).count()]);
-        (hint != turn.hint).then_some(News::Hint(hint))
-    }
-
-    pub fn send_strokes(&mut self, room: &mut GameRoom, picture: &Picture) {
-        self.ticks += 1;
-        let page = page(self.turn, picture, self.sent);
-        let end = picture.ops().len().min(self.sent + PAGE);
-        let period = if end > self.sent { BATCH_TICKS } else { REMINDER_TICKS };
-        if self.ticks.is_multiple_of(period) && room.broadcast(NOTE, &page).is_ok() {
-            self.sent = end;
-        }
-    }
-
-    pub fn send_more(&mut self, room: &mut GameRoom, to: PlayerId, picture: &Picture, from: usize) {
-        if self.may_answer(to) {
-            let _asked_again = room.send(to, NOTE, &page(self.turn, picture, from));
-        }
+        let hint = words::blanks(word, &letters[..HINTS.iter().filter(is_due).count()]);
+        (hint.matches(words::BLANK).count() < turn.hint.matches(words::BLANK).count())
+            .then_some(News::Hint(hint))
     }
 
     pub fn may_answer(&mut self, id: PlayerId) -> bool {
@@ -109,17 +96,13 @@ impl Drawer {
         *asked = asked.saturating_add(1);
         *asked <= MAX_ASKED
     }
-
-    pub fn judge(&self, line: &str, can_score: bool) -> Verdict {
-        match self.word.as_ref().map(|word| guess::judge(word, line)) {
-            None | Some(Nearness::Wrong) => Verdict::Wrong,
-            _ if !can_score => Verdict::Spoiler,
-            Some(Nearness::Near) => Verdict::Near,
-            Some(Nearness::Right) => Verdict::Right,
-        }
-    }
 }
 
-fn page(turn: TurnId, picture: &Picture, from: usize) -> Note {
-    Note::Ops(turn, from, picture.ops().iter().skip(from).take(PAGE).copied().collect())
+pub fn judge(word: &str, line: &str, can_score: bool) -> Verdict {
+    match guess::judge(word, line) {
+        Nearness::Wrong => Verdict::Wrong,
+        _ if !can_score => Verdict::Spoiler,
+        Nearness::Near => Verdict::Near,
+        Nearness::Right => Verdict::Right,
+    }
 }

@@ -19,7 +19,7 @@ mod tests;
 mod view;
 mod words;
 
-use hobnob_net::Event;
+use hobnob_net::{Event, PlayerId};
 use rand::Rng;
 use serde_json::{Map, Value, json};
 
@@ -44,6 +44,14 @@ impl TownGame for Easel {
 
     fn leave(self, room: &mut GameRoom) {
         Easel::leave(self, room);
+    }
+
+    fn waits_for(&self) -> &[PlayerId] {
+        &self.table.awaited
+    }
+
+    fn go_on(&mut self, room: &mut GameRoom) {
+        self.table.go_on(room);
     }
 
     #[cfg(feature = "gui")]
@@ -73,13 +81,14 @@ impl TownGame for Easel {
 
     fn trace(&self) -> Vec<(&'static str, Value)> {
         let phase = format!("{:?}", self.phase()).to_lowercase();
-        let (drawer, drawn) = (self.turn().map(|turn| turn.drawer()), self.picture.ops().len());
-        let here = self.here.len();
+        let (drawer, drawn) = (self.turn().map(|turn| turn.drawer), self.picture.ops().len());
+        let here = self.here().len();
         vec![("easel", json!({ "phase": phase, "drawer": drawer, "drawn": drawn, "here": here }))]
     }
 
     fn summary(&self, _: &GameRoom) -> Map<String, Value> {
-        let scores = self.game.iter().flat_map(|game| game.scores());
+        let scores =
+            self.table.settled.iter().flat_map(|book| &book.game).flat_map(|game| game.scores());
         let points: Map<_, _> =
             scores.map(|(id, points)| (id.to_string(), json!(points))).collect();
         Map::from_iter([("points".to_owned(), points.into())])

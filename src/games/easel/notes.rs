@@ -3,19 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::book::TurnId;
-use super::picture::Op;
 
 pub const NOTE: &str = "note";
 
 #[derive(Serialize, Deserialize)]
 pub enum Note {
-    /// The drawer's ops from this place in its list. With none, it says how long the list is.
-    Ops(TurnId, usize, Vec<Op>),
-    /// Asks the drawer for its ops from here on.
-    More(TurnId, usize),
     /// A numbered line, for the drawer's eyes alone.
     Guess(TurnId, u32, String),
-    Verdict(u32, Verdict),
+    Verdict(TurnId, u32, Verdict),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -98,10 +98,11 @@ impl Picture {
         }
     }
 
-    /// Takes a part of the drawer's list that begins at `from`. `false` if we lack what came before it.
-    pub fn extend(&mut self, from: usize, ops: &[Op]) -> bool {
-        let Some(known) = self.ops.len().checked_sub(from) else { return false };
-        ops.iter().skip(known).for_each(|&op| self.add(op));
-        true
+    /// Becomes the picture of these ops. Only the new are drawn, unless some have been taken back.
+    pub fn follow(&mut self, ops: impl ExactSizeIterator<Item = Op>) {
+        if ops.len() < self.ops.len() {
+            *self = Self::default();
+        }
+        ops.skip(self.ops.len()).for_each(|op| self.add(op));
     }
 }

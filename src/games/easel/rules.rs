@@ -1,36 +1,24 @@
-//! One player's part at the easel. Nobody runs the game: whoever is next takes its turn when the last is over, and
-//! if it does not, the one after it does.
+//! One player's part at the easel: its own turn, its guesses, and the list of words.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::collections::{BTreeMap, VecDeque};
 
-use hobnob_net::{BlobId, Event, Fetch, PlayerId, RoomTime, TICKS_PER_SECOND, plain_text};
+use hobnob_net::{BlobId, Event, Fetch, PlayerId, Refused, TICKS_PER_SECOND, plain_text};
 
-use super::book::{MAX_PLAYERS, MIN_PLAYERS, Match, News, Turn, TurnId};
-use super::drawer::Drawer;
+use super::book::{Action, Book, Game, MIN_PLAYERS, News, Turn, TurnId};
+use super::drawer::{self, Drawer};
 use super::notes::{NOTE, Note, Verdict};
 use super::picture::{Op, Picture};
 use super::words::{self, BUILT_IN, CHOICES, MAX_LIST_BYTES, Words};
+use crate::games::table::Table;
 use crate::games::{self, Effect, GameRoom, People, Sound};
 
-/// The value that everyone at the easel has: since when.
-const HERE: &str = "here";
-
-/// Ticks between readings of the room. What we do ourselves is read back at once.
-const READ_PERIOD: u32 = 3;
-/// Time to see who is here, before we take anyone for gone.
-const ABSENCE: Duration = Duration::from_secs(2);
-/// How long after its deadline a turn is waited for.
-const GRACE: Duration = Duration::from_secs(3);
-/// How long a word is shown, and how much longer each later player in the order waits to take the turn.
-const PAUSE: Duration = Duration::from_secs(5);
-const STAGGER: Duration = Duration::from_secs(4);
-/// A game in which nobody has taken a turn for this long is given up.
-const ABANDONED: Duration = Duration::from_secs(60);
-/// How much longer a drawer waits who lacks the game's list, before it makes do with the built-in one.
-const LIST_PATIENCE: Duration = Duration::from_secs(20);
-/// Lines of ours that wait for the drawer's verdict.
+/// As many as fit an action.
+const OPS_AT_ONCE: usize = 700;
+/// Lines of ours that wait for the drawer's verdict, and others' that wait for ours.
 const MAX_PENDING: usize = 16;
+const MAX_UNJUDGED: usize = 256;
+/// How long after a turn the last verdicts may come.
+const VERDICT_TICKS: u32 = 2 * TICKS_PER_SECOND;
 /// More than a line of chat.
 const MAX_GUESS_CHARS: usize = 256;
 
@@ -48,7 +36,7 @@ pub enum Intent {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
     Gathering,
-    /// A game is on, and the next turn has yet to be taken.
+    /// A game is on, and the next turn has yet to begin.
     Between,
     Choosing,
     Drawing,
@@ -56,173 +44,92 @@ pub enum Phase {
 }
 
 pub struct Easel {
-    pub(super) game: Option<Match>,
-    /// In the order in which they came. Those after the twelfth only watch.
-    pub(super) here: Vec<PlayerId>,
+    pub(super) table: Table<Book>,
     pub(super) picture: Picture,
     pub(super) drawer: Option<Drawer>,
     pub(super) words: Words,
     pub(super) me: PlayerId,
-    pub(super) now: RoomTime,
     /// The turn that `picture` is of.
     turn: Option<TurnId>,
-    /// When we last saw its drawer here.
-    drawer_seen: RoomTime,
     /// The list that `words` is, or that is being fetched.
     list: Option<BlobId>,
-    pending: BTreeMap<u32, String>,
-    ticks: u32,
+    /// Our lines that wait for a verdict, each with its turn.
+    pending: BTreeMap<u32, (TurnId, String)>,
     lines_sent: u32,
-    asked_at: u32,
+    ticks_since_drawing: u32,
+    /// After a reload, guesses can come before we have our word again.
+    unjudged: VecDeque<(PlayerId, TurnId, u32, String)>,
+    /// The last game whose result we have put on the board.
+    filed: Option<u64>,
     pub(super) effects: Vec<Effect>,
 }
 
 impl Easel {
     pub fn enter(room: &mut GameRoom) -> Self {
+        let (table, picture, drawer, turn, list, pending) = Default::default();
+        let (lines_sent, ticks_since_drawing, unjudged, filed, effects) = Default::default();
+        let (words, me) = (BUILT_IN.clone(), room.me());
         Self {
-            game: Match::read(room),
-            here: Vec::new(),
-            picture: Picture::default(),
-            drawer: None,
-            words: BUILT_IN.clone(),
-            me: room.me(),
-            now: room.now(),
-            turn: None,
-            drawer_seen: room.now(),
-            list: None,
-            pending: BTreeMap::new(),
-            ticks: 0,
-            lines_sent: 0,
-            asked_at: 0,
-            effects: Vec::new(),
+            table,
+            picture,
+            drawer,
+            words,
+            me,
+            turn,
+            list,
+            pending,
+            lines_sent,
+            ticks_since_drawing,
+            unjudged,
+            filed,
+            effects,
         }
     }
 
     pub fn leave(mut self, room: &mut GameRoom) {
-        let word = self.drawer.take().and_then(|drawer| drawer.word);
-        if self.is_our_turn() {
-            self.tell(room, News::Reveal(word.unwrap_or_default()));
+        if self.drawer.is_some() {
+            let _skipped_anyway =
+                self.tell(room, News::Reveal(self.word().cloned().unwrap_or_default()));
         }
         if let Some(list) = self.list {
             room.blobs().forget(list);
         }
-        room.clear_value(HERE);
+        self.table.leave(room);
     }
 
-    pub fn players(&self) -> &[PlayerId] {
-        &self.here[..self.here.len().min(MAX_PLAYERS)]
+    pub fn here(&self) -> Vec<PlayerId> {
+        self.table.view.as_ref().map(Book::here).unwrap_or_default()
+    }
+
+    pub fn players(&self) -> Vec<PlayerId> {
+        self.table.view.as_ref().map(Book::players).unwrap_or_default()
+    }
+
+    pub fn game(&self) -> Option<&Game> {
+        self.table.view.as_ref()?.game.as_ref()
     }
 
     pub fn turn(&self) -> Option<&Turn> {
-        self.game.as_ref()?.turns.last()
+        self.game()?.turns.last()
+    }
+
+    /// If we are drawing it.
+    pub fn word(&self) -> Option<&String> {
+        self.drawer.as_ref()?.word(self.turn()?)
     }
 
     pub fn phase(&self) -> Phase {
-        match (&self.game, self.turn()) {
+        match (self.game(), self.turn().filter(|turn| turn.reveal.is_none())) {
             (None, _) => Phase::Gathering,
             (Some(game), _) if game.is_over => Phase::Podium,
-            _ if self.now - self.turn_end() > ABANDONED => Phase::Gathering,
-            (_, Some(turn)) if turn.reveal.is_none() && self.now < self.turn_end() => {
-                if turn.drawing_since.is_some() { Phase::Drawing } else { Phase::Choosing }
-            }
-            _ => Phase::Between,
+            (_, None) => Phase::Between,
+            (_, Some(turn)) if turn.pick.is_some() => Phase::Drawing,
+            _ => Phase::Choosing,
         }
     }
 
     pub fn can_start(&self) -> bool {
-        matches!(self.phase(), Phase::Gathering | Phase::Podium) && self.here.len() >= MIN_PLAYERS
-    }
-
-    pub fn play(&mut self, room: &mut GameRoom, events: &[Event], intents: &[Intent]) {
-        (self.now, self.ticks) = (room.now(), self.ticks + 1);
-        self.effects.clear();
-        if self.ticks % READ_PERIOD == 1 {
-            // Until we have caught up, our clock may be our own, and would put us first in the order.
-            if !self.here.contains(&self.me)
-                && room.is_caught_up()
-                && let Err(refused) = room.set_value(HERE, &self.now)
-            {
-                tracing::debug!("can't be counted at the easel: {refused}");
-            }
-            self.read(room);
-            self.fetch_words(room);
-            self.move_on(room);
-        }
-        for event in events {
-            if let Event::Message(message) = event
-                && let Some(note) = message.read(NOTE)
-            {
-                self.hear(room, message.from(), note);
-            }
-        }
-        intents.iter().for_each(|intent| self.act(room, intent));
-        self.draw(room);
-        // The reveal can overtake the last verdicts.
-        if self.phase() != Phase::Drawing && self.now - self.turn_end() >= ABSENCE {
-            self.effects.extend(std::mem::take(&mut self.pending).into_values().map(Effect::Say));
-        }
-    }
-
-    fn is_our_turn(&self) -> bool {
-        self.turn().is_some_and(|turn| turn.drawer() == self.me && turn.reveal.is_none())
-    }
-
-    /// When the last turn ended, or will unless we hear otherwise.
-    fn turn_end(&self) -> RoomTime {
-        match self.turn() {
-            Some(Turn { reveal: Some((at, _)), .. }) => *at,
-            Some(turn) => (turn.deadline() + GRACE).min(self.drawer_seen + ABSENCE),
-            None => self.game.as_ref().map(|game| game.round.0).unwrap_or_default(),
-        }
-    }
-
-    fn read(&mut self, room: &mut GameRoom) {
-        let mut here = room.values::<RoomTime>(HERE);
-        here.sort_by_key(|&(id, since)| (since, id));
-        self.here = here.into_iter().map(|(id, _)| id).collect();
-        let before = std::mem::replace(&mut self.game, Match::read(room));
-        let turn = self.turn().map(|turn| turn.id);
-        if std::mem::replace(&mut self.turn, turn) != turn {
-            (self.picture, self.drawer_seen) = (Picture::default(), self.now);
-        }
-        self.drawer.take_if(|drawer| Some(drawer.turn) != turn);
-        if turn.is_some_and(|(.., drawer)| self.here.contains(&drawer)) {
-            self.drawer_seen = self.now;
-        }
-        if let Some(before) = before {
-            self.remark_on_changes(room, &before);
-        }
-    }
-
-    fn remark_on_changes(&mut self, room: &mut GameRoom, before: &Match) {
-        let Some(game) =
-            self.game.as_ref().filter(|game| game.round == before.round && *game != before)
-        else {
-            return;
-        };
-        if let Some((turn, was)) =
-            game.turns.last().zip(before.turns.last()).filter(|(a, b)| a.id == b.id)
-        {
-            for &id in turn.right.keys().filter(|id| !was.right.contains_key(id)) {
-                let name = if id == self.me { "You".into() } else { People::of(room).get(id).name };
-                let gain = if id == self.me { 1.0 } else { 0.5 };
-                self.effects.push(Effect::Remark(format!("{name} guessed it!")));
-                self.effects.push(Effect::Sound(Sound::Point, gain));
-            }
-            if let Some((_, word)) =
-                turn.reveal.as_ref().filter(|(_, word)| was.reveal.is_none() && !word.is_empty())
-            {
-                self.effects.push(Effect::Remark(format!("The word was “{word}”")));
-            }
-        }
-        if game.is_over && !before.is_over {
-            let scores = game.scores();
-            let best = scores.values().max().filter(|&&best| best > 0);
-            for (&id, _) in scores.iter().filter(|(_, points)| Some(*points) == best) {
-                let winner = People::of(room).get(id);
-                games::add_win(room, game.round.0.as_millis(), &winner);
-            }
-        }
+        matches!(self.phase(), Phase::Gathering | Phase::Podium) && self.here().len() >= MIN_PLAYERS
     }
 
     /// Whether the game has a list of its own that has not come.
@@ -230,9 +137,80 @@ impl Easel {
         self.list.is_some() && Words::ptr_eq(&self.words, &BUILT_IN)
     }
 
+    pub fn play(&mut self, room: &mut GameRoom, events: &[Event], intents: &[Intent]) {
+        self.effects.clear();
+        let before = self.table.settled.take();
+        self.table.read(room);
+        self.fetch_words(room);
+        self.take_turn(room);
+        for event in events {
+            if let Event::Message(message) = event
+                && let Some(note) = message.read(NOTE)
+            {
+                self.hear(message.from(), note);
+            }
+        }
+        intents.iter().for_each(|intent| self.act(room, intent));
+        let ops = Vec::from_iter(
+            intents
+                .iter()
+                .filter_map(|it| if let Intent::Draw(op) = it { Some(*op) } else { None }),
+        );
+        if let Err(refused) = self.draw(room, &ops) {
+            tracing::debug!("the drawer's news was not sent: {refused}");
+        }
+        let turn = self.game().and_then(Game::turn_id);
+        if std::mem::replace(&mut self.turn, turn) != turn {
+            self.picture = Picture::default();
+        }
+        if let Some(game) = self.table.view.as_ref().and_then(|book| book.game.as_ref()) {
+            self.picture.follow(game.ops());
+        }
+        self.remark_on_changes(room, before.and_then(|book| book.game));
+        self.file(room);
+        // The reveal can overtake the last verdicts. A line that has had none is no secret after that.
+        self.ticks_since_drawing =
+            if self.phase() == Phase::Drawing { 0 } else { self.ticks_since_drawing + 1 };
+        let is_over = |of: TurnId| self.ticks_since_drawing >= VERDICT_TICKS || Some(of) != turn;
+        let unanswered = self.pending.extract_if(.., |_, (of, _)| is_over(*of));
+        self.effects.extend(unanswered.map(|(_, (_, line))| Effect::Say(line)));
+    }
+
+    fn remark_on_changes(&mut self, room: &GameRoom, before: Option<Game>) {
+        let game = self.table.settled.as_ref().and_then(|book| book.game.as_ref());
+        let Some((game, before)) = game.zip(before).filter(|(a, b)| a.turn_id() == b.turn_id())
+        else {
+            return;
+        };
+        let Some((turn, was)) = game.turns.last().zip(before.turns.last()) else { return };
+        for &id in turn.right.keys().filter(|id| !was.right.contains_key(id)) {
+            let name = if id == self.me { "You".into() } else { People::of(room).get(id).name };
+            self.effects.push(Effect::Remark(format!("{name} guessed it!")));
+            self.effects.push(Effect::Sound(Sound::Point, if id == self.me { 1.0 } else { 0.5 }));
+        }
+        if let Some((_, word)) =
+            turn.reveal.as_ref().filter(|(_, word)| was.reveal.is_none() && !word.is_empty())
+        {
+            self.effects.push(Effect::Remark(format!("The word was “{word}”")));
+        }
+    }
+
+    fn file(&mut self, room: &mut GameRoom) {
+        if let Some((id, winners)) =
+            self.table.settled.as_ref().and_then(|book| book.result.as_ref())
+            && room.is_caught_up()
+            && self.filed.replace(*id) != Some(*id)
+        {
+            for &winner in winners {
+                let winner = People::of(room).get(winner);
+                games::add_win(room, *id, &winner);
+            }
+        }
+    }
+
     fn fetch_words(&mut self, room: &GameRoom) {
-        let wanted = self.game.as_ref().and_then(|game| game.words);
-        let wanted = wanted.filter(|list| list.size() <= MAX_LIST_BYTES);
+        let wanted =
+            self.game().and_then(|game| game.words).filter(|list| list.size() <= MAX_LIST_BYTES);
         if self.list != wanted {
             if let Some(old) = std::mem::replace(&mut self.list, wanted) {
                 room.blobs().forget(old);
@@ -247,73 +225,61 @@ impl Easel {
         }
     }
 
-    /// Takes our turn or ends the game, if it is time to. One who is alone does neither: it may be cut off.
-    fn move_on(&mut self, room: &mut GameRoom) {
-        let Some(game) =
-            self.game.as_ref().filter(|_| self.phase() == Phase::Between && self.here.len() > 1)
-        else {
-            return;
+    /// A drawer who lacks the game's list waits for it, and at the deadline makes do with the built-in one.
+    fn take_turn(&mut self, room: &GameRoom) {
+        let turn = self.turn().filter(|turn| turn.drawer == self.me && turn.reveal.is_none());
+        let Some((turn, id)) = turn.zip(self.game().and_then(Game::turn_id)) else {
+            return self.drawer = None;
         };
-        let was_shown = self.turn().is_some_and(|turn| turn.drawing_since.is_some());
-        let due_at = self.turn_end() + if was_shown { PAUSE } else { ABSENCE };
-        let Some((lap, order)) = game.due(self.players()) else {
-            if self.now >= due_at && game.finish(room).is_ok() {
-                self.read(room);
-            }
-            return;
-        };
-        let due_at = due_at + if self.lacks_list() { LIST_PATIENCE } else { Duration::ZERO };
-        let place = order.iter().position(|&id| id == self.me);
-        if place.is_some_and(|place| self.now >= due_at + STAGGER * place as u32)
-            && game.take_turn(room, lap).is_ok()
-        {
-            self.read(room);
-            let turns = self.game.iter().flat_map(|game| &game.turns);
-            let used =
-                Vec::from_iter(turns.filter_map(|turn| Some(turn.reveal.as_ref()?.1.as_str())));
+        let has_list = self.list.is_some() && !self.lacks_list();
+        let is_own = turn.pick.map_or(has_list, |((is_own, _), _)| is_own);
+        let is_waiting =
+            self.lacks_list() && turn.pick.map_or(self.table.now < turn.deadline(), |_| is_own);
+        if is_waiting {
+            self.drawer = None;
+        } else if self.drawer.as_ref().is_none_or(|it| (it.turn, it.has_own_list) != (id, is_own)) {
             self.drawer =
-                self.turn.map(|turn| Drawer::new(turn, &self.words, &used, &mut games::rng(room)));
+                Some(Drawer::new(room, id, if is_own { &self.words } else { &BUILT_IN }, is_own));
             self.effects.push(Effect::Sound(Sound::Call, 1.0));
         }
     }
 
     fn act(&mut self, room: &mut GameRoom, intent: &Intent) {
-        let is_drawing = self.phase() == Phase::Drawing;
-        match (intent, &mut self.drawer) {
-            (Intent::Start(list), _) => self.start(room, list),
-            (Intent::Choose(word), Some(drawer)) => drawer.choose(word, &mut games::rng(room)),
-            (Intent::Pass, drawer) => drop(drawer.take_if(|drawer| drawer.word.is_none())),
-            (Intent::Draw(op), Some(_)) if is_drawing => self.picture.add(*op),
-            (Intent::Line(line), Some(drawer)) if is_drawing => {
-                let verdict = drawer.judge(line, false);
-                self.heed(line.clone(), verdict);
-            }
-            (Intent::Line(line), _) => match self.turn.filter(|_| is_drawing) {
-                Some(turn) => self.guess(room, turn, line),
-                None => self.effects.push(Effect::Say(line.clone())),
-            },
-            (Intent::Choose(_) | Intent::Draw(_), _) => {}
-        }
+        let news = match (intent, &self.drawer) {
+            (Intent::Start(list), _) => return self.start(room, list),
+            (Intent::Line(line), _) => return self.say(room, line),
+            (Intent::Choose(word), Some(drawer)) => drawer.choose(word),
+            (Intent::Pass, Some(_)) if self.word().is_none() => Some(News::Reveal(String::new())),
+            _ => None,
+        };
+        let _shown_by_the_view = news.map(|news| self.tell(room, news));
     }
 
-    fn start(&mut self, room: &mut GameRoom, list: &str) {
+    fn start(&mut self, room: &GameRoom, list: &str) {
         if !self.can_start() {
             return;
         }
         let list = words::fitting(list);
         let is_usable = words::parse(list).len() >= CHOICES;
         let list = is_usable.then(|| room.blobs().offer(list.as_bytes()).ok()).flatten();
-        match Match::start(room, self.players().len(), list) {
-            Ok(()) => self.read(room),
-            Err(refused) => self.effects.push(Effect::Remark(format!("Not started: {refused}"))),
+        if let Err(refused) = self.table.act(room, &Action::Start(list)) {
+            self.effects.push(Effect::Remark(format!("Not started: {refused}")));
         }
     }
 
-    fn guess(&mut self, room: &mut GameRoom, turn: TurnId, line: &str) {
+    fn say(&mut self, room: &mut GameRoom, line: &str) {
+        let drawing =
+            self.turn().filter(|_| self.phase() == Phase::Drawing).map(|turn| turn.drawer);
+        let Some((drawer, turn)) = drawing.zip(self.game().and_then(Game::turn_id)) else {
+            return self.effects.push(Effect::Say(line.to_owned()));
+        };
+        if let Some(word) = self.word() {
+            return self.heed(line.to_owned(), drawer::judge(word, line, false));
+        }
         self.lines_sent += 1;
         let note = Note::Guess(turn, self.lines_sent, line.to_owned());
-        if self.pending.len() < MAX_PENDING && room.send_private(turn.2, NOTE, &note).is_ok() {
-            self.pending.insert(self.lines_sent, line.to_owned());
+        if self.pending.len() < MAX_PENDING && room.send_private(drawer, NOTE, &note).is_ok() {
+            self.pending.insert(self.lines_sent, (turn, line.to_owned()));
         } else {
             self.effects
                 .push(Effect::Remark(format!("Not sent, as the drawer is not answering: {line}")));
@@ -331,69 +297,60 @@ impl Easel {
         });
     }
 
-    fn hear(&mut self, room: &mut GameRoom, from: PlayerId, note: Note) {
-        let Some(turn) = self.turn().cloned() else { return };
-        let can_score = self.players().contains(&from) && !turn.right.contains_key(&from);
-        match (note, &mut self.drawer) {
-            (Note::Ops(id, at, ops), _) if id == turn.id && from == turn.drawer() => {
-                let has_gap = !self.picture.extend(at, &ops);
-                if has_gap && self.ticks >= self.asked_at {
-                    self.asked_at = self.ticks + TICKS_PER_SECOND / 2;
-                    let _asked_again =
-                        room.send(from, NOTE, &Note::More(id, self.picture.ops().len()));
-                }
-            }
-            (Note::Verdict(number, verdict), _) if from == turn.drawer() => {
-                if let Some(line) = self.pending.remove(&number) {
+    fn hear(&mut self, from: PlayerId, note: Note) {
+        match note {
+            Note::Verdict(turn, number, verdict)
+                if self.turn().is_some_and(|turn| turn.drawer == from) =>
+            {
+                let answered =
+                    self.pending.extract_if(number..=number, |_, (of, _)| *of == turn).next();
+                if let Some((_, (_, line))) = answered {
                     self.heed(line, verdict);
                 }
             }
-            (Note::More(id, at), Some(drawer)) if id == turn.id => {
-                drawer.send_more(room, from, &self.picture, at)
-            }
-            (Note::Guess(id, number, line), Some(drawer))
-                if id == turn.id && turn.reveal.is_none() =>
-            {
-                if !drawer.may_answer(from) {
-                    return;
-                }
-                let verdict = drawer.judge(&plain_text(&line, MAX_GUESS_CHARS), can_score);
-                let _said_after_the_turn = room.send(from, NOTE, &Note::Verdict(number, verdict));
-                if verdict == Verdict::Right {
-                    self.tell(room, News::Right(from));
-                }
+            Note::Guess(turn, number, line) if self.unjudged.len() < MAX_UNJUDGED => {
+                self.unjudged.push_back((from, turn, number, plain_text(&line, MAX_GUESS_CHARS)));
             }
             _ => {}
         }
     }
 
-    fn draw(&mut self, room: &mut GameRoom) {
-        let Some(turn) = self.game.as_ref().and_then(|game| game.turns.last()) else { return };
-        let news = match &mut self.drawer {
-            Some(drawer) => {
-                if let Some(first) =
-                    drawer.choices.first().filter(|_| self.now >= turn.deadline()).cloned()
-                {
-                    drawer.choose(&first, &mut games::rng(room));
-                }
-                if self.game.as_ref().is_some_and(|game| !game.is_over) {
-                    drawer.send_strokes(room, &self.picture);
-                }
-                let players = &self.here[..self.here.len().min(MAX_PLAYERS)];
-                drawer.news(room, turn, players, &self.picture)
-            }
-            // We pass, or have restarted and lost the word.
-            None => self.is_our_turn().then(|| News::Reveal(String::new())),
-        };
-        if let Some(news) = news {
-            self.tell(room, news);
+    /// Does a drawer's work for one tick. What is refused is tried again at the next, except for strokes.
+    fn draw(&mut self, room: &mut GameRoom, ops: &[Op]) -> Result<(), Refused> {
+        if self.table.view.is_some()
+            && self.turn().is_none_or(|it| it.drawer != self.me || it.reveal.is_some())
+        {
+            self.unjudged.clear();
         }
+        while let Some((word, turn)) = self.word().zip(self.turn())
+            && let Some((from, of, number, line)) = self.unjudged.front().cloned()
+        {
+            let can_score = self.players().contains(&from) && !turn.right.contains_key(&from);
+            let verdict = drawer::judge(word, &line, can_score);
+            if !self.table.awaited.is_empty() {
+                return Err(Refused::Waiting);
+            } else if self.drawer.as_mut().is_some_and(|it| it.turn == of && it.may_answer(from)) {
+                if verdict == Verdict::Right {
+                    self.tell(room, News::Right(from))?;
+                }
+                let _said_after_the_turn =
+                    room.send(from, NOTE, &Note::Verdict(of, number, verdict));
+            }
+            self.unjudged.pop_front();
+        }
+        for ops in ops.chunks(OPS_AT_ONCE) {
+            self.tell(room, News::Drawn(ops.to_vec()))?;
+        }
+        let ours = self.drawer.as_ref().zip(self.game());
+        let news =
+            ours.and_then(|(drawer, game)| drawer.news(game, &self.players(), self.table.now));
+        news.map_or(Ok(()), |news| self.tell(room, news))
     }
 
-    /// A refusal changes nothing, and the next tick sees how things stand.
-    fn tell(&mut self, room: &mut GameRoom, news: News) {
-        if self.turn().is_some_and(|turn| turn.tell(room, news).is_ok()) {
-            self.read(room);
+    fn tell(&mut self, room: &GameRoom, news: News) -> Result<(), Refused> {
+        match &self.drawer {
+            Some(drawer) => self.table.act(room, &Action::Of(drawer.turn, news)),
+            None => Ok(()),
         }
     }
 }

@@ -46,11 +46,12 @@ pub enum List {
 impl Snapshot {
     pub fn of(easel: &Easel, room: &GameRoom) -> Self {
         let (people, phase) = (People::of(room), easel.phase());
-        let game = easel.game.as_ref().filter(|_| phase != Phase::Gathering);
+        let game = easel.game();
+        let (here, players) = (easel.here(), easel.players());
         let turn = game.and_then(|game| game.turns.last());
         let mut points = game.map(|game| game.scores()).unwrap_or_default();
         points.retain(|_, points| *points > 0);
-        easel.players().iter().for_each(|&id| _ = points.entry(id).or_default());
+        players.iter().for_each(|&id| _ = points.entry(id).or_default());
         let gained = |id| {
             turn.and_then(|turn| turn.points().find(|(who, _)| *who == id))
                 .map_or(0, |(_, points)| points)
@@ -63,15 +64,12 @@ impl Snapshot {
         scores.sort_by_key(|score| Reverse(score.points));
         let revealed =
             turn.and_then(|turn| Some(&turn.reveal.as_ref()?.1)).filter(|word| !word.is_empty());
-        let ours = easel.drawer.as_ref();
-        let word = revealed
-            .or(ours.and_then(|drawer| drawer.word.as_ref()))
-            .or(turn.map(|turn| &turn.hint));
+        let word = revealed.or(easel.word()).or(turn.map(|turn| &turn.hint));
         Self {
             phase,
             can_start: easel.can_start(),
-            head_count: easel.here.len(),
-            is_watching: easel.here.contains(&easel.me) && !easel.players().contains(&easel.me),
+            head_count: here.len(),
+            is_watching: here.contains(&easel.me) && !players.contains(&easel.me),
             scores,
             lap: [
                 turn.map_or(1, |turn| turn.lap.saturating_add(1)),
@@ -84,9 +82,14 @@ impl Snapshot {
                     (!easel.lacks_list()).then_some(easel.words.len()),
                 ),
             }),
-            drawer: turn.map(|turn| people.get_or(turn.drawer(), "The drawer")),
-            time_left: turn.map(|turn| turn.deadline() - easel.now).unwrap_or_default(),
-            choices: ours.map(|drawer| drawer.choices.clone()).unwrap_or_default(),
+            drawer: turn.map(|turn| people.get_or(turn.drawer, "The drawer")),
+            time_left: turn.map(|turn| turn.deadline() - easel.table.now).unwrap_or_default(),
+            choices: easel
+                .drawer
+                .as_ref()
+                .zip(game)
+                .map(|(drawer, game)| drawer.choices(game))
+                .unwrap_or_default(),
             word: word.cloned().unwrap_or_default(),
             is_revealed: revealed.is_some(),
             strokes: easel.picture.strokes(),

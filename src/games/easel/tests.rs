@@ -1,21 +1,23 @@
 //! Draw and guess, in the simulator.
 
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use hobnob_net::{Config, LinkConditions, TICKS_PER_SECOND, sim};
+use hobnob_net::{Config, LinkConditions, MatchId, PlayerId, TICKS_PER_SECOND, sim};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use super::book::{Action, News, TurnId};
 use super::bot::DOODLES;
-use super::notes::{NOTE, Note};
+use super::guess::{self, Nearness};
 use super::picture::{MAX_OPS, Op, Pen, Picture};
 use super::rules::{Easel, Intent, Phase};
 use super::snapshot::{List, Snapshot};
 use super::words::BUILT_IN;
 use crate::games::wins::Standing;
-use crate::games::{Effect, GameRoom, TownGame};
-use crate::testing::holds_id;
-use crate::testing::party::{Party, chaos, judge_seeds};
+use crate::games::{Effect, TownGame};
+use crate::testing::party::{Guest, Party, assert_flagged, board_faults, chaos, judge_seeds};
 
 const PEN: Pen = Pen { color: 3, size: 2 };
 const SPOILER: &str = "Not sent: that would give the word away";
@@ -27,12 +29,12 @@ fn remark(text: &str) -> [Effect; 1] {
 type Table = Party<Easel>;
 
 impl Table {
-    /// They come a second apart, which is then their order.
+    /// They come one after another, which is then their order.
     fn in_turn(count: usize) -> Self {
         let mut table = Self::of(0, Easel::enter);
         for _ in 0..count {
-            table.add();
-            table.pass(1);
+            let guest = table.add();
+            table.until("it is at the easel", |table| table.sees(guest).head_count == guest + 1);
         }
         table.pass(2);
         table
@@ -51,7 +53,7 @@ impl Table {
     /// Begins a game, in which `p0` draws this word.
     fn drawing(count: usize, word: &str) -> Self {
         let mut table = Self::in_turn(count);
-        table.act(1, Intent::Start(String::new()));
+        table.act(1, Intent::Start(format!("{word}, one, two")));
         table.until("it is a turn", |table| table.drawer() == Some(0));
         table.act(0, Intent::Choose(word.into()));
         table.act(0, Intent::Draw(Op::Down(PEN, [1, 2])));
@@ -77,12 +79,10 @@ fn two_are_too_few_and_the_thirteenth_watches() {
 }
 
 #[test]
-fn a_player_who_keeps_to_its_lan_scores_and_the_drawer_does_not_name_it() {
+fn a_player_who_keeps_to_its_lan_plays_with_its_neighbours() {
     let mut table = Table::drawing(3, "giraffe");
     let at_home = table.join(Config::new("games").lan_only(true));
     table[at_home].walk_in();
-    // With no scope, it reads what goes to the whole room.
-    let tap: GameRoom = table.sim.join(Config::new("games"));
     table.pass(3);
     for guesser in [at_home, 1] {
         assert_eq!(table.types(guesser, "giraffe"), remark("You guessed it!"));
@@ -91,10 +91,6 @@ fn a_player_who_keeps_to_its_lan_scores_and_the_drawer_does_not_name_it() {
         let scores = table.sees(guest).scores;
         let names = Vec::from_iter(scores.iter().map(|it| it.person.name.to_string()));
         assert_eq!(names, ["p3", "p1", "p0", "p2"]);
-    }
-    for fact in tap.facts("game:game", tap.rounds("game:game")[0]) {
-        let raw = (&*fact.key, fact.value::<ciborium::Value>().unwrap());
-        assert!(!holds_id(&raw, table[at_home].id()), "{raw:?}");
     }
 }
 
@@ -113,10 +109,10 @@ fn a_wrong_guess_is_said_a_near_one_is_hinted_and_a_right_one_scores_unseen() {
     table.pass(10);
     table.types(2, "giraffe");
 
-    // All that has reached the last guesser: messages, and the book.
+    // All that has reached the last guesser: messages, and the match.
     let outsider = &table[3];
-    let facts = outsider.room.facts("game", outsider.room.rounds("game")[0]);
-    let (heard, word) = (format!("{:?} {facts:?}", outsider.events), format!("{:?}", b"iraf"));
+    let book = outsider.room.play::<super::book::Book>("match").unwrap().to_bytes().unwrap();
+    let (heard, word) = (format!("{:?} {book:?}", outsider.events), format!("{:?}", b"iraf"));
     assert!(!heard.contains(word.trim_matches(['[', ']'])));
     assert_eq!(table.sees(3).word.matches('_').count(), 5);
 
@@ -132,7 +128,7 @@ fn a_wrong_guess_is_said_a_near_one_is_hinted_and_a_right_one_scores_unseen() {
 fn strokes_show_as_they_are_drawn_and_a_latecomer_gets_them_all_on_a_lossy_line() {
     let mut table = Table::drawing(3, "cat");
     table[0].intents.push(Intent::Draw(Op::To([30, 40])));
-    (0..5).for_each(|_| table.step());
+    (0..6).for_each(|_| table.step());
     assert_eq!(table.sees(1).strokes[0].points, [[1, 2], [30, 40]]);
     table.sim.set_all_links(LinkConditions::default().delay(Duration::from_millis(60)).loss(0.05));
     table[0].intents.extend((0..3000).map(|at| Intent::Draw(Op::To([at % 800, at % 600]))));
@@ -173,8 +169,8 @@ fn bots_play_two_rounds_to_a_podium_and_again_with_a_list_of_their_own() {
         (0..3).all(|guest| table.sees(guest).phase == Phase::Podium)
     });
     table.pass(1);
-    let game = table[2].rules().game.clone().unwrap();
-    let order = Vec::from_iter(game.turns.iter().map(|turn| turn.drawer()));
+    let game = table[2].rules().game().unwrap().clone();
+    let order = Vec::from_iter(game.turns.iter().map(|turn| turn.drawer));
     assert_eq!(order, [0, 1, 2, 0, 1, 2].map(|guest| table[guest].id()));
     let [winner] = &Standing::all(&table[0].room)[..] else { panic!("one has won") };
     assert_eq!((winner.person.id, winner.total()), (table.sees(1).scores[0].person.id, 1));
@@ -213,7 +209,7 @@ fn bots_draw_and_guess_only_words_of_the_list() {
         table.set_bots(true);
         table.act(1, Intent::Start(list.into()));
         table.until("the game is over", |table| table.sees(0).phase == Phase::Podium);
-        let turns = &table[0].rules().game.as_ref().unwrap().turns;
+        let turns = &table[0].rules().game().unwrap().turns;
         assert_eq!(
             Vec::from_iter(turns.iter().map(|turn| &*turn.reveal.as_ref().unwrap().1)),
             [drawn; 6]
@@ -234,15 +230,14 @@ fn the_drawers_own_sentence_with_the_word_in_it_is_not_sent() {
 #[test]
 fn only_the_drawer_draws_and_any_numbers_make_a_bounded_picture() {
     let mut table = Table::drawing(3, "cat");
-    let turn = table[1].rules().turn().unwrap().id;
-    table[1].room.broadcast(NOTE, &Note::Ops(turn, 1, vec![Op::Fill(0)])).unwrap();
+    let Guest { game: Some(easel), room, .. } = &mut table[1] else { panic!("it is at the easel") };
+    let turn = easel.game().unwrap().turn_id().unwrap();
+    assert!(easel.table.act(room, &Action::Of(turn, News::Drawn(vec![Op::Fill(0)]))).is_err());
     table.act(2, Intent::Draw(Op::Fill(0)));
     assert_eq!([0, 1, 2].map(|guest| table.sees(guest).strokes.len()), [1; 3]);
 
     let (mut picture, mut rng) = (Picture::default(), StdRng::seed_from_u64(1));
-    assert!(
-        picture.extend(0, &Vec::from_iter((0..2 * MAX_OPS).map(|_| Op::from(rng.random::<u32>()))))
-    );
+    picture.follow((0..2 * MAX_OPS).map(|_| Op::from(rng.random::<u32>())));
     assert_eq!(picture.ops().len(), MAX_OPS);
     assert!(picture.ops().iter().all(|&op| Op::from(u32::from(op)) == op));
 }
@@ -256,57 +251,154 @@ fn each_doodle_is_of_a_listed_word() {
 }
 
 #[test]
-fn all_agree_on_the_turns_and_points_and_the_game_goes_on_after_chaos() {
-    let play = |_, easel: &mut Easel, rng: &mut StdRng, phase| {
-        let mut intents = easel.bot_intents(rng);
-        if rng.random_ratio(1, 60) {
-            intents.push(Intent::Start(String::new()));
+fn a_home_with_two_of_seven_is_offline_for_ten_seconds_and_all_seven_still_draw() {
+    for home in [[2, 5], [3, 4], [5, 6]] {
+        let mut table = Table::in_turn(7);
+        table.set_bots(true);
+        table.act(1, Intent::Start(String::new()));
+        table.until("the third draws", |table| {
+            table[0].rules().game().is_some_and(|it| it.turns.len() == 3)
+        });
+        table.cut_off(&home);
+        table.pass(10);
+        assert_eq!([home[0], 0].map(|guest| table[guest].rules().waits_for().len()), [5, 0]);
+        table.sim.heal();
+        table.until("the game is over", |table| {
+            (0..7).all(|guest| table.sees(guest).phase == Phase::Podium)
+        });
+        let turns = table[home[0]].rules().game().unwrap().turns.iter();
+        let drawn = turns.filter(|turn| !turn.reveal.as_ref().unwrap().1.is_empty());
+        assert_eq!(BTreeSet::from_iter(drawn.map(|turn| turn.drawer)).len(), 7);
+    }
+}
+
+#[test]
+fn a_drawer_who_reloads_has_its_word_and_its_picture_back() {
+    let mut table = Table::drawing(3, "giraffe");
+    table.types(1, "giraffe");
+    table.reload(0, 1);
+    table.until("it has its word", |table| table.sees(0).word == "giraffe");
+    assert_eq!((table.sees(0).phase, table.sees(0).strokes.len()), (Phase::Drawing, 1));
+    assert_eq!(table.types(2, "giraffe")[0], remark("You guessed it!")[0]);
+}
+
+/// What the players typed, drew and were shown, to judge the end by.
+#[derive(Clone, Default)]
+struct Model {
+    lines: BTreeMap<(TurnId, PlayerId), Vec<String>>,
+    /// Each side of a split may have had a drawer, with a word.
+    words: BTreeMap<(TurnId, PlayerId), BTreeSet<String>>,
+    /// Who has been shown as having guessed, in each match.
+    right: BTreeSet<(Option<MatchId>, TurnId, PlayerId)>,
+    wins: BTreeMap<PlayerId, BTreeSet<(u64, PlayerId)>>,
+    shown_wins: BTreeSet<(u64, PlayerId)>,
+}
+
+impl Model {
+    fn note(&mut self, easel: &Easel, intents: &[Intent]) {
+        if let Some(turn) = easel.game().and_then(|game| game.turn_id()) {
+            let lines = intents.iter().filter_map(|it| {
+                if let Intent::Line(line) = it { Some(line.clone()) } else { None }
+            });
+            self.lines.entry((turn, easel.me)).or_default().extend(lines);
+            self.words.entry((turn, easel.me)).or_default().extend(easel.word().cloned());
         }
-        // At rest they only listen, so that the last facts have reached everyone when they are compared.
-        (phase != sim::Phase::Rest).then_some(intents)
-    };
-    let (mut seeds, mut guessed) = (0, 0);
-    judge_seeds(&[0, 1, 2, 3], |seed| {
-        seeds += 1;
-        let (survivors, mut faults) = chaos(seed, 60, Easel::enter, play);
-        let mut fault = |what: &str| faults.push(what.to_owned());
-        let games = Vec::from_iter(survivors.iter().map(|it| super::book::Match::read(&it.room)));
-        if games.iter().any(|game| *game != games[0]) {
-            fault("they disagree on the game");
-        }
-        let turns = games[0].iter().flat_map(|game| &game.turns);
-        guessed += turns.map(|turn| turn.right.len()).sum::<usize>();
-        let easels = Vec::from_iter(survivors.iter().filter_map(|guest| guest.game.as_ref()));
-        let drawers = Vec::from_iter(
-            easels.iter().filter(|easel| easel.drawer.is_some() && easel.phase() == Phase::Drawing),
-        );
-        if drawers.len() > 1 {
-            fault("two draw at once");
-        }
-        let is_stuck = |easel: &&Easel| match easel.phase() {
-            Phase::Gathering | Phase::Podium => false,
-            Phase::Between => easel
-                .turn()
-                .and_then(|turn| turn.reveal.as_ref())
-                .is_some_and(|(at, _)| easel.now - *at > Duration::from_secs(15)),
-            Phase::Choosing | Phase::Drawing => {
-                easel.turn().is_none_or(|turn| !easel.here.contains(&turn.drawer()))
-            }
-        };
-        if easels.len() > 1 && easels.iter().any(is_stuck) {
-            fault("the game is stuck");
-        }
-        for (drawer, guesser) in
-            drawers.iter().flat_map(|drawer| easels.iter().map(move |guesser| (drawer, guesser)))
+        let Some(book) = &easel.table.settled else { return };
+        if let Some((id, turn)) =
+            book.game.as_ref().and_then(|game| game.turn_id().zip(game.turns.last()))
         {
-            let (drawn, seen) = (drawer.picture.ops(), guesser.picture.ops());
-            if guesser.turn() == drawer.turn()
-                && (!drawn.starts_with(seen) || drawn.len() > seen.len() + 30)
-            {
-                fault("a guesser has another picture");
+            self.right.extend(turn.right.keys().map(|player| (easel.table.id, id, *player)));
+        }
+        let wins = BTreeSet::from_iter(
+            book.result.iter().flat_map(|(of, ids)| ids.iter().map(|id| (*of, *id))),
+        );
+        self.shown_wins.extend(&wins);
+        self.wins.insert(easel.me, wins);
+    }
+
+    fn faults(&self, players: &[Guest<Easel>]) -> Vec<String> {
+        let owed =
+            players.iter().flat_map(|it| self.wins.get(&it.id())).flatten().copied().collect();
+        let mut faults = board_faults(players, [&self.shown_wins, &owed]);
+        let mut check = |holds: bool, what: &str| faults.extend((!holds).then(|| what.to_owned()));
+        for easel in players.iter().map(Guest::rules) {
+            check(
+                easel.table.id == players[0].rules().table.id
+                    && easel.here().len() == players.len(),
+                "they are not in one match",
+            );
+            let Some(game) = easel.table.settled.as_ref().and_then(|book| book.game.as_ref())
+            else {
+                continue;
+            };
+            for (number, turn) in game.turns.iter().enumerate() {
+                let id = (game.id, number);
+                let words = self.words.get(&(id, turn.drawer)).cloned().unwrap_or_default();
+                let typed_it = |player: &PlayerId| {
+                    let mut lines = self.lines.get(&(id, *player)).into_iter().flatten();
+                    lines.any(|line| {
+                        words.iter().any(|word| guess::judge(word, line) == Nearness::Right)
+                    })
+                };
+                check(turn.right.keys().all(typed_it), "someone scored without the word");
+                check(
+                    turn.reveal.iter().all(|(_, word)| word.is_empty() || words.contains(word)),
+                    "another word was revealed",
+                );
+                let mut shown = self.right.iter().filter(|it| (it.0, it.1) == (easel.table.id, id));
+                check(shown.all(|it| turn.right.contains_key(&it.2)), "a right guess was lost");
             }
+            let last = game.turns.last().filter(|_| !game.is_over && players.len() > 1);
+            let ends = last.map(|turn| turn.reveal.as_ref().map_or(turn.deadline(), |(at, _)| *at));
+            check(
+                ends.is_none_or(|ends| easel.table.now - ends < Duration::from_secs(30)),
+                "the game is stuck",
+            );
         }
         faults
+    }
+}
+
+#[test]
+fn the_model_catches_points_words_and_turns_that_are_wrong() {
+    let (mut table, mut model) = (Table::drawing(3, "giraffe"), Model::default());
+    for guesser in [1, 2] {
+        model.note(table[guesser].rules(), &[Intent::Line("giraffe".into())]);
+        model.note(table[0].rules(), &[]);
+        table.types(guesser, "giraffe");
+    }
+    let mut players = table.into_guests();
+    model.note(players[0].rules(), &[]);
+    assert_eq!(model.faults(&players), [""; 0]);
+    for words in ["without the word", "another word"] {
+        assert_flagged(&Model { words: BTreeMap::new(), ..model.clone() }.faults(&players), words);
+    }
+    let table = &mut players[0].game.as_mut().unwrap().table;
+    table.settled.as_mut().unwrap().game.as_mut().unwrap().turns[0].right.clear();
+    table.now = table.now + Duration::from_secs(60);
+    for words in ["was lost", "stuck", "not in one match"] {
+        assert_flagged(&model.faults(&players[..2]), words);
+    }
+}
+
+#[test]
+fn turns_points_and_wins_are_right_after_chaos() {
+    let (mut seeds, mut guessed) = (0, 0);
+    judge_seeds(&[0, 1, 2, 3], |seed| {
+        let model = RefCell::new(Model::default());
+        let play = |_, easel: &mut Easel, rng: &mut StdRng, phase| {
+            let mut intents = easel.bot_intents(rng);
+            intents.extend(rng.random_ratio(1, 60).then(|| Intent::Start(String::new())));
+            intents.retain(|_| phase != sim::Phase::Rest);
+            model.borrow_mut().note(easel, &intents);
+            Some(intents)
+        };
+        // One run in ten is long enough for a game to end.
+        let (survivors, violations) =
+            chaos(seed, if seed % 10 == 9 { 240 } else { 50 }, Easel::enter, play);
+        let model = model.take();
+        (seeds, guessed) = (seeds + 1, guessed + model.right.len());
+        [model.faults(&survivors), violations].concat()
     });
     assert!(guessed > seeds, "only {guessed} words were guessed");
 }

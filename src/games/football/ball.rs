@@ -1,9 +1,6 @@
-//! The ball, which carries the score and the clock with it. So whoever has the true ball has the true
-//! score, and a goal by a player who was cut off is lost along with that player's ball.
+//! The pitch, and how the ball rolls on it.
 
-use std::time::Duration;
-
-use hobnob_net::{Blend, RoomTime};
+use hobnob_net::{Blend, MatchTime};
 use serde::{Deserialize, Serialize};
 
 /// In pixels. The first team defends the goal on the left.
@@ -13,11 +10,6 @@ pub const CENTRE: Point = [PITCH[0] / 2.0, PITCH[1] / 2.0];
 pub const CIRCLE: f32 = 24.0;
 /// From the middle of a goal to its posts.
 pub const GOAL_REACH: f32 = 24.0;
-
-pub const MATCH: Duration = Duration::from_secs(120);
-/// How long the ball lies still before a match and after a goal, and how long the result is shown.
-const KICK_OFF: Duration = Duration::from_secs(3);
-const RESULT: Duration = Duration::from_secs(8);
 
 /// In pixels and ticks.
 pub const KICK: f32 = 5.5;
@@ -50,12 +42,12 @@ pub struct Ball {
     pub at: Point,
     #[serde(rename = "v")]
     pub speed: Point,
-    pub goals: [u8; 2],
-    /// When it may next be kicked.
+    /// The kick-off since which it has been in play.
     #[serde(rename = "from")]
-    pub kick_off: RoomTime,
-    /// `None` in practice, while a team is empty.
-    pub ends: Option<RoomTime>,
+    pub kick_off: MatchTime,
+    /// When it went into a goal, where it then lies.
+    #[serde(rename = "in")]
+    pub scored_at: Option<MatchTime>,
 }
 
 impl Blend for Ball {
@@ -65,49 +57,22 @@ impl Blend for Ball {
 }
 
 impl Ball {
-    pub const PRACTICE: Self = Self {
-        at: CENTRE,
-        speed: [0.0; 2],
-        goals: [0; 2],
-        kick_off: RoomTime::from_millis(0),
-        ends: None,
-    };
+    pub fn on_the_spot(kick_off: MatchTime) -> Self {
+        Self { at: CENTRE, speed: [0.0; 2], kick_off, scored_at: None }
+    }
 
     /// Whether the rules can have led to it.
-    pub fn is_sound(&self, now: RoomTime) -> bool {
-        is_on_pitch(self.at)
-            && length(self.speed) <= KICK * 2.0
-            && self.kick_off - now <= KICK_OFF * 2
-            && self.ends.is_none_or(|ends| ends - now <= MATCH + KICK_OFF * 2)
+    pub fn is_sound(&self) -> bool {
+        is_on_pitch(self.at) && length(self.speed) <= KICK * 2.0
     }
 
-    pub fn is_over(&self, now: RoomTime) -> bool {
-        self.ends.is_some_and(|ends| now >= ends)
-    }
-
-    pub fn is_in_play(&self, now: RoomTime) -> bool {
-        now >= self.kick_off && !self.is_over(now)
-    }
-
-    /// A fresh ball, if it is time for one.
-    pub fn restarted(&self, now: RoomTime, has_two_teams: bool) -> Option<Self> {
-        let is_due = self.ends.map_or(has_two_teams, |ends| now - ends >= RESULT);
-        let (kick_off, ends) = (now + KICK_OFF, Some(now + KICK_OFF + MATCH));
-        is_due.then_some(if has_two_teams {
-            Self { kick_off, ends, ..Self::PRACTICE }
-        } else {
-            Self::PRACTICE
-        })
-    }
-
-    /// Rolls for a tick. After a goal it is back on the centre spot.
-    pub fn rolled(mut self, now: RoomTime) -> Self {
+    /// Rolls for a tick. `now` is `None` while goals don't count.
+    pub fn rolled(mut self, now: Option<MatchTime>) -> Self {
         self.at = [0, 1].map(|axis| self.at[axis] + self.speed[axis]);
         let is_between_posts = (self.at[1] - CENTRE[1]).abs() < GOAL_REACH;
-        if !(0.0..=PITCH[0]).contains(&self.at[0]) && is_between_posts && self.is_in_play(now) {
-            let scorer = &mut self.goals[usize::from(self.at[0] < 0.0)];
-            *scorer = scorer.saturating_add(1);
-            return Self { at: CENTRE, speed: [0.0; 2], kick_off: now + KICK_OFF, ..self };
+        if !(0.0..=PITCH[0]).contains(&self.at[0]) && is_between_posts && now.is_some() {
+            let at = [self.at[0].clamp(0.0, PITCH[0]), self.at[1]];
+            return Self { at, speed: [0.0; 2], scored_at: now, ..self };
         }
         for ((at, speed), side) in self.at.iter_mut().zip(&mut self.speed).zip(PITCH) {
             if !(0.0..=side).contains(at) {
@@ -124,42 +89,20 @@ impl Ball {
 mod tests {
     use super::*;
 
-    fn at(seconds: u64) -> RoomTime {
-        RoomTime::from_millis(seconds * 1000)
-    }
-
     #[test]
     fn a_ball_scores_between_the_posts_and_bounces_elsewhere() {
-        let shot = |at, speed| Ball { at, speed, ..Ball::PRACTICE }.rolled(super::tests::at(1));
-        assert_eq!(shot([279.0, 80.0], [5.0, 0.0]).goals, [1, 0]);
-        assert_eq!(shot([1.0, 80.0], [-5.0, 0.0]).goals, [0, 1]);
-        let wide = shot([1.0, 20.0], [-5.0, 0.0]);
-        assert!(wide.goals == [0, 0] && wide.speed[0] > 0.0 && wide.is_sound(at(1)));
-    }
-
-    #[test]
-    fn a_match_needs_two_teams_and_counts_no_goal_after_its_end() {
-        assert_eq!(Ball::PRACTICE.restarted(at(10), false), None);
-        let ball = Ball::PRACTICE.restarted(at(10), true).unwrap();
-        assert_eq!(
-            [12, 13, 132, 133].map(|it| ball.is_in_play(at(it))),
-            [false, true, true, false]
-        );
-        let late = Ball { at: [279.0, 80.0], speed: [5.0, 0.0], ..ball }.rolled(at(133));
-        assert_eq!(late.goals, [0, 0]);
-        assert_eq!([140, 141].map(|it| ball.restarted(at(it), true).is_some()), [false, true]);
-    }
-
-    #[test]
-    fn a_cheats_ball_is_not_sound() {
-        let ball = Ball::PRACTICE;
-        for bad in [
-            Ball { at: [f32::NAN, 0.0], ..ball },
-            Ball { speed: [f32::NAN, 0.0], ..ball },
-            Ball { kick_off: at(9999), ..ball },
-            Ball { ends: Some(at(9999)), ..ball },
-        ] {
-            assert!(!bad.is_sound(at(1)), "{bad:?}");
+        let now = MatchTime::from_millis(1000);
+        let shot = |at, speed| Ball { at, speed, ..Ball::on_the_spot(now) };
+        assert_eq!(shot([279.0, 80.0], [5.0, 0.0]).rolled(Some(now)).scored_at, Some(now));
+        for (ball, now) in
+            [(shot([1.0, 20.0], [-5.0, 0.0]), Some(now)), (shot([1.0, 80.0], [-5.0, 0.0]), None)]
+        {
+            let ball = ball.rolled(now);
+            assert!(ball.scored_at.is_none() && ball.speed[0] > 0.0 && ball.is_sound());
         }
+        assert!(
+            !shot([f32::NAN, 0.0], [0.0; 2]).is_sound()
+                && !shot(CENTRE, [f32::NAN, 0.0]).is_sound()
+        );
     }
 }

@@ -3,12 +3,13 @@
 mod ball;
 mod bot;
 mod rules;
+mod score;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "gui")]
 mod view;
 
-use hobnob_net::Event;
+use hobnob_net::{Event, PlayerId};
 use rand::Rng;
 use serde_json::{Map, Value, json};
 
@@ -29,7 +30,15 @@ impl TownGame for Football {
     }
 
     fn leave(self, room: &mut GameRoom) {
-        Football::leave(room);
+        Football::leave(self, room);
+    }
+
+    fn waits_for(&self) -> &[PlayerId] {
+        &self.table.awaited
+    }
+
+    fn go_on(&mut self, room: &mut GameRoom) {
+        self.table.go_on(room);
     }
 
     #[cfg(feature = "gui")]
@@ -55,6 +64,6 @@ impl TownGame for Football {
     }
 
     fn summary(&self, _: &GameRoom) -> Map<String, Value> {
-        Map::from_iter([("goals".to_owned(), json!(self.scene.ball.goals))])
+        Map::from_iter([("goals".to_owned(), json!(self.scene.score.goals))])
     }
 }

@@ -1,12 +1,12 @@
 //! One player's football. Footballers are the library's motion, and the ball is its one object: whoever
 //! kicks the ball takes it, and rolls it until the next player does.
 
-use std::time::Duration;
-
-use hobnob_net::{Blend, ObjectId, PlayerId, Refused, RoomTime, TICKS_PER_SECOND};
+use hobnob_net::{Blend, MatchTime, ObjectId, PlayerId, Refused, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 
 use super::ball::{Ball, CENTRE, CIRCLE, KICK, PITCH, Point, is_on_pitch, length, scaled, way};
+use super::score::{Goal, LAST_WORD, Score};
+use crate::games::table::Table;
 use crate::games::{self, Effect, GameRoom, People, Person, Sound};
 
 const FOOTBALLERS: &str = "players";
@@ -17,13 +17,8 @@ const BALL: ObjectId = ObjectId(0);
 const SPEED: f32 = 2.4;
 pub const REACH: f32 = 8.0;
 const TICKS_BETWEEN_KICKS: u32 = 6;
-/// Time to see who is playing, before we pick a team or bring out a ball.
-const ARRIVAL_TICKS: u32 = TICKS_PER_SECOND / 2;
 /// A run ends when the window has not repeated it for this long, as when it is minimised.
 const RUN_TICKS: u32 = TICKS_PER_SECOND / 2;
-
-/// After the whistle, time for a last goal to reach everyone.
-const LAST_WORD: Duration = Duration::from_secs(1);
 
 /// Where the player wants to run.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,6 +44,7 @@ pub struct Scene {
     pub others: Vec<(PlayerId, Footballer)>,
     pub ball: Ball,
     pub owner: Option<PlayerId>,
+    pub score: Score,
 }
 
 pub struct Snapshot {
@@ -56,27 +52,47 @@ pub struct Snapshot {
     pub footballers: Vec<(Person, Point, Footballer)>,
     pub ball: Ball,
     pub ball_was_at: Point,
-    pub now: RoomTime,
+    pub score: Score,
+    pub now: MatchTime,
 }
 
 pub struct Football {
+    pub(super) table: Table<Score>,
     pub(super) scene: Scene,
     previous: Scene,
     ticks: u32,
     run: Option<(Run, u32)>,
     kicked_at: u32,
-    /// The end of the last match whose result we have dealt with.
-    settled: Option<RoomTime>,
+    /// The kick-off that we last took our place for.
+    lined_up_for: Option<MatchTime>,
+    /// The last that we have claimed.
+    pub(super) goal: Option<Goal>,
+    /// The last match whose result we have put on the board.
+    filed: Option<u64>,
 }
 
 impl Football {
     pub fn enter(_: &mut GameRoom) -> Self {
-        let scene = Scene { me: None, others: Vec::new(), ball: Ball::PRACTICE, owner: None };
-        Self { previous: scene.clone(), scene, ticks: 0, run: None, kicked_at: 0, settled: None }
+        let (ball, score) = (Ball::on_the_spot(MatchTime::default()), Score::default());
+        let scene = Scene { me: None, others: Vec::new(), ball, owner: None, score };
+        let (table, ticks, run, kicked_at, lined_up_for, goal, filed) = Default::default();
+        Self {
+            table,
+            previous: scene.clone(),
+            scene,
+            ticks,
+            run,
+            kicked_at,
+            lined_up_for,
+            goal,
+            filed,
+        }
     }
 
-    pub fn leave(room: &GameRoom) {
-        room.motion::<Footballer>(FOOTBALLERS).iter().for_each(|footballers| footballers.clear());
+    pub fn leave(self, room: &mut GameRoom) {
+        room.close_motion(FOOTBALLERS);
+        room.close_objects(BALLS);
+        self.table.leave(room);
     }
 
     pub fn play(&mut self, room: &mut GameRoom, run: Option<Run>) {
@@ -84,32 +100,31 @@ impl Football {
         self.run = run.map(|run| (run, self.ticks)).or(self.run);
         self.run.take_if(|(_, since)| self.ticks - *since > RUN_TICKS);
         self.previous = self.scene.clone();
+        self.table.read(room);
+        // A goal shows once it is final, so that nobody cheers for one that did not count.
+        self.scene.score = self.table.settled.clone().unwrap_or_default();
         // The network's thread can take the ball from us in mid-tick. The next one sees how things stand.
         if let Err(refused) = self.try_play(room) {
             tracing::trace!(%refused, "a tick of football was cut short");
         }
-        self.settle(room);
-    }
-
-    /// A match counts on the board for each of the winners who was there before it ended.
-    fn settle(&mut self, room: &mut GameRoom) {
-        let Ball { ends: Some(ends), goals, .. } = self.scene.ball else { return };
-        if room.now() < ends + LAST_WORD || self.settled.replace(ends) == Some(ends) {
-            return;
-        }
-        let has_won = |Footballer(_, team)| goals[usize::from(team)] > goals[usize::from(!team)];
-        if self.scene.me.is_some_and(has_won) {
-            let winner = People::of(room).get(room.me());
-            games::add_win(room, ends.as_millis(), &winner);
+        if let Some((id, winners)) = &self.scene.score.result
+            && room.is_caught_up()
+            && self.filed.replace(*id) != Some(*id)
+        {
+            for &winner in winners {
+                let winner = People::of(room).get(winner);
+                games::add_win(room, *id, &winner);
+            }
         }
     }
 
     pub fn effects(&self) -> Vec<Effect> {
-        let (now, was) = (self.scene.ball, self.previous.ball);
-        let Some(Footballer(at, team)) = self.previous.me else { return Vec::new() };
-        let scored = |team: bool| now.goals[usize::from(team)] > was.goals[usize::from(team)];
-        let is_kicked = length(now.speed) > length(was.speed) + KICK / 4.0;
-        let nearness = 1.0 - 0.8 * (length(way(at, now.at)) / PITCH[0]).min(1.0);
+        let (now, was) = (&self.scene, &self.previous);
+        let Some(Footballer(at, team)) = was.me else { return Vec::new() };
+        let scored =
+            |team: bool| now.score.goals[usize::from(team)] > was.score.goals[usize::from(team)];
+        let is_kicked = length(now.ball.speed) > length(was.ball.speed) + KICK / 4.0;
+        let nearness = 1.0 - 0.8 * (length(way(at, now.ball.at)) / PITCH[0]).min(1.0);
         let sounds = [
             (scored(team), Sound::Point, 1.0),
             (scored(!team), Sound::Miss, 1.0),
@@ -120,22 +135,21 @@ impl Football {
     }
 
     fn try_play(&mut self, room: &GameRoom) -> Result<(), Refused> {
-        let (footballers, balls) =
-            (room.motion::<Footballer>(FOOTBALLERS)?, room.objects::<Ball>(BALLS)?);
+        let team = self.scene.score.team_of(room.me()).filter(|_| self.table.awaited.is_empty());
+        let footballers = room.motion::<Footballer>(FOOTBALLERS)?;
+        let balls =
+            if team.is_some() { room.objects::<Ball>(BALLS) } else { room.watch_objects(BALLS) }?;
         let roster = room.roster();
         let is_heard = |id| roster.iter().any(|member| member.id == id && !member.is_faded);
         let others = footballers.iter().map(|body| (body.player, body.state));
         self.scene.others = others.filter(|(id, it)| is_heard(*id) && is_on_pitch(it.0)).collect();
         let look = |scene: &mut Scene| {
-            scene.ball =
-                balls.blended(BALL).filter(|it| it.is_sound(room.now())).unwrap_or(scene.ball);
+            scene.ball = balls.blended(BALL).filter(Ball::is_sound).unwrap_or(scene.ball);
             scene.owner = balls.get(BALL).and_then(|ball| ball.owner);
         };
         look(&mut self.scene);
-        if self.ticks < ARRIVAL_TICKS || !room.is_caught_up() && self.scene.me.is_none() {
-            return Ok(());
-        }
-        let (me, has_lined_up) = self.next_place(room.me(), room.now());
+        let Some(team) = team else { return Ok(()) };
+        let (me, has_lined_up) = self.next_place(room.me(), team);
         self.scene.me = Some(me);
         if has_lined_up { footballers.teleport(&me) } else { footballers.set(&me) }?;
         self.play_ball(room, me)?;
@@ -144,9 +158,9 @@ impl Football {
     }
 
     /// Where we are after this tick, and whether that is by lining up afresh.
-    fn next_place(&self, id: PlayerId, now: RoomTime) -> (Footballer, bool) {
-        let team = self.scene.team_for(id);
-        let is_kick_off = self.scene.ball.kick_off != self.previous.ball.kick_off;
+    fn next_place(&mut self, id: PlayerId, team: bool) -> (Footballer, bool) {
+        let kick_off = self.scene.score.kick_off;
+        let is_kick_off = self.lined_up_for.replace(kick_off) != Some(kick_off);
         let Some(Footballer(at, _)) = self.scene.me.filter(|me| me.1 == team && !is_kick_off)
         else {
             return (line_up(id, team), true);
@@ -157,37 +171,42 @@ impl Football {
             None => [0.0; 2],
         };
         let next = [0, 1].map(|axis| (at[axis] + step[axis]).clamp(0.0, PITCH[axis]));
-        let is_too_soon = now < self.scene.ball.kick_off && length(way(next, CENTRE)) < CIRCLE;
+        let is_too_soon = self.table.now < kick_off && length(way(next, CENTRE)) < CIRCLE;
         (Footballer(if is_too_soon { at } else { next }, team), false)
     }
 
     fn play_ball(&mut self, room: &GameRoom, Footballer(at, _): Footballer) -> Result<(), Refused> {
-        let (balls, now, seen) = (room.objects::<Ball>(BALLS)?, room.now(), self.scene.ball);
+        let (balls, now, seen) = (room.objects::<Ball>(BALLS)?, self.table.now, self.scene.ball);
+        let (kick_off, is_in_play) = (self.scene.score.kick_off, self.scene.score.is_in_play(now));
         let Some((owner, mut ball)) = balls.get(BALL).map(|it| (it.owner, it.state)) else {
-            return balls.spawn_as(BALL, &Ball::PRACTICE);
+            return balls.spawn_as(BALL, &Ball::on_the_spot(kick_off));
         };
-        let is_first = self.scene.others.iter().all(|(id, _)| *id > room.me());
-        let has_walked_off = owner.is_some_and(|id| self.scene.others.iter().all(|it| it.0 != id));
         let can_kick = length(way(at, seen.at)) <= REACH
             && self.ticks - self.kicked_at >= TICKS_BETWEEN_KICKS
-            && ball.is_in_play(now)
-            && ball.kick_off == seen.kick_off;
+            && is_in_play
+            && [ball.kick_off, seen.kick_off] == [kick_off; 2]
+            && seen.scored_at.is_none();
         if can_kick {
             balls.take(BALL)?;
-            (ball.at, ball.speed) = (seen.at, self.kick_from(at));
+            ball = Ball { speed: self.kick_from(at), ..seen };
             self.kicked_at = self.ticks;
         } else if owner != Some(room.me()) {
-            let is_abandoned = has_walked_off || !ball.is_sound(now);
-            return if is_first && is_abandoned { balls.take(BALL) } else { Ok(()) };
+            return Ok(());
         }
-        let fresh = ball.restarted(now, self.scene.team_sizes().iter().all(|&size| size > 0));
-        let next =
-            if ball.is_sound(now) { fresh.unwrap_or(ball.rolled(now)) } else { Ball::PRACTICE };
-        if next.kick_off == ball.kick_off {
-            balls.set(BALL, &next)
-        } else {
-            balls.teleport(BALL, &next)
+        let is_void = ball.scored_at.is_some_and(|at| now - at > LAST_WORD * 2);
+        if ball.kick_off != kick_off || is_void || !ball.is_sound() {
+            return balls.teleport(BALL, &Ball::on_the_spot(kick_off));
         }
+        // A defender sees the ball late, and may yet have saved it.
+        if let Some(Ball { scored_at: Some(at), at: [x, _], .. }) =
+            balls.settled(BALL).filter(|it| *it == ball)
+        {
+            let goal = Goal(kick_off, at, x < CENTRE[0]);
+            if self.goal != Some(goal) && self.table.act(room, &goal).is_ok() {
+                self.goal = Some(goal);
+            }
+        }
+        balls.set(BALL, &ball.rolled(is_in_play.then_some(now)))
     }
 
     /// Away from our feet, and partly the way that we run, which makes it easier to aim.
@@ -214,23 +233,9 @@ impl Football {
             footballers: footballers.collect(),
             ball: scene.ball,
             ball_was_at,
-            now: room.now(),
+            score: scene.score.clone(),
+            now: self.table.now,
         }
-    }
-}
-
-impl Scene {
-    fn team_sizes(&self) -> [usize; 2] {
-        let all = || self.others.iter().map(|(_, other)| other).chain(&self.me);
-        [false, true].map(|team| all().filter(|it| it.1 == team).count())
-    }
-
-    /// A newcomer joins the smaller team. From one that is two ahead, the highest ID crosses over.
-    fn team_for(&self, id: PlayerId) -> bool {
-        let sizes = self.team_sizes();
-        let Some(Footballer(_, team)) = self.me else { return sizes[1] < sizes[0] };
-        let is_last = self.others.iter().all(|(other, it)| it.1 != team || *other < id);
-        team ^ (is_last && sizes[usize::from(team)] >= sizes[usize::from(!team)] + 2)
     }
 }
 

@@ -4,8 +4,9 @@ use egui::{Align, Color32, Layout, Rect, RichText, Ui, vec2};
 use hobnob_net::Blend;
 use hobnob_ui::{Canvas, theme};
 
-use super::ball::{CENTRE, CIRCLE, GOAL_REACH, MATCH, PITCH, Point};
+use super::ball::{CENTRE, CIRCLE, GOAL_REACH, PITCH, Point};
 use super::rules::{Footballer, Run, Snapshot};
+use super::score::MATCH;
 use crate::games::stage::{self, Sprite, Stage};
 use crate::screen;
 
@@ -116,7 +117,9 @@ pub(super) fn show(ui: &mut Ui, game: &Snapshot, keys_enabled: bool, fraction: f
         let above = 9.0 + 8.0 / pitch.stage.camera().scale();
         pitch.stage.label(ui, [x, y - above], 60.0, RichText::new(name).size(12.0).color(ink));
     }
-    let ball = pitch.on_stage(game.ball_was_at.blend(&game.ball.at, fraction));
+    let [x, y] = game.ball_was_at.blend(&game.ball.at, fraction);
+    let into_net = game.ball.scored_at.map_or(0.0, |_| 5_f32.copysign(x - CENTRE[0]));
+    let ball = pitch.on_stage([x + into_net, y]);
     let is_turned = ((ball[0] + ball[1]) / 5.0) as i32 % 2 == 0;
     pitch.stage.sprite(if is_turned { BALL_TURNED } else { BALL }, ball, 1.0, theme::CREAM);
     banner(&mut pitch.stage, ui, game, [size.x / 2.0, size.y * 0.2]);
@@ -132,11 +135,11 @@ pub(super) fn show(ui: &mut Ui, game: &Snapshot, keys_enabled: bool, fraction: f
 }
 
 fn standing(ui: &mut Ui, game: &Snapshot) {
-    for ((name, color), goals) in TEAMS.into_iter().zip(game.ball.goals) {
+    for ((name, color), goals) in TEAMS.into_iter().zip(game.score.goals) {
         ui.label(RichText::new(format!("{name} {goals}")).heading().color(color));
     }
-    ui.with_layout(Layout::right_to_left(Align::Center), |ui| match game.ball.ends {
-        Some(ends) => {
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| match game.score.fixture {
+        Some((_, ends)) => {
             let seconds = (ends - game.now).min(MATCH).as_millis().div_ceil(1000);
             ui.heading(format!("{}:{:02}", seconds / 60, seconds % 60))
         }
@@ -158,13 +161,15 @@ fn advice(ui: &mut Ui, game: &Snapshot) {
 }
 
 fn banner(stage: &mut Stage, ui: &mut Ui, game: &Snapshot, middle: Point) {
-    let [red, blue] = game.ball.goals;
-    let (text, color) = if game.ball.is_in_play(game.now) {
+    let [red, blue] = game.score.goals;
+    let (text, color) = if game.score.is_in_play(game.now) {
         return;
-    } else if !game.ball.is_over(game.now) {
-        let seconds = (game.ball.kick_off - game.now).as_millis().div_ceil(1000);
+    } else if !game.score.is_over(game.now) {
+        let seconds = (game.score.kick_off - game.now).as_millis().div_ceil(1000);
         let news = if [red, blue] == [0, 0] { "Kick-off in" } else { "Goal! Next in" };
         (format!("{news} {seconds}"), theme::GOLD)
+    } else if !game.score.has_result() {
+        ("Full time".to_owned(), theme::GOLD)
     } else if red == blue {
         ("A draw!".to_owned(), theme::GOLD)
     } else {

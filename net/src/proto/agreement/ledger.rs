@@ -1,16 +1,15 @@
-//! The slots that are committed, and the turns that they come to.
+//! The proposals that are committed, and the turns that they come to.
 
 use std::collections::{BTreeSet, VecDeque};
 
 use super::dice::{Dice, Outcome};
 use crate::PlayerId;
 use crate::Turn;
-use crate::proto::wire::{Action, Batch, Proposal};
+use crate::proto::wire::{Action, Proposal};
 
 #[derive(Default)]
 pub(super) struct Ledger {
-    slots: Vec<Batch>,
-    /// The seat and the number of each proposal in them.
+    /// The seat and the number of each proposal.
     placed: BTreeSet<(u8, u64)>,
     turns: Vec<Turn<Vec<u8>>>,
     /// The rolls among `turns` that have no result yet.
@@ -19,16 +18,12 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub fn slots(&self) -> &[Batch] {
-        &self.slots
-    }
-
     pub fn proposal_count(&self) -> usize {
         self.placed.len()
     }
 
-    pub fn has(&self, Proposal(seat, number, ..): &Proposal) -> bool {
-        self.placed.contains(&(*seat, *number))
+    pub fn has(&self, seat: u8, number: u64) -> bool {
+        self.placed.contains(&(seat, number))
     }
 
     /// Those that follow a roll wait for its result, so that none can be slipped in before it.
@@ -46,23 +41,18 @@ impl Ledger {
         self.rolling.front().map(|_| &self.dice)
     }
 
-    /// Each proposal is by one of `players`.
-    pub fn commit(&mut self, batch: Batch, players: &[PlayerId]) {
-        for Proposal(seat, number, action, _) in &batch {
-            let player = players[usize::from(*seat)];
-            match *action {
-                _ if !self.placed.insert((*seat, *number)) => {}
-                Action::Move(ref body) => {
-                    self.turns.push(Turn::Move { player, body: body.to_vec() })
-                }
-                Action::Roll(sides) => {
-                    self.rolling.push_back(self.turns.len());
-                    self.turns.push(Turn::Roll { player, sides, value: 0, deserters: Vec::new() });
-                }
-                _ => self.go_on_rolling(*seat, action, players),
+    /// The proposal is by one of `players`.
+    pub fn commit(&mut self, Proposal(seat, number, action, _): Proposal, players: &[PlayerId]) {
+        let player = players[usize::from(seat)];
+        match action {
+            _ if !self.placed.insert((seat, number)) => {}
+            Action::Move(body) => self.turns.push(Turn::Move { player, body: body.into_vec() }),
+            Action::Roll(sides) => {
+                self.rolling.push_back(self.turns.len());
+                self.turns.push(Turn::Roll { player, sides, value: 0, deserters: Vec::new() });
             }
+            _ => self.go_on_rolling(seat, &action, players),
         }
-        self.slots.push(batch);
     }
 
     fn go_on_rolling(&mut self, seat: u8, action: &Action, players: &[PlayerId]) {

@@ -1,46 +1,49 @@
-//! Logs of turns, whose order a majority of fixed seats agrees on. This file tells the others what has
-//! changed: our status, and the slots that they lack.
+//! What is final. Matches and logs rest on one mechanism, which agrees on one version of some bytes after another.
+//! This file keeps those that are open, and takes each packet to its own.
 
+mod census;
 mod dice;
+mod directory;
+mod feed;
+mod group;
+mod leading;
 mod ledger;
 mod log;
-mod paxos;
+pub(crate) mod match_save;
+mod matches;
+mod proposals;
+mod quorum;
+mod record;
+mod replica;
+mod rivals;
+mod versions;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use rand::RngExt;
 use sha2::{Digest as _, Sha256};
 
+use self::group::Group;
 pub(crate) use self::log::Log;
-use crate::proto::context::RETRY;
-use crate::proto::instant::Cooldown;
-use crate::proto::limits::{MAX_KEY, MAX_OPEN, MAX_PAGE, MAX_REMEMBERED, MAX_SEATS};
-use crate::proto::members::scope::{RoundRobin, Scope, pages};
+pub(crate) use self::matches::{Match, Shown};
+pub(crate) use self::record::Prediction;
+use crate::proto::limits::{MAX_KEY, MAX_OPEN, MAX_REMEMBERED, MAX_SEATS};
+use crate::proto::members::scope::{RoundRobin, Scope};
 use crate::proto::timers::Timer;
-use crate::proto::wire::{Batch, LogId, LogSlots, LogStatus, Packet, Proposal};
-use crate::{DropReason, PlayerId, Refused, Seats, cbor};
-
-/// How often a status is repeated while something waits to be committed, in case a link has lost it.
-const REPEAT_PERIOD: Duration = Duration::from_millis(500);
+use crate::proto::wire::{LogId, Name, Report};
+use crate::{Departure, PlayerId, Refused, Seats, cbor};
 
 #[derive(Default)]
-pub(crate) struct Logs {
-    open: BTreeMap<String, Open>,
+pub(crate) struct Agreements {
+    logs: BTreeMap<String, Log>,
     /// The logs that another has taken the name of. We have forgotten our votes in them, and shown our dice.
     replaced: BTreeSet<LogId>,
-    statuses: RoundRobin,
+    matches: BTreeMap<String, Match>,
+    greetings: RoundRobin,
 }
 
-struct Open {
-    seats: Seats,
-    log: Log,
-    /// Our status, as we last told it.
-    told: LogStatus,
-    repeating: Cooldown,
-}
-
-impl Logs {
+/// The game's calls.
+impl Agreements {
     pub fn seats(scope: &mut Scope<'_>, players: Vec<PlayerId>) -> Result<Seats, Refused> {
         let incarnation = |id| match scope.roster.get(id).filter(|member| member.is_shown()) {
             _ if id == scope.cx.me => Ok((id, *scope.incarnations.end())),
@@ -56,19 +59,19 @@ impl Logs {
         Ok(Seats::new(scope.cx.rng.random(), seats))
     }
 
-    pub fn open(
+    pub fn open_log(
         &mut self,
         scope: &mut Scope<'_>,
         name: &str,
         seats: &Seats,
     ) -> Result<(), Refused> {
-        match self.open.get(name) {
-            Some(open) if open.seats == *seats => return Ok(()),
+        match self.logs.get(name) {
+            Some(log) if log.seats() == seats => return Ok(()),
             Some(_) if self.replaced.len() >= MAX_REMEMBERED => {
                 return Err(Refused::TooMany("logs"));
             }
             Some(_) => {}
-            None if self.open.len() >= MAX_OPEN => return Err(Refused::TooMany("logs")),
+            None if self.logs.len() >= MAX_OPEN => return Err(Refused::TooMany("logs")),
             None => cbor::within(name.len(), "a name", MAX_KEY)?,
         }
         let mut bytes = Vec::new();
@@ -77,129 +80,125 @@ impl Logs {
         if self.replaced.contains(&id) {
             return Err(Refused::Replaced);
         }
-        let remembers =
-            seats.incarnation_of(scope.cx.me).is_some_and(|it| scope.incarnations.contains(&it));
-        let log = Log::new(scope.cx, id, seats.players().collect(), remembers);
-        let open =
-            Open { seats: seats.clone(), told: log.status(), log, repeating: Cooldown::default() };
-        for member in scope.members() {
-            open.send_status(scope, member);
+        let mut log = Log::new(scope, id, seats);
+        log.advance(scope);
+        if let Some(old) = self.logs.insert(name.into(), log) {
+            self.replaced.insert(old.id());
+            old.group.say_goodbye(scope);
         }
-        self.replaced.extend(self.open.insert(name.into(), open).map(|old| old.log.id()));
-        scope.wake_soon(Timer::Logs);
         Ok(())
     }
 
     /// `None` if another log has taken the name.
-    pub fn get(&mut self, name: &str, seats: &Seats) -> Option<&mut Log> {
-        Some(&mut self.open.get_mut(name).filter(|open| open.seats == *seats)?.log)
+    pub fn log(&mut self, name: &str, seats: &Seats) -> Option<&mut Log> {
+        self.logs.get_mut(name).filter(|log| log.seats() == seats)
     }
 
-    fn find(&mut self, id: LogId) -> Option<&mut Open> {
-        self.open.values_mut().find(|open| open.log.id() == id)
-    }
-
-    pub(super) fn poll(&mut self, scope: &mut Scope<'_>) {
-        if self.open.is_empty() {
-            return;
+    pub fn open_match(
+        &mut self,
+        scope: &mut Scope<'_>,
+        name: &str,
+        plays: bool,
+    ) -> Result<&mut Match, Refused> {
+        if !self.matches.contains_key(name) {
+            cbor::within(name.len(), "a name", MAX_KEY)?;
+            if self.matches.values().filter(|it| !it.group.is_closing()).count() >= MAX_OPEN {
+                return Err(Refused::TooMany("matches"));
+            }
+            let mut opened = Match::new(scope, name, plays);
+            opened.advance(scope);
+            self.matches.insert(name.into(), opened);
         }
-        let due = self.statuses.due(scope, Timer::Logs, true);
-        for open in self.open.values_mut() {
+        let opened = self.get_match(name);
+        opened.group.set_closing(scope.cx.now, false);
+        Ok(opened)
+    }
+
+    pub fn get_match(&mut self, name: &str) -> &mut Match {
+        self.matches.get_mut(name).expect("a match is used only while it is open")
+    }
+
+    pub fn close_match(&mut self, scope: &mut Scope<'_>, name: &str) {
+        if let Some(open) = self.matches.get_mut(name) {
+            open.group.set_closing(scope.cx.now, true);
+            scope.wake_soon(Timer::Agreement);
+        }
+    }
+}
+
+/// What the network does.
+impl Agreements {
+    pub(super) fn poll(&mut self, scope: &mut Scope<'_>) {
+        self.logs.values_mut().for_each(|log| log.advance(scope));
+        self.matches.values_mut().for_each(|open| open.advance(scope));
+        self.say_goodbyes(scope, Group::is_done);
+        // A first greeting may have been lost.
+        if self.groups().next().is_some()
+            && let Some(id) = self.greetings.due(scope, Timer::Agreement, false)
+        {
+            let strangers = self.groups().filter(|group| !group.directory().ids().contains(&id));
+            strangers.for_each(|group| group.greet(scope, id));
+        }
+    }
+
+    pub(super) fn on_report(&mut self, scope: &mut Scope<'_>, from: PlayerId, report: Report) {
+        if let Name::Match(name) = &report.0 {
+            let Some(open) = self.matches.get_mut(name) else { return };
+            open.group.on_report(scope, from, report, true);
             open.advance(scope);
-            due.into_iter().for_each(|id| open.send_status(scope, id));
+        } else if let Some(log) = self.logs.values_mut().find(|it| *it.group.name() == report.0) {
+            let (is_seated, mut report) = (log.is_seated(from), report);
+            if !is_seated {
+                report.1.demote();
+            }
+            log.group.on_report(scope, from, report, is_seated);
+            log.advance(scope);
         }
     }
 
     pub(super) fn greet(&self, scope: &mut Scope<'_>, id: PlayerId) {
-        self.open.values().for_each(|open| open.send_status(scope, id));
+        self.groups().for_each(|group| group.greet(scope, id));
     }
 
-    pub(super) fn forget(&mut self, id: PlayerId) {
-        self.open.values_mut().for_each(|open| open.log.forget(id));
+    pub(super) fn forget(&mut self, scope: &mut Scope<'_>, id: PlayerId, reason: Departure) {
+        self.groups_mut().for_each(|group| group.forget(scope, id, reason));
+        scope.wake_soon(Timer::Agreement);
+    }
+
+    /// The game has left.
+    pub(super) fn close_all(&mut self, scope: &mut Scope<'_>) {
+        self.groups_mut().for_each(|group| group.set_closing(scope.cx.now, true));
+        self.poll(scope);
+    }
+
+    #[cfg(target_family = "wasm")]
+    pub(super) fn leave_at_once(&mut self, scope: &mut Scope<'_>) {
+        self.say_goodbyes(scope, |_, _| true);
+    }
+
+    pub(super) fn closing_count(&self) -> usize {
+        self.groups().filter(|group| group.is_closing()).count()
     }
 
     pub(super) fn watcher_count(&self) -> usize {
-        self.open.values().map(|open| open.log.others().len()).max().unwrap_or(0)
+        self.groups().map(|group| group.directory().ids().len()).max().unwrap_or(0)
     }
 
-    pub(super) fn on_status(&mut self, scope: &mut Scope<'_>, from: PlayerId, status: LogStatus) {
-        let Some(open) = self.find(status.log) else { return };
-        let old = open.log.others().get(&from).map(|old| (old.nonce, old.length));
-        let (nonce, length) = (status.nonce, status.length as usize);
-        let knows_us = status.echo == Some(open.told.nonce);
-        if !open.log.on_status(scope.cx, from, status) {
-            return scope.cx.strike(from, DropReason::Forged);
-        }
-        let ours = open.log.slots().len();
-        if length < ours {
-            open.send_slots(scope, from, length);
-        }
-        // Each answer has its echo, so that no two peers answer each other for ever.
-        let is_new = old.is_none_or(|(known, _)| known != nonce);
-        let lags = length > ours + 1 && old.is_none_or(|(_, known)| known as usize != length);
-        if is_new || !knows_us || lags {
-            open.send_status(scope, from);
-        }
-        open.advance(scope);
-    }
-
-    pub(super) fn on_slots(&mut self, scope: &mut Scope<'_>, from: PlayerId, slots: LogSlots) {
-        let Some(open) = self.find(slots.log) else { return };
-        if !open.log.is_seated(from) || !open.log.on_slots(scope.cx, slots) {
-            return scope.cx.strike(from, DropReason::Forged);
-        }
-        open.advance(scope);
-    }
-}
-
-impl Open {
-    fn advance(&mut self, scope: &mut Scope<'_>) {
-        let before = self.told.length as usize;
-        let has_work = self.log.advance(scope);
-        let (status, now) = (self.log.status(), scope.cx.now);
-        if has_work {
-            scope.cx.set_timer(Timer::Logs, now + RETRY);
-        }
-        let is_repeated = has_work && now >= self.repeating.ends();
-        if status == self.told && !is_repeated {
-            return;
-        }
-        self.told = status;
-        self.repeating = Cooldown::default();
-        self.repeating.is_ready(now, REPEAT_PERIOD);
-        // A spectator hears of new slots from the first seat that it has, and of no votes.
-        let has_grown = self.log.slots().len() > before;
-        let first_seat = self
-            .seats
-            .players()
-            .find(|id| *id == scope.cx.me || self.log.others().contains_key(id));
-        for (&id, other) in self.log.others() {
-            if self.log.is_seated(id) {
-                if has_grown && other.length as usize == before {
-                    self.send_slots(scope, id, before);
-                }
-                self.send_status(scope, id);
-            } else if has_grown && first_seat == Some(scope.cx.me) {
-                self.send_slots(scope, id, before);
-            }
+    fn say_goodbyes(&mut self, scope: &mut Scope<'_>, is_due: fn(&Group, &Scope<'_>) -> bool) {
+        let logs =
+            self.logs.extract_if(.., |_, log| is_due(&log.group, scope)).map(|(_, log)| log.group);
+        let matches = self.matches.extract_if(.., |_, open| is_due(&open.group, scope));
+        for group in Vec::from_iter(logs.chain(matches.map(|(_, open)| open.group))) {
+            group.say_goodbye(scope);
         }
     }
 
-    fn send_status(&self, scope: &mut Scope<'_>, to: PlayerId) {
-        let echo = self.log.others().get(&to).map(|other| other.nonce);
-        scope.send(to, &Packet::LogStatus(Box::new(LogStatus { echo, ..self.log.status() })));
+    fn groups(&self) -> impl Iterator<Item = &Group> {
+        self.logs.values().map(|log| &log.group).chain(self.matches.values().map(|it| &it.group))
     }
 
-    /// One page. The status that it brings back asks for the next.
-    fn send_slots(&self, scope: &mut Scope<'_>, to: PlayerId, first: usize) {
-        let size = |batch: &Batch| batch.iter().map(Proposal::size).sum();
-        let page = pages(self.log.slots()[first..].iter().cloned(), size, MAX_PAGE).next();
-        let Some(batches) = page.filter(|_| self.log.is_seated(scope.cx.me)) else { return };
-        let (bytes, is_last) = (batches.iter().map(size).sum(), batches.len() == 1);
-        let packet =
-            Packet::LogSlots(LogSlots { log: self.log.id(), first: first as u32, batches });
-        if scope.may_serve(to, bytes) {
-            if is_last { scope.send(to, &packet) } else { scope.send_bulk(to, &packet) }
-        }
+    fn groups_mut(&mut self) -> impl Iterator<Item = &mut Group> {
+        let logs = self.logs.values_mut().map(|log| &mut log.group);
+        logs.chain(self.matches.values_mut().map(|it| &mut it.group))
     }
 }

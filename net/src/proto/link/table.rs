@@ -249,13 +249,9 @@ impl Links {
         };
         let (allowance, signatures) = match &packet {
             Packet::Signed(signed) if signed.author != from => (Allowance::HandedOn, 1),
-            Packet::LogStatus(status) => (Allowance::HandedOn, status.signature_count()),
-            Packet::LogSlots(slots) => {
-                (Allowance::HandedOn, slots.batches.iter().map(|it| it.len()).sum())
-            }
             Packet::Roster(_) | Packet::Contacts(_) | Packet::Signal(_) => (Allowance::HandedOn, 0),
             // A game can make more of these than a link's work allows, and what is dropped is made good.
-            Packet::Samples(_) | Packet::Query(_) | Packet::BlobQuery(_) => {
+            Packet::Samples(_) | Packet::Query(_) | Packet::BlobQuery(_) | Packet::Report(_) => {
                 (Allowance::HandedOn, 0)
             }
             Packet::Page(_) | Packet::BlobChunk(_) => (Allowance::Fetched, 0),

@@ -164,6 +164,7 @@ impl Forwarding {
                     if now - at < timings.replace_helper && hears(helper) =>
                 {
                     requests.entry(helper).or_default().push(id);
+                    missing.extend(member.is_heard_late(cx).then_some(id));
                 }
                 Via::Link(_)
                     if now - member.heard_directly < timings.seek_helper && links.contains(id) => {}

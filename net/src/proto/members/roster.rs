@@ -87,6 +87,11 @@ impl Member {
         self.slot.is_some()
     }
 
+    /// A helper whose line is full still brings packets, but ever older ones.
+    pub(super) fn is_heard_late(&self, cx: &Context) -> bool {
+        cx.now - self.heard >= cx.timings.seek_helper.max(cx.timings.fade)
+    }
+
     /// Whether its silence could be our own failure to read. Otherwise it is given no more time than usual.
     pub(super) fn may_be_unread(&self, id: PlayerId, links: &Links) -> bool {
         !self.is_said_gone && links.contains(self.via.helper().unwrap_or(id))
@@ -247,6 +252,7 @@ impl Roster {
     ) {
         let is_direct = self.hears_directly(cx, links, author);
         let Some(member) = self.members.get_mut(&author) else { return };
+        let is_quicker = signed_at > member.signed_at && member.is_heard_late(cx);
         if signed_at > member.signed_at {
             (member.signed_at, member.is_said_gone) = (signed_at, false);
             member.heard = member.heard.max(cx.now.earlier_by(age));
@@ -254,7 +260,7 @@ impl Roster {
         }
         let has_other_helper = matches!(member.via,
             Via::Helper { id, at } if id != helper && cx.now - at < cx.timings.replace_helper);
-        if !is_direct && !has_other_helper {
+        if !is_direct && (is_quicker || !has_other_helper) {
             member.heard_via(cx, author, Via::Helper { id: helper, at: cx.now });
         }
     }

@@ -67,6 +67,7 @@ impl Peer {
     pub fn leave_at_once(&mut self, now: Instant) {
         if !self.has_left() {
             self.presence = Presence::Leaving(Linger::none(now));
+            self.share(now, |shared, scope| shared.agreements.leave_at_once(scope));
             self.at(now, Self::finish_leaving);
         }
     }
@@ -134,6 +135,10 @@ impl Peer {
 
     pub fn random_seed(&mut self) -> [u8; 32] {
         self.cx.rng.random()
+    }
+
+    pub fn own_secret(&self, topic: &[u8]) -> [u8; 32] {
+        self.cx.secret("hobnob secret", topic)
     }
 
     pub fn notices(&self, now: Instant) -> Vec<Notice> {

@@ -33,7 +33,8 @@ impl Linger {
     /// Only those whom we still hear are waited for.
     pub fn is_over(&mut self, cx: &mut Context, roster: &Roster, shared: &Shared) -> bool {
         let is_heard = |id| roster.is_heard(id);
-        let progress = (shared.undelivered(roster, is_heard), shared.reconciler.answer_count());
+        let waiting = shared.undelivered(roster, is_heard) + shared.agreements.closing_count();
+        let progress = (waiting, shared.reconciler.answer_count());
         if progress != self.progress.0 {
             self.progress = (progress, cx.now);
         }

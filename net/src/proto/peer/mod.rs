@@ -245,7 +245,7 @@ impl Peer {
             }),
             Timer::Table => self.with_shared(Shared::poll_table),
             Timer::Blobs => self.with_shared(|shared, scope| shared.blobs.poll(scope)),
-            Timer::Logs => self.with_shared(|shared, scope| shared.logs.poll(scope)),
+            Timer::Agreement => self.with_shared(|shared, scope| shared.agreements.poll(scope)),
             Timer::Bulk => self.bulk.send_due(cx),
             Timer::Expiry => {
                 links.expire(cx);

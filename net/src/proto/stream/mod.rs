@@ -13,6 +13,7 @@ pub(super) mod recorder;
 mod sampler;
 mod schedule;
 mod set;
+mod sights;
 mod slack;
 mod track;
 mod tracks;

@@ -1,7 +1,7 @@
 //! The tracks of one set of bodies or objects. Only an owner's samples move one, and another player's
 //! are shown far enough in the past that the next has nearly always come.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::sampler::Sampler;
@@ -12,7 +12,7 @@ use crate::proto::limits::MAX_SAMPLES;
 use crate::proto::members::scope::Scope;
 use crate::proto::table::Table;
 use crate::proto::timers::Timer;
-use crate::proto::wire::{Run, Sample, Samples, Subject, is_foreign};
+use crate::proto::wire::{Run, Sample, Samples, Spacing, Subject, is_foreign};
 use crate::{DropReason, ObjectId, PlayerId, RoomTime, TICK};
 
 /// How often we look for what has come to rest, or has lost its owner.
@@ -121,13 +121,17 @@ impl Tracks {
         self.tracks.remove(&id);
     }
 
+    pub fn set_unseen(&mut self, unseen: BTreeMap<PlayerId, BTreeSet<ObjectId>>) {
+        self.sampler.set_unseen(unseen);
+    }
+
     pub fn forget_timing_of(&mut self, member: PlayerId) {
         self.playheads.remove(&member);
     }
 
     /// Sends what we have moved, and returns what has come to rest.
     pub fn poll(&mut self, table: &Table, scope: &mut Scope<'_>) -> Vec<ObjectId> {
-        if self.tracks.values().any(Track::is_unsent) {
+        if self.sampler.has_work(&self.tracks) {
             let holders = table.holders(scope, &self.subject);
             self.sampler.send(scope, &self.subject, &mut self.tracks, holders);
         }
@@ -143,7 +147,7 @@ impl Tracks {
     }
 
     pub fn on_samples(&mut self, scope: &mut Scope<'_>, from: PlayerId, samples: Samples) {
-        let Samples(_, history, time, runs) = samples;
+        let Samples(_, history, time, runs, spacing) = samples;
         if is_foreign(history, scope.history) {
             return;
         } else if time - scope.time > MOST_AHEAD {
@@ -171,7 +175,7 @@ impl Tracks {
                 awaited = awaited.filter(|(time, _)| *time <= before).or(Some((before, arrival)));
             }
         }
-        if let Some((before, arrival)) = awaited {
+        if let Some((before, arrival)) = awaited.filter(|_| spacing == Spacing::Close) {
             self.playheads.entry(from).or_default().measure(scope.cx.now, before, arrival);
         }
     }

@@ -6,7 +6,7 @@ use serde_bytes::ByteBuf;
 use super::object::{Marks, Record, Tombstone};
 use super::sample::Sample;
 use super::signature::{Signature, signed_bytes};
-use crate::proto::limits::{MAX_KEY, MAX_STATE, MAX_VALUE};
+use crate::proto::limits::{MAX_FACT, MAX_KEY, MAX_STATE, MAX_VALUE};
 use crate::{PlayerId, RoomTime, Round, WorldId, cbor};
 
 /// Names a room's past: the clock on which its claims, facts and objects were timed.
@@ -217,15 +217,17 @@ impl Entry {
 
     pub fn is_within_limits(&self) -> bool {
         let [key, value] = self.lengths();
-        let is_state = matches!(self, Self::Body(_) | Self::Object(_));
+        let most = match self {
+            Self::Body(_) | Self::Object(_) => MAX_STATE,
+            Self::Fact(_) => MAX_FACT,
+            _ => MAX_VALUE,
+        };
         let marks = match self {
             Self::Object(record) => Some(&record.marks),
             Self::Despawn(tombstone) => Some(&tombstone.marks),
             _ => None,
         };
-        marks.is_none_or(Marks::is_within_limits)
-            && key <= MAX_KEY
-            && value <= if is_state { MAX_STATE } else { MAX_VALUE }
+        marks.is_none_or(Marks::is_within_limits) && key <= MAX_KEY && value <= most
     }
 
     /// Whether it has a place in the section of this subject, or with `None` in a player's own.

@@ -1,7 +1,9 @@
 //! What players send each other, as `docs/developers/protocol.md` describes it.
 
+mod agreement;
 mod buffer;
 mod entry;
+mod incarnation;
 mod log;
 mod object;
 mod packet;
@@ -9,8 +11,10 @@ mod sample;
 mod shared;
 mod signature;
 
+pub(crate) use self::agreement::*;
 pub(crate) use self::buffer::{Buffer, MAX_FRAMES, MAX_RECENT_FRAMES, RawFrame};
 pub(crate) use self::entry::*;
+pub(crate) use self::incarnation::Incarnation;
 pub(crate) use self::log::*;
 pub(crate) use self::object::*;
 pub(crate) use self::packet::*;

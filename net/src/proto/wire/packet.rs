@@ -6,9 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::{ByteArray, ByteBuf};
 
+use super::agreement::Report;
 use super::buffer::{BUFFER_KIND, Buffer, FRAMES_KIND, Items, MAX_FRAMES, MAX_RECENT_FRAMES};
 use super::entry::{Entries, History};
-use super::log::{LogSlots, LogStatus};
+use super::incarnation::Incarnation;
 use super::shared::*;
 use super::signature::{Signature, signed_bytes};
 use crate::proto::instant::Instant;
@@ -18,11 +19,6 @@ use crate::{MAX_NAME_CHARS, PlayerId, RoomTime, cbor, plain_text};
 
 /// Players of different versions don't meet, and are told who must update.
 pub(crate) const VERSION: u32 = 2;
-
-/// Numbers one spell of a player in the room. It grows with each start and each rejoin.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct Incarnation(pub u64);
 
 impl History {
     pub fn begun_by(player: PlayerId, incarnation: Incarnation) -> Self {
@@ -103,8 +99,7 @@ packets! {
     27 => Page(Page),
     28 => BlobQuery(BlobQuery),
     29 => BlobChunk(BlobChunk),
-    30 => LogStatus(Box<LogStatus>),
-    31 => LogSlots(LogSlots),
+    30 => Report(Box<Report>),
     32 => Gone(Instance),
     33 => Confirm(Confirm),
 }
@@ -317,8 +312,7 @@ impl Packet {
             }
             Self::Page(page) => page.is_within_limits(),
             Self::BlobQuery(query) => usize::from(query.length) <= MAX_PAGE,
-            Self::LogStatus(status) => status.is_within_limits(),
-            Self::LogSlots(slots) => slots.is_within_limits(),
+            Self::Report(report) => report.is_within_limits(),
             _ => true,
         }
     }

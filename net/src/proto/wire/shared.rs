@@ -82,15 +82,53 @@ impl Page {
 pub(crate) struct Run(pub ObjectId, pub u8, pub Vec<(u32, ByteBuf)>);
 
 impl Run {
-    /// The most that it takes on the wire.
+    /// What it takes on the wire.
     pub fn size(&self) -> usize {
-        13 + self.2.iter().map(|(_, state)| 9 + state.len()).sum::<usize>()
+        let head = |number: u64| match number {
+            0..24 => 1,
+            24..0x100 => 2,
+            0x100..0x1_0000 => 3,
+            0x1_0000..0x1_0000_0000 => 5,
+            _ => 9,
+        };
+        let states = self
+            .2
+            .iter()
+            .map(|(age, state)| 1 + head(u64::from(*age)) + head(state.len() as u64) + state.len());
+        2 + head(self.0.0) + head(self.1.into()) + states.sum::<usize>()
+    }
+}
+
+/// Whether states follow closely on those that were sent before them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "bool", into = "bool")]
+pub(crate) enum Spacing {
+    Close,
+    /// Their objects were out of view, so the gap says nothing of the line.
+    Sparse,
+}
+
+impl From<bool> for Spacing {
+    fn from(is_sparse: bool) -> Self {
+        if is_sparse { Self::Sparse } else { Self::Close }
+    }
+}
+
+impl From<Spacing> for bool {
+    fn from(spacing: Spacing) -> Self {
+        spacing == Spacing::Sparse
     }
 }
 
 /// What the sender has moved in one set. The time is that from which ages are counted.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Samples(pub Subject, pub Option<History>, pub RoomTime, pub Vec<Run>);
+pub(crate) struct Samples(
+    pub Subject,
+    pub Option<History>,
+    pub RoomTime,
+    pub Vec<Run>,
+    pub Spacing,
+);
 
 impl Samples {
     pub fn is_within_limits(&self) -> bool {

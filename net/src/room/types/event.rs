@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::rules::Illegal;
 use crate::{ObjectId, PlayerId, Round, cbor};
 
 /// Something that happened, from [`Room::events`](crate::Room::events).
@@ -51,7 +52,7 @@ pub enum Event {
     Claimed(Arc<str>, PlayerId),
     /// A key's holder gave it up, lost it or left. Follows each `Claimed` once.
     Released(Arc<str>, PlayerId),
-    /// A claim or a fact that the game could see, or its change to an object, has lost to another.
+    /// A claim or a fact that the game could see, its change to an object, or its match, has lost to another.
     /// Undo what was built on it.
     Overturned(Overturned),
     /// The room went on without us, and we have joined it afresh: our claims are gone.
@@ -101,6 +102,12 @@ pub enum Overturned {
         set: Arc<str>,
         /// Which.
         id: ObjectId,
+    },
+    /// The [match](crate::Room::play) that we were in has met another of its name, and we are now in that one.
+    #[non_exhaustive]
+    Match {
+        /// Its name.
+        name: Arc<str>,
     },
 }
 
@@ -154,7 +161,7 @@ pub enum Notice {
     OtherEdition,
     /// An address that we were given leads to another room, or another game.
     OtherRoom,
-    /// They record a state that is not of our type, so they can't be shown.
+    /// They record or play with a state that is not of our type, so they can't be shown.
     OtherState,
     /// They have another [world](crate::SharedMap::world) open under the name of ours, so the two stay apart.
     OtherWorld,
@@ -297,9 +304,18 @@ pub enum Refused {
     /// Only an object's owner can do that.
     #[error("that object is not ours; take it first")]
     NotOwner,
-    /// We only watch this log.
-    #[error("we have no seat in that log")]
+    /// We only watch this log or match.
+    #[error("we only watch that game")]
     NotSeated,
+    /// The rules of the match forbid it.
+    #[error("{0}")]
+    Illegal(Illegal),
+    /// The match [waits](crate::Match::waits_for) for other players.
+    #[error("the match is waiting for the others to come back")]
+    Waiting,
+    /// A save can't take the place of a match in which someone has acted.
+    #[error("a match is already under way; load the save under another name")]
+    UnderWay,
     /// Other seats have taken this log's name.
     #[error("that game is over; make new seats for another")]
     Replaced,

@@ -4,6 +4,7 @@ pub(crate) mod blend;
 pub(crate) mod bytes;
 pub(crate) mod event;
 pub(crate) mod frame;
+pub(crate) mod rules;
 pub(crate) mod shared;
 pub(crate) mod stats;
 pub(crate) mod text;

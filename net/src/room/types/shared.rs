@@ -64,8 +64,8 @@ pub enum Fetch {
 }
 
 /// Who plays one game of a [log](crate::Room::log), from [`Room::seats`](crate::Room::seats). All must
-/// open the log with the same value, so one player makes it and shares it: five seats fit a fact or a
-/// map's value, and any number fits a message.
+/// open the log with the same value, so one player makes it and shares it, in a fact or a message. Five
+/// seats fit a map's value.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seats(u64, #[serde(deserialize_with = "few_and_distinct")] Vec<(PlayerId, Incarnation)>);
 

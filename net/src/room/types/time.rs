@@ -1,4 +1,4 @@
-//! The two kinds of time that a game sees: a player's own ticks, and the clock of the room.
+//! The kinds of time that a game sees: a player's own ticks, and the clocks of the room and of a match.
 
 use std::fmt;
 use std::ops::{Add, Sub};
@@ -48,21 +48,47 @@ impl RoomTime {
     }
 }
 
-/// Saturates, so that a time sent by another player can't overflow.
-impl Add<Duration> for RoomTime {
-    type Output = Self;
+/// A moment on the clock of a [match](crate::Room::play), in milliseconds since it began. That clock stands
+/// still while the match waits, and goes on from where it was when the match is resumed.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(transparent)]
+pub struct MatchTime(u64);
 
-    fn add(self, span: Duration) -> Self {
-        let millis = u64::try_from(span.as_millis()).unwrap_or(u64::MAX);
-        Self(self.0.saturating_add(millis))
+impl MatchTime {
+    /// The moment this many milliseconds after the match began.
+    pub const fn from_millis(millis: u64) -> Self {
+        Self(millis)
+    }
+
+    /// Milliseconds since the match began.
+    pub const fn as_millis(self) -> u64 {
+        self.0
     }
 }
 
-/// The time from `earlier` to `self`, or zero if `earlier` is later.
-impl Sub for RoomTime {
-    type Output = Duration;
+macro_rules! arithmetic {
+    ($($time:ty),*) => {$(
+        /// Saturates, so that a time sent by another player can't overflow.
+        impl Add<Duration> for $time {
+            type Output = Self;
 
-    fn sub(self, earlier: Self) -> Duration {
-        Duration::from_millis(self.0.saturating_sub(earlier.0))
-    }
+            fn add(self, span: Duration) -> Self {
+                let millis = u64::try_from(span.as_millis()).unwrap_or(u64::MAX);
+                Self(self.0.saturating_add(millis))
+            }
+        }
+
+        /// The time from `earlier` to `self`, or zero if `earlier` is later.
+        impl Sub for $time {
+            type Output = Duration;
+
+            fn sub(self, earlier: Self) -> Duration {
+                Duration::from_millis(self.0.saturating_sub(earlier.0))
+            }
+        }
+    )*};
 }
+
+arithmetic!(RoomTime, MatchTime);

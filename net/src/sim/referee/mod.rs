@@ -7,6 +7,7 @@ mod edits;
 mod facts;
 mod items;
 mod leaks;
+mod matches;
 mod messages;
 mod positions;
 mod presence;
@@ -19,6 +20,8 @@ use self::claims::Claims;
 use self::clocks::Clocks;
 use self::facts::Facts;
 pub(super) use self::facts::LASTING_BOOK;
+pub(super) use self::matches::Deposit;
+use self::matches::Matches;
 use self::messages::Messages;
 use self::positions::{Positions, Shown};
 use self::presence::Presence;
@@ -28,8 +31,8 @@ pub(super) use self::shared::Sight;
 use super::Micros;
 use super::world::World;
 use crate::{
-    BlobId, Event, Frame, ObjectId, Overturned, Player, PlayerId, Pose, Refused, Room, RoomTime,
-    Seats, Turn,
+    BlobId, Event, Frame, MatchId, ObjectId, Overturned, Player, PlayerId, Pose, Refused, Room,
+    RoomTime, Seats, Turn,
 };
 
 /// The set of objects that players drop and pick up.
@@ -58,6 +61,14 @@ pub(super) enum Act {
     /// All the turns of a game that it now has.
     Committed(Seats, Vec<Turn<u32>>),
     Saw(Sight),
+    Deposited(Deposit),
+    WasRefused(Deposit),
+    /// The coins and the deposits that are final in its match.
+    Settled(MatchId, u32, Vec<Deposit>),
+    /// Whether it waits for its match, or for an action in it.
+    Rested {
+        is_stuck: bool,
+    },
 }
 
 #[derive(Default)]
@@ -69,6 +80,7 @@ pub(super) struct Referee {
     clocks: Clocks,
     facts: Facts,
     messages: Messages,
+    matches: Matches,
     shared: Shared,
 }
 
@@ -107,6 +119,7 @@ impl Referee {
                 Event::Overturned(Overturned::Object { set, id }) if **set == *ITEMS => {
                     self.shared.items.overturned(host, *id)
                 }
+                Event::Overturned(Overturned::Match { .. }) => self.matches.overturned(host),
                 _ => {}
             }
         }
@@ -132,6 +145,12 @@ impl Referee {
                 self.shared.committed(world, seats, turns, &mut self.violations)
             }
             Act::Saw(sight) => self.shared.saw(host, sight),
+            Act::Deposited(deposit) => self.matches.deposited(deposit),
+            Act::WasRefused(deposit) => self.matches.refused(deposit),
+            Act::Settled(id, coins, deposits) => {
+                self.matches.shown(world, host, (id, coins, deposits), &mut self.violations)
+            }
+            Act::Rested { is_stuck } => self.matches.rested(host, is_stuck),
         }
     }
 
@@ -188,6 +207,7 @@ impl Referee {
         self.facts.settled(world, rooms, violations);
         self.messages.settled(world, violations);
         self.shared.settled(world, violations);
+        self.matches.settled(world, violations);
     }
 
     /// For players that report their acts: rule 8 is not to hold for want of any fact.

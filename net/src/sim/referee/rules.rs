@@ -22,6 +22,7 @@ pub(super) enum Rule {
     Map,
     Blobs,
     Log,
+    Match,
 }
 
 impl Rule {
@@ -40,6 +41,7 @@ impl Rule {
             Self::Map => "rule 11, the latest edits",
             Self::Blobs => "rule 12, blobs arrive",
             Self::Log => "rule 13, turns are final",
+            Self::Match => "rule 14, the right match",
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Party;
 use crate::proto::wire::Packet;
 use crate::sim::tampering::At;
-use crate::{Config, Identity, ObjectId, Round};
+use crate::{Config, Identity, Illegal, Moment, ObjectId, PlayerId, Round, Rules};
 
 const BRIDGE: usize = 0;
 const AT_HOME: usize = 1;
@@ -111,4 +111,42 @@ fn an_object_of_a_lan_only_player_stays_on_the_lan_and_it_takes_none_from_beyond
     let [at_home, abroad] = [AT_HOME, ABROAD].map(|player| Some(party.id(player)));
     assert_eq!(owners(&party, BRIDGE), [at_home, abroad]);
     assert_eq!(owners(&party, ABROAD), [abroad]);
+}
+
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+struct Guests(Vec<PlayerId>);
+
+impl Rules for Guests {
+    type Action = ();
+    type View = Vec<PlayerId>;
+
+    fn act(&mut self, _: PlayerId, (): (), _: &mut Moment<'_>) -> Result<(), Illegal> {
+        Ok(())
+    }
+
+    fn tick(&mut self, cx: &mut Moment<'_>) {
+        self.0.extend(cx.came());
+    }
+
+    fn view(&self, _: Option<PlayerId>) -> Vec<PlayerId> {
+        self.0.clone()
+    }
+}
+
+#[test]
+fn a_match_takes_a_lan_only_player_or_one_from_beyond_and_the_other_has_its_own() {
+    for [first, second] in [[AT_HOME, ABROAD], [ABROAD, AT_HOME]] {
+        let mut party = mixed_party();
+        let guests = |party: &Party, player: usize| {
+            party.players[player].room.play::<Guests>("table").unwrap().view().unwrap_or_default()
+        };
+        for players in [&[first, BRIDGE, OTHER_BRIDGE][..], &[0, 1, 2, 3]] {
+            for _ in 0..100 {
+                players.iter().for_each(|player| drop(guests(&party, *player)));
+                party.pass(0.1);
+            }
+        }
+        assert_eq!(guests(&party, second), [party.id(second)]);
+        assert_eq!([first, BRIDGE].map(|player| guests(&party, player).len()), [3, 3]);
+    }
 }

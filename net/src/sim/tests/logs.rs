@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Party;
-use crate::proto::wire::{Action, Packet, Proposal};
-use crate::{Config, Log, Refused, Seats, Turn};
+use super::{Party, enclosure_of};
+use crate::proto::wire::{Action, Enclosure, Proposal};
+use crate::{Config, Log, Refused, Round, Seats, Turn, cbor};
 
 impl Party {
     /// The first few are seated, and all have the log open.
@@ -32,12 +32,6 @@ impl Party {
             self.until("the turns are committed", |party| players.iter().all(|it| has(party, it)));
         assert_eq!(BTreeSet::from_iter(players.iter().map(|it| self.turns(*it, seats))).len(), 1);
         took
-    }
-
-    fn restart(&mut self, player: usize) {
-        self.sim.crash(self.id(player));
-        self.add(self.players[player].identity.clone(), Config::new("test"));
-        self.players.swap_remove(player);
     }
 }
 
@@ -137,11 +131,12 @@ fn dice_are_even_and_another_game_has_other_dice() {
 fn a_seat_that_withholds_its_secret_holds_the_roll_up_and_is_named_if_it_leaves() {
     let (mut party, seats) = Party::at_table(3, 3);
     party.sim.0.tampering.packet = Some(|_, from, packet| {
-        let reveals = |proposal: &Proposal| matches!(proposal.2, Action::Reveal(..));
-        !matches!((from, packet), (1, Packet::LogStatus(it)) if it.proposals.iter().any(reveals))
+        let reveals =
+            |body: &[u8]| matches!(cbor::decode(body), Some(Proposal(_, _, Action::Reveal(..), _)));
+        !matches!((from, enclosure_of(packet)), (1, Some(Enclosure::Proposals(it))) if it.bodies.iter().any(|it| reveals(it)))
     });
-    // So that the third is too late to count.
-    party.sim.pause(party.id(2), std::time::Duration::from_secs(1));
+    // So that it is too late to count.
+    party.sim.pause(party.id(0), std::time::Duration::from_secs(1));
     party.log(1, &seats).roll(6).unwrap();
     party.log(1, &seats).propose(&77).unwrap();
     party.pass(10.0);
@@ -155,19 +150,23 @@ fn a_seat_that_withholds_its_secret_holds_the_roll_up_and_is_named_if_it_leaves(
 }
 
 #[test]
-fn a_leader_cannot_make_a_move_in_anothers_name() {
+fn a_move_that_its_player_did_not_sign_is_dropped_by_all() {
     let (mut party, seats) = Party::at_table(3, 3);
     party.sim.0.tampering.packet = Some(|_, _, packet| {
-        if let Packet::LogStatus(status) = packet {
-            let accepted = status.vote.iter_mut().flat_map(|vote| &mut vote.accepted);
-            accepted.flat_map(|(_, batch)| batch).for_each(|proposal| proposal.0 = 2);
+        if let Some(Enclosure::Proposals(proposals)) = enclosure_of(packet) {
+            let mut forged: Proposal = cbor::decode(&proposals.bodies[0]).unwrap();
+            forged.2 = Action::Move(vec![2].into());
+            proposals.bodies[0].clear();
+            cbor::append(&mut proposals.bodies[0], &forged);
         }
         true
     });
     party.log(0, &seats).propose(&1).unwrap();
     party.pass(1.0);
-    assert_eq!(party.turns(1, &seats), []);
-    assert!(party.room(1).stats().dropped > 0);
+    for player in 0..3 {
+        assert_eq!(party.turns(player, &seats), []);
+        assert!(party.room(player).stats().dropped > 0);
+    }
 }
 
 #[test]
@@ -179,12 +178,45 @@ fn seats_whose_dice_have_been_seen_do_not_serve_again() {
 }
 
 #[test]
-fn two_seats_that_restart_together_watch_and_move_while_the_rest_vote() {
+fn two_seats_that_restart_together_vote_again() {
     let (mut party, seats) = Party::at_table(5, 5);
     [0, 3].into_iter().for_each(|player| party.restart(player));
     party.log(0, &seats).propose(&1).unwrap();
     party.until_all_have(&[0, 1, 2, 3, 4], &seats, 1);
-    party.sim.crash(party.id(4));
-    party.pass(2.0);
-    assert_eq!(party.log(1, &seats).waits_for(), [0, 3, 4].map(|it| party.id(it)));
+    party.pass(1.0);
+    [2, 4].into_iter().for_each(|player| party.sim.crash(party.id(player)));
+    party.log(3, &seats).propose(&2).unwrap();
+    party.until_all_have(&[0, 1, 3], &seats, 2);
+}
+
+#[test]
+fn three_of_four_play_on_after_one_has_gone_home_and_another_has_restarted() {
+    let (mut party, seats) = Party::at_table(4, 4);
+    party.players.pop();
+    party.pass(10.0);
+    party.sim.crash(party.id(2));
+    party.pass(10.0);
+    assert_eq!(party.log(0, &seats).waits_for().len(), 2);
+    party.restart(2);
+    party.log(2, &seats).roll(6).unwrap();
+    party.until_all_have(&[0, 1, 2], &seats, 1);
+}
+
+#[test]
+fn a_spectator_who_comes_while_the_log_waits_gets_its_turns() {
+    let (mut party, seats) = Party::at_table(2, 2);
+    party.log(0, &seats).propose(&7).unwrap();
+    party.until_all_have(&[0, 1], &seats, 1);
+    party.sim.crash(party.id(1));
+    party.pass(6.0);
+    party.add_stranger(Config::new("test"));
+    party.until_all_have(&[0, 2], &seats, 1);
+}
+
+#[test]
+fn all_the_seats_that_a_log_can_have_fit_a_fact() {
+    let (mut party, seats) = Party::at_table(16, 16);
+    party.room(0).state_fact("game", Round::default(), "seats", &seats).unwrap();
+    party.pass(1.0);
+    assert_eq!(party.room(15).facts("game", Round::default())[0].value(), Some(seats));
 }

@@ -1,11 +1,11 @@
 //! Proof that the referee's rules can fail. Each test plants a fault between the protocol and its
 //! driver, in a whole run that holds without it.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::{brings, entries_in};
-use crate::proto::wire::{Action, Batch, Entry, Packet, Proposal};
+use crate::proto::wire::{Enclosure, Entry, Name, Packet, Patch, Proposals, Report, Stamp, Stance};
 use crate::sim::referee::LASTING_BOOK;
 use crate::sim::tampering::{At, Tampering};
 use crate::sim::{Micros, SECOND, Scenario};
@@ -287,26 +287,102 @@ fn rule_12_catches_a_blob_that_never_comes() {
     );
 }
 
+/// The report in a packet, if it is about a log or if it is about a match.
+fn report_in(packet: &mut Packet, is_of_log: bool) -> Option<&mut Report> {
+    let Packet::Report(report) = packet else { return None };
+    Some(&mut **report).filter(|report| matches!(report.0, Name::Log(_)) == is_of_log)
+}
+
+/// Has each player believe that all the others have left, from some time on.
+fn isolate(at: At, packet: &mut Packet) -> bool {
+    if let Some(Report(_, status, enclosure)) =
+        report_in(packet, false).filter(|_| at.now > 2 * MET)
+        && let Some(vote) = status.vote().copied()
+    {
+        (status.2, *enclosure) = (Stance::Left(Some((vote.standing.0, Stamp::default()))), None);
+    }
+    true
+}
+
 #[test]
 fn rule_13_catches_a_log_that_is_stuck_or_differs() {
-    let silences =
-        packets(|_, _, packet| !matches!(packet, Packet::LogStatus(it) if it.accepted().is_some()));
-    assert_caught(silences, 13, "stuck");
-    // One player is told of an old slot in place of each move, and so skips those turns.
-    static FIRST: OnceLock<Batch> = OnceLock::new();
-    let repeats = packets(|at, from, packet| match packet {
-        Packet::LogSlots(_) if from == 2 => false,
-        Packet::LogSlots(slots) if at.host == 2 => {
-            let first = FIRST.get_or_init(|| slots.batches[0].clone());
-            let moves = slots
-                .batches
-                .iter_mut()
-                .filter(|it| matches!(it[..], [Proposal(_, _, Action::Move(_), _)]));
-            moves.for_each(|batch| batch.clone_from(first));
-            true
-        }
-        Packet::LogStatus(status) => at.host != 2 || status.accepted().is_none(),
-        _ => true,
+    let silences = packets(|_, _, packet| {
+        !matches!(report_in(packet, true), Some(Report(_, _, Some(Enclosure::Proposals(_)))))
     });
-    assert_caught(repeats, 13, "rewritten");
+    assert_caught(silences, 13, "stuck");
+    // One player is given the first turn with a damaged signature, and so skips it.
+    let damages = packets(|at, _, packet| {
+        if let Some(Report(_, _, Some(Enclosure::Page(page)))) = report_in(packet, true)
+            && let Some(mut patch) = cbor::decode::<Patch>(&page.bytes)
+            && at.host == 2
+            && patch.lengths[0] == 0
+            && patch.lengths[1] > 0
+        {
+            *patch.block.last_mut().unwrap() ^= 1;
+            page.bytes.clear();
+            cbor::append(&mut page.bytes, &patch);
+        }
+        true
+    });
+    assert_caught(damages, 13, "rewritten");
+}
+
+#[test]
+fn rule_14_catches_a_match_that_goes_on_in_two_ways() {
+    let scenario = Scenario::new(1).peers(4).seconds(20).loss(0.01);
+    let violations = scenario
+        .with_walkers()
+        .tampered(packets(|at, _, packet| isolate(at, packet)))
+        .play_walkers(|_| {})
+        .violations;
+    assert!(violations.iter().any(|it| it.contains("in two ways")), "{violations:#?}");
+    let apart =
+        packets(|at, from, packet| at.host != 0 && from != 0 || report_in(packet, false).is_none());
+    assert_caught(apart, 14, "another match");
+}
+
+fn proposals_in(packet: &mut Packet) -> Option<&mut Proposals> {
+    match report_in(packet, false)? {
+        Report(_, _, Some(Enclosure::Proposals(proposals))) => Some(proposals),
+        _ => None,
+    }
+}
+
+#[test]
+fn rule_14_catches_an_action_that_is_stuck_repeated_or_made_up() {
+    assert_caught(packets(|_, _, packet| proposals_in(packet).is_none()), 14, "stuck");
+    let repeats = packets(|at, _, packet| {
+        proposals_in(packet).into_iter().for_each(|it| it.author.0 ^= at.now);
+        true
+    });
+    assert_caught(repeats, 14, "twice");
+    let invents = packets(|_, _, packet| {
+        for body in proposals_in(packet).into_iter().flat_map(|it| &mut it.bodies) {
+            *body.last_mut().unwrap() = 9;
+        }
+        true
+    });
+    assert_caught(invents, 14, "nobody made");
+}
+
+#[test]
+fn rule_14_catches_an_action_that_is_lost_in_silence() {
+    let skips = packets(|_, _, packet| {
+        if let Some(it) = proposals_in(packet).filter(|it| it.first == 1) {
+            it.bodies.remove(0);
+            (it.oldest, it.first) = (2, 2);
+        }
+        true
+    });
+    assert_caught(skips, 14, "lost an action");
+}
+
+#[test]
+fn rule_14_catches_a_match_that_is_replaced_in_silence() {
+    let apart = packets(|at, _, packet| at.now > 3 * MET || report_in(packet, false).is_none());
+    assert_eq!(violations(apart), [""; 0]);
+    let events = |_, events: &mut Vec<Event>| {
+        events.retain(|it| !matches!(it, Event::Overturned(Overturned::Match { .. })))
+    };
+    assert_caught(Tampering { events, ..apart }, 14, "lost something final");
 }

@@ -1,7 +1,9 @@
 //! Homes that can't reach each other, and the reachable players who pass their play along.
 
+use std::time::Duration;
+
 use super::Party;
-use crate::{Config, Event, Notice, Route};
+use crate::{Config, Event, LinkConditions, Notice, Route};
 
 impl Party {
     /// Only the first `reachable` players have links to the rest.
@@ -51,6 +53,21 @@ fn another_helper_takes_over_when_one_crashes() {
         let route = party.room(2).roster().into_iter().find(|it| it.id == far).unwrap().route;
         assert!(route == Some(Route::Gossip) && party.lag(2, 3).unwrap() <= 10);
         assert_eq!(Vec::from_iter(party.departures(2).into_iter().map(|(id, _)| id)), [gone]);
+    }
+}
+
+#[test]
+fn another_helper_takes_over_when_one_brings_only_old_packets() {
+    for helper in [0, 1] {
+        let mut party = Party::of_strict_homes(4, 2);
+        // A queue grows on the way to it, so that what it passes on is ever older.
+        for step in 1..=40 {
+            let slow = LinkConditions::default().delay(Duration::from_millis(150 * step));
+            party.sim.set_link(party.id(3), party.id(helper), slow);
+            party.pass(0.25);
+        }
+        assert_eq!(party.departures(2), [], "{helper}");
+        assert!(party.lag(2, 3).unwrap() <= 30, "{helper}");
     }
 }
 

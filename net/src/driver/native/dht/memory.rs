@@ -70,7 +70,7 @@ impl Memory {
         let nodes = self.nodes.iter().map(|at| format!("node {at}\n"));
         let marks = self.marks.iter().map(|mark| format!("mark {mark}\n"));
         let lines = String::from_iter(nodes.chain(marks));
-        if let Err(error) = write_whole(path, format!("{HEADER}\n{lines}").as_bytes()) {
+        if let Err(error) = write_whole(path, format!("{HEADER}\n{lines}").as_bytes(), false) {
             tracing::debug!(%error, "can't keep the DHT's nodes for the next run");
         }
     }

@@ -116,6 +116,29 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         Entry::Edit(MapEntry(ByteBuf::from([4]), 5, None)),
     ];
     let run = Run(id, 7, vec![(33, value.clone()), (0, value.clone())]);
+    let (stamp, table) = (Stamp(Ballot(2, 1), 3), crate::MatchId(4));
+    let standing =
+        Standing(table, Some(Fork { origin: table, generation: 1, parent: (table, stamp) }), 5);
+    let (accepted, settled, received) = (Some(stamp), Some(stamp), Some((stamp, 6)));
+    let vote =
+        Vote { standing, office: Office::Leads, promised: stamp.0, accepted, settled, received };
+    let report = |name: &Name, stance, enclosure| {
+        let status = Status(Opening(incarnation, 8), Part::Plays, stance);
+        Packet::Report(Box::new(Report(name.clone(), status, enclosure)))
+    };
+    let (log, name) = (Name::Log(LogId::new([6; 16])), Name::Match("t".into()));
+    let voters = vec![Voter(author, Opening(incarnation, 8))];
+    let patch = Patch {
+        base: None,
+        electorate: Some(Electorate { voters, outgoing: Vec::new() }),
+        weight: 5,
+        is_lan_only: false,
+        lengths: [0, 1],
+        block: ByteBuf::from([0x10, 0xF6]),
+    };
+    let mut bytes = ByteBuf::new();
+    crate::cbor::append(&mut bytes, &patch);
+    let patch = Enclosure::Page(PatchPage { stamp, offset: 0, total: bytes.len() as u32, bytes });
     let hash = ByteArray::new([5; 32]);
     let actions = [
         Action::Move(ByteBuf::from([1])),
@@ -124,10 +147,14 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         Action::Reveal(0, hash),
         Action::GiveUp(0),
     ];
-    let batch = Vec::from(actions.map(|action| Proposal(1, 2, action, unsigned)));
-    let vote = Vote { promised: Ballot(2, 1), accepted: Some((Ballot(1, 0), batch[..1].to_vec())) };
-    let (log, proposals) = (LogId::new([6; 16]), batch[1..2].to_vec());
-    let status = LogStatus { log, length: 3, vote: Some(vote), proposals, nonce: 8, echo: Some(9) };
+    let bodies = Vec::from(actions.map(|action| {
+        let mut body = ByteBuf::new();
+        crate::cbor::append(&mut body, &Proposal(1, 2, action, unsigned));
+        body
+    }));
+    let proposals =
+        Enclosure::Proposals(Proposals { author: Author(9), oldest: 1, first: 1, bodies });
+    let seeks = Stance::Seeks { held: Some((standing, stamp)), abandoned: Some(table) };
     vec![
         ("hello", Packet::Hello(hello.clone())),
         ("proof", Packet::Proof(ByteArray::new([2; 32]))),
@@ -167,7 +194,10 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("unreliable", Packet::Unreliable(UnreliableMessage("aim".into(), ByteBuf::from([1])))),
         ("signal", Packet::Signal(Signal { from: author, to: other, body: ByteBuf::from([1]) })),
         ("profile+lan", whole(Profile { lan_only, ..profile })),
-        ("samples", Packet::Samples(Samples(set.clone(), history, time, vec![run]))),
+        (
+            "samples",
+            Packet::Samples(Samples(set.clone(), history, time, vec![run], Spacing::Sparse)),
+        ),
         ("object-request", Packet::ObjectRequest(ObjectRequest("s".into(), id))),
         (
             "summaries",
@@ -201,8 +231,11 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ),
         ("blob-query", Packet::BlobQuery(BlobQuery { blob, number: 1, offset: 0, length: 2 })),
         ("blob-chunk", Packet::BlobChunk(BlobChunk(1, ByteBuf::from([1, 2])))),
-        ("log-status", Packet::LogStatus(Box::new(status))),
-        ("log-slots", Packet::LogSlots(LogSlots { log, first: 2, batches: vec![batch] })),
+        ("report+seeks", report(&name, seeks, Some(Enclosure::Ask))),
+        ("report+page", report(&name, Stance::Votes(vote), Some(patch))),
+        ("report+proposals", report(&log, Stance::Votes(vote), Some(proposals))),
+        ("report+left", report(&log, Stance::Left(Some((table, stamp))), None)),
+        ("report+apart", report(&name, Stance::Apart, None)),
         ("confirm", Packet::Confirm(Confirm(map.clone(), 2))),
         ("gone", Packet::Gone(Instance { id: other, incarnation })),
     ]

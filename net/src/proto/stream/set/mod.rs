@@ -98,6 +98,11 @@ impl Set {
         Some(self.tracks.picture(scope, id)?.0)
     }
 
+    /// The others who have the set open.
+    pub fn holders(&self, table: &Table, scope: &Scope<'_>) -> Vec<PlayerId> {
+        table.holders(scope, self.tracks.subject())
+    }
+
     /// The latest state of an object of ours that everyone has had the time to take it from.
     pub fn settled(&self, table: &Table, scope: &Scope<'_>, id: ObjectId) -> Option<Arc<[u8]>> {
         let subject = self.tracks.subject();
@@ -126,7 +131,7 @@ impl Set {
         id: Option<ObjectId>,
         state: Vec<u8>,
     ) -> Result<ObjectId, Refused> {
-        let id = id.unwrap_or_else(|| ObjectId(scope.cx.rng.random()));
+        let id = id.unwrap_or_else(|| self.unused_id(table, scope));
         if !scope.is_caught_up {
             return Err(Refused::CatchingUp);
         } else if let Some(track) = self.tracks.get(id) {
@@ -237,6 +242,22 @@ impl Set {
         self.bury(table, scope.cx, Tombstone { id, life, born, time, epoch, marks });
         table.announce(scope.cx, self.tracks.subject(), Key::despawn(id));
         Ok(())
+    }
+
+    pub fn set_unseen(&mut self, unseen: BTreeMap<PlayerId, BTreeSet<ObjectId>>) {
+        self.tracks.set_unseen(unseen);
+    }
+
+    /// It goes with every state, so it is short. It need differ only from those spawned within a round trip or a split.
+    fn unused_id(&self, table: &Table, scope: &mut Scope<'_>) -> ObjectId {
+        loop {
+            let id = ObjectId(scope.cx.rng.random_range(1 << 24..1 << 32));
+            if self.tracks.get(id).is_none()
+                && tombstone_in(table.section(self.tracks.subject()), id).is_none()
+            {
+                return id;
+            }
+        }
     }
 
     fn is_here(&self, table: &Table, scope: &Scope<'_>, player: PlayerId) -> bool {
