@@ -81,7 +81,7 @@ impl Hero {
         (HEARTS + loot.bought.get(&me).unwrap_or(&0)).saturating_sub(self.bites)
     }
 
-    /// With no hearts it can only limp to the chest for one.
+    /// With no hearts it can only limp.
     fn tick(&mut self, room: &mut Room, steering: Vec2, strikes: bool) -> Result<Loot, Refused> {
         let loot = room.play::<Loot>("loot")?.view().unwrap_or_default();
         let is_fit = self.hearts(room.me(), &loot) > 0;
@@ -90,7 +90,7 @@ impl Hero {
         room.record(Pose::at(self.at.x as i32, self.at.y as i32), &())?;
         let slimes = move_slimes(room, self.at)?;
         let is_near = |at: [f32; 2], reach| self.at.distance(at.into()) < reach;
-        let in_reach = slimes.iter().filter(|(_, at)| is_fit && strikes && is_near(*at, REACH));
+        let in_reach = slimes.iter().filter(|(_, at)| strikes && is_near(*at, REACH));
         let mut deeds = Vec::from_iter(in_reach.map(|&(id, at)| Deed::Slay(id, at)));
         deeds.extend(
             loot.gems.iter().filter(|(_, at)| is_near(**at, 8.0)).map(|(id, _)| Deed::PickUp(*id)),
@@ -149,7 +149,8 @@ fn share_loot(room: &Room, deeds: Vec<Deed>) -> Result<Loot, Refused> {
 fn draw(ui: &mut egui::Ui, room: &Room, hero: &Hero, loot: &Loot) -> Result<(), Refused> {
     let (bag, mut table) = (loot.bags.get(&room.me()).unwrap_or(&0), room.play::<Loot>("loot")?);
     let hearts = hero.hearts(room.me(), loot);
-    ui.heading(format!("{hearts} hearts, {bag} gems in your bag, and {} in the chest", loot.chest));
+    ui.heading(format!("Hearts: {hearts}   Your gems: {bag}   In the chest: {}", loot.chest));
+    ui.label("The arrows run. Space strikes, and at the chest it pays three gems for a heart.");
     if !table.waits_for().is_empty()
         && ui.button("Waiting for the others. Go on without them").clicked()
     {
@@ -184,6 +185,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mut hero, mut loot, mut strikes) =
         (Hero { at: CHEST, ..Hero::default() }, Loot::default(), false);
     hobnob_ui::run("Survival", move |ui| {
+        if ui.cumulative_frame_nr() == 0 {
+            theme::install(ui);
+        }
         strikes |= ui.input(|input| input.key_pressed(Key::Space));
         for _ in 0..room.ticks_due() {
             // A slime can pass to another player in mid-tick. The next tick sees how things stand.

@@ -7,6 +7,8 @@ use crate::proto::instant::Instant;
 
 /// Bytes a second. Below this a room can't be played, so it is no use to slow down further.
 pub(super) const LEAST_LIMIT: u64 = 4000;
+/// A gigabit a second. A limit that has grown past this holds nothing back, and is given up.
+const GREATEST_LIMIT: u64 = 125_000_000;
 /// What is left of a rate at which packets queued.
 const CUT: f64 = 0.75;
 /// What is left of a limit that the queue has outlasted, until it is empty. A few such cuts reach the
@@ -100,6 +102,10 @@ impl Capacity {
 
     pub fn limit(&self) -> u64 {
         LEAST_LIMIT.max((self.limit * if self.is_draining { DRAIN } else { 1.0 }) as u64)
+    }
+
+    pub fn is_outgrown(&self) -> bool {
+        self.limit() > GREATEST_LIMIT
     }
 
     pub fn cut_at(&self) -> Instant {

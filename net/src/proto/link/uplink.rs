@@ -251,8 +251,9 @@ impl Uplink {
             self.capacity.iter_mut().for_each(|capacity| capacity.grow(span));
         }
         self.capacity.take_if(|capacity| {
-            now - capacity.cut_at() > capacity::MEMORY
-                && !cx.budget.has_lacked_within(now, capacity::MEMORY)
+            let is_stale = now - capacity.cut_at() > capacity::MEMORY
+                && !cx.budget.has_lacked_within(now, capacity::MEMORY);
+            is_stale || capacity.is_outgrown()
         });
         cx.budget.set_limit(self.capacity.map(|capacity| capacity.limit()));
         if cx.budget.has_lacked_within(now, AFTER_SHORTAGE) {
@@ -328,6 +329,18 @@ mod tests {
             }
         }
         false
+    }
+
+    #[test]
+    fn a_limit_that_never_seems_enough_is_given_up_and_does_not_grow_without_end() {
+        let (mut cx, mut uplink) = (Context::of_player(1), Uplink::default());
+        uplink.capacity = Some(Capacity::cut(None, cx.now, 8000));
+        for step in 0..120 {
+            cx.now = Instant::START + CALM_PERIOD * step;
+            cx.budget.note_lack(cx.now);
+            uplink.review(&mut cx);
+        }
+        assert_eq!(cx.budget.limit(), None);
     }
 
     #[test]
