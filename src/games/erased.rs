@@ -13,7 +13,6 @@ pub type AnyIntent = Box<dyn Any + Send + Sync>;
 type AnyIntents = Vec<AnyIntent>;
 
 /// The one intent that every game takes.
-#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only a person chooses it"))]
 struct GoOn;
 
 /// A snapshot of any game, with the means to draw it.
