@@ -104,6 +104,28 @@ fn best(room: &GameRoom, book: &str) -> Option<(u32, Winner)> {
     scores.max_by_key(|&(points, _)| points)
 }
 
+/// The last game whose result a player has put on the board.
+#[derive(Default)]
+pub(super) struct Filed(Option<u64>);
+
+impl Filed {
+    /// Whether this game's result should be filed now. That is so only once.
+    pub fn is_due(&mut self, room: &GameRoom, game: u64) -> bool {
+        room.is_caught_up() && self.0.replace(game) != Some(game)
+    }
+
+    /// Files a game and its winners, if that is due.
+    pub fn add_wins(&mut self, room: &mut GameRoom, result: Option<&(u64, Vec<PlayerId>)>) {
+        let Some((game, winners)) = result.filter(|(game, _)| self.is_due(room, *game)) else {
+            return;
+        };
+        for &winner in winners {
+            let winner = People::of(room).get(winner);
+            add_win(room, *game, &winner);
+        }
+    }
+}
+
 /// One win on the board.
 pub(crate) struct Win {
     /// It is the same on every board.

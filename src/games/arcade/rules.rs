@@ -8,6 +8,7 @@ use super::board::{Action, Cabinet, Hit, Outcome};
 use super::ship::Cockpit;
 use super::{Board, Controls, Score, Ship, Status};
 use crate::games::table::Table;
+use crate::games::wins::Filed;
 use crate::games::{self, GameRoom, People, Person, Sound};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,8 +66,7 @@ pub struct Arcade {
     controls: Controls,
     /// Ours at the last tick.
     pub(super) hits: Vec<Hit>,
-    /// The last game whose result we have put on the board.
-    filed: Option<u64>,
+    filed: Filed,
 }
 
 impl Arcade {
@@ -77,7 +77,7 @@ impl Arcade {
             cockpit: Cockpit::new(room.me()),
             controls: Controls::default(),
             hits: Vec::new(),
-            filed: None,
+            filed: Filed::default(),
         }
     }
 
@@ -116,8 +116,7 @@ impl Arcade {
             _ => self.cockpit = Cockpit::new(room.me()),
         }
         if let Some(result) = self.table.settled.as_ref().and_then(|it| it.result.as_ref())
-            && room.is_caught_up()
-            && self.filed.replace(result.game) != Some(result.game)
+            && self.filed.is_due(room, result.game)
         {
             file(room, result);
         }

@@ -10,7 +10,8 @@ use super::notes::{NOTE, Note, Verdict};
 use super::picture::{Op, Picture};
 use super::words::{self, BUILT_IN, CHOICES, MAX_LIST_BYTES, Words};
 use crate::games::table::Table;
-use crate::games::{self, Effect, GameRoom, People, Sound};
+use crate::games::wins::Filed;
+use crate::games::{Effect, GameRoom, People, Sound};
 
 /// As many as fit an action.
 const OPS_AT_ONCE: usize = 700;
@@ -59,8 +60,7 @@ pub struct Easel {
     ticks_since_drawing: u32,
     /// After a reload, guesses can come before we have our word again.
     unjudged: VecDeque<(PlayerId, TurnId, u32, String)>,
-    /// The last game whose result we have put on the board.
-    filed: Option<u64>,
+    filed: Filed,
     pub(super) effects: Vec<Effect>,
 }
 
@@ -167,7 +167,7 @@ impl Easel {
             self.picture.follow(game.ops());
         }
         self.remark_on_changes(room, before.and_then(|book| book.game));
-        self.file(room);
+        self.filed.add_wins(room, self.table.settled.as_ref().and_then(|it| it.result.as_ref()));
         // The reveal can overtake the last verdicts. A line that has had none is no secret after that.
         self.ticks_since_drawing =
             if self.phase() == Phase::Drawing { 0 } else { self.ticks_since_drawing + 1 };
@@ -192,19 +192,6 @@ impl Easel {
             turn.reveal.as_ref().filter(|(_, word)| was.reveal.is_none() && !word.is_empty())
         {
             self.effects.push(Effect::Remark(format!("The word was “{word}”")));
-        }
-    }
-
-    fn file(&mut self, room: &mut GameRoom) {
-        if let Some((id, winners)) =
-            self.table.settled.as_ref().and_then(|book| book.result.as_ref())
-            && room.is_caught_up()
-            && self.filed.replace(*id) != Some(*id)
-        {
-            for &winner in winners {
-                let winner = People::of(room).get(winner);
-                games::add_win(room, *id, &winner);
-            }
         }
     }
 

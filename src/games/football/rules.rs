@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::ball::{Ball, CENTRE, CIRCLE, KICK, PITCH, Point, is_on_pitch, length, scaled, way};
 use super::score::{Goal, LAST_WORD, Score};
 use crate::games::table::Table;
-use crate::games::{self, Effect, GameRoom, People, Person, Sound};
+use crate::games::wins::Filed;
+use crate::games::{Effect, GameRoom, People, Person, Sound};
 
 const FOOTBALLERS: &str = "players";
 const BALLS: &str = "ball";
@@ -67,8 +68,7 @@ pub struct Football {
     lined_up_for: Option<MatchTime>,
     /// The last that we have claimed.
     pub(super) goal: Option<Goal>,
-    /// The last match whose result we have put on the board.
-    filed: Option<u64>,
+    filed: Filed,
 }
 
 impl Football {
@@ -107,15 +107,7 @@ impl Football {
         if let Err(refused) = self.try_play(room) {
             tracing::trace!(%refused, "a tick of football was cut short");
         }
-        if let Some((id, winners)) = &self.scene.score.result
-            && room.is_caught_up()
-            && self.filed.replace(*id) != Some(*id)
-        {
-            for &winner in winners {
-                let winner = People::of(room).get(winner);
-                games::add_win(room, *id, &winner);
-            }
-        }
+        self.filed.add_wins(room, self.scene.score.result.as_ref());
     }
 
     pub fn effects(&self) -> Vec<Effect> {
