@@ -181,8 +181,9 @@ impl Peer {
             }
             Effect::SteppedBack(history) => {
                 roster.forget_signing_times();
+                let is_another_room = own.get().history != history;
                 own.edit(cx, |profile| profile.history = history);
-                self.with_shared(Shared::step_back);
+                self.with_shared(|shared, scope| shared.step_back(scope, is_another_room));
                 self.cx.push(Effect::Rejoin);
             }
         }

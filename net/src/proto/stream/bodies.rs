@@ -114,10 +114,9 @@ impl Bodies {
         BodyEntry(set, sample): &BodyEntry,
     ) {
         let Some(tracks) = self.0.get_mut(set) else { return };
-        match (sample, tracks.get_mut(body_of(player))) {
-            (Some(sample), Some(track)) => track.accept(sample),
-            (Some(sample), None) => tracks.start(scope, body_of(player), player, sample),
-            (None, _) => {
+        match sample {
+            Some(sample) => tracks.follow(scope, body_of(player), player, sample),
+            None => {
                 tracks.remove(body_of(player));
                 tracks.forget_timing_of(player);
             }

@@ -16,6 +16,8 @@ const MEMORY: Duration = Duration::from_secs(2);
 const REST: Duration = Duration::from_millis(150);
 /// An older state has been shown, or passed by, before a repeat of it could arrive.
 const OLDEST_REPEAT: Duration = Duration::from_millis(400);
+/// Between two states, a longer gap was an outage, which no delay would have hidden.
+pub(super) const OUTAGE: Duration = Duration::from_millis(1500);
 /// How long the last owner's picture takes to become the new owner's.
 const HANDOVER: Duration = Duration::from_millis(200);
 /// Handovers that overlap are blended, up to so many.
@@ -44,6 +46,8 @@ pub(super) struct Track {
     points: VecDeque<Point>,
     most_points: usize,
     is_resting: bool,
+    /// Where its owner said that it rests although we had a later state, and when that counts after all.
+    disputed_rest: Option<(Sample, Instant)>,
     /// What was shown when the owner last changed, and when that was.
     handover: Option<(Vec<Mix>, Instant)>,
     /// While it is ours: when we last moved it, whether that has yet to leave, and the time of the last
@@ -60,6 +64,7 @@ impl Track {
             points: VecDeque::new(),
             most_points,
             is_resting: false,
+            disputed_rest: None,
             handover: None,
             moved_at: now,
             is_unsent: false,
@@ -117,10 +122,21 @@ impl Track {
     }
 
     /// Takes its owner's sample, unless we have a later one.
-    pub fn accept(&mut self, sample: &Sample) {
+    pub fn accept(&mut self, now: Instant, sample: &Sample) {
         if (sample.time, sample.is_resting) >= (self.time(), self.is_resting) {
             self.add(sample);
+        } else if sample.is_resting {
+            self.disputed_rest = Some((sample.clone(), now + OUTAGE));
         }
+    }
+
+    /// If it had set off again, more states would have come by now. So ours are from before its owner's
+    /// clock went back. Returns when to ask again.
+    pub fn settle_dispute(&mut self, now: Instant) -> Option<Instant> {
+        if let Some((rest, _)) = self.disputed_rest.take_if(|(_, due)| now >= *due) {
+            self.add(&rest);
+        }
+        self.disputed_rest.as_ref().map(|(_, due)| *due)
     }
 
     /// Goes on under another owner. The picture sets off from what is `shown` at that time, or with
@@ -207,7 +223,7 @@ impl Track {
             self.points.push_back(Point { time: set_off, ..last.clone() });
         }
         self.points.push_back(Point { time, jumps, state: state[..].into() });
-        self.is_resting = is_resting;
+        (self.is_resting, self.disputed_rest) = (is_resting, None);
         while self.points.len() > self.most_points
             || self.points.get(1).is_some_and(|second| time - second.time > MEMORY)
         {

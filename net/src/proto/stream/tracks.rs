@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::sampler::Sampler;
 use super::schedule::{Arrival, Micros, Schedule};
-use super::track::{Mix, Track};
+use super::track::{Mix, OUTAGE, Track};
 use crate::proto::instant::Instant;
 use crate::proto::limits::MAX_SAMPLES;
 use crate::proto::members::scope::Scope;
@@ -19,8 +19,6 @@ use crate::{DropReason, ObjectId, PlayerId, RoomTime, TICK};
 pub(super) const CHECK_PERIOD: Duration = Duration::from_millis(50);
 /// No honest player's clock is further ahead of ours for long.
 pub(super) const MOST_AHEAD: Duration = Duration::from_secs(5);
-/// Between two states, a longer gap was an outage, which no delay would have hidden.
-const OUTAGE: Duration = Duration::from_millis(1500);
 /// A schedule that is further behind is from before a clock jumped.
 const LONGEST_DELAY: Duration = Duration::from_secs(2);
 /// How much faster or slower time runs while the delay changes. A larger change is made at once.
@@ -117,6 +115,21 @@ impl Tracks {
         scope.wake_soon(Timer::Tracks);
     }
 
+    /// Takes a state that its owner has put in the table.
+    pub fn follow(
+        &mut self,
+        scope: &mut Scope<'_>,
+        id: ObjectId,
+        owner: PlayerId,
+        sample: &Sample,
+    ) {
+        let Some(track) = self.get_mut(id) else { return self.start(scope, id, owner, sample) };
+        track.accept(scope.cx.now, sample);
+        if let Some(due) = track.settle_dispute(scope.cx.now) {
+            scope.cx.set_timer(Timer::Tracks, due);
+        }
+    }
+
     pub fn remove(&mut self, id: ObjectId) {
         self.tracks.remove(&id);
     }
@@ -136,8 +149,12 @@ impl Tracks {
             self.sampler.send(scope, &self.subject, &mut self.tracks, holders);
         }
         let (now, me, mut resting) = (scope.cx.now, scope.cx.me, Vec::new());
-        for (&id, track) in self.tracks.iter_mut().filter(|(_, track)| track.owner() == me) {
-            if track.comes_to_rest(now) {
+        for (&id, track) in self.tracks.iter_mut() {
+            if track.owner() != me {
+                if let Some(due) = track.settle_dispute(now) {
+                    scope.cx.set_timer(Timer::Tracks, due);
+                }
+            } else if track.comes_to_rest(now) {
                 resting.push(id);
             } else if !track.is_resting() {
                 scope.cx.set_timer(Timer::Tracks, now + CHECK_PERIOD);
@@ -164,7 +181,7 @@ impl Tracks {
             for (age, state) in states {
                 let time = time.earlier_by(Duration::from_millis(age.into()));
                 if time > track.time() {
-                    track.accept(&Sample { time, is_resting: false, jumps, state });
+                    track.accept(scope.cx.now, &Sample { time, is_resting: false, jumps, state });
                     fresh += 1;
                 }
             }

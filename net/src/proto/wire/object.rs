@@ -45,6 +45,10 @@ impl Record {
     pub fn holder(&self) -> PlayerId {
         self.heir.unwrap_or(self.owner)
     }
+
+    pub fn latest_time(&self) -> RoomTime {
+        self.born.max(self.sample.time)
+    }
 }
 
 /// A despawn, with what the object's record had then.
@@ -70,6 +74,10 @@ impl Tombstone {
     /// Whether that is the object that was despawned, or a rival that was spawned under its ID before then.
     pub fn is_about(&self, record: &Record) -> bool {
         record.life == self.life || record.born <= self.time
+    }
+
+    pub fn latest_time(&self) -> RoomTime {
+        self.born.max(self.time)
     }
 
     pub fn has_given_way(&self) -> bool {

@@ -178,6 +178,52 @@ fn a_pick_up_stands_when_its_player_then_steps_back_to_the_clock_of_those_who_sl
     }
 }
 
+/// The last of four has the ball, and its clock is three seconds ahead since the others have slept.
+fn with_owner_ahead() -> Party {
+    let mut party = Party::with_ball(4, 3, [0.0, 1.0]);
+    (0..3).for_each(|sleeper| party.sim.0.pause(sleeper, 3 * SECOND, Freeze::Suspended));
+    party
+}
+
+#[test]
+fn a_ball_that_stops_just_after_its_owners_clock_went_back_lies_in_one_place() {
+    let mut party = with_owner_ahead();
+    for place in 0..600_u16 {
+        party.balls(3).set(BALL, &[place.into(), 0.0]).unwrap();
+        party.tick();
+        if party.count(3, &Event::Rejoined) == 1 {
+            break;
+        }
+    }
+    assert_eq!(party.count(3, &Event::Rejoined), 1);
+    party.balls(3).set(BALL, &[-7.0, 0.0]).unwrap();
+    party.pass(5.0);
+    let places = [0, 1, 2, 3].map(|player| party.balls(player).get(BALL).unwrap().state[0]);
+    assert_eq!((places, party.losses()), ([-7.0; 4], vec![0; 4]));
+}
+
+#[test]
+fn a_pick_up_that_has_won_does_not_lose_at_home_when_the_clock_goes_back() {
+    let mut party = with_owner_ahead();
+    party.roll(6.0);
+    // The owner hears of no rival until it has stepped back, and only its rival hears of it.
+    party.sim.0.tampering.packet =
+        Some(|at, _, packet| at.host == 1 || !brings(packet, |it| matches!(it, Entry::Despawn(_))));
+    party.balls(3).teleport(BALL, &[0.0, 0.0]).unwrap();
+    party.pick_up(3);
+    party.pick_up(1);
+    party.pick_up(2);
+    party.until("the owner steps back", |party| party.count(3, &Event::Rejoined) == 1);
+    party.sim.0.tampering.packet =
+        Some(|at, _, packet| at.host == 3 || !brings(packet, |it| matches!(it, Entry::Despawn(_))));
+    party.sim.cut(party.id(1), party.id(3));
+    party.roll(1.0);
+    party.sim.0.tampering.packet = None;
+    party.heal_after(0.0);
+    assert!(party.has_no_balls());
+    assert_eq!(party.losses()[1..], [1, 1, 0]);
+}
+
 #[test]
 fn a_monster_moves_on_when_its_owner_stalls_and_a_watcher_inherits_nothing() {
     let mut party = Party::with_ball(3, 1, [0.0, 1.0]);

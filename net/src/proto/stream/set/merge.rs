@@ -6,9 +6,10 @@ use super::{Act, Set, record_in, tombstone_in};
 use crate::proto::context::Context;
 use crate::proto::limits::{MAX_OBJECTS, MAX_TOMBSTONES};
 use crate::proto::members::scope::Scope;
+use crate::proto::stream::track::Track;
 use crate::proto::stream::tracks::{MOST_AHEAD, Tracks};
 use crate::proto::table::{Key, Merged, Section, Table};
-use crate::proto::wire::{Entry, QUORUM_STEP, Record, Role, Tombstone};
+use crate::proto::wire::{Entry, QUORUM_STEP, Record, Role, Sample, Tombstone};
 use crate::{DropReason, Event, ObjectId, Overturned, PlayerId, RoomTime};
 
 /// Any take undoes the moves that crossed it on the way. Only more than this is worth telling.
@@ -34,9 +35,9 @@ impl Set {
             Entry::Object(record)
                 if !tombstone_in(section, record.id).is_some_and(|it| it.ends(record)) =>
             {
-                (record.born.max(record.sample.time), record.epoch)
+                (record.latest_time(), record.epoch)
             }
-            Entry::Despawn(tombstone) => (tombstone.born.max(tombstone.time), tombstone.epoch),
+            Entry::Despawn(tombstone) => (tombstone.latest_time(), tombstone.epoch),
             _ => return Merged::Lost,
         };
         if !is_plausible(scope.time, time, epoch) {
@@ -61,18 +62,32 @@ impl Set {
         self.revise_all(table, |record| record.epoch = 0, |tombstone| tombstone.epoch = 0);
     }
 
-    /// The same, where our clock has gone back, so that none of the times that we hold means anything.
+    /// Our clock has gone back. What the others can have accepted is not lowered, or it could lose here and
+    /// win there. The rest is from a time still to come, and loses to all that they have.
     pub(in crate::proto::stream) fn step_back(&mut self, table: &mut Table, scope: &mut Scope<'_>) {
-        let (start, subject) = (RoomTime::default(), self.tracks.subject().clone());
+        let (start, now, me) = (RoomTime::default(), scope.time, scope.cx.me);
+        let subject = self.tracks.subject().clone();
         let old = std::mem::replace(&mut self.tracks, Tracks::new(subject.clone()));
         let revise = |record: &mut Record| {
-            record.sample =
-                old.get(record.id).map_or(record.sample.clone(), |track| track.latest());
+            let latest = old.get(record.id).map_or(record.sample.clone(), Track::latest);
+            let time = if !is_plausible(now, record.latest_time(), record.epoch) {
+                (record.born, record.since, record.epoch) = (start, start, 0);
+                start
+            } else if latest != record.sample {
+                record.sample.time + Duration::from_millis(1)
+            } else {
+                return;
+            };
             // Of the copies of those who step back with us, its owner's wins.
-            record.sample.time = if record.holder() == scope.cx.me { scope.time } else { start };
-            (record.born, record.since, record.epoch) = (start, start, 0);
+            let time = if record.holder() == me { time.max(now) } else { time };
+            record.sample = Sample { time, ..latest };
         };
-        self.revise_all(table, revise, |it| (it.born, it.time, it.epoch) = (start, start, 0));
+        let revise_despawn = |it: &mut Tombstone| {
+            if !is_plausible(now, it.latest_time(), it.epoch) {
+                (it.born, it.time, it.epoch) = (start, start, 0);
+            }
+        };
+        self.revise_all(table, revise, revise_despawn);
         for (id, _) in old.iter() {
             if let Some(record) = record_in(table.section(&subject), id) {
                 self.tracks.start(scope, id, record.holder(), &record.sample);
@@ -136,12 +151,11 @@ impl Set {
         } else if record.owner != me && record.keeper == Some(me) {
             return self.seize(table, scope, record, Act::Fence);
         }
-        match self.tracks.get_mut(id) {
-            Some(track) if is_same_tenure => track.accept(&record.sample),
-            _ => {
-                self.orphans.remove(&id);
-                self.tracks.start(scope, id, record.holder(), &record.sample);
-            }
+        if is_same_tenure {
+            self.tracks.follow(scope, id, record.holder(), &record.sample);
+        } else {
+            self.orphans.remove(&id);
+            self.tracks.start(scope, id, record.holder(), &record.sample);
         }
         section.put(Key::object(id), Entry::Object(record.into()));
     }
