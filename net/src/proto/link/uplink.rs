@@ -26,7 +26,7 @@ const IDLE_PERIOD: Duration = Duration::from_secs(2);
 /// So many readings in a row must show a queue, and one from each witness.
 const READINGS: usize = 4;
 /// On a line that is known to be thin, so many readings that jitter could explain count as one that it
-/// can't: our own bursts then hide the queue.
+/// can't: our own bursts then hide the queue. So do as many late pings, which loss could explain.
 const CLEAR_WEIGHT: usize = 2;
 /// The span over which our own rate is taken. A cut shows its effect within as much.
 const RATE_SPAN: Duration = Duration::from_millis(500);
@@ -157,7 +157,11 @@ impl Uplink {
         let has_queued = is_queue || is_rise && delay >= HANDSHAKE_QUEUE;
         cx.handshakes.on_probe(cx.now, has_queued && !cx.timings.is_overloaded);
         self.pace_answers(cx);
-        self.note_carried(cx.now, reading.shows_no_queue());
+        // A late ping may only have waited for what its stream had lost. One that is on time proves more.
+        let is_ping = way_there.is_none();
+        if !is_ping || reading.shows_no_queue() || self.before_queue.is_some() {
+            self.note_carried(cx.now, reading.shows_no_queue());
+        }
         // Batches of positions make short queues of their own, but bulk leaves evenly.
         if is_rise && cx.budget.is_sending_bulk(cx.now) {
             self.capacity.iter_mut().for_each(Capacity::step_back);
@@ -181,7 +185,7 @@ impl Uplink {
         }
         let streak =
             self.streak.get_or_insert(Streak { first: delay, weight: 0, seen_by: BTreeSet::new() });
-        streak.weight += if is_clear { CLEAR_WEIGHT } else { 1 };
+        streak.weight += if is_clear && !is_ping { CLEAR_WEIGHT } else { 1 };
         streak.seen_by.insert(from);
         if streak.weight >= READINGS * CLEAR_WEIGHT
             && self.witnesses.ids().all(|id| streak.seen_by.contains(&id))

@@ -2,7 +2,7 @@
 
 use super::Party;
 use crate::proto::Source;
-use crate::sim::network::{Resources, Shortage};
+use crate::sim::network::{Conditions, Resources, Shortage};
 use crate::sim::world::World;
 use crate::sim::{SECOND, Sim};
 use crate::{Config, Event, Identity, LinkConditions, Notice, TICK, TICKS_PER_SECOND};
@@ -121,6 +121,21 @@ fn a_longer_route_jitter_and_loss_are_not_taken_for_a_thin_line() {
         assert_eq!((0..8).filter(is_limited).count(), 0, "{poor:?}");
         assert!((0..8).all(|player| !party.is_told_of_a_slow_line(player)), "{poor:?}");
     }
+}
+
+#[test]
+fn loss_on_relayed_links_is_not_taken_for_a_thin_line() {
+    let mut party = Party::empty();
+    let (paths, link) =
+        (&mut party.sim.0.wires_mut().paths, LinkConditions::default().delay(TICK * 3).loss(0.14));
+    paths.set_all(Conditions { link, relayed: 1.0, ..paths.conditions() });
+    (0..8).for_each(|_| _ = party.add_stranger(Config::new("test")));
+    let mut limited = 0;
+    for _ in 0..120 {
+        party.pass(1.0);
+        limited += party.players.iter().filter(|it| it.room.stats().upload_limit.is_some()).count();
+    }
+    assert_eq!(limited, 0);
 }
 
 #[test]
