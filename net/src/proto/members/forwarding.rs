@@ -192,11 +192,15 @@ impl Forwarding {
             cx.set_timer(Timer::Forwarding, next);
         }
         missing.shuffle(&mut cx.rng);
-        missing.truncate(SOUGHT_AT_ONCE);
         let is_last_call = |id: &PlayerId| {
             let silence = roster.get(*id).map_or(Duration::ZERO, |member| now - member.heard);
             silence + LAST_CALL >= timings.reap.min(TIMEOUT)
         };
+        // The fewer there are to ask, the more each can be asked for at the same cost.
+        let most = SOUGHT_AT_ONCE * (roster.iter().len() / heard.len().max(1));
+        let rest = missing.split_off(missing.len().min(SOUGHT_AT_ONCE));
+        let rest = rest.into_iter().filter(|id| !timings.is_overloaded && is_last_call(id));
+        missing.extend(rest.take(most.saturating_sub(SOUGHT_AT_ONCE)));
         let nearly_lost = Vec::from_iter(missing.iter().copied().filter(is_last_call));
         self.turn += HELPERS_ASKED;
         let turn = self.turn % heard.len().max(1);

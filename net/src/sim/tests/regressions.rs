@@ -257,3 +257,14 @@ fn a_player_who_is_seeing_its_last_messages_out_makes_nobody_rejoin() {
     assert_eq!(party.departures(0), [(leaver, Departure::Quit)]);
     assert_eq!((party.id(1), party.count(1, &Event::Rejoined)), (cut_off, 0));
 }
+
+#[test]
+fn a_player_who_loses_all_its_links_but_one_at_once_hears_everyone_through_that_one() {
+    let mut party = Party::of(30);
+    party.sim.set_all_links(LinkConditions::default().delay(Duration::from_millis(200)).loss(0.02));
+    party.pass(5.0);
+    party.split(&[0], &Vec::from_iter(2..30));
+    party.pass(8.0);
+    let is_loss = |event: &&Event| matches!(event, Event::Left { .. });
+    assert_eq!(party.players[0].events.iter().filter(is_loss).count(), 0);
+}
