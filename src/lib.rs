@@ -20,6 +20,7 @@ mod cache;
 pub mod cli;
 mod events;
 pub mod games;
+mod page_address;
 mod palette;
 #[cfg(feature = "gui")]
 mod preferences;

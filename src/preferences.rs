@@ -56,6 +56,8 @@ pub struct Preferences {
     pub saved_rooms: Vec<String>,
     /// The paths of the player's own maps, the latest first.
     pub maps: Vec<String>,
+    /// The address of the page that links lead to, in place of the one that is built in.
+    pub page: String,
 }
 
 impl Default for Preferences {
@@ -73,6 +75,7 @@ impl Default for Preferences {
             words: String::new(),
             saved_rooms: Vec::new(),
             maps: Vec::new(),
+            page: String::new(),
         }
     }
 }

@@ -1,4 +1,4 @@
-// Fetches the game and starts it, or says plainly why it can't. It also stores what the game asks it to.
+// Fetches the game and starts it, or says plainly why it can't. It also does for the game what only a script can.
 
 const NO_WEBRTC =
   "This browser has WebRTC missing or switched off, and the game needs it to reach your friends. " +
@@ -49,9 +49,12 @@ async function startUnpacker() {
   return /** @type {Unpacker} */ (instance.exports);
 }
 
-/** It is unpacked here, since not every static host compresses wasm. */
-async function getGame() {
-  const [packed, { memory, buffer, unpack }] = await Promise.all([download(), startUnpacker()]);
+/**
+ * It is unpacked here, since not every static host compresses wasm.
+ * @param {Uint8Array<ArrayBuffer>} packed
+ * @param {Unpacker} unpacker
+ */
+function unpackGame(packed, { memory, buffer, unpack }) {
   /** @param {number} length */
   const view = (length) => {
     // First, since it may grow the memory.
@@ -60,6 +63,23 @@ async function getGame() {
   };
   view(packed.length).set(packed);
   return view(unpack());
+}
+
+/** Unpacking is most of a start, so a page on https keeps the result, under the hash of what it came from. */
+async function getGame() {
+  const opening = window.caches?.open(`hobnob unpacked ${new URL(".", location.href)}`).catch(() => undefined);
+  const [packed, unpacker, cache] = await Promise.all([download(), startUnpacker(), opening]);
+  if (!cache) return unpackGame(packed, unpacker);
+  const name = `game.wasm?${new Uint32Array(await crypto.subtle.digest("SHA-256", packed)).join("-")}`;
+  const kept = await cache.match(name).catch(() => undefined);
+  if (kept) return kept;
+  const game = unpackGame(packed, unpacker);
+  const keep = async () => {
+    await Promise.all((await cache.keys()).map((old) => cache.delete(old)));
+    await cache.put(name, new Response(game, { headers: { "Content-Type": "application/wasm" } }));
+  };
+  keep().catch((error) => console.warn("The unpacked game can't be kept for next time.", error));
+  return game;
 }
 
 // Keeps the worlds that other players have sent. IndexedDB, unlike the Cache API, works on a page served over a LAN.
@@ -131,7 +151,7 @@ function writeWorld(key, bytes, most, mostBytes) {
   keep().catch((error) => console.warn("The room's map can't be kept for next time.", error));
 }
 
-// A link to this page is worth offering only while the page is served.
+// A link to this page is worth offering only while the page is served. On plain http, that is by a player, who may leave.
 
 const PROBE_MS = 3000;
 /** @type {{ at: number, isServed: boolean } | undefined} */
@@ -140,6 +160,7 @@ let isProbing = false;
 
 /** Gives `undefined` until there is a recent answer. It asks again for as long as it is called. */
 function isServed() {
+  if (location.protocol === "https:") return true;
   const age = performance.now() - (probe?.at ?? -Infinity);
   if (age > PROBE_MS && !isProbing) {
     isProbing = true;
@@ -153,21 +174,89 @@ function isServed() {
   return age < 3 * PROBE_MS ? probe?.isServed : undefined;
 }
 
-Object.assign(window, { hobnobWorlds: { read: readWorld, write: writeWorld }, hobnobIsServed: isServed });
+// The service worker keeps the page, and fetches a newer one in the background. Only a page on https has one.
+
+/** @type {ServiceWorkerRegistration | undefined} */
+let registration;
+let hasNewerPage = false;
+let wantsNewerPage = false;
+
+async function keepPage() {
+  const { serviceWorker } = navigator;
+  if (!serviceWorker) return;
+  let isKept = Boolean(serviceWorker.controller);
+  serviceWorker.addEventListener("controllerchange", () => {
+    hasNewerPage = isKept;
+    isKept = true;
+    if (hasNewerPage && wantsNewerPage) location.reload();
+  });
+  const ours = await serviceWorker.register("worker.js", { updateViaCache: "none" });
+  const takeOver = () => ours.waiting?.postMessage("loaded");
+  const watch = () => ours.installing?.addEventListener("statechange", takeOver);
+  ours.addEventListener("updatefound", watch);
+  watch();
+  takeOver();
+  registration = ours;
+}
+
+/** Friends have a newer version. The page loads again only if its host has one too, so this never loops. */
+function update() {
+  wantsNewerPage = true;
+  if (hasNewerPage) location.reload();
+  else registration?.update().catch((error) => console.warn("No newer page can be fetched.", error));
+}
+
+// What a phone needs, and an iPhone most of all.
+
+/** Safari's keyboard covers the page, and does not shrink it. */
+function fitCanvas() {
+  const { height, offsetTop, scale } = window.visualViewport ?? { height: 0, offsetTop: 0, scale: 0 };
+  const isCovered = scale === 1 && height < innerHeight - 1;
+  Object.assign(canvas.style, isCovered ? { top: `${offsetTop}px`, height: `${height}px` } : { top: "", height: "" });
+}
+
+let isAwake = false;
+
+/** A locked phone drops out of the room. The browser takes the lock back whenever the page is hidden. */
+async function keepAwake() {
+  if (isAwake || document.hidden || !navigator.wakeLock) return;
+  isAwake = true;
+  const lock = await navigator.wakeLock.request("screen").catch(() => null);
+  isAwake = Boolean(lock);
+  lock?.addEventListener("release", () => (isAwake = false));
+}
+
+/** Or an iPhone's silent switch would mute the game, whose own volume is under Settings. */
+function playThroughSilentSwitch() {
+  const { audioSession } = /** @type {{ audioSession?: { type: string } }} */ (/** @type {unknown} */ (navigator));
+  if (audioSession) audioSession.type = "playback";
+}
+
+Object.assign(window, { hobnobWorlds: { read: readWorld, write: writeWorld }, hobnobIsServed: isServed, hobnobUpdate: update });
+
+/** The addresses of the site's node, if it has one. They are not kept with the page, since its owner may change them. */
+async function getNodes() {
+  const response = await fetch("rendezvous.txt", { signal: AbortSignal.timeout(PROBE_MS) }).catch(() => null);
+  return response?.ok ? response.text() : "";
+}
 
 async function start() {
   if (!window.RTCPeerConnection) return fail(NO_WEBRTC);
   if (!window.WebAssembly || !window.TransformStream) return fail(TOO_OLD);
   // Imported here, so that its failure is ours to report.
-  const [{ default: init }, game, nodes] = await Promise.all([import("./game.js"), getGame(), fetch("rendezvous.txt")]);
-  canvas.dataset.rendezvous = nodes.ok ? await nodes.text() : "";
+  const [{ default: init }, game, nodes] = await Promise.all([import("./game.js"), getGame(), getNodes()]);
+  canvas.dataset.rendezvous = nodes;
   await init({ module_or_path: game });
 }
 
 canvas.addEventListener("started", () => {
   cover.hidden = true;
   canvas.focus();
+  keepAwake();
+  keepPage().catch((error) => console.warn("The page can't be kept for next time.", error));
 });
+for (const event of ["resize", "scroll"]) window.visualViewport?.addEventListener(event, fitCanvas);
+for (const event of ["pointerup", "visibilitychange"]) addEventListener(event, keepAwake);
 canvas.addEventListener("failed", () => fail(NO_WEBGL));
 addEventListener("error", ({ error }) => error instanceof WebAssembly.RuntimeError && fail(CRASHED));
 // The game starts afresh for another invite, after its goodbye, or when a phone has taken its
@@ -178,6 +267,7 @@ canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
 canvas.addEventListener("webglcontextrestored", () => location.reload());
 
 document.querySelector(".late")?.remove();
+playThroughSilentSwitch();
 start().catch((error) => {
   console.error(error);
   fail(NOT_LOADED);

@@ -9,11 +9,20 @@ use web_sys::UrlSearchParams;
 const SERVER_GONE: &str = "the computer that this page came from can't be reached, so its link no longer \
     works; a friend who has the game on a computer can press Invite phones there";
 
+/// The options that belong to the invite before them.
+const OF_THE_INVITE: [&str; 3] = ["nostr=", "stun=", "via="];
+/// The options that have no value, and so could be taken for an invite.
+const SWITCHES: [&str; 4] = ["play", "host", "events", "trace"];
+
 #[wasm_bindgen]
 extern "C" {
     /// `undefined` until the page's script has asked.
     #[wasm_bindgen(js_name = hobnobIsServed)]
     fn is_served() -> Option<bool>;
+
+    /// Loads the page again, if its host has a newer one.
+    #[wasm_bindgen(js_name = hobnobUpdate)]
+    pub fn update();
 }
 
 pub struct Link(String);
@@ -28,27 +37,46 @@ impl Link {
         &self.0
     }
 
-    pub fn invite(&self) -> &str {
-        let first = self.0.split('&').next();
-        first.filter(|text| !text.contains('=') && *text != "play").unwrap_or_default()
+    /// As the lobby's field should hold it.
+    pub fn invite(&self) -> String {
+        let first = self.first_part();
+        let whole =
+            Some(&self.0).filter(|_| !first.is_empty()).and_then(|it| it.parse::<Invite>().ok());
+        whole.map_or(first.to_owned(), |invite| invite.to_string())
     }
 
-    /// Puts this invite in the address bar, if that has one whose secret no longer opens the room.
+    fn first_part(&self) -> &str {
+        let first = self.0.split('&').next();
+        first.filter(|text| !text.contains('=') && !SWITCHES.contains(text)).unwrap_or_default()
+    }
+
+    /// Puts this invite in the address bar, if it is a code, or the bar has one whose secret no longer opens the room.
     pub fn follow(&mut self, invite: &Invite) {
-        let old = self.invite();
-        if old
-            .parse()
-            .is_ok_and(|old: Invite| old.room() == invite.room() && old.secret() != invite.secret())
-        {
-            let new = format!("{invite}{}", &self.0[old.len()..]);
-            let history = web_sys::window().and_then(|window| window.history().ok());
-            let replace = |history: web_sys::History| {
-                history.replace_state_with_url(&JsValue::NULL, "", Some(&format!("#{new}")))
-            };
-            if history.is_some_and(|history| replace(history).is_ok()) {
-                self.0 = new;
-            }
+        let is_due = match self.first_part().parse::<Invite>() {
+            Ok(old) if old.room() == invite.room() => old.secret() != invite.secret(),
+            _ => invite.is_code(),
+        };
+        if !is_due {
+            return;
         }
+        let is_kept = |option: &&str| {
+            !["", "host"].contains(option)
+                && !OF_THE_INVITE.iter().any(|name| option.starts_with(name))
+        };
+        let options = self.0[self.first_part().len()..].split('&').filter(is_kept);
+        let new = options.fold(invite.link(""), |link, option| format!("{link}&{option}"));
+        let history = web_sys::window().and_then(|window| window.history().ok());
+        if history
+            .is_some_and(|it| it.replace_state_with_url(&JsValue::NULL, "", Some(&new)).is_ok())
+        {
+            *self = Self::of_page();
+        }
+    }
+
+    /// Each value of an option that may be repeated.
+    pub fn options(&self, name: &str) -> Vec<String> {
+        let all = UrlSearchParams::new_with_str(&self.0).map(|options| options.get_all(name));
+        all.iter().flat_map(|all| all.iter()).filter_map(|value| value.as_string()).collect()
     }
 
     /// Empty for an option that has no value.
@@ -57,11 +85,15 @@ impl Link {
     }
 }
 
-/// The link to this page, for another invite, as long as the page is still served.
-pub fn to(invite: &Invite) -> Poll<Result<String, String>> {
+/// The link to this page, for an invite.
+pub fn of(invite: &Invite) -> String {
     let here = web_sys::window().and_then(|window| window.location().href().ok());
-    let link =
-        format!("{}#{invite}", here.unwrap_or_default().split('#').next().unwrap_or_default());
+    invite.link(&here.unwrap_or_default())
+}
+
+/// The same, as long as the page is still served.
+pub fn to(invite: &Invite) -> Poll<Result<String, String>> {
+    let link = of(invite);
     is_served().map_or(Poll::Pending, |is_served| {
         is_served.then_some(link).ok_or(SERVER_GONE.into()).into()
     })

@@ -52,6 +52,9 @@ pub struct Visit {
     pub name: String,
     /// With the ways in that work now, which the link may not have.
     pub invite: String,
+    /// We were in the room, and nobody else was. So there is nobody to look for after a reload.
+    #[serde(default)]
+    pub is_alone: bool,
 }
 
 impl Visit {

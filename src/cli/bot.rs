@@ -4,11 +4,19 @@ use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
 
 use hobnob_net::{Config, MAX_NAME_CHARS, Room, plain_text};
+use hobnob_net::{Reach, TICK, Verdict};
 
 use super::join::JoinArgs;
 use super::{Failure, Stop};
 use crate::bot::{self, Bot, Output, Walk};
+use crate::events::note;
+use crate::page_address;
 use crate::session::Avatar;
+use crate::web::Site;
+
+/// The subjects of the checks on a node, and how long a link waits for them.
+const NODE_CHECKS: [&str; 2] = ["Rendezvous node", "Relay"];
+const NODE_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Each bot has threads and sockets of its own, and a link to every other.
 const MAX_COUNT: i64 = 500;
@@ -76,10 +84,8 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
         };
         let mut session = args.join.session(config, &world, !args.join.invite.is_empty())?;
         session.share_world();
-        if let (None, Some(site)) = (&link, &site)
-            && let Some(invite) = session.room().invite()
-        {
-            link = Some(site.link_for_neighbours(&session.room().addresses(), &invite.to_string()));
+        if number == 1 {
+            link = link_to(session.room(), &args.join, site.as_ref());
         }
         let mut bot = Bot::serving(session, args.walk, output, args.say.clone(), link.clone());
         if number > MAX_AT_THE_START {
@@ -93,6 +99,36 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
     let began = Instant::now();
     let is_over = || stop.is_requested() || args.seconds.is_some_and(|all| began.elapsed() >= all);
     bot::play(bots, is_over).or_else(unreported)
+}
+
+/// The page that `--page` names comes first, then the one that we serve, and then the one that is built in.
+fn link_to(room: &Room<Avatar>, join: &JoinArgs, site: Option<&Site>) -> Option<String> {
+    let built_in = page_address::BUILT_IN.filter(|_| site.is_none() && join.uses_internet());
+    let page = join.servers.page.as_deref().or(built_in);
+    if page.is_none() && site.is_none() {
+        if join.host {
+            note("hobnob: this build knows no address for the page; give --page to get a link");
+        }
+        return None;
+    }
+    // A browser can dial a node only with its certificate, which the node has yet to tell us.
+    let began = Instant::now();
+    let is_pending = |reach: Reach| {
+        reach
+            .checks
+            .iter()
+            .any(|it| it.verdict == Verdict::Trying && NODE_CHECKS.contains(&&*it.subject))
+    };
+    while !join.rendezvous.is_empty()
+        && room.reach().is_some_and(is_pending)
+        && began.elapsed() < NODE_PATIENCE
+    {
+        std::thread::sleep(TICK);
+    }
+    match page {
+        Some(page) => Some(room.link()?.link(page)),
+        None => Some(site?.link_for_neighbours(&room.addresses(), &room.invite()?.to_string())),
+    }
 }
 
 /// A reader that has seen enough is no failure.

@@ -7,16 +7,34 @@ use std::sync::{Arc, OnceLock};
 use hobnob_net::{Config, Identity, Invite, MAX_NAME_CHARS, MAX_ROOM_CHARS, Secret, plain_text};
 
 use super::Failure;
-use crate::GAME;
 use crate::cache::Cache;
 use crate::events::note;
 use crate::games::Games;
 use crate::session::Session;
 use crate::web::Site;
 use crate::world::{Source, World};
+use crate::{GAME, page_address};
 
 /// For `--start`: the first map, where no game is played.
 const PLAZA: &str = "plaza";
+
+/// The servers to use in place of the public ones.
+#[derive(Clone, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct ServerArgs {
+    /// Enter the DHT here, in place of its public routers. Repeatable
+    #[arg(long, value_name = "HOST:PORT")]
+    pub dht_bootstrap: Vec<String>,
+    /// Meet through this Nostr relay, in place of the public ones. Repeatable
+    #[arg(long, value_name = "URL")]
+    pub nostr: Vec<String>,
+    /// Ask this STUN server for your address, in place of the public ones. Repeatable
+    #[arg(long, value_name = "HOST:PORT")]
+    pub stun: Vec<String>,
+    /// Where the page is, for a link that works from other homes
+    #[arg(long, value_name = "URL", value_parser = page_address::parse)]
+    pub page: Option<String>,
+}
 
 // Not `Debug`, because it holds the secret.
 /// Which room to join, and how.
@@ -33,11 +51,11 @@ pub struct JoinArgs {
     #[arg(long, value_name = "TEXT", env = "HOBNOB_SECRET", hide_env_values = true)]
     #[arg(allow_hyphen_values = true)]
     pub secret: Option<String>,
-    /// Make a fresh private room, with a code for friends anywhere. Implies --internet
+    /// Make a fresh private room, with a link and a code for friends anywhere. Implies --internet
     #[arg(long, conflicts_with_all = ["room", "invite"])]
     pub host: bool,
-    /// A friend's code, which implies --internet, or a long invite. It needs no quotes. The room's map comes with it. Other users of this machine can see a flag, but not the variable
-    #[arg(long, value_name = "CODE|TICKET", num_args = 1.., action = clap::ArgAction::Set)]
+    /// A friend's code or link, which implies --internet, or a long invite. It needs no quotes. The room's map comes with it. Other users of this machine can see a flag, but not the variable
+    #[arg(long, value_name = "CODE|LINK|TICKET", num_args = 1.., action = clap::ArgAction::Set)]
     #[arg(env = "HOBNOB_INVITE", hide_env_values = true)]
     pub invite: Vec<String>,
     /// Publish your address in the public BitTorrent DHT, and ask your router to open a port
@@ -46,9 +64,8 @@ pub struct JoinArgs {
     /// In a public room, also meet those whom your neighbours on the LAN have met beyond it
     #[arg(long)]
     pub beyond_lan: bool,
-    /// Enter the DHT here, in place of its public routers. Repeatable
-    #[arg(long, value_name = "HOST:PORT")]
-    pub dht_bootstrap: Vec<String>,
+    #[command(flatten)]
+    pub servers: ServerArgs,
     /// A rendezvous node, ending in /p2p/ID. Repeatable
     #[arg(long, value_name = "ADDR")]
     pub rendezvous: Vec<String>,
@@ -122,7 +139,10 @@ impl JoinArgs {
             config = config.lan_only(false);
         }
         config = self.cache.folder().into_iter().fold(config, Config::dht_folder);
-        config = self.dht_bootstrap.iter().fold(config, |config, node| config.dht_bootstrap(node));
+        let ServerArgs { dht_bootstrap, nostr, stun, .. } = &self.servers;
+        config = dht_bootstrap.iter().fold(config, |config, node| config.dht_bootstrap(node));
+        config = nostr.iter().fold(config, |config, relay| config.nostr(relay));
+        config = stun.iter().fold(config, |config, server| config.stun(server));
         config = self.rendezvous.iter().fold(config, |config, node| config.rendezvous(node));
         config = self.peer.iter().fold(config, |config, player| config.peer(player));
         config = self.listen.iter().fold(config, |config, socket| config.listen(socket));

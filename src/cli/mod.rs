@@ -34,8 +34,8 @@ const DEFAULT_LOG: &str = "hobnob=warn";
     after_help = "Examples:
   hobnob                                    the window, at the lobby
   hobnob play --room friends --name Fox     straight into a room on this network
-  hobnob play --host                        a new room, with a code for friends anywhere
-  hobnob play --invite CODE                 a friend's room, by its six words
+  hobnob play --host                        a new room, with a link for friends anywhere
+  hobnob play --invite CODE                 a friend's room, by its six words or its link
   hobnob play --invite TICKET               the same, by a long invite
   hobnob bot --count 5 --walk wander        some company
   hobnob doctor                             why can't we see each other?
@@ -45,9 +45,8 @@ Set RUST_LOG=hobnob=debug for logs."
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// For the lobby: enter the DHT here, in place of its public routers. Repeatable
-    #[arg(long, value_name = "HOST:PORT")]
-    dht_bootstrap: Vec<String>,
+    #[command(flatten, next_help_heading = "For the lobby")]
+    servers: join::ServerArgs,
 }
 
 #[derive(Subcommand)]
@@ -93,7 +92,7 @@ pub fn run(page: crate::web::Page) -> ExitCode {
     })
 }
 
-fn dispatch(Cli { command, dht_bootstrap }: Cli) -> Result<ExitCode, Failure> {
+fn dispatch(Cli { command, servers }: Cli) -> Result<ExitCode, Failure> {
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| DEFAULT_LOG.into()))
         .with_writer(io::stderr)
@@ -105,7 +104,7 @@ fn dispatch(Cli { command, dht_bootstrap }: Cli) -> Result<ExitCode, Failure> {
         tracing::debug!(%error, "can't raise the limit on open files");
     }
     match command {
-        None => play::lobby(dht_bootstrap),
+        None => play::lobby(servers),
         Some(Command::Play(args)) => play::run(args),
         Some(Command::Bot(args)) => bot::run(args),
         Some(Command::Rendezvous(args)) => rendezvous::run(args),
@@ -142,10 +141,10 @@ mod play {
     }
 
     pub fn run(_: PlayArgs) -> Result<(), Failure> {
-        lobby(Vec::new())
+        lobby(super::join::ServerArgs::default())
     }
 
-    pub fn lobby(_: Vec<String>) -> Result<(), Failure> {
+    pub fn lobby(_: super::join::ServerArgs) -> Result<(), Failure> {
         Err(Failure::new(
             "this build has no window; install it with its default features, or use `hobnob bot`",
         ))

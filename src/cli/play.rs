@@ -13,7 +13,7 @@ use hobnob_ui::{Lobby, RecentRoom};
 
 use self::page::Page;
 use self::store::SettingsFile;
-use super::join::JoinArgs;
+use super::join::{JoinArgs, ServerArgs};
 use super::{Failure, Stop};
 use crate::GAME;
 use crate::room_key::RoomKey;
@@ -49,9 +49,9 @@ pub fn run(args: PlayArgs) -> Result<(), Failure> {
 ///
 /// # Errors
 /// If an address is malformed, or there is no display.
-pub fn lobby(dht_bootstrap: Vec<String>) -> Result<(), Failure> {
+pub fn lobby(servers: ServerArgs) -> Result<(), Failure> {
     let mut join = JoinArgs::default();
-    join.dht_bootstrap = dht_bootstrap;
+    join.servers = servers;
     open(join, false)
 }
 
@@ -74,7 +74,7 @@ fn app(
     let lobby = fill_lobby(&mut join, &settings);
     let (lan, conditioner) = (None, Conditioner::default());
     let (page, shows_link) = (Arc::new(Page::new(&join)?), join.web.is_some());
-    let linker = page.clone();
+    let (linker, page_address) = (page.clone(), join.servers.page.clone());
     let keys = folder.as_ref().filter(|_| join.identity.is_none()).map(|folder| folder.join(KEYS));
     let (key, key_trouble) = match keys.map(Identity::first_free).transpose() {
         Ok(key) => (key, None),
@@ -98,6 +98,7 @@ fn app(
         page,
     };
     let app = App::new(world, network, lobby).with_store(SettingsFile(folder)).with_maps(pictures);
+    let app = app.with_page_address(page_address);
     let mut app = app.with_page(Arc::new(move |invite| linker.link(invite).into()), shows_link);
     if skips_lobby {
         app.play()?;

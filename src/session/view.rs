@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hobnob_net::{Interpolation, Invite, Member, Notice, PlayerId, Pose, Reach, RoomTime};
+use hobnob_net::{Interpolation, Invite, Member, Notice, PlayerId, Pose, Reach, Room, RoomTime};
 use hobnob_net::{Stats, TICKS_PER_SECOND};
 
 use super::body::place_of;
@@ -72,6 +72,13 @@ pub struct WaysIn {
     pub invite: Option<Invite>,
     /// If the room is a hosted one.
     pub code: Option<Invite>,
+    pub link: Option<Invite>,
+}
+
+impl WaysIn {
+    pub fn of<S>(room: &Room<S>) -> Self {
+        Self { reach: room.reach(), invite: room.invite(), code: room.code(), link: room.link() }
+    }
 }
 
 /// A session at one tick.
@@ -134,8 +141,7 @@ impl Session {
     /// How things stand after the last tick.
     pub(crate) fn view(&self) -> View {
         let room = self.room();
-        let ways_in = WaysIn { reach: room.reach(), invite: room.invite(), code: room.code() };
-        self.view_with(Arc::new(Scoreboard::read(room)), Arc::new(ways_in))
+        self.view_with(Arc::new(Scoreboard::read(room)), Arc::new(WaysIn::of(room)))
     }
 
     /// The same at less cost, given the view of the tick before.

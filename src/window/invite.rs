@@ -1,8 +1,9 @@
-//! The invite panel: the room's code or its invite, and always who can use it.
+//! The invite panel: the room's link, its code or its invite, and always who can use it.
 
 #[cfg(test)]
 mod tests;
 
+use std::task::Poll;
 use std::time::Duration;
 
 use egui::style::ScrollStyle;
@@ -11,9 +12,9 @@ use hobnob_net::{Audience, Invite, Reach, Verdict};
 use hobnob_ui::{Lobby, theme};
 
 use super::checks::{self, sentence};
-use super::phones::{Linker, Phones};
+use super::link::{LinkView, Linker};
 use crate::session::WaysIn;
-use crate::widgets::{scrolling_beyond, title};
+use crate::widgets::{aside, scrolling_beyond, title};
 
 const WIDTH: f32 = 330.0;
 const MARGIN: f32 = 10.0;
@@ -22,6 +23,10 @@ const COPIED: Duration = Duration::from_secs(5);
 /// Three of the longest words fit on a line.
 const CODE_SIZE: f32 = 26.0;
 const WORDS_PER_LINE: usize = 3;
+const IS_PAGE: bool = cfg!(target_family = "wasm");
+
+const NO_PAGE: &str = "There is no link for other homes, since this build knows no address for the page. \
+    You can give one under Settings.";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Showing {
@@ -38,7 +43,11 @@ pub struct InvitePanel {
     lobby_offers_host: bool,
     /// The button that was last clicked, and when by egui's clock.
     copied: Option<(&'static str, f64)>,
-    phones: Option<Phones>,
+    /// Where the page is for all the world, if a program knows that.
+    pub page: Option<String>,
+    /// Links to the page that we are, or that we serve.
+    own_page: Option<Linker>,
+    link: LinkView,
     shows_phones: bool,
 }
 
@@ -53,13 +62,15 @@ impl InvitePanel {
             is_host: lobby.is_hosting,
             lobby_offers_host: lobby.offers_host,
             copied: None,
-            phones: None,
+            page: None,
+            own_page: None,
+            link: LinkView::default(),
             shows_phones: false,
         }
     }
 
     pub fn offer_phones(&mut self, linker: Linker, at_once: bool) {
-        self.phones = Some(Phones::new(linker));
+        self.own_page = Some(linker);
         if at_once {
             (self.shows_phones, self.showing) = (true, Showing::Always);
         }
@@ -115,35 +126,44 @@ impl InvitePanel {
         if Sides::new().shrink_left().wrap().show(ui, title, |ui| ui.button("Hide").clicked()).1 {
             self.showing = Showing::Never;
         }
-        let WaysIn { reach: Some(reach), invite: Some(invite), code } = ways_in else { return };
+        let WaysIn { reach: Some(reach), invite: Some(invite), link: Some(link), code } = ways_in
+        else {
+            return;
+        };
         if self.shows_phones {
-            return self.link(ui, invite);
+            return self.link_for_neighbours(ui, invite);
+        }
+        let audience = if link.is_code() { reach.code } else { reach.invite };
+        let url = self.url(link, audience);
+        let has_link = url.is_some();
+        if let Some(url) = url.and_then(|url| self.link.show(ui, url, "Friends")) {
+            self.offer(ui, "Copy link", &url, audience);
         }
         match code {
+            Some(code) if has_link => {
+                ui.label("Or they type these words in their lobby:");
+                spell_out(ui, code);
+            }
             Some(code) => {
-                ui.label(match is_seeking {
-                    true => "Nobody else is here yet. The room's code is:",
-                    false => "Friends type this code in their lobby:",
-                });
+                ui.label("Friends type this code in their lobby:");
                 spell_out(ui, code);
                 self.offer(ui, "Copy code", code, reach.code);
+                ui.label(aside(NO_PAGE));
             }
-            // A page is found by its link alone.
-            None if cfg!(target_family = "wasm") => {
-                let well = reach.checks.iter().filter(|check| check.verdict != Verdict::Fails);
-                well.for_each(|check| drop(ui.label(sentence(&check.finding))));
-            }
+            None if has_link => {}
             None => self.without_code(ui, invite, reach, room),
         }
-        if self.phones.is_some() && ui.button("Invite phones").clicked() {
-            // The next guest needs the code after the first has arrived.
-            (self.shows_phones, self.showing) = (true, Showing::Always);
+        if !has_link {
+            self.phones_button(ui, "Invite phones");
         }
         failures(ui, reach);
         checks::details(ui, "invite", |ui| {
-            if code.is_some() {
+            if has_link && !IS_PAGE {
+                self.phones_button(ui, "Link for this Wi-Fi");
+            }
+            if (code.is_some() || has_link) && !IS_PAGE {
                 ui.label(
-                    "A long invite holds your addresses, so it may work where the code does not.",
+                    "A long invite holds your addresses, so it may work where the rest does not.",
                 );
                 self.offer(ui, "Copy invite", invite, reach.invite);
                 ui.separator();
@@ -157,8 +177,26 @@ impl InvitePanel {
         });
     }
 
-    fn link(&mut self, ui: &mut Ui, invite: &Invite) {
-        let link = self.phones.as_mut().and_then(|phones| phones.show(ui, invite));
+    /// A program has a link for other homes only if they could get in by it.
+    fn url(&self, link: &Invite, audience: Audience) -> Option<Poll<Result<String, String>>> {
+        if IS_PAGE {
+            return self.own_page.as_ref().map(|linker| linker(link));
+        }
+        let page =
+            self.page.as_ref().filter(|_| link.is_code() || audience >= Audience::MostHomes)?;
+        Some(Poll::Ready(Ok(link.link(page))))
+    }
+
+    fn phones_button(&mut self, ui: &mut Ui, label: &str) {
+        if self.own_page.is_some() && ui.button(label).clicked() {
+            // The next guest needs the code after the first has arrived.
+            (self.shows_phones, self.showing) = (true, Showing::Always);
+        }
+    }
+
+    fn link_for_neighbours(&mut self, ui: &mut Ui, invite: &Invite) {
+        let url = self.own_page.as_ref().map(|linker| linker(invite));
+        let link = url.and_then(|url| self.link.show(ui, url, "Friends on this Wi-Fi"));
         ui.horizontal(|ui| {
             self.shows_phones = !ui.button("Back").clicked();
             if link.is_some_and(|link| self.copy_button(ui, "Copy link", &link)) {
@@ -194,7 +232,13 @@ impl InvitePanel {
     }
 
     /// A button that copies `invite`, over the truth about who can use it.
-    fn offer(&mut self, ui: &mut Ui, label: &'static str, invite: &Invite, audience: Audience) {
+    fn offer(
+        &mut self,
+        ui: &mut Ui,
+        label: &'static str,
+        invite: &impl ToString,
+        audience: Audience,
+    ) {
         let has_copied = self.copy_button(ui, label, invite);
         let color = match audience {
             Audience::MostHomes | Audience::Anyone => theme::GREEN,
@@ -216,7 +260,7 @@ fn spell_out(ui: &mut Ui, code: &Invite) {
     });
 }
 
-fn failures(ui: &mut Ui, reach: &Reach) {
+pub fn failures(ui: &mut Ui, reach: &Reach) {
     let between_homes = checks::trouble_between_homes(reach);
     if let Some(check) = between_homes {
         ui.separator();

@@ -13,7 +13,7 @@ use hobnob_ui::theme;
 use rfd::{AsyncFileDialog, FileHandle};
 
 use super::checks::sentence;
-use super::download::size;
+use super::waiting::size;
 use super::{art, dialog};
 use crate::games::Games;
 use crate::preferences::Keeper;

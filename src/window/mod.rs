@@ -4,7 +4,6 @@
 mod art;
 mod checks;
 mod dialog;
-mod download;
 mod dresser;
 mod emotes;
 #[cfg(test)]
@@ -12,12 +11,12 @@ mod frame_cost;
 mod invite;
 mod keys;
 mod leave_prompt;
+mod link;
 #[cfg(not(target_family = "wasm"))]
 mod maps;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod options;
-mod phones;
 mod room;
 mod saved_rooms;
 mod scene;
@@ -27,6 +26,7 @@ mod strip;
 #[cfg(test)]
 mod tests;
 mod touch;
+mod waiting;
 
 use std::sync::Arc;
 
@@ -38,19 +38,21 @@ use hobnob_ui::{Canvas, Lobby, NetworkPanel, theme};
 use self::art::Art;
 use self::checks::sentence;
 use self::invite::InvitePanel;
+use self::link::Linker;
 #[cfg(not(target_family = "wasm"))]
 pub use self::native::{NoWindow, SIZE, run};
-use self::phones::Linker;
 use self::room::RoomScreen;
 use self::scene::Scene;
 use self::shell::Shell;
 use crate::preferences::{Keeper, Store};
-use crate::screen;
 use crate::session::{Handle, Input, Session};
 use crate::sound::Speaker;
 use crate::widgets::scrolling_beyond;
 use crate::world::World;
+use crate::{page_address, screen};
 
+const PITCH: &str =
+    "Walk a small town with friends. Draw and guess, play football, duel, or fly the arcade.";
 const LOBBY_WIDTH: f32 = 400.0;
 /// In a lower window the title would push Play out of sight.
 const TITLE_NEEDS_HEIGHT: f32 = 660.0;
@@ -123,6 +125,10 @@ pub struct App<H> {
     wants_to_play: bool,
     /// Where links for phones come from, and whether each room begins by showing its own.
     page: Option<(Linker, bool)>,
+    /// The address of the page that a flag gave, which comes before the setting.
+    page_address: Option<String>,
+    /// Whether the next room is one that the player opens again, and so may well be empty.
+    is_reopening: bool,
 }
 
 impl<H: Host> App<H> {
@@ -141,6 +147,8 @@ impl<H: Host> App<H> {
             leaving: None,
             wants_to_play: false,
             page: None,
+            page_address: None,
+            is_reopening: false,
         }
     }
 
@@ -166,6 +174,16 @@ impl<H: Host> App<H> {
         Self { page: Some((linker, shows_link)), ..self }
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn with_page_address(self, page_address: Option<String>) -> Self {
+        Self { page_address, ..self }
+    }
+
+    #[cfg(target_family = "wasm")]
+    pub(crate) fn reopening(self, is_reopening: bool) -> Self {
+        Self { is_reopening, ..self }
+    }
+
     /// Goes from the lobby into its room, as Play does. If the last room is still being left, it
     /// waits for that first.
     ///
@@ -177,10 +195,13 @@ impl<H: Host> App<H> {
         if let Some((linker, shows_link)) = &self.page {
             invite.offer_phones(linker.clone(), *shows_link);
         }
+        let is_invited = !self.lobby.is_hosting && !self.lobby.invite.trim().is_empty();
+        let is_searching = !std::mem::take(&mut self.is_reopening) && is_invited;
         let Joined { handle, room_name, notice } = self.host.join(&mut self.lobby)?;
         handle.send(Input::Mute(self.shell.keeper.current.muted.clone()));
         let network = self.host.conditioner().map(NetworkPanel::with_conditioner);
-        self.room = Some(RoomScreen::new(handle, room_name, network.unwrap_or_default(), invite));
+        let room = RoomScreen::new(handle, room_name, network.unwrap_or_default(), invite);
+        self.room.insert(room).is_searching = is_searching;
         self.lobby.error = None;
         if let Some(notice) = notice {
             self.notify(&notice);
@@ -199,6 +220,14 @@ impl<H: Host> App<H> {
     /// Builds one frame.
     pub fn show(&mut self, ui: &mut Ui) {
         self.shell.show(ui, &mut self.art);
+        if let Some(room) = &mut self.room {
+            let setting = || page_address::parse(&self.shell.keeper.current.page).ok();
+            room.invite.page = self
+                .page_address
+                .clone()
+                .or_else(setting)
+                .or(page_address::BUILT_IN.map(Into::into));
+        }
         match self.room.as_mut().map(|room| room.show(ui, &mut self.art, &mut self.shell)) {
             Some(true) => {
                 self.call_bot();
@@ -228,7 +257,7 @@ impl<H: Host> App<H> {
         let Some(room) = self.room.as_mut().filter(|room| room.wants_bot) else { return };
         room.wants_bot = false;
         let name = format!("Bot {}", friendly_name().rsplit(' ').next().unwrap_or_default());
-        match self.host.join_bot(&name, room.shown.ways_in.invite.as_ref()) {
+        match self.host.join_bot(&name, room.shown.ways_in.link.as_ref()) {
             Ok(bot) => room.handle.add_companion(bot),
             Err(why) => room.strip.notify(why),
         }
@@ -293,10 +322,10 @@ impl<H: Host> App<H> {
             if is_tall {
                 ui.vertical_centered(|ui| {
                     ui.label(RichText::new("hobnob").size(46.0).color(theme::GOLD));
-                    ui.weak("A small town to walk with friends");
                 });
-                ui.add_space(10.0);
             }
+            ui.vertical_centered(|ui| ui.weak(PITCH));
+            ui.add_space(6.0);
             let mut buttons = |ui: &mut Ui, shell: &mut Shell| {
                 ui.horizontal_wrapped(|ui| {
                     shell.show_buttons(ui, &mut self.art);
@@ -310,6 +339,7 @@ impl<H: Host> App<H> {
             if let Some(invite) = saved_rooms::list(ui, &mut self.shell) {
                 (self.lobby.invite, self.lobby.is_hosting, self.wants_to_play) =
                     (invite, false, true);
+                self.is_reopening = true;
             }
             self.wants_to_play |= self.lobby.show(ui, &lan);
             if self.wants_to_play && self.leaving.is_some() {

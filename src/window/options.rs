@@ -1,14 +1,15 @@
 //! The settings screen, with the player's look on a tab of its own.
 
-use egui::{Button, Event, Grid, Id, Key, Slider, Ui};
+use egui::{Button, Event, Grid, Id, Key, Slider, TextEdit, Ui};
 use hobnob_ui::theme;
 
 use super::art::Art;
+use super::checks::sentence;
 use super::keys::Action;
 use super::{dialog, dresser};
 use crate::preferences::Preferences;
-use crate::screen;
 use crate::widgets::one_row;
+use crate::{page_address, screen};
 
 /// Below this width, names are short and stand above what they name.
 const NARROW: f32 = 310.0;
@@ -49,7 +50,9 @@ impl Options {
             Tab::Settings => self.settings(ui, preferences),
         });
         self.tab = is_open.then_some(chosen);
-        ui.input_mut(|input| input.events.retain(|event| !matches!(event, Event::Key { .. })));
+        ui.input_mut(|input| {
+            input.events.retain(|event| !matches!(event, Event::Key { .. } | Event::Paste(_)))
+        });
     }
 
     pub fn is_open(&self) -> bool {
@@ -92,6 +95,9 @@ impl Options {
         ui.add_space(4.0);
         ui.checkbox(&mut preferences.reduced_motion, "Reduce motion")
             .on_hover_text("Stills the scenery, and leaves out fades, hops and confetti.");
+        if !cfg!(target_family = "wasm") {
+            page(ui, &mut preferences.page);
+        }
         if screen::is_small(ui) && ui.input(|input| input.has_touch_screen()) {
             return;
         }
@@ -117,6 +123,16 @@ impl Options {
         } else if !preferences.keys.is_empty() && ui.button("Back to the usual keys").clicked() {
             preferences.keys.clear();
         }
+    }
+}
+
+fn page(ui: &mut Ui, address: &mut String) {
+    let label = ui.label("Links lead to the page at");
+    let hint = page_address::BUILT_IN.unwrap_or("https://…");
+    let field = TextEdit::singleline(address).hint_text(hint).char_limit(page_address::MAX_CHARS);
+    ui.add(field.desired_width(f32::INFINITY)).labelled_by(label.id);
+    if let Some(why) = page_address::parse(address).err().filter(|_| !address.is_empty()) {
+        ui.colored_label(theme::GOLD, sentence(why));
     }
 }
 

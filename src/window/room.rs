@@ -21,7 +21,7 @@ use super::leave_prompt::LeavePrompt;
 use super::scene::{Players, Scene};
 use super::shell::Shell;
 use super::strip::Strip;
-use super::{checks, download, saved_rooms, scoreboard};
+use super::{checks, saved_rooms, scoreboard, waiting};
 use crate::preferences::Preferences;
 use crate::screen;
 use crate::session::{Handle, Input, MAX_CHAT_CHARS, Reap, Steer, View, Wait};
@@ -49,12 +49,14 @@ pub struct RoomScreen {
     /// The outfit that the session was last given.
     worn: Option<Outfit>,
     pub wants_bot: bool,
+    /// We were invited, and have reached nobody yet.
+    pub is_searching: bool,
     /// What was drawn last. It stays on screen while a door fades it out.
     pub shown: Arc<View>,
     chat: ChatBox,
     network: NetworkPanel,
     is_network_open: bool,
-    invite: InvitePanel,
+    pub invite: InvitePanel,
     pub strip: Strip,
     /// How the pointer or the thumb stick steers, at this frame.
     pointed: Steer,
@@ -79,6 +81,7 @@ impl RoomScreen {
             shown,
             worn: None,
             wants_bot: false,
+            is_searching: false,
             handle,
             room_name,
             chat: ChatBox::new(MAX_CHAT_CHARS),
@@ -113,9 +116,15 @@ impl RoomScreen {
         let view = self.shown.clone();
         let View { game, world, wait, .. } = &*view;
         if let Some(stays) =
-            wait.as_ref().and_then(|wait| download::show(ui, wait, &self.room_name))
+            wait.as_ref().and_then(|wait| waiting::show_download(ui, wait, &self.room_name))
         {
             return stays && !view.is_voted_out;
+        }
+        self.is_searching &= view.roster.len() <= 1;
+        if self.is_searching {
+            let choice = waiting::show_search(ui, &view, &self.room_name);
+            self.is_searching = choice.is_none();
+            return !matches!(choice, Some(waiting::Choice::Leave));
         }
         art.set_world(world);
         let Some(map) = world.map(view.me.pose.zone) else {

@@ -10,13 +10,13 @@ use crate::session::WaysIn;
 use crate::widgets::main_button;
 
 /// What leads back to the room that we are in, if it is private.
-pub fn way_back(WaysIn { invite, code, .. }: &WaysIn) -> Option<Invite> {
-    let invite = invite.clone().filter(|invite| invite.secret().is_some())?;
-    // A page has no other way in than the addresses.
-    if cfg!(target_family = "wasm") {
-        return Some(invite);
+pub fn way_back(WaysIn { link, code, .. }: &WaysIn) -> Option<Invite> {
+    let link = link.clone().filter(|link| link.secret().is_some())?;
+    // Without a code, a page has no other way in than the addresses.
+    if link.is_code() || cfg!(target_family = "wasm") {
+        return Some(link);
     }
-    Some(code.clone().unwrap_or_else(|| invite.lasting()))
+    Some(code.clone().unwrap_or_else(|| link.lasting()))
 }
 
 pub fn is_of(saved: &str, room: &Invite) -> bool {

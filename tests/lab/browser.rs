@@ -14,7 +14,6 @@ pub const WEB: [&str; 2] = ["--web", "0.0.0.0:8080"];
 const CHAT_FIELD: [u32; 2] = [80, 24];
 const MENU: [u32; 2] = [325, 24];
 const INVITE: [u32; 2] = [40, 262];
-const INVITE_PHONES: [u32; 2] = [75, 571];
 const EMOTE: [u32; 2] = [255, 24];
 const WAVE: [u32; 2] = [180, 270];
 const MORE_ABOUT_THE_FIRST: [u32; 2] = [339, 407];
@@ -24,7 +23,7 @@ const VOTE_OUT: [u32; 2] = [50, 125];
 const CALL_A_BOT: [u32; 2] = [220, 300];
 const START: [u32; 2] = [180, 330];
 const PAPER: [u32; 2] = [180, 290];
-const COPY_LINK: [u32; 2] = [125, 603];
+const COPY_LINK: [u32; 2] = [60, 545];
 const CENTRE_SPOT: [u32; 2] = [180, 346];
 /// To the right of the player, and below the board of wins wherever in the plaza it starts.
 const OPEN_GROUND: [u32; 2] = [280, 420];
@@ -83,7 +82,7 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
     guest.open(&format!("{}&trace", link(&host)));
     guest.screenshot("phone-lobby");
     guest.evaluate(COUNT_SOUNDS);
-    guest.tap([200, 238]);
+    guest.tap([200, 216]);
     guest.enter("Zoë 小");
     host.wait_for("joined", |it| it["name"] == "Zoë 小");
     all_see_all(&[&host, &guest.player]);
@@ -107,7 +106,7 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
     guest.tap(MENU);
     guest.screenshot("phone-menu");
     guest.evaluate("addEventListener('copy', (event) => window.copied = event.target.value)");
-    [INVITE, INVITE_PHONES, COPY_LINK].into_iter().for_each(|button| guest.tap(button));
+    [INVITE, COPY_LINK].into_iter().for_each(|button| guest.tap(button));
     guest.screenshot("phone-invite");
     guest.wait_until(
         "!isSecureContext && window.copied?.startsWith('http://10.0.0.1:8080/#hobnob1')",
@@ -451,7 +450,7 @@ fn a_link_is_no_longer_offered_once_its_server_has_gone() {
     let crashed = server.crash();
     guest.player.ms_until("left", &server, crashed);
     guest.evaluate("addEventListener('copy', (event) => window.copied = event.target.value)");
-    [MENU, INVITE, INVITE_PHONES].into_iter().for_each(|button| guest.tap(button));
+    [MENU, INVITE].into_iter().for_each(|button| guest.tap(button));
     guest.wait_until("window.hobnobIsServed?.() === false");
     guest.tap(COPY_LINK);
     guest.screenshot("phone-server-gone");

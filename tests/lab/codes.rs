@@ -7,13 +7,10 @@ use crate::play::{
     share_shown,
 };
 use crate::process::{BINARY, Process, now_ms};
-use crate::world::{DHT_PORT, SUBNET, World, fixture};
+use crate::world::{DHT_PORT, NO_DHT, NO_RELAY, NO_STUN, SUBNET, World, fixture};
 
 /// An odd number, so that one of them is the median.
 const MEETINGS: usize = 11;
-
-/// In place of the public routers, where there is no DHT to find.
-pub const NO_DHT: [&str; 2] = ["--dht-bootstrap", "203.0.113.99:6881"];
 
 #[test]
 #[ignore = "needs root, network namespaces and libtorrent"]
@@ -131,8 +128,8 @@ fn homes_meet_through_a_router_that_writes_its_keys_out_of_order() {
     let (server, homes) = (world.server(3), [1, 2].map(|number| world.home(number, Nat::Ordinary)));
     let _router = fixture(&server, "router.py", &[&server.ip, &world.nodes[0]]);
     let router = format!("--dht-bootstrap={}:{DHT_PORT}", server.ip);
-    let host = homes[0].computer.bot(&["--host", &router]);
-    homes[1].computer.bot(&["--invite", &host.code(), &router]).sees(&host);
+    let host = homes[0].computer.bot(&["--host", &router, NO_RELAY, NO_STUN]);
+    homes[1].computer.bot(&["--invite", &host.code(), &router, NO_RELAY, NO_STUN]).sees(&host);
 }
 
 #[test]
@@ -237,7 +234,18 @@ fn a_code_works_on_a_lan_with_no_internet() {
     meet("by name and secret", &[&first.bot(&private), &second.bot(&private)]);
     // No name can be looked up here, as when the public routers are out of reach.
     let bot = |at: &Host, args: &[&str]| {
-        at.bot(&[args, &NO_DHT, &["--dht-bootstrap", "router.invalid:6881"]].concat())
+        at.bot(
+            &[
+                args,
+                &[
+                    NO_DHT,
+                    "--dht-bootstrap=router.invalid:6881",
+                    "--nostr=wss://relay.invalid",
+                    NO_STUN,
+                ],
+            ]
+            .concat(),
+        )
     };
     let host = bot(&first, &["--host"]);
     meet("by code", &[&host, &bot(&second, &["--invite", &host.code()])]);
@@ -245,10 +253,10 @@ fn a_code_works_on_a_lan_with_no_internet() {
 
 #[test]
 #[ignore = "needs root, network namespaces and libtorrent"]
-fn nothing_goes_to_the_dht_or_the_router_until_the_player_asks() {
+fn nothing_goes_to_a_server_or_the_router_until_the_player_asks() {
     let world = World::new();
     let home = world.home(1, Nat::Ordinary);
-    let watched = format!("udp dport {{ 1900, 5351, {DHT_PORT} }} counter");
+    let watched = format!("th dport {{ 1900, 3478, 5351, 7777, {DHT_PORT} }} counter");
     home.computer.filter("output", &watched);
     let player = world.bot(&home.computer, &["--room", "den", "--secret", "hush"]);
     let guest = world.bot(&home.computer, &["--invite", &player.invite()]);

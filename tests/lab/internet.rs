@@ -2,12 +2,12 @@
 
 use tempfile::TempDir;
 
-use crate::codes::NO_DHT;
 use crate::network::{Home, Host, Lab, Nat, Switch};
 use crate::play::{
     let_play, measured, meet, ms_until_all_see_all_move, nobody_was_dropped, play_on, share_shown,
 };
 use crate::process::{BINARY, Process, now_ms, t_ms};
+use crate::world::{NO_DHT, NO_RELAY, NO_STUN};
 
 struct World {
     node: Process,
@@ -307,8 +307,8 @@ fn a_player_whose_address_changes_comes_back() {
 #[ignore = "needs root and network namespaces"]
 fn a_code_works_through_a_rendezvous_node_when_the_dht_is_dead() {
     let world = World::new(Nat::Random);
-    let host = world.bot(0, &["--host", NO_DHT[0], NO_DHT[1]]);
-    let guest = world.bot(1, &["--invite", &host.code(), NO_DHT[0], NO_DHT[1]]);
+    let host = world.bot(0, &["--host", NO_DHT, NO_RELAY, NO_STUN]);
+    let guest = world.bot(1, &["--invite", &host.code(), NO_DHT, NO_RELAY, NO_STUN]);
     meet("they see each other", &[&host, &guest]);
 }
 

@@ -9,6 +9,7 @@
 mod addresses;
 mod browser;
 mod browser_delay;
+mod browser_links;
 mod chromium;
 mod codes;
 mod faults;
@@ -19,5 +20,7 @@ mod network;
 mod play;
 #[path = "../process/mod.rs"]
 mod process;
+mod relays;
 mod routers;
+mod servers;
 mod world;

@@ -132,7 +132,17 @@ impl Drop for Lab {
     }
 }
 
+impl Switch {
+    pub fn host(&self) -> &Host {
+        &self.0
+    }
+}
+
 impl Host {
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("ip");
         command.args(["netns", "exec", &self.namespace]).arg(program);

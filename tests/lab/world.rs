@@ -14,8 +14,13 @@ pub const SUBNET: &str = "11.22.33";
 pub const DHT_PORT: u16 = 6881;
 const DHT_NODES: RangeInclusive<u8> = 101..=112;
 
+/// In place of the public servers, where there are none to find.
+pub const NO_DHT: &str = "--dht-bootstrap=203.0.113.99:6881";
+pub const NO_RELAY: &str = "--nostr=ws://203.0.113.99:7777";
+pub const NO_STUN: &str = "--stun=203.0.113.99:3478";
+
 /// Debian's packages are not seen by any other Python on the path.
-const PYTHON: &str = "/usr/bin/python3";
+pub const PYTHON: &str = "/usr/bin/python3";
 
 pub struct World {
     pub dht: Process,
@@ -73,13 +78,13 @@ impl World {
         assert!(comes_true(|| [router, &self.backbone].into_iter().all(is_settled)));
     }
 
-    /// The flags that put the lab's first two nodes in place of the public routers.
+    /// The flags that put the lab's first two nodes in place of the public routers, and name no working relay.
     pub fn bootstrap(&self) -> Vec<String> {
         let flag = |ip: &String| {
             let at = SocketAddr::new(ip.parse().unwrap(), DHT_PORT);
             format!("--dht-bootstrap={at}")
         };
-        self.nodes[..2].iter().map(flag).collect()
+        self.nodes[..2].iter().map(flag).chain([NO_RELAY, NO_STUN].map(String::from)).collect()
     }
 
     pub fn bot(&self, host: &Host, args: &[&str]) -> Process {
@@ -142,9 +147,14 @@ pub fn fixture(host: &Host, script: &str, args: &[impl AsRef<str>]) -> Process {
     let mut probe = host.command(PYTHON);
     let is_there = probe.args(["-c", "import libtorrent"]).status().unwrap().success();
     assert!(is_there, "this test needs libtorrent for {PYTHON}: install python3-libtorrent");
+    script_with(PYTHON, host, script, args)
+}
+
+#[track_caller]
+pub fn script_with(python: &str, host: &Host, script: &str, args: &[impl AsRef<str>]) -> Process {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lab/fixtures").join(script);
     let args = args.iter().map(AsRef::as_ref);
-    let process = Process::spawn(host.command(PYTHON).arg("-B").arg(script).args(args));
+    let process = Process::spawn(host.command(python).arg("-B").arg(script).args(args));
     process.ready();
     process
 }

@@ -98,17 +98,28 @@ fn a_mangled_invite_opens_a_private_room_and_the_secret_stays_out_of_logs() {
     assert!(log.contains("DEBUG") && !log.contains("sesame") && !log.contains(&ticket));
 }
 
-/// A DHT on loopback that never answers, and the flag that names it.
-fn silent_dht() -> (UdpSocket, String) {
+/// A DHT, a relay and a STUN server on loopback that never answer, and the flags that name them.
+fn silent_servers() -> (UdpSocket, [String; 3]) {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-    let flag = format!("--dht-bootstrap={}", socket.local_addr().unwrap());
-    (socket, flag)
+    let at = socket.local_addr().unwrap();
+    (socket, ["--dht-bootstrap=", "--nostr=ws://", "--stun="].map(|flag| format!("{flag}{at}")))
+}
+
+#[test]
+fn a_hosts_link_is_its_page_its_code_and_its_own_servers_and_a_program_joins_by_it() {
+    let (socket, [dht, nostr, stun]) = silent_servers();
+    let host =
+        Process::bot(&["--host", "--page", "https://example.org/play/", &dht, &nostr, &stun]);
+    let (words, at) = (host.code().replace(' ', "-"), socket.local_addr().unwrap());
+    let link = format!("https://example.org/play/#{words}&nostr=ws://{at}&stun={at}");
+    assert_eq!(host.ready()["link"], link);
+    Process::bot(&["--invite", &link, "--peer", &host.address(), &dht]).sees(&host);
 }
 
 #[test]
 fn a_hosting_crowd_makes_one_room_whose_code_needs_no_quotes() {
-    let (_socket, dht) = silent_dht();
-    let crowd = Process::bot(&["--host", "--count", "2", &dht]);
+    let (_socket, [dht, nostr, stun]) = silent_servers();
+    let crowd = Process::bot(&["--host", "--count", "2", &dht, &nostr, &stun]);
     let (code, address) = (crowd.code(), crowd.address());
     let second = crowd.wait_for("joined", |_| true);
     assert!(crowd.events("ready").iter().all(|ready| ready["code"] == code), "{second}");
@@ -116,7 +127,9 @@ fn a_hosting_crowd_makes_one_room_whose_code_needs_no_quotes() {
 
     let shouted = code.to_uppercase();
     let words: Vec<_> = shouted.split(' ').collect();
-    let guest = Process::bot(&[&["--invite"], &words[..], &["--peer", &address, &dht]].concat());
+    let guest = Process::bot(
+        &[&["--invite"], &words[..], &["--peer", &address, &dht, &nostr, &stun]].concat(),
+    );
     guest.sees(&crowd);
     assert_eq!(guest.ready()["code"], code);
     assert_eq!(Process::bot(&[]).ready().get("code"), None);
@@ -124,22 +137,34 @@ fn a_hosting_crowd_makes_one_room_whose_code_needs_no_quotes() {
 
 #[test]
 fn a_host_without_events_prints_its_code_and_who_can_use_it() {
-    let (_socket, dht) = silent_dht();
-    let host = Process::start(&["bot", "--host", "--no-mdns", "--listen", QUIC_ON_LOOPBACK, &dht]);
+    let (_socket, [dht, nostr, stun]) = silent_servers();
+    let host = Process::start(&[
+        "bot",
+        "--host",
+        "--no-mdns",
+        "--listen",
+        QUIC_ON_LOOPBACK,
+        &dht,
+        &nostr,
+        &stun,
+    ]);
     assert!(comes_true(|| host.stdout().contains("It works only on this")), "{}", host.story());
     assert!(host.stdout().parse::<hobnob_net::Invite>().unwrap().is_code());
 }
 
 #[test]
 fn flags_that_contradict_host_are_wrong_usage() {
-    let (_socket, dht) = silent_dht();
+    let (_socket, [dht, nostr, stun]) = silent_servers();
     for (flags, cause) in [
         (["--room", "den"], "--room"),
         (["--invite", "friends"], "--invite"),
         (["--secret", "hush"], "a secret of its own"),
         (["--dht-bootstrap", "127.0.0.1"], "127.0.0.1"),
+        (["--nostr", "https://example.org"], "wss://"),
+        (["--stun", "127.0.0.1"], "STUN"),
+        (["--page", "example.org"], "https://"),
     ] {
-        let mut run = Process::bot(&[&["--host", &dht][..], &flags].concat());
+        let mut run = Process::bot(&[&["--host", &dht, &nostr, &stun][..], &flags].concat());
         run.ends_with(2);
         assert!(run.stderr().contains(cause), "{}", run.story());
     }
@@ -181,13 +206,13 @@ fn doctor_finds_a_player_and_takes_its_leave() {
 
 #[test]
 fn doctor_tries_a_code_with_the_node_that_the_lobby_remembers() {
-    let ((_socket, dht), folder) = (silent_dht(), tempfile::tempdir().unwrap());
+    let ((_socket, [dht, nostr, stun]), folder) = (silent_servers(), tempfile::tempdir().unwrap());
     let node = Process::node(QUIC_ON_LOOPBACK);
-    let host = Process::bot(&["--host", &dht, "--rendezvous", &node.address()]);
+    let host = Process::bot(&["--host", &dht, &nostr, &stun, "--rendezvous", &node.address()]);
     let settings = json!({ "version": 1, "rendezvous": [node.address()] });
     std::fs::write(folder.path().join("settings.json"), settings.to_string()).unwrap();
     let mut doctor = Command::new(BINARY);
-    doctor.args(["doctor", "--no-mdns", "--listen", QUIC_ON_LOOPBACK, &dht]);
+    doctor.args(["doctor", "--no-mdns", "--listen", QUIC_ON_LOOPBACK, &dht, &nostr, &stun]);
     doctor.args(["--invite", &host.code()]).env("HOBNOB_SETTINGS_DIR", folder.path());
     let _doctor = Process::spawn(&mut doctor);
     host.wait_for("joined", |player| player["name"] == "Doctor");

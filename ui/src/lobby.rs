@@ -3,7 +3,8 @@
 mod code;
 mod fields;
 
-use egui::{Button, CollapsingHeader, Color32, Event, Key, TextEdit, Ui};
+use egui::util::IdTypeMap;
+use egui::{Button, CollapsingHeader, Event, Id, Key, TextEdit, Ui};
 use hobnob_net::{BadInvite, Config, Invite, LanRoom, friendly_name};
 use hobnob_net::{MAX_NAME_CHARS, MAX_ROOM_CHARS};
 
@@ -12,9 +13,12 @@ use crate::recent::{MadeSecrets, RecentRoom};
 use crate::roster::head_count;
 use crate::{is_struck, keyboard, theme};
 
-/// Rooms offered from the LAN, and from the past. More would push Play off the screen.
+/// Rooms offered from the LAN, and from the past. More would push the buttons off the screen.
 const MAX_OFFERS: usize = 8;
-/// A page can't search the LAN or the DHT, and gets its node from whoever serves it.
+/// A row of them starts this tall, so that its label lines up with its buttons.
+const OFFER_HEIGHT: f32 = 25.0;
+const USUAL_ROOM: &str = "lobby";
+/// A page can't search the LAN, and gets its node from whoever serves it.
 const IS_PAGE: bool = cfg!(target_family = "wasm");
 
 /// The lobby's fields. Fill them from saved settings, and save them after Play.
@@ -40,8 +44,8 @@ pub struct Lobby {
     pub recent_rooms: Vec<String>,
     /// Why the last Play or Host failed. It is cleared when the player changes where to go.
     pub error: Option<String>,
-    /// Whether there is a Host button. Set it if your game shows the player
-    /// [`Room::code`](hobnob_net::Room::code), without which nobody could follow.
+    /// Whether the form is three choices: Host, Join, and Play on this network. Set it if your game shows
+    /// the player [`Room::code`](hobnob_net::Room::code), without which nobody could follow a host.
     pub offers_host: bool,
     /// Whether the player chose Host rather than Play, so that [`Self::apply`] makes a fresh room.
     /// Once in it, clear this and put its code in [`Self::invite`], which then leads back there.
@@ -53,7 +57,7 @@ impl Default for Lobby {
     fn default() -> Self {
         Self {
             name: friendly_name(),
-            room: "lobby".to_owned(),
+            room: USUAL_ROOM.to_owned(),
             is_private: false,
             secret: String::new(),
             invite: String::new(),
@@ -105,7 +109,7 @@ impl Lobby {
     }
 
     /// Shows the form, with the rooms that [`LanRooms`](hobnob_net::LanRooms) has found, and
-    /// returns whether the player chose Play or Host.
+    /// returns whether the player chose a room.
     pub fn show(&mut self, ui: &mut Ui, lan: &[LanRoom]) -> bool {
         // What is typed here already tells which layout the keyboard has.
         keyboard::watch(ui);
@@ -117,31 +121,36 @@ impl Lobby {
         }
         rows(ui, "name", |ui| short_field(ui, "Name", &mut self.name, MAX_NAME_CHARS));
         fields::select_on_focus(ui, "Name", &self.name);
+        if let Some(error) = &self.error {
+            ui.colored_label(theme::RED, error);
+        }
         let hosts = self.offers_host && self.host_button(ui);
         let invite = code::show(ui, &mut self.invite, self.offers_host);
-        // Play stands right under whichever fields it acts on.
         let is_invited = matches!(invite, Ok(Some(_)));
-        let mut is_clicked = is_invited && self.play_button(ui, theme::GOLD);
-        if !(IS_PAGE && is_invited) {
+        let mut is_clicked = false;
+        if self.offers_host || is_invited {
+            let label = if self.offers_host { "Join" } else { "Play" };
+            let fill = if is_invited { theme::GOLD } else { theme::BLUE };
+            is_clicked = ui.add_enabled_ui(is_invited, |ui| main_button(ui, label, fill)).inner;
+        }
+        if self.offers_host
+            || invite.as_ref().is_ok_and(|it| it.as_ref().is_some_and(Invite::is_code))
+        {
+            code::note_sharing(ui);
+        }
+        // A page has neighbours only at a node.
+        let has_named_rooms = !(IS_PAGE && self.offers_host && self.rendezvous.trim().is_empty());
+        if !is_invited && has_named_rooms {
             ui.separator();
-        }
-        if !is_invited {
-            rows(ui, "room", |ui| self.room_fields(ui));
-        }
-        if !IS_PAGE {
-            let nodes = self.rendezvous.clone();
-            self.offers(ui, lan);
-            self.internet(ui, self.rendezvous != nodes);
-        }
-        if !is_invited {
-            let fill = if self.offers_host { theme::BLUE } else { theme::GOLD };
-            is_clicked = ui.add_enabled_ui(invite.is_ok(), |ui| self.play_button(ui, fill)).inner;
+            is_clicked |= self.named_rooms(ui, lan, invite.is_ok());
+        } else if !IS_PAGE {
+            self.more(ui, |lobby, ui| lobby.recent_offers(ui));
         }
 
         if before.is_some_and(|before| before != self.destination()) {
             self.error = None;
         }
-        let plays = invite.is_ok() && (is_clicked || is_sent);
+        let plays = invite.is_ok() && (is_invited || has_named_rooms) && (is_clicked || is_sent);
         if hosts || plays {
             self.is_hosting = hosts;
         }
@@ -157,20 +166,40 @@ impl Lobby {
 
     fn host_button(&self, ui: &mut Ui) -> bool {
         let is_invited = matches!(self.parsed_invite(), Ok(Some(_)));
+        // Whoever has opened a link has one thing to do.
+        if IS_PAGE && is_invited {
+            return false;
+        }
         let fill = if is_invited { theme::BLUE } else { theme::GOLD };
         let is_clicked = main_button(ui, "Host", fill);
-        ui.vertical_centered(|ui| {
-            note(ui, "Opens a new private room, with a code for friends anywhere.")
-        });
+        ui.vertical_centered(|ui| note(ui, "Opens a new private room for friends anywhere."));
         ui.add_space(6.0);
         is_clicked
     }
 
-    fn play_button(&self, ui: &mut Ui, fill: Color32) -> bool {
-        if let Some(error) = &self.error {
-            ui.colored_label(theme::RED, error);
+    /// The rooms that are joined by name. Returns whether the player chose to play in one.
+    fn named_rooms(&mut self, ui: &mut Ui, lan: &[LanRoom], may_play: bool) -> bool {
+        let fields = |lobby: &mut Self, ui: &mut Ui| {
+            rows(ui, "room", |ui| lobby.room_fields(ui));
+            lobby.recent_offers(ui);
+        };
+        let play = |ui: &mut Ui, label, fill| {
+            ui.add_enabled_ui(may_play, |ui| main_button(ui, label, fill)).inner
+        };
+        if !self.offers_host {
+            fields(self, ui);
+            self.nearby_offers(ui, lan);
+            if !IS_PAGE {
+                self.more(ui, |_, _| {});
+            }
+            return play(ui, "Play", theme::GOLD);
         }
-        main_button(ui, "Play", fill)
+        let has_node = !self.rendezvous.trim().is_empty();
+        let is_clicked =
+            play(ui, if has_node { "Play" } else { "Play on this network" }, theme::BLUE);
+        self.nearby_offers(ui, lan);
+        self.more(ui, fields);
+        is_clicked
     }
 
     fn parsed_invite(&self) -> Result<Option<Invite>, BadInvite> {
@@ -212,10 +241,11 @@ impl Lobby {
         }
     }
 
-    fn offers(&mut self, ui: &mut Ui, lan: &[LanRoom]) {
-        let mut chosen = None;
-        // A row starts this tall, so that its label lines up with its buttons.
-        ui.spacing_mut().interact_size.y = 25.0;
+    fn nearby_offers(&mut self, ui: &mut Ui, lan: &[LanRoom]) {
+        if IS_PAGE || lan.is_empty() && self.offers_host {
+            return;
+        }
+        ui.spacing_mut().interact_size.y = OFFER_HEIGHT;
         ui.horizontal_wrapped(|ui| {
             ui.weak(if lan.is_empty() { "No rooms found nearby yet." } else { "Nearby" });
             for room in lan.iter().take(MAX_OFFERS) {
@@ -225,24 +255,27 @@ impl Lobby {
                 };
                 let offer = Button::new(format!("{} ({note})", room.name));
                 if ui.add_enabled(room.newer_version.is_none(), offer).clicked() {
-                    chosen = Some(RecentRoom::named(&room.name));
+                    self.choose(RecentRoom::named(&room.name));
                 }
             }
         });
-        if !self.recent.is_empty() || !self.recent_rooms.is_empty() {
-            ui.horizontal_wrapped(|ui| {
-                ui.weak("Recent");
-                let named = self.recent_rooms.iter().map(|name| RecentRoom::named(name));
-                for room in self.recent.iter().cloned().chain(named).take(MAX_OFFERS) {
-                    if ui.button(room.label()).clicked() {
-                        chosen = Some(room);
-                    }
+    }
+
+    fn recent_offers(&mut self, ui: &mut Ui) {
+        let named = self.recent_rooms.iter().map(|name| RecentRoom::named(name));
+        let rooms = Vec::from_iter(self.recent.iter().cloned().chain(named).take(MAX_OFFERS));
+        if rooms.is_empty() {
+            return;
+        }
+        ui.spacing_mut().interact_size.y = OFFER_HEIGHT;
+        ui.horizontal_wrapped(|ui| {
+            ui.weak("Recent");
+            for room in rooms {
+                if ui.button(room.label()).clicked() {
+                    self.choose(room);
                 }
-            });
-        }
-        if let Some(room) = chosen {
-            self.choose(room);
-        }
+            }
+        });
     }
 
     fn choose(&mut self, RecentRoom { name, secret, invite, rendezvous }: RecentRoom) {
@@ -258,18 +291,30 @@ impl Lobby {
         }
     }
 
-    fn internet(&mut self, ui: &mut Ui, has_changed: bool) {
+    /// Folds away what few players need. It opens by itself to show a choice that is not the usual one.
+    fn more(&mut self, ui: &mut Ui, add: impl FnOnce(&mut Self, &mut Ui)) {
         let (title, why) = match self.offers_host {
-            true => ("Advanced", "A rendezvous node helps homes that can't meet by themselves."),
+            true => ("More", "A rendezvous node helps homes that can't meet by themselves."),
             false => {
                 ("Play over the internet", "Friends in other homes meet through a rendezvous node.")
             }
         };
-        let header = CollapsingHeader::new(title).open(has_changed.then_some(true));
-        header.default_open(!self.rendezvous.is_empty()).show_unindented(ui, |ui| {
-            note(ui, &format!("{why} Long invites carry its address."));
-            let address = TextEdit::singleline(&mut self.rendezvous).char_limit(MAX_PASTE_CHARS);
-            ui.horizontal(|ui| field(ui, "Rendezvous", address.hint_text("/ip4/…/p2p/12D3Koo…")));
+        let is_unusual = !IS_PAGE && !self.rendezvous.is_empty()
+            || self.offers_host && (self.is_private || self.room != USUAL_ROOM);
+        let remember = |data: &mut IdTypeMap| {
+            std::mem::replace(data.get_temp_mut_or_default(Id::unique(title)), is_unusual)
+        };
+        let opens = !ui.data_mut(remember) && is_unusual;
+        CollapsingHeader::new(title).open(opens.then_some(true)).show_unindented(ui, |ui| {
+            add(self, ui);
+            if !IS_PAGE {
+                note(ui, &format!("{why} Links and long invites carry its address."));
+                let address =
+                    TextEdit::singleline(&mut self.rendezvous).char_limit(MAX_PASTE_CHARS);
+                ui.horizontal(|ui| {
+                    field(ui, "Rendezvous", address.hint_text("/ip4/…/p2p/12D3Koo…"))
+                });
+            }
         });
     }
 }

@@ -8,7 +8,9 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use data_encoding::BASE64;
 use lzma_rust2::{LzipOptions, LzipWriter};
+use sha2::{Digest, Sha256};
 use wasm_bindgen_cli_support::Bindgen;
 
 use crate::toolchain::{TARGET, Toolchain};
@@ -65,13 +67,16 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
 
     let mut packed = LzipWriter::new(Vec::new(), LzipOptions::with_preset(PRESET));
     packed.write_all(&fs::read(bound.join("game_bg.wasm"))?)?;
-    let files = [
+    let mut files = vec![
         ("index.html", fs::read("web/index.html")?),
         ("page.js", fs::read("web/page.js")?),
         ("game.js", fs::read(bound.join("game.js"))?),
         ("game.bin", packed.finish()?),
         ("unpack.bin", fs::read(built.join("hobnob_unpack.wasm"))?),
+        ("manifest.json", fs::read("web/manifest.json")?),
+        ("icon.png", fs::read("web/icon.png")?),
     ];
+    files.push(("worker.js", service_worker(&files)?.into()));
     let folder = target.join(folder);
     fs::create_dir_all(&folder)?;
     for (name, bytes) in &files {
@@ -88,6 +93,15 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
         eprintln!("warning: that is past the {MAX_PAGE_BYTES} bytes that the page should keep to");
     }
     Ok(folder)
+}
+
+/// The script that keeps exactly these files in a browser's cache.
+fn service_worker(files: &[(&str, Vec<u8>)]) -> Result<String> {
+    let hash = |bytes: &[u8]| BASE64.encode(&Sha256::digest(bytes));
+    let hashes = files.iter().map(|(name, bytes)| format!("{name:?}: \"sha256-{}\"", hash(bytes)));
+    let hashes = format!("HASHES = {{ {} }}", Vec::from_iter(hashes).join(", "));
+    let script = fs::read_to_string("web/worker.js")?.replace("HASHES = {}", &hashes);
+    Ok(script.replace("@VERSION@", &hash(script.as_bytes())))
 }
 
 fn run(command: &mut Command) -> Result<()> {

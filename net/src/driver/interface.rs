@@ -8,6 +8,7 @@ use std::time::UNIX_EPOCH;
 #[cfg(target_family = "wasm")]
 use web_time::UNIX_EPOCH;
 
+use crate::find::servers::Servers;
 use crate::proto::{Instant, Peer, Scope, Shared, WallTime};
 use crate::{Invite, Reach};
 
@@ -39,6 +40,11 @@ pub(crate) trait Driver: Send + Sync {
     }
 
     fn invite(&self) -> Option<Invite> {
+        None
+    }
+
+    /// `None` unless it meets through relays.
+    fn servers(&self) -> Option<&Servers> {
         None
     }
 

@@ -7,6 +7,7 @@ mod interface;
 mod locked;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod native;
+mod nostr;
 pub(crate) mod rtc;
 #[cfg(target_family = "wasm")]
 pub(crate) mod web;

@@ -181,6 +181,19 @@ pub(crate) fn may_be_given(address: &Multiaddr) -> bool {
     ip.and_then(|ip| Way::at(ip, parts)).is_some_and(|way| way.socket.is_dialable())
 }
 
+/// Reads `HOST:PORT`, where an IPv6 address stands in brackets.
+pub(crate) fn host_and_port(text: &str) -> Option<(String, u16)> {
+    let (host, port) = text.trim().rsplit_once(':')?;
+    let port: u16 = port.parse().ok()?;
+    let (kind, host) = match host.strip_prefix('[') {
+        Some(rest) => ("ip6", rest.strip_suffix(']')?),
+        None if host.parse::<Ipv4Addr>().is_ok() => ("ip4", host),
+        None => ("dns", host),
+    };
+    let address = format!("/{kind}/{host}/udp/{port}/quic-v1").parse().ok()?;
+    may_be_given(&address).then(|| (host.to_owned(), port))
+}
+
 /// Whether the internet routes to this address, unlike those of a home, a provider's NAT or a link.
 pub(crate) fn is_public(ip: IpAddr) -> bool {
     let is_private = match ip.to_canonical() {

@@ -14,8 +14,9 @@ use serde_bytes::ByteBuf;
 use sha2::{Digest, Sha256};
 
 use crate::driver::rtc::Fingerprint;
-use crate::find::address;
 use crate::find::code::Code;
+use crate::find::servers::Servers;
+use crate::find::{address, link};
 use crate::{MAX_ROOM_CHARS, PlayerId, Secret, cbor, plain_text};
 
 const LABEL: &str = "hobnob";
@@ -37,11 +38,17 @@ const MAX_NODE_ADDRESSES: usize = 8;
 /// Room for the longest secret and the longest host names.
 const MAX_BODY_BYTES: usize = 8192;
 
+/// The option of a link that holds the nodes of a code's room, as a ticket.
+const NODES: &str = "via";
+
+/// How many links of a paste are tried.
+const MAX_LINKS: usize = 8;
+
 /// How many letters and digits of a paste are searched for a ticket.
 const MAX_PASTE_LETTERS: usize = 32 * 1024;
 
 /// A ticket to a room, or the [code](crate::Room::code) of a hosted one. Print it to share it, and
-/// parse what a player types or pastes.
+/// parse what a player types or pastes, which may be a whole [link](Self::link).
 ///
 /// It holds the room's secret, so treat it as one. `Debug` leaves the secret out.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,6 +59,8 @@ pub struct Invite {
     rendezvous: Vec<Multiaddr>,
     /// Of those peers and nodes that a browser can dial.
     certificates: Certificates,
+    /// Only a code has any.
+    servers: Servers,
     is_code: bool,
 }
 
@@ -83,7 +92,15 @@ impl Invite {
         peers.truncate(MAX_PEER_ADDRESSES);
         rendezvous.truncate(MAX_NODE_ADDRESSES);
         let (room, certificates) = (plain_text(room, MAX_ROOM_CHARS), Certificates::new());
-        Self { room, secret, peers, rendezvous, certificates, is_code: false }
+        Self {
+            room,
+            secret,
+            peers,
+            rendezvous,
+            certificates,
+            servers: Servers::default(),
+            is_code: false,
+        }
     }
 
     pub(crate) fn with_certificates(mut self, mut certificates: Certificates) -> Self {
@@ -105,7 +122,24 @@ impl Invite {
         }
     }
 
-    /// Whether it is a code of a few words. A code holds no address, so joining by one uses the
+    /// The same code, with the nodes of another invite, and servers to use in place of the public ones.
+    pub(crate) fn via(mut self, nodes: Self, servers: Servers) -> Self {
+        (self.rendezvous, self.servers) = (nodes.rendezvous, servers);
+        self.with_certificates(nodes.certificates)
+    }
+
+    pub(crate) fn servers(&self) -> &Servers {
+        &self.servers
+    }
+
+    /// A link that opens this invite in the page at that address. Browsers send no part of the invite to
+    /// the page's host.
+    pub fn link(&self, page: &str) -> String {
+        let page = page.split('#').next().unwrap_or_default();
+        format!("{page}#{}", self.to_string().replace(' ', "-"))
+    }
+
+    /// Whether it is a code of a few words. A code holds no player's address, so joining by one uses the
     /// [internet](crate::Config::internet).
     pub fn is_code(&self) -> bool {
         self.is_code
@@ -209,7 +243,15 @@ fn unpack(hosts: Hosts) -> Vec<Multiaddr> {
 impl fmt::Display for Invite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(code) = self.code().filter(|_| self.is_code) {
-            return code.fmt(f);
+            let nodes = Self::new("", None, Vec::new(), self.rendezvous.clone());
+            let nodes = nodes.with_certificates(self.certificates.clone()).to_string();
+            let nodes = (!self.rendezvous.is_empty()).then_some((NODES, nodes.as_str()));
+            let options = Vec::from_iter(self.servers.named().chain(nodes));
+            if options.is_empty() {
+                return code.fmt(f);
+            }
+            return f
+                .write_str(&link::write(&code.to_string().replace(' ', "-"), options.into_iter()));
         }
         let body = Body {
             room: self.room.clone(),
@@ -228,6 +270,34 @@ impl FromStr for Invite {
     type Err = BadInvite;
 
     fn from_str(paste: &str) -> Result<Self, BadInvite> {
+        for (words, options) in link::find(paste).take(MAX_LINKS) {
+            match Code::find(words) {
+                Ok(code) => return Self::of_link(code, &options),
+                // Its nodes must not be taken for the invite.
+                Err(fault) if options.iter().any(|(name, _)| *name == NODES) => return Err(fault),
+                Err(_) => {}
+            }
+        }
+        Self::of_text(paste)
+    }
+}
+
+impl Invite {
+    fn of_link(code: Code, options: &[(&str, String)]) -> Result<Self, BadInvite> {
+        let (mut nodes, mut servers) = (Self::of_code(code), Servers::default());
+        for (name, value) in options {
+            match *name {
+                "nostr" => servers.add_nostr(value),
+                "stun" => servers.add_stun(value),
+                NODES => nodes = Self::of_text(value).map_err(|_| BadInvite::Damaged)?,
+                _ => {}
+            }
+        }
+        servers.check().map_err(|_| BadInvite::Damaged)?;
+        Ok(Self::of_code(code).via(nodes, servers))
+    }
+
+    fn of_text(paste: &str) -> Result<Self, BadInvite> {
         let letters: String = paste
             .chars()
             .filter(char::is_ascii_alphanumeric)
@@ -368,6 +438,39 @@ mod tests {
             }
         }
         assert!(accepted > 100);
+    }
+
+    const PAGE: &str = "https://example.org/hobnob2/";
+
+    #[test]
+    fn a_link_is_the_page_and_six_words_and_reads_back_from_a_chat_message() {
+        let code = Code::generate();
+        let link = Invite::of_code(code).link(&format!("{PAGE}#old"));
+        assert_eq!(link, format!("{PAGE}#{}", code.to_string().replace(' ', "-")));
+        for paste in [link.clone(), format!("Tom & I play #tonight: <{link}&play&name=Fox>!")] {
+            assert_eq!(paste.parse(), Ok(Invite::of_code(code)), "{paste}");
+        }
+        assert_eq!(format!("{}&play", invite().link(PAGE)).parse(), Ok(invite()));
+    }
+
+    #[test]
+    fn a_link_carries_the_rooms_own_servers_and_nodes() {
+        let (code, mut servers) = (Code::generate(), Servers::default());
+        servers.add_nostr("wss://example.org/a?b=c&d");
+        servers.add_stun("[2001:db8::1]:3478");
+        let node = (Identity::from_seed([2; 32]).id(), Fingerprint([2; 32]));
+        let whole = Invite::of_code(code).via(invite().with_certificates([node].into()), servers);
+        let link = whole.link(PAGE);
+        let options =
+            "&nostr=wss://example.org/a%3Fb%3Dc%26d&stun=%5B2001:db8::1%5D:3478&via=hobnob1";
+        assert!(link.contains(options), "{link}");
+        assert_eq!((whole.peers(), whole.certificates().len()), (&[][..], 1));
+        for paste in [format!("see {link}."), whole.to_string()] {
+            assert_eq!(paste.parse().as_ref(), Ok(&whole), "{paste}");
+        }
+        for (part, damage) in [("wss:", "http:"), ("via=hobnob1a", "via=hobnob1"), ("-", "-zzzz")] {
+            assert!(link.replace(part, damage).parse::<Invite>().is_err(), "{damage}");
+        }
     }
 
     #[test]

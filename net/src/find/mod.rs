@@ -4,5 +4,7 @@ pub(crate) mod address;
 pub(crate) mod code;
 pub(crate) mod invite;
 pub(crate) mod lan_room;
+mod link;
 pub(crate) mod reach;
 pub(crate) mod secret;
+pub(crate) mod servers;

@@ -7,6 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::find::code::Code;
 use crate::find::invite::{Certificates, MAX_SECRET_BYTES};
+use crate::find::servers::Servers;
 use crate::proto::Edition;
 use crate::{Conditioner, Identity, Invite, JoinError, Secret, plain_text};
 
@@ -42,6 +43,7 @@ pub struct Config {
     pub(crate) is_host: bool,
     pub(crate) dht_bootstrap: Vec<String>,
     pub(crate) dht_folder: Option<PathBuf>,
+    pub(crate) servers: Servers,
     pub(crate) frames_per_buffer: Option<u8>,
     pub(crate) view: Option<[u32; 2]>,
     pub(crate) conditioner: Option<Conditioner>,
@@ -67,6 +69,7 @@ impl Config {
             is_host: false,
             dht_bootstrap: Vec::new(),
             dht_folder: None,
+            servers: Servers::default(),
             frames_per_buffer: None,
             view: None,
             conditioner: None,
@@ -113,7 +116,8 @@ impl Config {
 
     /// Whether to meet players through the BitTorrent DHT, and to ask the router for an open port.
     /// That publishes our IP address under a hash of the room's name, so it is off unless
-    /// [`Self::host`] or a code turns it on.
+    /// [`Self::host`] or a code turns it on. A room that has a code also meets through
+    /// [Nostr relays](Self::nostr), which are a browser's only way.
     pub fn internet(mut self, on: bool) -> Self {
         self.internet = on;
         self
@@ -133,6 +137,20 @@ impl Config {
         self
     }
 
+    /// Meets through the Nostr relay at this `wss:` or `ws:` URL, in place of the public ones, if
+    /// [`Self::internet`] is on. May be repeated, up to eight times.
+    pub fn nostr(mut self, url: &str) -> Self {
+        self.servers.add_nostr(url);
+        self
+    }
+
+    /// Asks the STUN server at this `HOST:PORT` for our outside address, in place of the public ones. It is
+    /// asked only where [relays](Self::nostr) are used. May be repeated, up to eight times.
+    pub fn stun(mut self, server: &str) -> Self {
+        self.servers.add_stun(server);
+        self
+    }
+
     /// Keeps the addresses of some good nodes of the DHT in this folder, so that the next run gets in even if
     /// every router is down. Nothing is written unless the DHT is used.
     pub fn dht_folder(mut self, folder: impl Into<PathBuf>) -> Self {
@@ -148,6 +166,7 @@ impl Config {
         self.peers.extend(invite.peers().iter().map(ToString::to_string));
         self.rendezvous.extend(invite.rendezvous().iter().map(ToString::to_string));
         self.certificates.extend(invite.certificates());
+        self.servers.extend(invite.servers());
         self.room(invite.room())
     }
 
@@ -250,6 +269,12 @@ impl Config {
             None | Some(1..=MAX_SECRET_BYTES) => Ok(()),
             Some(_) => Err(JoinError::BadSecret),
         }
+    }
+
+    /// `None` unless we meet through relays.
+    pub(crate) fn servers_in_use(&self) -> Option<&Servers> {
+        let has_reason = self.code().is_some() || self.servers.names_a_relay();
+        (self.internet && has_reason && self.lan_only != Some(true)).then_some(&self.servers)
     }
 
     pub(crate) fn code(&self) -> Option<Code> {

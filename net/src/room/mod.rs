@@ -262,6 +262,16 @@ impl<S> Room<S> {
         self.invite()?.code().map(Invite::of_code)
     }
 
+    /// The invite to put in a [link](Invite::link). In a hosted room it is the code, with any nodes and servers
+    /// of the room's own, and works for as long as anyone is there. Elsewhere it is [`Self::invite`].
+    pub fn link(&self) -> Option<Invite> {
+        let invite = self.invite()?;
+        match invite.code().zip(self.driver.servers()) {
+            Some((code, servers)) => Some(Invite::of_code(code).via(invite, servers.clone())),
+            None => Some(invite),
+        }
+    }
+
     /// Which ways of meeting others work, and what to try for the rest. `None` in the simulator.
     pub fn reach(&self) -> Option<Reach> {
         self.driver.reach()

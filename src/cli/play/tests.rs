@@ -18,6 +18,8 @@ const LOOPBACK: &str = "/ip4/127.0.0.1/udp/0/quic-v1";
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+const PLAY_HERE: &str = "Play on this network";
+
 type Window = Harness<'static, App<Network>>;
 
 /// A node, a DHT that never answers, and one player's settings.
@@ -42,7 +44,10 @@ impl Evening {
 
     fn start_with(&self, mut join: JoinArgs) -> Window {
         (join.no_mdns, join.listen) = (true, vec![LOOPBACK.into()]);
-        join.dht_bootstrap = vec![self.dht.local_addr().unwrap().to_string()];
+        let silent = self.dht.local_addr().unwrap();
+        join.servers.nostr = vec![format!("ws://{silent}")];
+        (join.servers.stun, join.servers.dht_bootstrap) =
+            (vec![silent.to_string()], vec![silent.to_string()]);
         join.cache = crate::cache::Cache::in_folder(&self.folder.path().join("worlds"));
         let app = app(join, self.world.clone(), Some(self.folder.path().into()), false);
         harness().build_ui_state(|ui, app| app.show(ui), app.unwrap())
@@ -57,8 +62,8 @@ impl Evening {
     /// Starts afresh, and opens a private room on the node, with a blank secret.
     fn host(&self) -> Window {
         let mut window = self.start();
+        click(&mut window, "More");
         click(&mut window, "Private room");
-        click(&mut window, "Advanced");
         fill(&mut window, "Rendezvous", &self.node.addresses()[0]);
         click(&mut window, "Play");
         window
@@ -163,7 +168,7 @@ fn the_host_of_a_private_room_gets_back_in_by_play_and_after_a_restart() {
 }
 
 #[test]
-fn host_shows_a_code_that_leads_back_by_play_and_after_a_restart() {
+fn host_shows_a_code_that_leads_back_by_join_and_after_a_restart() {
     let evening = Evening::new();
     let mut window = evening.start_on_node(JoinArgs::default());
     click(&mut window, "Host");
@@ -171,18 +176,40 @@ fn host_shows_a_code_that_leads_back_by_play_and_after_a_restart() {
     let mut owl = evening.friend(Config::new(GAME).invite(&code));
     assert_meets(&mut window, &mut owl);
     leave(&mut window);
-    click(&mut window, "Play");
+    click(&mut window, "Join");
     assert_meets(&mut window, &mut owl);
 
     window = evening.start();
     click(&mut window, &format!("{} (code)", code.room()));
-    click(&mut window, "Play");
+    click(&mut window, "Join");
     assert_meets(&mut window, &mut owl);
     leave(&mut window);
     click(&mut window, "Host");
     assert_ne!(copy(&mut window, "Copy code"), code);
     let settings = Settings::parse(evening.saved().as_bytes()).unwrap();
     assert!(settings.visits().len() == 2 && settings.recent_rooms.is_empty());
+}
+
+#[test]
+fn a_host_has_a_link_once_the_page_is_set_and_another_window_joins_by_it() {
+    let evening = Evening::new();
+    let mut host = evening.start_on_node(JoinArgs::default());
+    click(&mut host, "Host");
+    wait_for([&mut host], "knows no address for the page");
+    click(&mut host, "Settings");
+    fill(&mut host, "Links lead to the page at", "https://example.org/play/");
+    click(&mut host, "Done");
+    wait_for([&mut host], "QR code");
+    host.get_by_label("Copy link").click_accesskit();
+    host.step();
+    let link = host.copied().unwrap();
+    assert!(link.starts_with("https://example.org/play/#") && link.contains("&via="), "{link}");
+
+    let elsewhere = Evening::new();
+    let mut guest = elsewhere.start();
+    fill(&mut guest, "Code", &link);
+    click(&mut guest, "Join");
+    wait_for([&mut guest, &mut host], "2 players");
 }
 
 #[test]
@@ -193,7 +220,7 @@ fn a_player_with_a_key_file_plays_again_at_once_and_says_goodbye_each_time() {
     (join.identity, join.peer) = (Some(evening.folder.path().join("key")), owl.addresses());
     let mut window = evening.start_with(join);
     for _ in 0..2 {
-        click(&mut window, "Play");
+        click(&mut window, PLAY_HERE);
         assert_meets(&mut window, &mut owl);
         leave(&mut window);
     }
@@ -237,11 +264,12 @@ fn a_room_that_was_joined_by_invite_is_found_again_after_its_sender_has_gone() {
         let invite = evening.friend(config.clone()).invite().unwrap();
         let mut window = evening.start();
         window.event(Event::Paste(invite.to_string()));
-        click(&mut window, "Play");
+        click(&mut window, "Join");
 
         window = evening.start();
+        click(&mut window, "More");
         click(&mut window, offer);
-        click(&mut window, "Play");
+        click(&mut window, "Join");
         assert_meets(&mut window, &mut evening.friend(config));
     }
 }
@@ -250,9 +278,10 @@ fn a_room_that_was_joined_by_invite_is_found_again_after_its_sender_has_gone() {
 fn a_typed_secret_is_not_saved_and_its_room_is_not_offered() {
     let evening = Evening::new();
     let mut window = evening.start();
+    click(&mut window, "More");
     click(&mut window, "Private room");
     fill(&mut window, "Secret", "hush");
-    click(&mut window, "Play");
+    click(&mut window, PLAY_HERE);
     assert!(!evening.saved().contains("hush") && !evening.saved().contains("lobby"));
 }
 
@@ -264,7 +293,7 @@ fn a_player_is_the_same_in_one_room_at_each_start_and_nobody_else_is() {
         let mut join = JoinArgs::default();
         (join.room, join.peer) = (Some(room.into()), friend.addresses());
         let mut window = evening.start_with(join);
-        click(&mut window, "Play");
+        click(&mut window, PLAY_HERE);
         assert_meets(&mut window, &mut friend)
     };
     let first = id_in("den");
@@ -328,7 +357,7 @@ fn after_a_vote_the_code_the_saved_room_and_the_recent_one_all_change_and_the_pe
         join.name = Some(name.into());
         join.invite.extend(code.map(ToString::to_string));
         let mut window = evening.start_on_node(join);
-        click(&mut window, if code.is_some() { "Play" } else { "Host" });
+        click(&mut window, if code.is_some() { "Join" } else { "Host" });
         window
     };
     let mut host = start("Fox", None);
@@ -348,8 +377,8 @@ fn after_a_vote_the_code_the_saved_room_and_the_recent_one_all_change_and_the_pe
     let new =
         patiently("a new code", || Some(copy(&mut host, "Copy code")).filter(|it| *it != old));
     assert_eq!(new.room(), old.room());
-    assert_eq!(evening.saved().matches(&new.to_string()).count(), 2);
-    assert!(!evening.saved().contains(&old.to_string()));
+    let saved = evening.saved().replace('-', " ");
+    assert_eq!([&new, &old].map(|code| saved.matches(&code.to_string()).count()), [2, 0]);
     let mut latecomer = evening.friend(Config::new(GAME).invite(&new));
     patiently("the new code to let someone in", || {
         tick(&mut latecomer);
@@ -395,10 +424,11 @@ fn a_dropped_map_is_reviewed_remembered_and_fetched_by_a_guest() {
     }
     host.get_by_label("Map: town");
     click(&mut host, "Use this map");
+    click(&mut host, "More");
     click(&mut host, "Private room");
-    click(&mut host, "Play");
+    click(&mut host, PLAY_HERE);
     fill(&mut guest, "Code", &copy_invite(&mut host).to_string());
-    click(&mut guest, "Play");
+    click(&mut guest, "Join");
     wait_for([&mut guest, &mut host], "Map of cave");
     leave(&mut guest);
     wait_for([&mut guest, &mut host], "Map: the room's");
@@ -420,9 +450,9 @@ fn in_a_public_room_a_map_is_sent_only_once_its_owner_has_agreed() {
     click(&mut host, "Open");
     wait_for([&mut host, &mut guest], "Use this map");
     click(&mut host, "Use this map");
-    click(&mut host, "Play");
+    click(&mut host, PLAY_HERE);
     fill(&mut guest, "Code", &copy_invite(&mut host).to_string());
-    click(&mut guest, "Play");
+    click(&mut guest, "Join");
     wait_for([&mut guest, &mut host], "Nobody who has the room's map is sending it");
     click(&mut host, "Share the map");
     wait_for([&mut guest, &mut host], "Map of cave");

@@ -25,7 +25,7 @@ impl Screen {
     fn new(is_hosting: bool) -> Self {
         let config = if is_hosting { Config::new("g").host() } else { Config::new("g") };
         let real = on_loopback(config);
-        let ways_in = WaysIn { reach: real.reach(), invite: real.invite(), code: real.code() };
+        let ways_in = WaysIn::of(&real);
         let session = session(&mut Sim::new(1), "Fox", None);
         let view = View { ways_in: ways_in.into(), ..session.view() };
         let mut lobby = Lobby::default();

@@ -36,7 +36,7 @@ fn host_says_what_it_shares_and_opens_a_new_room_whatever_the_fields_say() {
     client.steps(4);
     client.click("Clear");
     client.steps(4);
-    client.click("Play");
+    client.click("Play on this network");
     client.wait_for("room: lobby");
 }
 
@@ -73,26 +73,45 @@ fn half_a_code_is_no_mistake_yet_but_a_wrong_word_is() {
     let code = code.to_string();
     client.fill("Code", &format!("{} xylophone", code.rsplit_once(' ').unwrap().0));
     assert!(client.shows("check all six"));
-    assert!(client.window.get_by_label("Play").accesskit_node().is_disabled());
+    assert!(client.window.get_by_label("Join").accesskit_node().is_disabled());
 }
 
 #[test]
-fn the_smallest_window_has_host_and_play_in_view() {
+fn the_smallest_window_has_all_three_choices_in_view() {
     let mut client = with_host_button();
     client.window.set_size(vec2(640.0, 440.0));
     client.steps(4);
-    for label in ["Host", "Play"] {
+    for label in ["Host", "Join", "Play on this network"] {
         let button = client.rect_of(label);
         assert!(button.top() > 0.0 && button.bottom() < 420.0, "{label} is at {button:?}");
     }
 }
 
 #[test]
-fn clear_brings_the_room_fields_back() {
+fn the_rest_is_under_more_and_a_code_hides_it_until_it_is_cleared() {
     let mut client = with_host_button();
+    assert!(client.shows("Draw and guess") && !client.shows("Private room"));
+    client.click("More");
+    client.wait_for("Private room");
     client.fill("Code", &fresh_code().to_string());
     assert!(!client.shows("Private room"));
-    client.steps(2);
+    client.steps(8);
     client.click("Clear");
     assert!(client.shows("Private room"));
+}
+
+#[test]
+fn a_guest_who_has_reached_nobody_sees_no_town_until_a_friend_comes_or_it_chooses_to() {
+    for choice in [None, Some("Wait in the town")] {
+        let (mut client, code) = (with_host_button(), fresh_code());
+        client.fill("Code", &code.to_string());
+        client.press(Key::Enter);
+        client.steps(200);
+        assert!(client.shows("Looking for your friends") && !client.shows("Minimap"));
+        match choice {
+            Some(button) => client.click(button),
+            None => client.add_friend(Config::new("hobnob").invite(&code), None),
+        }
+        client.wait_for("Minimap");
+    }
 }

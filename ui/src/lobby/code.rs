@@ -7,9 +7,10 @@ use super::fields::{MAX_PASTE_CHARS, field, has_focus, note, rows};
 use crate::theme;
 
 const WORDS: usize = 6;
-const SHARING: &str = "Hosting or using a code publishes your internet address in the public \
-    BitTorrent DHT, and asks your router to open a port. Names, chat and the secret are not \
+const SHARING: &str = "Hosting or joining by a code or a link publishes your internet address, through \
+    public servers that are not ours, so that friends can find you. Names, chat and the secret are not \
     published.";
+const SHARING_OF_A_PROGRAM: &str = " It also asks your router to open a port.";
 
 pub fn parse(text: &str) -> Result<Option<Invite>, BadInvite> {
     Some(text.trim()).filter(|text| !text.is_empty()).map(str::parse).transpose()
@@ -18,7 +19,7 @@ pub fn parse(text: &str) -> Result<Option<Invite>, BadInvite> {
 /// A game with no Host button has no codes to speak of, though the field takes one.
 pub fn show(ui: &mut Ui, text: &mut String, has_codes: bool) -> Result<Option<Invite>, BadInvite> {
     let (label, hint) = match has_codes {
-        true => ("Code", "Type a friend's code, or paste an invite"),
+        true => ("Code", "A friend's six words, or their link"),
         false => ("Invite", "Got one? Paste it here"),
     };
     let edit = TextEdit::singleline(text).hint_text(hint).char_limit(MAX_PASTE_CHARS);
@@ -43,16 +44,19 @@ pub fn show(ui: &mut Ui, text: &mut String, has_codes: bool) -> Result<Option<In
             }
         });
     }
-    if !super::IS_PAGE && (has_codes || matches!(&invite, Ok(Some(it)) if it.is_code())) {
-        note(ui, SHARING);
-    }
     invite
+}
+
+pub fn note_sharing(ui: &mut Ui) {
+    note(ui, &[SHARING, if super::IS_PAGE { "" } else { SHARING_OF_A_PROGRAM }].concat());
 }
 
 /// Spells a code out, since it may have been corrected.
 fn welcome(invite: &Invite) -> String {
     match invite.secret() {
-        _ if invite.is_code() => format!("Play joins “{invite}”"),
+        Some(secret) if invite.is_code() => {
+            format!("Invited to “{} {}”", invite.room(), secret.expose())
+        }
         Some(_) => format!("Invited to the private room {}", invite.room()),
         None => format!("Invited to the room {}", invite.room()),
     }

@@ -3,7 +3,16 @@
 
 use proc_macro::TokenStream;
 
-const FILES: [&str; 5] = ["index.html", "page.js", "game.js", "game.bin", "unpack.bin"];
+const FILES: [&str; 8] = [
+    "index.html",
+    "page.js",
+    "game.js",
+    "game.bin",
+    "unpack.bin",
+    "manifest.json",
+    "icon.png",
+    "worker.js",
+];
 
 /// The name and the bytes of each file of the page. `cargo xtask web` names their folder in
 /// `HOBNOB_PAGE`; without that the list is empty.

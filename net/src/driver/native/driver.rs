@@ -17,7 +17,9 @@ use super::{JoinError, interfaces, paste};
 use crate::driver::Driver;
 use crate::driver::interface::wall_time;
 use crate::driver::locked::lock;
-use crate::find::address::{Way, with_id};
+use crate::driver::rtc::Listener;
+use crate::find::address::{Socket, Way, with_id};
+use crate::find::servers::Servers;
 use crate::proto::{Instant, Peer};
 use crate::{Check, Config, Identity, Invite, PlayerId, Reach, Room, Verdict};
 
@@ -48,6 +50,7 @@ impl Config {
     /// If an address is malformed, or the secret is empty or too long.
     pub fn check(&self) -> Result<(), JoinError> {
         self.check_secret()?;
+        self.servers.check()?;
         let mut contacts = self.rendezvous.iter().chain(&self.peers);
         contacts.try_for_each(|text| paste::contacts(text).map(drop))?;
         self.dht_bootstrap.iter().try_for_each(|text| paste::dht_node(text).map(drop))?;
@@ -123,8 +126,21 @@ impl Driver for NativeDriver {
         let peers = status.inviting.iter().map(|way| self.in_full(way)).collect();
         let Config { room, mut certificates, .. } = self.config.clone();
         certificates.extend(status.certificate.map(|ours| (self.me, ours)));
-        let invite = Invite::new(&room, secret, peers, self.rendezvous.clone());
+        let mut nodes = self.rendezvous.clone();
+        // A browser can't look a name up, or speak TCP.
+        for &(node, Listener { at, certificate }) in &status.nodes {
+            certificates.insert(node, certificate);
+            let address = with_id(Socket::quic(at).multiaddr(), node);
+            if !nodes.contains(&address) {
+                nodes.push(address);
+            }
+        }
+        let invite = Invite::new(&room, secret, peers, nodes);
         Some(invite.with_certificates(certificates))
+    }
+
+    fn servers(&self) -> Option<&Servers> {
+        self.config.servers_in_use()
     }
 
     fn reach(&self) -> Option<Reach> {

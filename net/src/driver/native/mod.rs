@@ -28,6 +28,7 @@ mod pump;
 mod rendezvous;
 mod shared;
 mod split;
+mod stun;
 pub(crate) mod transport;
 mod udp;
 mod whereabouts;

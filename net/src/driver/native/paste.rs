@@ -3,7 +3,7 @@
 use multiaddr::Multiaddr;
 
 use super::JoinError;
-use crate::find::address::{Socket, Way, is_relayed, may_be_given, split_id};
+use crate::find::address::{Socket, Way, host_and_port, is_relayed, may_be_given, split_id};
 use crate::{PlayerId, plain_text};
 
 /// How much of a bad address an error repeats.
@@ -56,19 +56,9 @@ pub(super) fn listen(text: &str) -> Result<Socket, JoinError> {
     way.map(|way| way.socket).ok_or_else(|| bad(text, problem))
 }
 
-/// Reads `HOST:PORT`, where an IPv6 address stands in brackets.
 pub(super) fn dht_node(text: &str) -> Result<(String, u16), JoinError> {
-    let read = |(host, port): (&str, &str)| {
-        let port: u16 = port.parse().ok()?;
-        let (kind, host) = match host.strip_prefix('[') {
-            Some(rest) => ("ip6", rest.strip_suffix(']')?),
-            None => ("dns", host),
-        };
-        let address = format!("/{kind}/{host}/udp/{port}/quic-v1").parse().ok()?;
-        may_be_given(&address).then(|| (host.to_owned(), port))
-    };
     let problem = "a node of the DHT looks like 192.0.2.1:6881 or example.org:6881";
-    text.trim().rsplit_once(':').and_then(read).ok_or_else(|| bad(text, problem))
+    host_and_port(text).ok_or_else(|| bad(text, problem))
 }
 
 /// Reads the address at which the world reaches the node `me`, with or without its ID.

@@ -43,11 +43,13 @@ pub(super) fn advertised(sockets: &[Socket], circuits: &[Way]) -> Vec<Way> {
     leading.chain(tcp.iter().skip(1)).take(MAX_ADDRESSES).copied().collect()
 }
 
-/// The same, and if a browser can use one of them, the sign that we answer its offers.
-pub(super) fn in_a_profile(advertised: &[Way]) -> Vec<Address> {
-    let sign = advertised.iter().find_map(|&way| Listener::socket_of(way)).map(|_| takes_offers());
-    let ways = advertised.iter().take(MAX_ADDRESSES - sign.iter().len());
-    ways.map(|way| way.encode()).chain(sign).collect()
+/// The same, with a sign of the caller's, and if a browser can use one of them, the sign that we answer its offers.
+pub(super) fn in_a_profile(advertised: &[Way], sign: Option<Address>) -> Vec<Address> {
+    let offers =
+        advertised.iter().find_map(|&way| Listener::socket_of(way)).map(|_| takes_offers());
+    let signs = Vec::from_iter(offers.into_iter().chain(sign));
+    let ways = advertised.iter().take(MAX_ADDRESSES - signs.len());
+    ways.map(|way| way.encode()).chain(signs).collect()
 }
 
 /// For an invite, whose reader tries TCP wherever it is told of QUIC.

@@ -35,6 +35,7 @@ const HEADER_BYTES: usize = 93;
 pub(super) enum Via {
     Member(PlayerId),
     Node(PlayerId),
+    Relays,
 }
 
 enum Stage {
@@ -61,6 +62,8 @@ pub(super) struct Dials {
     me: PlayerId,
     reports: Reports,
     contacts: Contacts,
+    /// As `HOST:PORT`.
+    stun: Vec<String>,
     connections: BTreeMap<ConnectionId, (PlayerId, Connection)>,
     attempts: BTreeMap<PlayerId, Attempt>,
     opened: u64,
@@ -76,13 +79,19 @@ fn listener(Contact { certificate, sockets }: &Contact) -> Description {
 }
 
 impl Dials {
-    pub fn new(identity: Identity, contacts: Contacts, reports: Reports) -> Self {
+    pub fn new(
+        identity: Identity,
+        contacts: Contacts,
+        stun: Vec<String>,
+        reports: Reports,
+    ) -> Self {
         let (connections, attempts, opened, dial_pace, offer_pace, lacks_udp) = Default::default();
         Self {
             me: identity.id(),
             links: Links::new(identity),
             reports,
             contacts,
+            stun,
             connections,
             attempts,
             opened,
@@ -107,12 +116,7 @@ impl Dials {
         let offers =
             may_offer && (has_dialled || listener.is_none()) && self.offer_pace.allows(now, to);
         match listener {
-            _ if offers => {
-                let stun = self.stun_servers();
-                if let Some(connection) = self.begin(now, to, Stage::Offering(None), None, &stun) {
-                    connection.offer();
-                }
-            }
+            _ if offers => self.offer(now, to),
             Some(listener) if has_dialled => self.dial_again(now, to, listener),
             Some(listener) if self.dial_pace.allows(now, to) => {
                 let theirs = Some(listener.certificate);
@@ -121,6 +125,17 @@ impl Dials {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Makes an offer, unless there is a link or a try is under way.
+    pub fn offer(&mut self, now: Instant, to: PlayerId) {
+        if self.links.contains(to) || self.is_under_way(now, to) {
+            return;
+        }
+        let stun = self.stun_servers();
+        if let Some(connection) = self.begin(now, to, Stage::Offering(None), None, &stun) {
+            connection.offer();
         }
     }
 
@@ -147,11 +162,12 @@ impl Dials {
         })
     }
 
-    /// Every listener answers STUN.
+    /// Every listener answers STUN too.
     fn stun_servers(&self) -> Vec<String> {
         let linked = self.contacts.iter().filter(|(id, _)| self.links.contains(**id));
         let sockets = stun_servers(linked.map(|(_, contact)| &contact.sockets[..]));
-        sockets.iter().map(|at| format!("stun:{at}")).collect()
+        let servers = sockets.iter().map(ToString::to_string).chain(self.stun.iter().cloned());
+        servers.map(|at| format!("stun:{at}")).collect()
     }
 
     fn begin(
@@ -248,7 +264,7 @@ impl Dials {
             Report::Closed => self.close(id),
             Report::Described(ours) => {
                 let attempt = attempt?;
-                attempt.moved = now;
+                (attempt.moved, self.lacks_udp) = (now, connection.lacks_udp());
                 return Some(match &attempt.stage {
                     Stage::Answering(ufrag, via) => {
                         (*player, Some(*via), Signal::Answer(ufrag.clone(), ours))

@@ -31,10 +31,9 @@ impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
             return Err(JoinError::System(std::io::Error::other("the browser runs no Worker")));
         }
         let identity = config.identity.clone().unwrap_or_else(Identity::generate);
-        let room = config.room_tag();
-        let driver = Arc::new(WebDriver::new(config, identity.clone()));
+        let driver = Arc::new(WebDriver::new(config.clone(), identity.clone()));
         wasm_bindgen_futures::spawn_local(
-            Pump::new(driver.clone(), identity, room, contacts).run(),
+            Pump::new(driver.clone(), identity, &config, contacts).run(),
         );
         Ok(Self::over(driver))
     }
@@ -52,6 +51,7 @@ impl Config {
     /// The players, and then the nodes.
     fn contacts(&self) -> Result<[Contacts; 2], JoinError> {
         self.check_secret()?;
+        self.servers.check()?;
         let parse = |texts| contacts::parse(texts, &self.certificates);
         Ok([parse(&self.peers)?, parse(&self.rendezvous)?])
     }

@@ -18,9 +18,11 @@ use super::nodes::Nodes;
 use super::tab;
 use super::timer::sleep;
 use crate::driver::Driver;
+use crate::driver::nostr::{Company, Health, Heard, Nostr, listens};
 use crate::driver::rtc::{ConnectionId, LinkEvent, NodeMessage, Signal, takes_offers};
-use crate::proto::{Delivery, Input, Instant, Output, Path, Source};
-use crate::{DropReason, Identity, PlayerId, Route};
+use crate::find::servers::Servers;
+use crate::proto::{Address, Delivery, Input, Instant, Output, Path, Source};
+use crate::{Config, DropReason, Identity, PlayerId, Route};
 
 const SURVEY_EVERY: Duration = Duration::from_millis(250);
 
@@ -36,7 +38,11 @@ pub(super) struct Pump {
     driver: Arc<WebDriver>,
     dials: Dials,
     nodes: Nodes,
+    nostr: Option<Nostr>,
+    /// As in our profile.
+    addresses: Vec<Address>,
     reports: UnboundedReceiver<(ConnectionId, Report)>,
+    has_had_player: bool,
     uploaded: u64,
     last_turn: Instant,
     next_survey: Instant,
@@ -47,12 +53,13 @@ impl Pump {
     pub fn new(
         driver: Arc<WebDriver>,
         identity: Identity,
-        room: [u8; 16],
+        config: &Config,
         [mut players, nodes]: [Contacts; 2],
     ) -> Self {
         let (me, now, (sender, reports)) = (identity.id(), driver.now(), mpsc::unbounded());
-        let ids = Nodes::new(room, nodes.keys().copied());
-        driver.input(Input::Reachable(vec![takes_offers()]));
+        let ids = Nodes::new(config.room_tag(), nodes.keys().copied());
+        let stun =
+            config.servers_in_use().into_iter().flat_map(Servers::stun).map(Into::into).collect();
         for &player in players.keys().filter(|id| !nodes.contains_key(id)) {
             driver.input(Input::Found(player, vec![takes_offers()], Source::User));
         }
@@ -60,9 +67,12 @@ impl Pump {
         let mut pump = Self {
             me,
             driver,
-            dials: Dials::new(identity, players, sender),
+            nostr: Nostr::new(config, &identity),
+            addresses: Vec::new(),
+            dials: Dials::new(identity, players, stun, sender),
             nodes: ids,
             reports,
+            has_had_player: false,
             uploaded: 0,
             last_turn: now,
             next_survey: now,
@@ -95,6 +105,12 @@ impl Pump {
         let now = self.driver.now();
         if now - std::mem::replace(&mut self.last_turn, now) > FATAL_STALL {
             self.dials.close_all();
+            // A page that has just begun may have been busy for that long, and not asleep.
+            if let Some(nostr) =
+                self.nostr.as_mut().filter(|_| now - Instant::START > 4 * FATAL_STALL)
+            {
+                nostr.meeting.reconnect(now);
+            }
         }
         self.settle();
         while let Poll::Ready(Some((id, report))) = self.reports.poll_next_unpin(cx) {
@@ -105,6 +121,14 @@ impl Pump {
         }
         if now >= self.next_survey {
             self.survey(now);
+        }
+        while let Some(heard) = self.nostr.as_mut().and_then(|nostr| nostr.poll(cx, now)) {
+            match heard {
+                Heard::Found(player, _) if self.nodes.contains(player) => {}
+                Heard::Found(player, _) => self.dials.offer(now, player),
+                Heard::Signal(from, body) => self.on_signal(from, Via::Relays, &body),
+                Heard::Dropped(reason) => self.driver.peer().count_drops(reason, 1),
+            }
         }
         let (now, mut peer) = (self.driver.now(), self.driver.peer());
         if peer.next_wake() <= now && !peer.has_left() {
@@ -131,6 +155,17 @@ impl Pump {
         self.next_survey = now + SURVEY_EVERY;
         self.dials.expire(now);
         self.nodes.tend(now, &mut self.dials);
+        let relays = self.nostr.as_ref().map(|nostr| nostr.meeting.health());
+        let can_listen = matches!(relays, Some(Health::Trying | Health::Works(_)));
+        let addresses =
+            Vec::from_iter([takes_offers()].into_iter().chain(can_listen.then(listens)));
+        if let Some(nostr) = &mut self.nostr {
+            nostr.meeting.tend(now, Company::of(&self.driver.peer(), Some(addresses.clone())));
+        }
+        if addresses != self.addresses {
+            self.addresses = addresses.clone();
+            self.driver.input(Input::Reachable(addresses));
+        }
         let (nodes, mut players): (Contacts, _) =
             self.dials.contacts().clone().into_iter().partition(|(id, _)| self.nodes.contains(*id));
         let has_node = self.nodes.ids().any(|id| self.dials.links.contains(id));
@@ -138,14 +173,18 @@ impl Pump {
             players.retain(|&id, _| self.dials.links.contains(id));
         }
         let (has_player, is_listed) = (self.has_player(), self.nodes.lists_anyone());
+        self.has_had_player |= has_player;
         let lacks_udp = self.dials.lacks_udp();
         self.driver.set_status(Status {
             players,
             nodes,
             has_player,
+            has_had_player: self.has_had_player,
             has_node,
             is_listed,
             lacks_udp,
+            relays,
+            friend: self.nostr.as_ref().and_then(|nostr| nostr.meeting.friend(now)),
         });
     }
 
@@ -190,6 +229,7 @@ impl Pump {
                     self.nodes.on_heard(now, id, Vec::new());
                     return self.survey(now);
                 }
+                self.nostr.iter_mut().for_each(|nostr| nostr.meeting.on_linked(id));
                 took.into_iter().for_each(|took| driver.input(Input::Handshake(took)));
                 driver.input(Input::LinkUp(id, Route::Direct));
                 driver.input(Input::Lane(id, true));
@@ -234,7 +274,11 @@ impl Pump {
     /// An answer goes back `via` the way that its offer came, and an offer goes every way.
     fn signal(&mut self, to: PlayerId, via: Option<Via>, body: Vec<u8>) {
         let for_node = NodeMessage::Signal(to, body.clone().into()).encode();
+        if let (Some(nostr), Some(Via::Relays) | None) = (&mut self.nostr, via) {
+            nostr.meeting.signal(self.driver.now(), to, body.clone());
+        }
         match via {
+            Some(Via::Relays) => {}
             Some(Via::Member(via)) => self.driver.input(Input::Answer { to, via, body }),
             Some(Via::Node(node)) => self.dials.links.send(node, Delivery::Reliable, &for_node),
             None => {

@@ -129,6 +129,11 @@ impl Dialler {
         self.cancel(id);
     }
 
+    /// Those that we want a link to because they are, or were, in the room.
+    pub fn lost(&self) -> impl Iterator<Item = PlayerId> {
+        self.targets.iter().filter(|(_, target)| target.reason == Reason::Lost).map(|(id, _)| *id)
+    }
+
     pub fn expiring_count(&self) -> usize {
         self.targets.values().filter(|target| target.reason != Reason::User).count()
     }

@@ -392,8 +392,13 @@ impl Peer {
         self.punching.unanswered()
     }
 
-    pub fn member_addresses(&self) -> impl Iterator<Item = &Address> {
-        self.roster.iter().flat_map(|(_, member)| &member.profile.addresses)
+    pub fn member_addresses(&self) -> impl Iterator<Item = (PlayerId, &[Address])> {
+        self.roster.iter().map(|(id, member)| (id, &member.profile.addresses[..]))
+    }
+
+    /// How many have gone without a goodbye, and are still being looked for.
+    pub fn lost_count(&self) -> usize {
+        self.dialler.lost().filter(|&id| self.roster.get(id).is_none()).count()
     }
 
     /// Tells the game of something that the driver has found.

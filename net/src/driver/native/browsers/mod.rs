@@ -3,7 +3,7 @@
 
 mod connection;
 mod crypto;
-mod stun;
+mod ice;
 #[cfg(test)]
 #[cfg(feature = "node")]
 mod tests;
@@ -22,6 +22,7 @@ use self::connection::{Connection, Report};
 use super::alarm::Alarm;
 use super::guard::household_of;
 use super::pace::Pacer;
+use super::stun;
 use super::transport::{Origin, SharedPort};
 use crate::driver::rtc::{Action, Candidate, ConnectionId, Fingerprint, LinkEvent, Links, Signal};
 use crate::proto::{Delivery, Output, Rate};
@@ -194,9 +195,7 @@ impl Browsers {
             return;
         }
         let id = if stun::is_stun(packet) {
-            contained(|| Ok(stun::ufrags(packet)))
-                .flatten()
-                .and_then(|it| self.on_check(it, origin))
+            contained(|| Ok(ice::ufrags(packet))).flatten().and_then(|it| self.on_check(it, origin))
         } else {
             self.by_remote.get(&origin.remote).copied()
         };

@@ -12,3 +12,4 @@ mod search;
 mod tests;
 
 pub(super) use self::client::Dht;
+pub(super) use self::search::Seen;

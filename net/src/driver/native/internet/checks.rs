@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 
 use crate::driver::native::firewall::System;
+use crate::driver::nostr::Health;
 use crate::{Audience, Check, Verdict};
 
 const FRIENDS: &str = "Friends elsewhere";
@@ -22,20 +23,22 @@ pub(super) enum Router {
     Strict,
 }
 
-/// Those whom the DHT lists, and whom we have not met.
+/// Those whom the DHT lists or a relay has brought, and whom we have not met.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Friends {
     NoneWaiting,
     /// We came by a code, and nobody else is listed.
     Missing,
     Calling,
-    Unreachable(SocketAddr),
+    Unreachable(Option<SocketAddr>),
     /// Unreachable too, and behind the same NAT as we are, which may not pass packets back in.
     AtOurAddress(SocketAddr),
 }
 
 pub(super) struct Standing {
-    pub is_listed: bool,
+    pub is_in_dht: bool,
+    /// `None` if they are not used.
+    pub relays: Option<Health>,
     /// Whether the DHT has had long enough.
     pub is_overdue: bool,
     pub router: Option<Router>,
@@ -45,10 +48,14 @@ pub(super) struct Standing {
 }
 
 impl Standing {
+    fn is_listed(&self) -> bool {
+        self.is_in_dht || matches!(self.relays, Some(Health::Works(_)))
+    }
+
     pub fn audience(&self) -> Audience {
         match self.router {
-            _ if !self.is_listed && self.is_overdue => Audience::ThisNetwork,
-            _ if !self.is_listed => Audience::Finding,
+            _ if !self.is_listed() && self.is_overdue => Audience::ThisNetwork,
+            _ if !self.is_listed() => Audience::Finding,
             Some(Router::Mapped) => Audience::Anyone,
             Some(Router::None | Router::Steady) => Audience::MostHomes,
             Some(Router::Strict) | None => Audience::FewHomes,
@@ -56,22 +63,38 @@ impl Standing {
     }
 
     pub fn of_meeting_place(&self) -> Check {
-        let check = |verdict, finding: &str| Check::new("Meeting place", verdict, finding);
-        if self.is_listed {
-            check(Verdict::Works, "this room is listed on the internet, in the BitTorrent DHT")
+        let check = |verdict, finding: &str| {
+            let dht = if self.is_in_dht { "has it" } else { "has not answered" };
+            let relays =
+                self.relays.as_ref().map(|relays| format!("; {relays}")).unwrap_or_default();
+            let details = format!("{finding} (the BitTorrent DHT {dht}{relays})");
+            Check::new("Meeting place", verdict, finding).detail(details)
+        };
+        if self.is_listed() {
+            check(Verdict::Works, "this room can be found on the internet")
         } else if self.is_overdue {
             check(Verdict::Fails, "the internet's list of rooms does not answer").advise(
                 "friends on this network can still join; for other homes, check that you are \
-                 online, and on a network that blocks BitTorrent use a rendezvous node",
+                 online and that this computer's clock is right, or use a rendezvous node",
             )
         } else {
             check(Verdict::Trying, "listing this room on the internet")
         }
     }
 
+    /// Browsers know no DHT.
+    pub fn of_browsers(&self) -> Option<Check> {
+        let down =
+            self.relays.as_ref().filter(|it| matches!(it, Health::Down(_)) && self.is_in_dht)?;
+        let finding = "phones and browsers in other homes can't find you, though programs can";
+        let check =
+            Check::new("Relays", Verdict::Off, finding).detail(format!("{finding} ({down})"));
+        Some(check.advise("check that this computer's clock is right, or try another network"))
+    }
+
     pub fn of_router(&self) -> Option<Check> {
         let seen_as = Vec::from_iter(self.seen_as.iter().flatten().map(ToString::to_string));
-        seen_as.first().filter(|_| self.is_listed)?;
+        seen_as.first().filter(|_| self.is_listed())?;
         let (verdict, finding) = match self.router {
             Some(Router::Mapped) => (Verdict::Works, "it lets friends in"),
             Some(Router::None) => (Verdict::Works, "none is in the way, though a firewall may be"),
@@ -79,7 +102,7 @@ impl Standing {
                 (Verdict::Works, "it is the usual kind, which can meet most others")
             }
             Some(Router::Strict) => {
-                (Verdict::Off, "it is a strict one, which meets only homes that have an open port")
+                (Verdict::Off, "it is a strict one, which can't meet browsers or other strict ones")
             }
             None => (Verdict::Off, "we are listed for IPv6 alone, which not every home has"),
         };
@@ -92,7 +115,7 @@ impl Standing {
         let check = |verdict, finding: &str| Check::new(FRIENDS, verdict, finding);
         Some(match self.friends {
             Friends::NoneWaiting => return None,
-            Friends::Missing if !self.is_listed => return None,
+            Friends::Missing if !self.is_listed() => return None,
             Friends::Missing if self.is_overdue => {
                 check(Verdict::Fails, "nobody else is in the room that has this code")
                     .advise("check that your friend is still in it, and online")
@@ -108,7 +131,7 @@ impl Standing {
             }
             Friends::AtOurAddress(at) => unanswered(
                 "nobody has got through, though someone is listed at your own internet address",
-                at,
+                Some(at),
             )
             .advise(
                 "that may be you, from an earlier visit; if it is a friend who shares your \
@@ -129,8 +152,9 @@ impl Standing {
     }
 }
 
-fn unanswered(finding: &str, at: SocketAddr) -> Check {
-    Check::new(FRIENDS, Verdict::Fails, finding).detail(format!("{finding} (no answer from {at})"))
+fn unanswered(finding: &str, at: Option<SocketAddr>) -> Check {
+    let check = Check::new(FRIENDS, Verdict::Fails, finding);
+    at.into_iter().fold(check, |check, at| check.detail(format!("{finding} (no answer from {at})")))
 }
 
 #[cfg(test)]
@@ -141,11 +165,12 @@ mod tests {
     fn a_friend_who_cant_get_in_is_put_down_to_what_can_be_in_the_way() {
         let at = "192.0.2.1:4000".parse().unwrap();
         let behind = |router| Standing {
-            is_listed: true,
+            is_in_dht: true,
+            relays: None,
             is_overdue: true,
             router: Some(router),
             seen_as: [None; 2],
-            friends: Friends::Unreachable(at),
+            friends: Friends::Unreachable(Some(at)),
         };
         for (router, cause) in [
             (Router::Mapped, "a firewall at this end"),

@@ -24,7 +24,7 @@ use super::browsers::{Browsers, Limits};
 use super::conditioning::Conditioning;
 use super::contact::Contact;
 use super::delay_line::Medium;
-use super::internet::Internet;
+use super::internet::{Internet, Task};
 use super::lan::Beacons;
 use super::links::LinkEvent;
 use super::listen::Listeners;
@@ -33,7 +33,7 @@ use super::rendezvous::Clients;
 use super::shared::Shared;
 use super::transport::{ADDRESSES_PER_DIAL, Controls, SharedPort};
 use super::{JoinError, dial, paste, transport};
-use crate::driver::rtc::Fingerprint;
+use crate::driver::rtc::{Fingerprint, Listener};
 use crate::find::address::{Socket, Way, path_of};
 use crate::proto::{Address, Breadth, Input, Output, Path, Source};
 use crate::{Config, DropReason, Identity, PlayerId, Reach};
@@ -61,6 +61,8 @@ pub(super) struct Status {
     pub inviting: Vec<Way>,
     /// What a browser needs, beside those, to dial us.
     pub certificate: Option<Fingerprint>,
+    /// The same for each of our nodes that has told us, with where a browser can dial it.
+    pub nodes: Vec<(PlayerId, Listener)>,
     pub reach: Reach,
 }
 
@@ -80,6 +82,8 @@ pub(super) struct Pump {
     internet: Option<Internet>,
     /// Those at which the world sees us, as last offered for a hole punch.
     outside: Vec<Socket>,
+    /// As in our profile.
+    addresses: Vec<Address>,
     status: watch::Sender<Status>,
     next_survey: Instant,
     next_interfaces: Instant,
@@ -107,11 +111,12 @@ impl Pump {
         let listeners = Listeners::open(&mut swarm, &given?, 0)?;
         let (status, watcher) = watch::channel(Status::default());
         let now = Instant::now();
-        let internet = || Internet::start(config, port.clone(), shared.clone());
+        let internet = || Internet::start(config, identity, port.clone(), shared.clone());
         let mut pump = Self {
             internet: config.internet.then(internet).transpose()?,
             browsers: Browsers::new(identity, port, BROWSERS),
             outside: Vec::new(),
+            addresses: Vec::new(),
             nodes: Clients::new(config, identity, nodes, shared.clone()),
             beacons: Beacons::new(config, identity.id(), shared.clone()),
             shared,
@@ -228,7 +233,23 @@ impl Pump {
         }
         self.nodes.poll(cx, &mut self.swarm, now);
         self.beacons.poll(cx, now);
-        self.internet.iter_mut().for_each(|internet| internet.poll(cx));
+        while let Some(task) = self.internet.as_mut().and_then(|internet| internet.poll(cx)) {
+            match task {
+                Task::Dial(way) => {
+                    let result = self.swarm.dial(dial::punch(way));
+                    tracing::debug!(at = %way.socket.at, ?result, "dialling through a strict router");
+                }
+                Task::Answer(to, offer) => {
+                    if let Some((answer, internet)) =
+                        self.answer_offer(&offer).zip(self.internet.as_mut())
+                    {
+                        internet.answer(to, answer);
+                    }
+                }
+                Task::Survey => self.survey(now),
+            }
+            cx.waker().wake_by_ref();
+        }
     }
 
     /// Returns whether the protocol asked for anything, and how long it can now be left.
@@ -308,6 +329,9 @@ impl Pump {
     }
 
     fn dial(&mut self, player: PlayerId, path: Path, addresses: &[Address], breadth: Breadth) {
+        if let Some(internet) = self.internet.as_mut().filter(|_| !self.is_lan_only) {
+            internet.on_dial(player, addresses);
+        }
         let mut ways = self.ways_to(player, addresses);
         ways.retain(|way| way.path() == path);
         let ways = breadth.pick(ways);
@@ -392,6 +416,7 @@ impl Pump {
         match event {
             LinkEvent::Up(route) => {
                 self.nodes.on_linked(player, now);
+                self.internet.iter_mut().for_each(|internet| internet.on_linked(player));
                 self.shared.input(Input::LinkUp(player, route));
             }
             LinkEvent::Rerouted(route) => self.shared.input(Input::Rerouted(player, route)),

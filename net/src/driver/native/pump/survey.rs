@@ -41,8 +41,11 @@ impl Pump {
             self.offer_for_punches(&reachable);
         }
         let advertised = whereabouts::advertised(&reachable, &circuits);
-        if advertised != self.status.borrow().advertised {
-            self.shared.input(Input::Reachable(whereabouts::in_a_profile(&advertised)));
+        let addresses =
+            whereabouts::in_a_profile(&advertised, self.internet.as_ref().and_then(Internet::sign));
+        if addresses != self.addresses {
+            self.addresses = addresses.clone();
+            self.shared.input(Input::Reachable(addresses));
         }
         self.nodes.tend(&advertised, &mut self.swarm, now);
 
@@ -56,7 +59,8 @@ impl Pump {
         let interfaces = Check::of_interfaces(&self.sockets, self.listeners.closed());
         let mut checks = vec![interfaces, self.beacons.check(now)];
         checks.extend(self.players.iter().map(|player| Check::of_player(player, now)));
-        let (of_internet, by_dht) = self.internet.as_mut().map(Internet::survey).unzip();
+        let (of_internet, by_dht) =
+            self.internet.as_mut().map(|it| it.survey(&self.addresses)).unzip();
         checks.extend(of_internet.into_iter().flatten());
         checks.extend(self.nodes.checks(&self.sockets, now));
         let mapped = self.internet.as_ref().and_then(Internet::mapped);
@@ -77,6 +81,7 @@ impl Pump {
             advertised,
             certificate: takes_browsers.then(|| self.browsers.fingerprint()),
             inviting,
+            nodes: self.nodes.listeners(),
             reach: Reach { checks, invite, code },
         });
     }

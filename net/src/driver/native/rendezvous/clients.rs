@@ -18,6 +18,7 @@ use super::{checks, wire};
 use crate::driver::native::behaviour::{Behaviour, BehaviourEvent, WithNodesEvent};
 use crate::driver::native::contact::Contact;
 use crate::driver::native::shared::Shared;
+use crate::driver::rtc::{Fingerprint, Listener};
 use crate::find::address::{Socket, Way};
 use crate::proto::{Input, Source};
 use crate::{Audience, Check, Config, Identity, PlayerId};
@@ -59,6 +60,19 @@ impl Clients {
     /// Where our nodes see us.
     pub fn seen_as(&self) -> impl Iterator<Item = Socket> {
         self.clients.iter().filter_map(|client| client.session()?.seen_as)
+    }
+
+    /// Where browsers can dial our nodes. Each takes UDP under the port number of its TCP.
+    pub fn listeners(&self) -> Vec<(PlayerId, Listener)> {
+        let mut listeners = Vec::new();
+        for client in &self.clients {
+            let Some(certificate) = client.session().and_then(|it| it.certificate) else {
+                continue;
+            };
+            let at = client.contact.ways.iter().map(|way| way.socket.at);
+            listeners.extend(at.map(|at| (client.contact.id, Listener { at, certificate })));
+        }
+        listeners
     }
 
     /// A node relays only for its registered players, so a circuit through any other is not tried.
@@ -204,6 +218,8 @@ impl Clients {
                     owner(&mut self.clients, connection_id).and_then(Client::session_mut)
                 {
                     session.seen_as = Way::parse(&info.observed_addr).map(|way| way.socket);
+                    let mut parts = info.listen_addrs.iter().flatten();
+                    session.certificate = parts.find_map(|part| Fingerprint::of_certhash(&part));
                 }
             }
             event => tracing::debug!(?event),

@@ -13,6 +13,7 @@ use super::refusal::Refusal;
 use super::relay::Relay;
 use super::wire::{self, Discover, Kind, Message, Registration, Status, Unregister};
 use crate::driver::native::behaviour::Behaviour;
+use crate::driver::rtc::Fingerprint;
 use crate::find::address::{Socket, Way};
 
 const ASK_EVERY: Duration = Duration::from_secs(1);
@@ -40,6 +41,8 @@ pub(super) struct Session {
     lease: Lease,
     pub relay: Relay,
     pub seen_as: Option<Socket>,
+    /// What a browser needs to dial the node.
+    pub certificate: Option<Fingerprint>,
 }
 
 impl Session {
@@ -56,6 +59,7 @@ impl Session {
             lease: Lease::new(now),
             relay: Relay::new(Way { socket, relay: Some(node) }, now),
             seen_as: None,
+            certificate: None,
         }
     }
 

@@ -117,6 +117,12 @@ impl Server {
         }
         // A reservation that names no address is no good to a client.
         addresses.iter().for_each(|address| swarm.add_external_address(address.clone()));
+        let browsers = BrowserRooms::new(&config.identity, port, limits);
+        // Players learn the certificate from this, and put it in their links.
+        if let Some(at) = addresses.iter().flat_map(resolve).find_map(Listener::socket_of) {
+            let certificate = browsers.connections.fingerprint();
+            swarm.add_external_address(Listener { at, certificate }.multiaddr());
+        }
         Ok(Self {
             me,
             swarm,
@@ -124,7 +130,7 @@ impl Server {
             addresses,
             visitors: BTreeMap::new(),
             registry: Registry::new(limits.registrations, roll),
-            browsers: BrowserRooms::new(&config.identity, port, limits),
+            browsers,
             refusals,
             metrics: Metrics::default(),
             exporter: config.metrics.map(Exporter::open).transpose()?,

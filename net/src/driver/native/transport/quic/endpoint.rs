@@ -100,6 +100,10 @@ impl Endpoint {
         !self.task.is_finished()
     }
 
+    pub fn has_connections(&self) -> bool {
+        !lock(&self.state).connections.is_empty()
+    }
+
     pub fn dial(&self, to: SocketAddr) -> io::Result<Upgrade> {
         let is_once = self.controls().is_some_and(Controls::is_dialling_once);
         let persistence = if is_once { Persistence::Once } else { Persistence::Repeat };

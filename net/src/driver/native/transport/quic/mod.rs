@@ -15,7 +15,7 @@ mod shared_port;
 mod tests;
 mod tls;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::pin::Pin;
@@ -45,6 +45,8 @@ pub(super) struct Quic {
     listeners: Vec<Listener>,
     /// One for each IP version in which we have had to dial without a listener.
     diallers: Vec<Endpoint>,
+    /// One for each friend whom our strict router lets through only at a port of its own.
+    holes: BTreeMap<SocketAddr, Endpoint>,
     removed: VecDeque<ListenerId>,
     swarm: Option<Waker>,
 }
@@ -52,8 +54,8 @@ pub(super) struct Quic {
 impl Quic {
     pub fn new(key: &Keypair, controls: Option<Controls>, port: SharedPort) -> io::Result<Self> {
         let settings = Arc::new(Settings::new(Tls::new(key)?, controls.is_some())?);
-        let (listeners, diallers, removed, swarm) = Default::default();
-        Ok(Self { settings, controls, port, listeners, diallers, removed, swarm })
+        let (listeners, diallers, holes, removed, swarm) = Default::default();
+        Ok(Self { settings, controls, port, listeners, diallers, holes, removed, swarm })
     }
 
     fn bind(&self, at: SocketAddr, is_listening: bool) -> io::Result<Endpoint> {
@@ -124,7 +126,15 @@ impl libp2p_core::Transport for Quic {
     /// NAT, and the other end's dial then comes in as any other does.
     fn dial(&mut self, to: Multiaddr, _: DialOpts) -> Result<Upgrade, TransportError<io::Error>> {
         let to = socket_address(&to)?;
-        self.endpoint_for(to.ip()).and_then(|from| from.dial(to)).map_err(TransportError::Other)
+        self.holes.retain(|_, endpoint| endpoint.has_connections());
+        if let Some(from) = self.port.take_hole(to) {
+            self.holes.insert(to, self.bind(from, false).map_err(TransportError::Other)?);
+        }
+        let dial = match self.holes.get(&to) {
+            Some(hole) => hole.dial(to),
+            None => self.endpoint_for(to.ip()).and_then(|from| from.dial(to)),
+        };
+        dial.map_err(TransportError::Other)
     }
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Event> {

@@ -1,7 +1,7 @@
-//! Lets the DHT and WebRTC use the sockets on which QUIC listens. The DHT then sees the port that
+//! Lets the DHT, STUN and WebRTC use the sockets on which QUIC listens. Servers then see the port that
 //! friends must dial, and browsers get through wherever that port is open.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Weak};
 use std::task::{Context, Waker};
@@ -9,6 +9,7 @@ use std::task::{Context, Waker};
 use quinn_udp::RecvMeta;
 
 use crate::driver::locked::{Locked, lock};
+use crate::driver::native::stun;
 use crate::driver::native::udp::Udp;
 
 /// More answers than we ever wait for at once from the DHT.
@@ -30,7 +31,10 @@ pub(in crate::driver::native) struct SharedPort(Locked<State>);
 struct State {
     sockets: Vec<(SocketAddr, Weak<Udp>)>,
     dht: Queue<SocketAddr>,
+    stun: Queue<SocketAddr>,
     webrtc: Queue<Origin>,
+    /// For a destination, the one socket of ours that its router lets through, until that is dialled from.
+    holes: BTreeMap<SocketAddr, SocketAddr>,
 }
 
 /// Where a packet came from, and where it came to: a browser takes answers only from there.
@@ -82,6 +86,9 @@ impl SharedPort {
     pub(super) fn divert(&self, bound: SocketAddr, meta: &RecvMeta, packet: &[u8]) -> bool {
         match packet {
             [b'd', _, DHT_THIRD_BYTE, ..] => lock(&self.0).dht.push(meta.addr, packet, MAX_QUEUED),
+            _ if stun::is_response(packet) => {
+                lock(&self.0).stun.push(meta.addr, packet, MAX_QUEUED)
+            }
             // STUN and DTLS, by RFC 9443.
             [0..=3 | 20..=63, ..] => {
                 let origin = Origin { remote: meta.addr, bound, local: meta.dst_ip };
@@ -94,6 +101,19 @@ impl SharedPort {
 
     pub fn receive_dht(&self, cx: &Context<'_>) -> Option<(SocketAddr, Vec<u8>)> {
         lock(&self.0).dht.pop(cx)
+    }
+
+    pub fn receive_stun(&self, cx: &Context<'_>) -> Option<(SocketAddr, Vec<u8>)> {
+        lock(&self.0).stun.pop(cx)
+    }
+
+    /// Has dials to `destination` leave from a socket that is bound to `from`.
+    pub fn set_hole(&self, destination: SocketAddr, from: SocketAddr) {
+        lock(&self.0).holes.insert(destination, from);
+    }
+
+    pub(super) fn take_hole(&self, destination: SocketAddr) -> Option<SocketAddr> {
+        lock(&self.0).holes.remove(&destination)
     }
 
     pub fn receive_webrtc(&self, cx: &Context<'_>) -> Option<(Origin, Vec<u8>)> {

@@ -1,4 +1,4 @@
-//! Invite phones: the room's link, and a QR code of it.
+//! The room's link, and a QR code of it.
 
 use std::sync::Arc;
 use std::task::Poll;
@@ -15,13 +15,15 @@ use crate::widgets::aside;
 const QUIET_ZONE: usize = 4;
 /// The most of the window's height that the code takes, so that the text stays in sight.
 const HEIGHT_SHARE: f32 = 0.55;
+/// A module of this many points is large enough for any camera.
+const LARGEST_MODULE: f32 = 4.0;
 
 /// Gives the link to the page for an invite, or why there is none. It may start to serve the page.
 /// It is asked at each frame, since a link may stop working.
 pub(crate) type Linker = Arc<dyn Fn(&Invite) -> Poll<Result<String, String>> + Send + Sync>;
 
-pub struct Phones {
-    linker: Linker,
+#[derive(Default)]
+pub struct LinkView {
     shown: Option<Link>,
 }
 
@@ -31,14 +33,15 @@ struct Link {
     code: Option<TextureHandle>,
 }
 
-impl Phones {
-    pub fn new(linker: Linker) -> Self {
-        Self { linker, shown: None }
-    }
-
+impl LinkView {
     /// Returns the link, if there is one.
-    pub fn show(&mut self, ui: &mut Ui, invite: &Invite) -> Option<String> {
-        let Poll::Ready(url) = (self.linker)(invite) else {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        url: Poll<Result<String, String>>,
+        who: &str,
+    ) -> Option<String> {
+        let Poll::Ready(url) = url else {
             ui.spinner();
             return None;
         };
@@ -47,11 +50,10 @@ impl Phones {
         let upload = |image| ui.ctx().load_texture("link", image, TextureOptions::NEAREST);
         let Link { url, code } =
             &*self.shown.get_or_insert_with(|| Link { code: qr_code(&url).map(upload), url });
-        let friends =
-            if cfg!(target_family = "wasm") { "Friends" } else { "Friends on this Wi-Fi" };
-        ui.label(format!("{friends} scan the code with a phone's camera, or open the link."));
+        ui.label(format!("{who} open the link, or scan it with a phone's camera."));
         if let Some(code) = code {
             let room = ui.available_width().min(ui.content_rect().height() * HEIGHT_SHARE);
+            let room = room.min(code.resolution_vec2().x * LARGEST_MODULE);
             // A whole number of pixels to a module, or some would be wider than others.
             let least = code.resolution_vec2().x / ui.pixels_per_point();
             let side = least * (room / least).floor().max(1.0);

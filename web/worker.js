@@ -1,0 +1,38 @@
+// Keeps one whole version of the page, so that it opens at once, and with no internet.
+
+const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
+
+// `cargo xtask page` fills these in. Any change to a file thus changes this script, which browsers look out for.
+const VERSION = "@VERSION@";
+/** @type {Record<string, string>} */
+const HASHES = {};
+
+// Other pages may share our host, as they do on GitHub Pages.
+const PREFIX = `hobnob ${worker.registration.scope} `;
+const CACHE = PREFIX + VERSION;
+
+/** The hashes keep out a file of another version, which a host may serve while it is being updated. */
+async function install() {
+  const requests = Object.entries(HASHES).map(([name, integrity]) => new Request(name, { integrity, cache: "no-cache" }));
+  await (await caches.open(CACHE)).addAll(requests);
+}
+
+async function activate() {
+  const old = (await caches.keys()).filter((name) => name.startsWith(PREFIX) && name !== CACHE);
+  await Promise.all([worker.clients.claim(), ...old.map((name) => caches.delete(name))]);
+}
+
+/** @param {Request} request */
+async function answer(request) {
+  const url = new URL(request.url);
+  const name = url.pathname.endsWith("/") ? `${url.origin}${url.pathname}index.html` : request;
+  const kept = await caches.match(name, { cacheName: CACHE, ignoreSearch: true });
+  // A browser shows no page that came by a redirect, which some hosts make of index.html.
+  return kept ? new Response(kept.body, kept) : fetch(request);
+}
+
+worker.addEventListener("install", (event) => event.waitUntil(install()));
+worker.addEventListener("activate", (event) => event.waitUntil(activate()));
+worker.addEventListener("fetch", (event) => event.respondWith(answer(event.request)));
+// A page says so once it has loaded, so that it never gets files of two versions.
+worker.addEventListener("message", () => worker.skipWaiting());
