@@ -290,11 +290,8 @@ impl Shared {
 
     /// Its clock is behind ours.
     pub(super) fn step_back(&mut self, scope: &mut Scope<'_>, is_another_room: bool) {
-        if is_another_room {
-            self.objects.give_way(&mut self.table);
-        }
         self.bodies.step_back(&mut self.table, scope);
-        self.objects.step_back(&mut self.table, scope);
+        self.objects.step_back(&mut self.table, scope, is_another_room);
         self.join_history(scope);
     }
 

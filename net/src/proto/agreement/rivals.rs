@@ -23,6 +23,11 @@ impl Standing {
         self.0 != other.0 && rank(self) > rank(other)
     }
 
+    /// Of two reports of one match, the one with more play in it is the later.
+    fn better(self, other: Self) -> Self {
+        if other.outranks(self) || other.0 == self.0 && other.2 > self.2 { other } else { self }
+    }
+
     /// Where a match comes from that begins with this version of this one.
     pub(super) fn fork_at(self, stamp: Stamp) -> Fork {
         let (origin, generation) = self.line();
@@ -45,8 +50,7 @@ pub(super) fn best(
     let votes = directory.heard(scope).filter_map(|(_, status)| status.vote());
     let held =
         votes.filter(|vote| vote.accepted.is_some() && is_chosen(vote.office, vote.standing.0));
-    held.map(|vote| vote.standing)
-        .reduce(|best, other| if other.outranks(best) { other } else { best })
+    held.map(|vote| vote.standing).reduce(Standing::better)
 }
 
 /// Whether someone has given up waiting for this match.
@@ -71,4 +75,16 @@ pub(super) fn founders_ahead(
         _ => false,
     };
     directory.heard(scope).filter(is_ahead).count() as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_leaders_last_report_does_not_hide_how_far_its_match_has_come() {
+        let [old, present] = [3, 90].map(|weight| Standing(MatchId(1), None, weight));
+        let ours = Standing(MatchId(2), None, 50);
+        assert!(old.better(present).outranks(ours) && present.better(old).outranks(ours));
+    }
 }

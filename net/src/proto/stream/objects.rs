@@ -150,8 +150,13 @@ impl Objects {
         self.open.values_mut().for_each(|set| set.give_way(table));
     }
 
-    pub(in crate::proto) fn step_back(&mut self, table: &mut Table, scope: &mut Scope<'_>) {
-        self.open.values_mut().for_each(|set| set.step_back(table, scope));
+    pub(in crate::proto) fn step_back(
+        &mut self,
+        table: &mut Table,
+        scope: &mut Scope<'_>,
+        is_another_room: bool,
+    ) {
+        self.open.values_mut().for_each(|set| set.step_back(table, scope, is_another_room));
     }
 
     pub(in crate::proto) fn owner_count(&self) -> usize {

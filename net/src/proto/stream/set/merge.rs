@@ -63,14 +63,20 @@ impl Set {
     }
 
     /// Our clock has gone back. What the others can have accepted is not lowered, or it could lose here and
-    /// win there. The rest is from a time still to come, and loses to all that they have.
-    pub(in crate::proto::stream) fn step_back(&mut self, table: &mut Table, scope: &mut Scope<'_>) {
+    /// win there. The rest loses to all that they have, and in another room that is everything.
+    pub(in crate::proto::stream) fn step_back(
+        &mut self,
+        table: &mut Table,
+        scope: &mut Scope<'_>,
+        is_another_room: bool,
+    ) {
         let (start, now, me) = (RoomTime::default(), scope.time, scope.cx.me);
         let subject = self.tracks.subject().clone();
         let old = std::mem::replace(&mut self.tracks, Tracks::new(subject.clone()));
+        let is_lowered = |time, epoch| is_another_room || !is_plausible(now, time, epoch);
         let revise = |record: &mut Record| {
             let latest = old.get(record.id).map_or(record.sample.clone(), Track::latest);
-            let time = if !is_plausible(now, record.latest_time(), record.epoch) {
+            let time = if is_lowered(record.latest_time(), record.epoch) {
                 (record.born, record.since, record.epoch) = (start, start, 0);
                 start
             } else if latest != record.sample {
@@ -83,7 +89,7 @@ impl Set {
             record.sample = Sample { time, ..latest };
         };
         let revise_despawn = |it: &mut Tombstone| {
-            if !is_plausible(now, it.latest_time(), it.epoch) {
+            if is_lowered(it.latest_time(), it.epoch) {
                 (it.born, it.time, it.epoch) = (start, start, 0);
             }
         };
