@@ -1,5 +1,7 @@
 //! Where the page is, for links that work from any home.
 
+use std::net::Ipv4Addr;
+
 /// The release workflow publishes the page, and builds its address into the downloads.
 pub const BUILT_IN: Option<&str> = option_env!("HOBNOB_PAGE_URL");
 
@@ -19,9 +21,28 @@ pub fn parse(text: &str) -> Result<String, &'static str> {
     }
 }
 
+/// Whether a link leads to a page that only this machine or its own network can fetch.
+pub fn is_local(link: &str) -> bool {
+    let host =
+        link.split('/').nth(2).unwrap_or_default().split([':', '#']).next().unwrap_or_default();
+    host == "localhost"
+        || host.parse().is_ok_and(|ip: Ipv4Addr| ip.is_private() || ip.is_loopback())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_page_on_a_home_network_is_not_for_other_homes() {
+        let links = [
+            "http://192.168.1.2:4080/#a",
+            "http://localhost/",
+            "https://example.org/",
+            "http://192.0.2.1/",
+        ];
+        assert_eq!(links.map(is_local), [true, true, false, false]);
+    }
 
     #[test]
     fn only_a_web_address_will_do() {

@@ -13,6 +13,7 @@ use hobnob_ui::{Lobby, theme};
 
 use super::checks::{self, sentence};
 use super::link::{LinkView, Linker};
+use crate::page_address;
 use crate::session::WaysIn;
 use crate::widgets::{aside, scrolling_beyond, title};
 
@@ -137,7 +138,9 @@ impl InvitePanel {
         let url = self.url(link, audience);
         let has_link = url.is_some();
         if let Some(url) = url.and_then(|url| self.link.show(ui, url, "Friends")) {
-            self.offer(ui, "Copy link", &url, audience);
+            let widest =
+                if page_address::is_local(&url) { Audience::ThisNetwork } else { Audience::Anyone };
+            self.offer(ui, "Copy link", &url, audience.min(widest));
         }
         match code {
             Some(code) if has_link => {

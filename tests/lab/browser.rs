@@ -23,7 +23,7 @@ const VOTE_OUT: [u32; 2] = [50, 125];
 const CALL_A_BOT: [u32; 2] = [220, 300];
 const START: [u32; 2] = [180, 330];
 const PAPER: [u32; 2] = [180, 290];
-const COPY_LINK: [u32; 2] = [60, 545];
+const COPY_LINK: [u32; 2] = [60, 531];
 const CENTRE_SPOT: [u32; 2] = [180, 346];
 /// To the right of the player, and below the board of wins wherever in the plaza it starts.
 const OPEN_GROUND: [u32; 2] = [280, 420];
@@ -82,7 +82,7 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
     guest.open(&format!("{}&trace", link(&host)));
     guest.screenshot("phone-lobby");
     guest.evaluate(COUNT_SOUNDS);
-    guest.tap([200, 216]);
+    guest.tap([200, 260]);
     guest.enter("Zoë 小");
     host.wait_for("joined", |it| it["name"] == "Zoë 小");
     all_see_all(&[&host, &guest.player]);

@@ -20,6 +20,9 @@ const LAX: [&str; 2] = ["--ignore-certificate-errors", "--allow-running-insecure
 /// Where things are on [`PHONE`].
 const HOST: [u32; 2] = [180, 250];
 const CODE_FIELD: [u32; 2] = [200, 315];
+const HIDE_INVITE: [u32; 2] = [300, 118];
+const MENU: [u32; 2] = [325, 24];
+const CALL_A_BOT: [u32; 2] = [220, 300];
 const JOIN: [u32; 2] = [180, 348];
 
 /// An odd number, so that one of them is the median.
@@ -78,7 +81,7 @@ fn a_program_hosts_and_a_phone_in_another_home_taps_join() {
 
 #[test]
 #[ignore = "needs root, Chromium, the page and .ci/lab-tools"]
-fn a_phone_taps_host_and_a_program_and_a_phone_with_the_six_words_join() {
+fn a_phone_taps_host_and_a_program_a_phone_with_the_six_words_and_its_own_bot_join() {
     let servers = Servers::new();
     let (site, homes) = (Site::new(&servers), [1, 2, 3].map(|it| servers.home(it, Nat::Ordinary)));
     let lobby = format!("{}#{}&trace", site.url, servers.options());
@@ -96,6 +99,10 @@ fn a_phone_taps_host_and_a_program_and_a_phone_with_the_six_words_join() {
     guest.tap(CODE_FIELD);
     guest.enter(&host.player.code());
     all_see_all(&[&host.player, &program, &guest.player]);
+
+    drop((program, guest));
+    [HIDE_INVITE, MENU, CALL_A_BOT].into_iter().for_each(|button| host.tap(button));
+    host.player.wait_for("joined", |it| it["name"].as_str().unwrap().starts_with("Bot "));
 }
 
 #[test]

@@ -124,7 +124,10 @@ impl Lobby {
         if let Some(error) = &self.error {
             ui.colored_label(theme::RED, error);
         }
-        let hosts = self.offers_host && self.host_button(ui);
+        // Whoever has opened a link has one thing to do.
+        let shows_host =
+            self.offers_host && !(IS_PAGE && matches!(self.parsed_invite(), Ok(Some(_))));
+        let hosts = shows_host && self.host_button(ui);
         let invite = code::show(ui, &mut self.invite, self.offers_host);
         let is_invited = matches!(invite, Ok(Some(_)));
         let mut is_clicked = false;
@@ -133,9 +136,8 @@ impl Lobby {
             let fill = if is_invited { theme::GOLD } else { theme::BLUE };
             is_clicked = ui.add_enabled_ui(is_invited, |ui| main_button(ui, label, fill)).inner;
         }
-        if self.offers_host
-            || invite.as_ref().is_ok_and(|it| it.as_ref().is_some_and(Invite::is_code))
-        {
+        let is_code = matches!(&invite, Ok(Some(invite)) if invite.is_code());
+        if is_code || shows_host {
             code::note_sharing(ui);
         }
         // A page has neighbours only at a node.
@@ -166,10 +168,6 @@ impl Lobby {
 
     fn host_button(&self, ui: &mut Ui) -> bool {
         let is_invited = matches!(self.parsed_invite(), Ok(Some(_)));
-        // Whoever has opened a link has one thing to do.
-        if IS_PAGE && is_invited {
-            return false;
-        }
         let fill = if is_invited { theme::BLUE } else { theme::GOLD };
         let is_clicked = main_button(ui, "Host", fill);
         ui.vertical_centered(|ui| note(ui, "Opens a new private room for friends anywhere."));

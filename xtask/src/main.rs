@@ -76,7 +76,10 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
         ("manifest.json", fs::read("web/manifest.json")?),
         ("icon.png", fs::read("web/icon.png")?),
     ];
-    files.push(("worker.js", service_worker(&files)?.into()));
+    // An example is being worked on, so a reload must show its latest build.
+    if example.is_none() {
+        files.push(("worker.js", service_worker(&files)?.into()));
+    }
     let folder = target.join(folder);
     fs::create_dir_all(&folder)?;
     for (name, bytes) in &files {

@@ -10,7 +10,7 @@ const WORDS: usize = 6;
 const SHARING: &str = "Hosting or joining by a code or a link publishes your internet address, through \
     public servers that are not ours, so that friends can find you. Names, chat and the secret are not \
     published.";
-const SHARING_OF_A_PROGRAM: &str = " It also asks your router to open a port.";
+const SHARING_OF_A_PROGRAM: &str = " The game also asks your router to open a port.";
 
 pub fn parse(text: &str) -> Result<Option<Invite>, BadInvite> {
     Some(text.trim()).filter(|text| !text.is_empty()).map(str::parse).transpose()

@@ -8,6 +8,7 @@ mod driver;
 mod join;
 mod nodes;
 mod pump;
+mod status;
 mod tab;
 mod timer;
 
