@@ -80,6 +80,15 @@ impl Tombstone {
         self.born.max(self.time)
     }
 
+    /// Lowers it below all that another room has. Rivals keep their order, since the loser may have been told.
+    pub fn give_way(&mut self) {
+        const BITS: u32 = 20;
+        if !self.has_given_way() {
+            let (quorums, rest) = (self.epoch / QUORUM_STEP, self.epoch % QUORUM_STEP);
+            self.epoch = (quorums.min(255) << BITS) + rest.min((1 << BITS) - 1);
+        }
+    }
+
     pub fn has_given_way(&self) -> bool {
         self.epoch < QUORUM_STEP
     }
@@ -141,6 +150,22 @@ impl Marks {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rival_despawns_keep_their_order_however_often_they_give_way() {
+        let (born, time, marks) = Default::default();
+        let any = Tombstone { id: ObjectId(1), life: Life(1), born, time, epoch: 0, marks };
+        let epochs = [QUORUM_STEP + 2, QUORUM_STEP + 3, QUORUM_STEP + (1 << 16), 2 * QUORUM_STEP];
+        let lowered = [1, 2].map(|times| {
+            epochs.map(|epoch| {
+                let mut tombstone = Tombstone { epoch, ..any.clone() };
+                (0..times).for_each(|_| tombstone.give_way());
+                tombstone.epoch
+            })
+        });
+        assert!(lowered[0].is_sorted_by(|a, b| a < b) && lowered[0][3] < QUORUM_STEP / 2);
+        assert_eq!(lowered[0], lowered[1]);
+    }
 
     #[test]
     fn a_move_as_an_heir_does_not_hide_the_same_players_earlier_act() {

@@ -59,7 +59,7 @@ impl Set {
 
     /// We have joined another room, and what we have must lose to all that it has.
     pub(in crate::proto::stream) fn give_way(&mut self, table: &mut Table) {
-        self.revise_all(table, |record| record.epoch = 0, |tombstone| tombstone.epoch = 0);
+        self.revise_all(table, |record| record.epoch = 0, Tombstone::give_way);
     }
 
     /// Our clock has gone back. What the others can have accepted is not lowered, or it could lose here and
@@ -90,7 +90,8 @@ impl Set {
         };
         let revise_despawn = |it: &mut Tombstone| {
             if is_lowered(it.latest_time(), it.epoch) {
-                (it.born, it.time, it.epoch) = (start, start, 0);
+                (it.born, it.time) = (start, start);
+                it.give_way();
             }
         };
         self.revise_all(table, revise, revise_despawn);
