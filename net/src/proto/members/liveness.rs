@@ -18,6 +18,9 @@ const LONG_STALL: Duration = Duration::from_secs(60);
 /// How long after a stall or a blackout we believe a peer who says that it dropped us.
 const DOUBT: Duration = Duration::from_secs(10);
 
+/// With this many members for each that we hear, helpers are few.
+const MEMBERS_PER_HELPER: usize = 6;
+
 pub(in crate::proto) struct Liveness {
     vip: PlayerId,
     /// Until then, silence is more likely our fault than theirs.
@@ -149,10 +152,16 @@ impl Liveness {
     }
 }
 
-/// A helper takes two of its round trips to start, so where one is slow, the reap waits for three.
+/// A helper takes two of its round trips to start, so where one is slow, the reap waits for three. Where a
+/// few must serve a whole room, no other makes good a lost request, so it waits as long as it can.
 fn is_due_for_reap(cx: &Context, links: &Links, roster: &Roster, silence: Duration) -> bool {
     let helpers = links.iter().filter(|(id, _)| roster.hears_directly(cx, links, *id));
-    let mut round_trips = helpers.filter_map(|(_, link)| link.round_trip());
+    let helpers = Vec::from_iter(helpers);
+    let has_few = !helpers.is_empty() && helpers.len() * MEMBERS_PER_HELPER <= roster.iter().len();
+    if has_few && silence < TIMEOUT - ASK_PERIOD {
+        return false;
+    }
+    let mut round_trips = helpers.into_iter().filter_map(|(_, link)| link.round_trip());
     let has_had_time = |round_trip: Duration| {
         silence >= (cx.timings.seek_helper + ASK_PERIOD + 3 * round_trip).min(TIMEOUT - ASK_PERIOD)
     };
