@@ -11,6 +11,7 @@ use crate::world::Outfit;
 
 /// With these, everything fits the settings file.
 const MAX_MUTED: usize = 100;
+const MAX_FRIENDS_VOLUMES: usize = 100;
 pub const MAX_SAVED_ROOMS: usize = 12;
 
 pub type Fields = Map<String, Value>;
@@ -44,6 +45,15 @@ pub struct Preferences {
     pub map_zoom: u16,
     pub text_size: u16,
     pub reduced_motion: bool,
+    /// In percent: all voices, and those friends' that are not at 100, the latest last.
+    pub voices: u8,
+    pub friends_volumes: Vec<(PlayerId, u8)>,
+    /// Whether the microphone sends on a held key, and not on speech.
+    pub talks_on_key: bool,
+    pub has_headphones: bool,
+    /// The IDs of devices, in place of the system's choice.
+    pub microphone: Option<String>,
+    pub speakers: Option<String>,
     /// The name of a key, by that of its action.
     pub keys: BTreeMap<String, String>,
     /// In the system's points.
@@ -69,6 +79,12 @@ impl Default for Preferences {
             map_zoom: 100,
             text_size: 100,
             reduced_motion: false,
+            voices: 100,
+            friends_volumes: Vec::new(),
+            talks_on_key: false,
+            has_headphones: false,
+            microphone: None,
+            speakers: None,
             keys: BTreeMap::new(),
             window: None,
             muted: Vec::new(),
@@ -90,6 +106,7 @@ impl Preferences {
         });
         let mut read = Self::deserialize(fields).unwrap_or_default();
         (read.volume, read.music) = (read.volume.min(100), read.music.min(100));
+        read.voices = read.voices.min(100);
         read.map_zoom = read.map_zoom.clamp(Self::MAP_ZOOM[0], Self::MAP_ZOOM[1]);
         read.text_size = read.text_size.clamp(Self::TEXT_SIZE[0], Self::TEXT_SIZE[1]);
         read
@@ -100,6 +117,17 @@ impl Preferences {
             unreachable!("a struct is an object")
         };
         fields
+    }
+
+    pub fn volume_of(&self, id: PlayerId) -> u8 {
+        self.friends_volumes.iter().find(|(known, _)| *known == id).map_or(100, |(_, it)| *it)
+    }
+
+    pub fn set_volume_of(&mut self, id: PlayerId, percent: u8) {
+        let volumes = &mut self.friends_volumes;
+        volumes.retain(|(known, _)| *known != id);
+        volumes.extend((percent != 100).then_some((id, percent)));
+        volumes.drain(..volumes.len().saturating_sub(MAX_FRIENDS_VOLUMES));
     }
 
     pub fn set_muted(&mut self, id: PlayerId, is_muted: bool) {

@@ -226,12 +226,6 @@ async function keepAwake() {
   lock?.addEventListener("release", () => (isAwake = false));
 }
 
-/** Or an iPhone's silent switch would mute the game, whose own volume is under Settings. */
-function playThroughSilentSwitch() {
-  const { audioSession } = /** @type {{ audioSession?: { type: string } }} */ (/** @type {unknown} */ (navigator));
-  if (audioSession) audioSession.type = "playback";
-}
-
 Object.assign(window, { hobnobWorlds: { read: readWorld, write: writeWorld }, hobnobIsServed: isServed, hobnobUpdate: update });
 
 /** The addresses of the site's node, if it has one. They are not kept with the page, since its owner may change them. */
@@ -267,7 +261,6 @@ canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
 canvas.addEventListener("webglcontextrestored", () => location.reload());
 
 document.querySelector(".late")?.remove();
-playThroughSilentSwitch();
 start().catch((error) => {
   console.error(error);
   fail(NOT_LOADED);

@@ -6,6 +6,8 @@ const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (
 const VERSION = "@VERSION@";
 /** @type {Record<string, string>} */
 const HASHES = {};
+/** @type {Record<string, string>} Those that are fetched only once they are needed. */
+const LATER = {};
 
 // Other pages may share our host, as they do on GitHub Pages.
 const PREFIX = `hobnob ${worker.registration.scope} `;
@@ -28,7 +30,20 @@ async function answer(request) {
   const name = url.pathname.endsWith("/") ? `${url.origin}${url.pathname}index.html` : request;
   const kept = await caches.match(name, { cacheName: CACHE, ignoreSearch: true });
   // A browser shows no page that came by a redirect, which some hosts make of index.html.
-  return kept ? new Response(kept.body, kept) : fetch(request);
+  if (kept) return new Response(kept.body, kept);
+  const integrity = LATER[request.url.slice(worker.registration.scope.length)];
+  return integrity ? fetchAndKeep(request, integrity) : fetch(request);
+}
+
+/**
+ * If the host has a newer version by now, that is tried, and not kept.
+ * @param {Request} request
+ * @param {string} integrity
+ */
+async function fetchAndKeep(request, integrity) {
+  const ours = await fetch(request.url, { integrity, cache: "no-cache" }).catch(() => undefined);
+  if (ours) await (await caches.open(CACHE)).put(request, ours.clone()).catch(() => {});
+  return ours ?? fetch(request);
 }
 
 worker.addEventListener("install", (event) => event.waitUntil(install()));

@@ -21,7 +21,7 @@
 //! Beside positions, a [`Room`] has a [clock](Room::now), [claims](Room::claim),
 //! [values](Room::set_value), [facts](Room::state_fact) and [messages](Room::send). For larger
 //! games it has [objects](Room::objects), [motion of any kind](Room::motion), [maps](Room::map),
-//! [blobs](Room::blobs), [matches](Room::play) and [logs of turns](Room::log). The [`sim`] module runs all of it in virtual time, for tests.
+//! [blobs](Room::blobs), [matches](Room::play) and [logs of turns](Room::log), and it carries [voice](Room::voice). The [`sim`] module runs all of it in virtual time, for tests.
 //!
 //! The features `node` and `sim`, both on by default, bring [`Node`] and [`sim`]. Built for wasm32, the
 //! same [`Room`] runs in a page, and meets the others over WebRTC.
@@ -47,6 +47,9 @@ pub use driver::fuzz;
 pub use driver::native::{LanRooms, lan_addresses};
 #[cfg(all(feature = "node", not(target_family = "wasm")))]
 pub use driver::native::{Node, NodeConfig, NodeLimits};
+#[cfg(target_family = "wasm")]
+#[doc(hidden)]
+pub use driver::web::sleep;
 pub use find::invite::{BadInvite, Invite};
 pub use find::lan_room::LanRoom;
 pub use find::reach::{Audience, Check, Reach, Verdict};
@@ -71,6 +74,8 @@ pub use room::types::shared::{BlobId, Fetch, ObjectId, Progress, Seats, Turn, Wo
 pub use room::types::stats::{DropReason, Member, Stats};
 pub use room::types::text::plain_text;
 pub use room::types::time::{MatchTime, RoomTime, TICK, TICKS_PER_SECOND, Tick};
+pub use room::types::voice::{Area, Cue, Heard, Spot};
 pub use room::{
     Blobs, Body, Claim, Fact, Leaving, Log, Match, Motion, Object, Objects, Room, Round, SharedMap,
+    Voice,
 };

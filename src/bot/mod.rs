@@ -4,6 +4,8 @@
 mod report;
 #[cfg(test)]
 mod tests;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) mod voice;
 mod wander;
 
 use std::io::{self, Write};

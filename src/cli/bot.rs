@@ -1,6 +1,7 @@
 //! `hobnob bot`: one or more full players with no window.
 
 use std::io::{self, ErrorKind};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use hobnob_net::{Config, MAX_NAME_CHARS, Room, plain_text};
@@ -8,6 +9,7 @@ use hobnob_net::{Reach, TICK, Verdict};
 
 use super::join::JoinArgs;
 use super::{Failure, Stop};
+use crate::bot::voice::{Recording, SoundCard, Speech};
 use crate::bot::{self, Bot, Output, Walk};
 use crate::events::note;
 use crate::page_address;
@@ -52,6 +54,12 @@ pub struct BotArgs {
     /// Say this in chat whenever someone joins
     #[arg(long, value_name = "TEXT")]
     say: Option<String>,
+    /// Say this WAV file again and again, as if into a microphone
+    #[arg(long, value_name = "FILE.wav")]
+    speak: Option<PathBuf>,
+    /// Write the voices that the first player hears to this WAV file
+    #[arg(long, value_name = "FILE.wav")]
+    hear: Option<PathBuf>,
     /// Print what happens as JSON, an object a line
     #[arg(long)]
     events: bool,
@@ -63,13 +71,16 @@ pub struct BotArgs {
 /// Plays until the time is up, a signal comes or standard output is closed.
 ///
 /// # Errors
-/// If the map can't be loaded, or the room can't be joined.
+/// If the map or a sound file can't be used, or the room can't be joined.
 pub fn run(args: BotArgs) -> Result<(), Failure> {
     // Until we take the signals over, one ends even the slowest load at once.
     let world = args.join.world()?;
+    let speech = args.speak.as_deref().map(Speech::read).transpose().map_err(Failure::new)?;
+    let mut recording =
+        args.hear.as_deref().map(Recording::create).transpose().map_err(Failure::new)?;
     let stop = Stop::on_signal()?;
     let site = args.join.web.map(|at| args.join.serve(at)).transpose()?;
-    let mut link = None;
+    let (mut link, mut sound_cards) = (None, Vec::new());
     let mut bots: Vec<Bot> = Vec::new();
     for number in (1..=args.count).take_while(|&number| number == 1 || !stop.is_requested()) {
         let config = match bots.first() {
@@ -87,6 +98,10 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
         if number == 1 {
             link = link_to(session.room(), &args.join, site.as_ref());
         }
+        if speech.is_some() || recording.is_some() {
+            let card = SoundCard::start(session.voice(), speech.clone(), recording.take());
+            sound_cards.push(card.map_err(Failure::new)?);
+        }
         let mut bot = Bot::serving(session, args.walk, output, args.say.clone(), link.clone());
         if number > MAX_AT_THE_START {
             bot.scatter();
@@ -97,8 +112,13 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
         }
     }
     let began = Instant::now();
-    let is_over = || stop.is_requested() || args.seconds.is_some_and(|all| began.elapsed() >= all);
-    bot::play(bots, is_over).or_else(unreported)
+    let is_over = || {
+        stop.is_requested()
+            || args.seconds.is_some_and(|all| began.elapsed() >= all)
+            || sound_cards.iter().any(SoundCard::has_failed)
+    };
+    let played = bot::play(bots, is_over).or_else(unreported);
+    sound_cards.into_iter().try_for_each(SoundCard::stop).map_err(Failure::new).and(played)
 }
 
 /// The page that `--page` names comes first, then the one that we serve, and then the one that is built in.

@@ -21,6 +21,7 @@ mod sounds;
 mod tests;
 mod tick_budget;
 mod view;
+mod voice;
 mod votes;
 mod walking;
 mod watch;
@@ -100,6 +101,8 @@ pub struct Session {
     votes: Votes,
     is_voted_out: bool,
     reaps: Reaps,
+    /// Whether anything speaks or listens for this player.
+    has_voice: bool,
 }
 
 impl Session {
@@ -153,6 +156,7 @@ impl Session {
             votes: Votes::default(),
             is_voted_out: false,
             reaps: Reaps::default(),
+            has_voice: false,
         };
         session.begin_at(start);
         session
@@ -177,6 +181,7 @@ impl Session {
         }
         if self.waits_for_world() {
             self.follow_room();
+            self.place_voices();
             return self.tick;
         }
         self.color.tick(&mut self.room);
@@ -188,6 +193,7 @@ impl Session {
         self.tick = self.room.record(pose, &avatar).expect("an avatar is a few bytes");
         self.follow_room();
         self.watch.follow(&self.world, &self.room);
+        self.place_voices();
         self.tick
     }
 

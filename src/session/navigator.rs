@@ -8,7 +8,9 @@ use crate::world::{Place, Usable, World};
 /// A route is kept until its end has moved this far, and for at least this long: finding one is dear.
 const DRIFT: i32 = 16;
 const REPLAN_TICKS: u32 = TICKS_PER_SECOND / 2;
-/// Ticks without a step after which the walk is given up.
+/// Ticks without a step after which the way is found afresh, since a corner that was cut can catch, and after
+/// which the walk is given up.
+const CAUGHT_TICKS: u32 = 2;
 const STUCK_TICKS: u32 = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -46,9 +48,11 @@ impl Navigator {
     /// `None` once we are there, or as near as we can get.
     pub fn steer(&mut self, world: &World, here: Place, to: Place) -> Option<Steer> {
         self.age += 1;
-        if self.planned.is_none_or(|(zone, end)| {
-            zone != here.zone || end.gap_to(to) > DRIFT && self.age >= REPLAN_TICKS
-        }) {
+        if self.stuck_for == CAUGHT_TICKS
+            || self.planned.is_none_or(|(zone, end)| {
+                zone != here.zone || end.gap_to(to) > DRIFT && self.age >= REPLAN_TICKS
+            })
+        {
             self.corners = world.route(here, to);
             self.corners.reverse();
             (self.planned, self.age) = (Some((here.zone, to)), 0);

@@ -83,7 +83,9 @@ impl Runner {
     }
 
     /// For a session that is [stepped](Self::step) by its owner, as in the simulator.
-    pub fn by_hand(session: Session) -> (Self, Handle) {
+    pub fn by_hand(mut session: Session) -> (Self, Handle) {
+        // The window finds it in the view.
+        session.voice();
         let handle = Handle::showing(session.view());
         (Self { session, shared: handle.shared.clone(), companions: Vec::new() }, handle)
     }

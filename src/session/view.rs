@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hobnob_net::{Interpolation, Invite, Member, Notice, PlayerId, Pose, Reach, Room, RoomTime};
-use hobnob_net::{Stats, TICKS_PER_SECOND};
+use hobnob_net::{Stats, TICKS_PER_SECOND, Voice};
 
 use super::body::place_of;
 use super::calls::Call;
@@ -114,6 +114,9 @@ pub struct View {
     /// Who has broken a rule of movement.
     pub flagged: Vec<PlayerId>,
     pub muted: Vec<PlayerId>,
+    /// Those whom we hear speaking, and we, if we are.
+    pub speakers: Vec<PlayerId>,
+    pub voice: Voice,
     /// The oldest line first.
     pub chat: Vec<Line>,
     pub call: Option<(PlayerId, Call)>,
@@ -176,6 +179,8 @@ impl Session {
         }
         others.sort_by_key(|figure| figure.id);
         let path = [self.previous, self.body.pose()];
+        let (voice, mut speakers) = (room.voice(), room.voice().speakers());
+        speakers.retain(|id| !self.chat.muted.contains(id));
         View {
             world: self.world.clone(),
             wait: self.wait().cloned(),
@@ -198,6 +203,8 @@ impl Session {
             vip: room.vip(),
             flagged,
             muted: self.chat.muted.clone(),
+            speakers,
+            voice,
             chat: self.chat.lines.iter().cloned().collect(),
             call: self.calls.open(),
             polls: self.votes.open_polls(),

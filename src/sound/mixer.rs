@@ -52,15 +52,16 @@ impl Mixer {
         self.music.gain = gain;
     }
 
-    pub fn samples(&mut self, rate: u32) -> impl Iterator<Item = f32> {
+    /// `ducking` is the gain at which the music gives way to speech.
+    pub fn samples(&mut self, rate: u32, ducking: f32) -> impl Iterator<Item = f32> {
         let step = f64::from(RATE) / f64::from(rate);
         self.voices.retain(|voice| voice.at < voice.clip.len() as f64);
         std::iter::repeat_with(move || {
             if self.music.at >= self.music.clip.len() as f64 {
                 self.music.at = 0.0;
             }
-            let voices = self.voices.iter_mut().chain([&mut self.music]);
-            voices.map(|voice| voice.next(step)).sum::<f32>().clamp(-1.0, 1.0)
+            let sounds: f32 = self.voices.iter_mut().map(|voice| voice.next(step)).sum();
+            (sounds + self.music.next(step) * ducking).clamp(-1.0, 1.0)
         })
     }
 }
@@ -74,7 +75,7 @@ mod tests {
         let heard = |gain, rate: u32| {
             let mut mixer = Mixer::default();
             mixer.play(Sound::Call, gain);
-            let samples = Vec::from_iter(mixer.samples(rate).take(2 * rate as usize));
+            let samples = Vec::from_iter(mixer.samples(rate, 1.0).take(2 * rate as usize));
             let end = samples.iter().rposition(|sample| *sample != 0.0).unwrap();
             (samples.into_iter().fold(0.0, f32::max), end as f32 / rate as f32)
         };
@@ -87,6 +88,6 @@ mod tests {
         let mut mixer = Mixer::default();
         (0..100).for_each(|_| mixer.play(Sound::Kick, 1.0));
         assert_eq!(mixer.voices.len(), MAX_VOICES);
-        assert_eq!(mixer.samples(RATE).take(2000).fold(0.0, f32::max), 1.0);
+        assert_eq!(mixer.samples(RATE, 1.0).take(2000).fold(0.0, f32::max), 1.0);
     }
 }

@@ -1,53 +1,47 @@
-//! Sound in a window. The device is opened on a thread of its own, so that one which hangs holds nothing up.
+//! Sound in a window. It leaves by the voices' stream, so that its echo is cancelled with theirs.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-#[cfg(not(target_os = "linux"))]
-use super::device::open;
+use hobnob_voice::{RATE, VoiceChat};
+
 use super::mixer::Mixer;
-#[cfg(target_os = "linux")]
-use super::pulse::open;
 use super::synth;
 use crate::games::Sound;
 
-pub struct Speaker {
-    mixer: Arc<Mutex<Mixer>>,
-    /// Dropping it closes the device.
-    _is_open: mpsc::Sender<()>,
-}
+pub struct Speaker(Arc<Mutex<Mixer>>);
 
 fn lock(mixer: &Mutex<Mixer>) -> MutexGuard<'_, Mixer> {
     mixer.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Speaker {
-    pub fn open() -> Self {
-        let (mixer, (is_open, closed)) = (Arc::new(Mutex::new(Mixer::default())), mpsc::channel());
-        let (ours, devices) = (mixer.clone(), mixer.clone());
-        let fill = move |rate, samples: &mut [f32]| {
-            for (slot, sample) in samples.iter_mut().zip(lock(&devices).samples(rate)) {
-                *slot = sample;
+    pub fn beside(chat: &VoiceChat) -> Self {
+        let mixer = Arc::new(Mutex::new(Mixer::default()));
+        let (composer, player) = (mixer.clone(), mixer.clone());
+        chat.set_backing(move |[left, right], music_gain| {
+            let mut mixer = lock(&player);
+            for ((left, right), sample) in
+                left.iter_mut().zip(right).zip(mixer.samples(RATE, music_gain))
+            {
+                *left += sample;
+                *right += sample;
             }
+        });
+        let compose = move || {
+            let music = synth::music();
+            lock(&composer).load_music(music);
         };
-        let run = move || match open(fill) {
-            Ok(_stream) => {
-                let music = synth::music();
-                lock(&ours).load_music(music);
-                let _until_dropped = closed.recv();
-            }
-            Err(error) => tracing::info!("there is no sound: {error}"),
-        };
-        if let Err(error) = std::thread::Builder::new().name("hobnob-sound".into()).spawn(run) {
-            tracing::info!("there is no sound: {error}");
+        if let Err(error) = std::thread::Builder::new().name("hobnob-music".into()).spawn(compose) {
+            tracing::info!("there is no music: {error}");
         }
-        Self { mixer, _is_open: is_open }
+        Self(mixer)
     }
 
     pub fn play(&mut self, sound: Sound, gain: f32) {
-        lock(&self.mixer).play(sound, gain);
+        lock(&self.0).play(sound, gain);
     }
 
     pub fn set_music(&mut self, gain: f32) {
-        lock(&self.mixer).set_music(gain);
+        lock(&self.0).set_music(gain);
     }
 }

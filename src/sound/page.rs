@@ -1,58 +1,47 @@
 //! Sound in a page. The browser does the mixing, so a slow frame is not heard.
 
+use hobnob_voice::VoiceChat;
 use wasm_bindgen::JsValue;
-use wasm_bindgen::prelude::{Closure, JsCast};
-use web_sys::{AudioBuffer, AudioContext, AudioContextState, GainNode};
+use web_sys::{AudioBuffer, AudioContext, AudioContextState, AudioNode, GainNode};
 
 use super::synth::{self, RATE};
 use crate::games::Sound;
 
 pub struct Speaker {
-    context: Option<AudioContext>,
+    /// With the node through which music gives way to speech.
+    context: Option<(AudioContext, AudioNode)>,
     clips: Vec<(Sound, AudioBuffer)>,
     music: Option<GainNode>,
 }
 
 impl Speaker {
-    /// A browser lets it sound only from the player's first tap or key on.
-    pub fn open() -> Self {
-        let context = AudioContext::new().ok();
-        if let Some((context, window)) = context.clone().zip(web_sys::window()) {
-            let resume = Closure::<dyn Fn()>::new(move || drop(context.resume())).into_js_value();
-            for event in ["pointerup", "touchend", "keydown"] {
-                let _silent = window.add_event_listener_with_callback_and_bool(
-                    event,
-                    resume.unchecked_ref(),
-                    true,
-                );
-            }
-        }
-        Self { context, clips: Vec::new(), music: None }
+    pub fn beside(chat: &VoiceChat) -> Self {
+        Self { context: chat.backing(), clips: Vec::new(), music: None }
     }
 
     pub fn play(&mut self, sound: Sound, gain: f32) {
-        let Some(context) = self.running() else { return };
+        let Some((context, _)) = self.running() else { return };
         if self.clips.iter().all(|(known, _)| *known != sound) {
             self.clips.extend(upload(&context, &synth::clip(sound)).map(|clip| (sound, clip)));
         }
         if let Some((_, clip)) = self.clips.iter().find(|(known, _)| *known == sound) {
-            let _silent = start(&context, clip, gain, false);
+            let _silent = start(&context, &context.destination(), clip, gain, false);
         }
     }
 
     pub fn set_music(&mut self, gain: f32) {
         if let Some(music) = &self.music {
             music.gain().set_value(gain);
-        } else if let Some(context) = self.running().filter(|_| gain > 0.0) {
+        } else if let Some((context, ducking)) = self.running().filter(|_| gain > 0.0) {
             self.music = upload(&context, &synth::music())
-                .and_then(|music| start(&context, &music, gain, true))
+                .and_then(|music| start(&context, &ducking, &music, gain, true))
                 .ok();
             self.context.take_if(|_| self.music.is_none());
         }
     }
 
-    fn running(&self) -> Option<AudioContext> {
-        self.context.clone().filter(|context| context.state() == AudioContextState::Running)
+    fn running(&self) -> Option<(AudioContext, AudioNode)> {
+        self.context.clone().filter(|(context, _)| context.state() == AudioContextState::Running)
     }
 }
 
@@ -64,6 +53,7 @@ fn upload(context: &AudioContext, samples: &[f32]) -> Result<AudioBuffer, JsValu
 
 fn start(
     context: &AudioContext,
+    to: &AudioNode,
     clip: &AudioBuffer,
     gain: f32,
     loops: bool,
@@ -72,7 +62,7 @@ fn start(
     source.set_buffer(Some(clip));
     source.set_loop(loops);
     level.gain().set_value(gain);
-    source.connect_with_audio_node(&level)?.connect_with_audio_node(&context.destination())?;
+    source.connect_with_audio_node(&level)?.connect_with_audio_node(to)?;
     source.start()?;
     Ok(level)
 }

@@ -1,7 +1,7 @@
 //! Which key does what in the town.
 
 use egui::{Context, Key};
-use hobnob_ui::{is_struck, key_name};
+use hobnob_ui::{is_held, is_struck, key_name};
 
 use crate::preferences::Preferences;
 
@@ -12,6 +12,8 @@ pub enum Action {
     Dance,
     Network,
     Leave,
+    Microphone,
+    Talk,
 }
 
 /// Those that the games take. Nothing is used during a game, so that action may have one.
@@ -19,7 +21,15 @@ const OF_GAMES: [Key; 6] = [Key::Space, Key::C, Key::X, Key::O, Key::P, Key::F];
 const WALKING: [Key; 4] = [Key::W, Key::A, Key::S, Key::D];
 
 impl Action {
-    pub const ALL: [Self; 5] = [Self::Use, Self::Emotes, Self::Dance, Self::Network, Self::Leave];
+    pub const ALL: [Self; 7] = [
+        Self::Use,
+        Self::Emotes,
+        Self::Dance,
+        Self::Network,
+        Self::Leave,
+        Self::Microphone,
+        Self::Talk,
+    ];
 
     /// Its name among the preferences, what it is called on screen, and its usual key.
     fn row(self) -> (&'static str, &'static str, Key) {
@@ -29,6 +39,8 @@ impl Action {
             Self::Dance => ("dance", "Dance", Key::E),
             Self::Network => ("network", "Network panel", Key::N),
             Self::Leave => ("leave", "Leave", Key::Q),
+            Self::Microphone => ("microphone", "Microphone on or off", Key::M),
+            Self::Talk => ("talk", "Hold to talk", Key::V),
         }
     }
 
@@ -36,23 +48,36 @@ impl Action {
         self.row().1
     }
 
-    pub fn key(self, preferences: &Preferences) -> Key {
-        let (name, _, usual) = self.row();
-        let chosen = preferences.keys.get(name).and_then(|key| Key::from_name(key));
-        chosen.filter(|&key| self.can_take(key)).unwrap_or(usual)
+    /// `None` if the player has given its usual key to another action, and has chosen it no other.
+    pub fn key(self, preferences: &Preferences) -> Option<Key> {
+        let (_, _, usual) = self.row();
+        let is_free =
+            || Self::ALL.into_iter().all(|other| other.chosen_key(preferences) != Some(usual));
+        self.chosen_key(preferences).or_else(|| is_free().then_some(usual))
+    }
+
+    fn chosen_key(self, preferences: &Preferences) -> Option<Key> {
+        Key::from_name(preferences.keys.get(self.row().0)?).filter(|&key| self.can_take(key))
     }
 
     pub fn is_struck(self, ctx: &Context, preferences: &Preferences) -> bool {
-        is_struck(ctx, self.key(preferences))
+        self.key(preferences).is_some_and(|key| is_struck(ctx, key))
+    }
+
+    pub fn is_held(self, ctx: &Context, preferences: &Preferences) -> bool {
+        self.key(preferences).is_some_and(|key| is_held(ctx, key))
     }
 
     pub fn key_name(self, ctx: &Context, preferences: &Preferences) -> String {
-        key_name(ctx, self.key(preferences))
+        self.key(preferences).map_or_else(|| "No key".into(), |key| key_name(ctx, key))
     }
 
     /// Gives it a key, unless that has another use.
     pub fn bind(self, key: Key, preferences: &mut Preferences) -> Result<(), String> {
-        match Self::ALL.into_iter().find(|&other| other != self && other.key(preferences) == key) {
+        match Self::ALL
+            .into_iter()
+            .find(|&other| other != self && other.key(preferences) == Some(key))
+        {
             Some(other) => Err(format!("That is the key for “{}”.", other.label())),
             None if !self.can_take(key) => Err("Walking, chat or a game needs that key.".into()),
             None => {
@@ -69,5 +94,18 @@ impl Action {
         (is_sign || is_other)
             && !WALKING.contains(&key)
             && (self == Self::Use || !OF_GAMES.contains(&key))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_that_was_chosen_for_something_else_does_not_open_the_microphone() {
+        let mut preferences = Preferences::default();
+        preferences.keys.insert("dance".into(), "M".into());
+        let keys = [Action::Dance, Action::Microphone].map(|action| action.key(&preferences));
+        assert_eq!(keys, [Some(Key::M), None]);
     }
 }

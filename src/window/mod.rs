@@ -26,6 +26,8 @@ mod strip;
 #[cfg(test)]
 mod tests;
 mod touch;
+mod voice;
+mod voice_options;
 mod waiting;
 
 use std::sync::Arc;
@@ -46,7 +48,6 @@ use self::scene::Scene;
 use self::shell::Shell;
 use crate::preferences::{Keeper, Store};
 use crate::session::{Handle, Input, Session};
-use crate::sound::Speaker;
 use crate::widgets::scrolling_beyond;
 use crate::world::World;
 use crate::{page_address, screen};
@@ -159,7 +160,7 @@ impl<H: Host> App<H> {
     }
 
     pub(crate) fn with_sound(mut self) -> Self {
-        self.shell.speaker = Some(Speaker::open());
+        self.shell.open_sound();
         self
     }
 
@@ -250,7 +251,7 @@ impl<H: Host> App<H> {
     }
 
     fn listen(&mut self) {
-        self.shell.listen(self.room.as_ref().map(|room| &room.handle));
+        self.shell.listen(self.room.as_ref().map(|room| (&room.handle, &room.shown.voice)));
     }
 
     fn call_bot(&mut self) {

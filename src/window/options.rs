@@ -1,4 +1,4 @@
-//! The settings screen, with the player's look on a tab of its own.
+//! The settings screen, with the player's look and voice on tabs of their own.
 
 use egui::{Button, Event, Grid, Id, Key, Slider, TextEdit, Ui};
 use hobnob_ui::theme;
@@ -6,18 +6,21 @@ use hobnob_ui::theme;
 use super::art::Art;
 use super::checks::sentence;
 use super::keys::Action;
-use super::{dialog, dresser};
+use super::voice::Talk;
+use super::{dialog, dresser, voice_options};
 use crate::preferences::Preferences;
+use crate::sound::Speaker;
 use crate::widgets::one_row;
 use crate::{page_address, screen};
 
-/// Below this width, names are short and stand above what they name.
+/// Below this width, tabs are tight, and names stand above what they name.
 const NARROW: f32 = 310.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tab {
     Look,
     Settings,
+    Voice,
 }
 
 #[derive(Default)]
@@ -33,21 +36,29 @@ impl Options {
     }
 
     /// While it is open it takes this frame's keys, so call it before anything else reads them.
-    pub fn show(&mut self, ui: &Ui, art: &mut Art, preferences: &mut Preferences) {
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        art: &mut Art,
+        (talk, speaker): (&Talk, Option<&mut Speaker>),
+        preferences: &mut Preferences,
+    ) {
         let Some(shown) = self.tab else { return };
         self.take_key(ui, preferences);
         let mut chosen = shown;
         let tabs = |ui: &mut Ui| {
-            let [look, settings] = match ui.available_width() < NARROW {
-                true => ["Look", "Game"],
-                false => ["Your look", "Sound, size and keys"],
-            };
-            ui.selectable_value(&mut chosen, Tab::Look, look);
-            ui.selectable_value(&mut chosen, Tab::Settings, settings);
+            if ui.available_width() < NARROW {
+                (ui.spacing_mut().button_padding.x, ui.spacing_mut().item_spacing.x) = (5.0, 2.0);
+            }
+            for (tab, name) in [(Tab::Look, "Look"), (Tab::Settings, "Game"), (Tab::Voice, "Voice")]
+            {
+                ui.selectable_value(&mut chosen, tab, name);
+            }
         };
         let is_open = dialog::show(ui, "Done", tabs, |ui| match shown {
             Tab::Look => dresser::show(ui, art, preferences.outfit.get_or_insert_default()),
             Tab::Settings => self.settings(ui, preferences),
+            Tab::Voice => voice_options::show(ui, talk, speaker, preferences),
         });
         self.tab = is_open.then_some(chosen);
         ui.input_mut(|input| {
@@ -79,9 +90,11 @@ impl Options {
 
     fn settings(&mut self, ui: &mut Ui, preferences: &mut Preferences) {
         ui.spacing_mut().interact_size.y = 25.0;
-        for (name, percent) in
-            [("Volume", &mut preferences.volume), ("Music", &mut preferences.music)]
-        {
+        for (name, percent) in [
+            ("Volume", &mut preferences.volume),
+            ("Music", &mut preferences.music),
+            ("Voices", &mut preferences.voices),
+        ] {
             row(ui, name, (*percent).into(), |ui, label| {
                 ui.spacing_mut().slider_width = ui.available_width() - 4.0;
                 ui.add(Slider::new(percent, 0..=100).trailing_fill(true).show_value(false))

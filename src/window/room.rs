@@ -18,6 +18,7 @@ use super::emotes::{self, Choice};
 use super::invite::InvitePanel;
 use super::keys::Action;
 use super::leave_prompt::LeavePrompt;
+use super::options::Tab;
 use super::scene::{Players, Scene};
 use super::shell::Shell;
 use super::strip::Strip;
@@ -147,7 +148,7 @@ impl RoomScreen {
         let bar = Frame::new().fill(theme::PANEL).inner_margin(vec2(10.0, 6.0));
         let is_small = screen::is_small(ui);
         if is_small {
-            Panel::top("bar").frame(bar).show(ui, |ui| self.bar(ui, &view));
+            Panel::top("bar").frame(bar).show(ui, |ui| self.bar(ui, &view, shell));
         } else {
             Panel::bottom("keys").frame(bar).show(ui, |ui| help(ui, &view, &shell.keeper.current));
             let width = match game {
@@ -160,7 +161,17 @@ impl RoomScreen {
             let sidebar = sidebar.frame(bar.inner_margin(10));
             sidebar.show(ui, |ui| self.sidebar(ui, &scene, art, shell));
         }
-        self.strip.show(ui, &self.handle, &view, self.invite.is_open(), shell.keeper.trouble());
+        let lasting = [
+            shell.keeper.trouble().map(str::to_owned),
+            shell.talk.trouble(&view).map(|it| it.to_string()),
+        ];
+        self.strip.show(
+            ui,
+            &self.handle,
+            &view,
+            self.invite.is_open(),
+            lasting.into_iter().flatten(),
+        );
         let main = CentralPanel::no_frame().show(ui, |ui| match game {
             _ if is_small && self.is_menu_open => {
                 CentralPanel::default().show(ui, |ui| self.menu(ui, &scene, art, shell));
@@ -225,6 +236,14 @@ impl RoomScreen {
 
     fn sidebar(&mut self, ui: &mut Ui, scene: &Scene<'_>, art: &mut Art, shell: &mut Shell) {
         self.whereabouts(ui, scene, shell);
+        ui.horizontal(|ui| {
+            shell.talk.button(ui, true);
+            if shell.talk.is_on_key(&shell.keeper.current) {
+                shell.talk.hold_button(ui);
+            } else if ui.button("Voice settings").clicked() {
+                shell.options.open(Tab::Voice);
+            }
+        });
         match &self.shown.game {
             Some(game) if game.uses_chat => {}
             Some(_) => {
@@ -301,7 +320,7 @@ impl RoomScreen {
         }
     }
 
-    fn read_keys(&mut self, ui: &Ui, view: &View, shell: &Shell) {
+    fn read_keys(&mut self, ui: &Ui, view: &View, shell: &mut Shell) {
         let (pointed, preferences) = (std::mem::take(&mut self.pointed), &shell.keeper.current);
         if !self.has_keyboard(ui, shell) {
             self.handle.steer(pointed);
@@ -312,6 +331,9 @@ impl RoomScreen {
         let walks = way != Vec2::ZERO && !is_flying;
         self.handle.steer(if walks { Steer::Along(way.into()) } else { pointed });
 
+        if Action::Talk.is_held(ui, preferences) {
+            shell.talk.hold_key();
+        }
         self.is_network_open &= !is_struck(ui, Key::Escape);
         for action in Action::ALL.into_iter().filter(|action| action.is_struck(ui, preferences)) {
             match action {
@@ -320,6 +342,8 @@ impl RoomScreen {
                 Action::Emotes => self.is_wheel_open ^= true,
                 Action::Dance => self.handle.send(Input::ToggleDance),
                 Action::Network => self.is_network_open ^= true,
+                Action::Microphone => shell.talk.toggle(),
+                Action::Talk => {}
                 Action::Leave if view.can_leave_game => self.handle.send(Input::Leave),
                 Action::Leave => self.leave_prompt.ask(ui),
             }
@@ -341,13 +365,14 @@ fn help(ui: &mut Ui, view: &View, preferences: &Preferences) {
     let leave = if view.can_leave_game { "back out of the door" } else { "leave the room" };
     let steering = [Key::W, Key::A, Key::S, Key::D].map(|key| key_name(ui, key)).concat();
     let walk = format!("Arrows, {steering} or mouse");
-    let [using, emotes, dance, network, out] =
+    let [using, emotes, dance, network, out, microphone, talk] =
         Action::ALL.map(|action| action.key_name(ui, preferences));
     let mut keys = vec![
         (walk.as_str(), "walk"),
         (&emotes, "emotes"),
         (&dance, "dance"),
         ("Enter", "chat"),
+        if preferences.talks_on_key { (&talk, "talk") } else { (&microphone, "mic") },
         (&network, "network"),
         (&out, leave),
     ];

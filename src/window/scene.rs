@@ -7,7 +7,7 @@ use hobnob_net::PlayerId;
 use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_crown, paint_name_tags, theme};
 
 use super::art::{Art, area};
-use super::{emotes, scoreboard};
+use super::{emotes, scoreboard, voice};
 use crate::screen;
 use crate::session::{Emote, Figure, Gait, VIEW, View, facing_of, seed_of};
 use crate::world::{self, Look, Map, Stamp, World};
@@ -30,6 +30,7 @@ struct Actor<'a> {
     /// How far above its feet it is drawn.
     lift: f32,
     is_seated: bool,
+    is_speaking: bool,
     opacity: f32,
     /// Whose name tag keeps its place: the lowest.
     rank: usize,
@@ -81,6 +82,7 @@ impl<'a> Scene<'a> {
 
         if let Some(Players { view, .. }) = self.players {
             scoreboard::paint_writing(painter, &camera, self.map, &view.scoreboard);
+            voice::paint_area(painter, &camera, screen, self.map, view);
         }
 
         // Ours first, so that it keeps its place, and then in an order that lasts.
@@ -170,6 +172,7 @@ impl<'a> Scene<'a> {
                 frame: Look::frame(person.facing, person.walking, self.millis),
                 lift: 0.0,
                 is_seated: false,
+                is_speaking: false,
                 opacity: 1.0,
                 rank: usize::MAX,
                 emote: None,
@@ -204,6 +207,7 @@ impl<'a> Scene<'a> {
             feet: seat.unwrap_or_else(|| figure.position(players.fraction).into()),
             lift: if seat.is_some() { SEAT_HEIGHT } else { hop },
             is_seated: seat.is_some(),
+            is_speaking: players.view.speakers.contains(&figure.id),
             rank,
             emote: figure.emote,
             look: figure.outfit.map_or_else(|| Look::new(figure.color.0, seed), Look::wearing),
@@ -257,15 +261,39 @@ impl<'a> Scene<'a> {
                 batch.sprite(walkers, camera.rect_to_screen(rect), uv, tint);
             }
         };
-        for stamp in &stamps {
+        let (ground, standing) =
+            stamps.split_at(stamps.partition_point(|it| it.depth == Stamp::GROUND));
+        for stamp in ground {
+            paint_stamp(painter, art, camera, stamp, &mut batch);
+        }
+        drop(batch);
+        for speaker in actors.iter().filter(|actor| actor.is_speaking) {
+            voice::paint_ring(
+                painter,
+                camera.to_screen(speaker.feet),
+                camera.scale() * self.map.scale() as f32,
+            );
+        }
+        let mut batch = SpriteBatch::new(painter);
+        for stamp in standing {
             walk_up_to(stamp.depth, &mut batch);
-            art.quads(painter.ctx(), stamp, |texture, corners, uv| {
-                let corners = corners.map(|corner| camera.to_screen(corner));
-                batch.quad(texture, corners, uv, straight(stamp.tint));
-            });
+            paint_stamp(painter, art, camera, stamp, &mut batch);
         }
         walk_up_to(Stamp::OVERHEAD, &mut batch);
     }
+}
+
+fn paint_stamp(
+    painter: &Painter,
+    art: &mut Art,
+    camera: &Camera,
+    stamp: &Stamp,
+    batch: &mut SpriteBatch<'_>,
+) {
+    art.quads(painter.ctx(), stamp, |texture, corners, uv| {
+        let corners = corners.map(|corner| camera.to_screen(corner));
+        batch.quad(texture, corners, uv, straight(stamp.tint));
+    });
 }
 
 fn tag(figure: &Figure, vip: PlayerId) -> NameTag<'_> {

@@ -1,11 +1,13 @@
-//! What lasts from room to room: the preferences, their screen and the speaker.
+//! What lasts from room to room: the preferences, their screen, and the sound.
 
 use egui::Ui;
-use hobnob_net::Invite;
+use hobnob_net::{Invite, Voice};
+use hobnob_voice::VoiceChat;
 
 use super::art::Art;
 use super::dresser;
 use super::options::{Options, Tab};
+use super::voice::Talk;
 use crate::games::easel::with_own_words;
 use crate::preferences::{Fields, Keeper, Preferences};
 use crate::screen;
@@ -19,7 +21,8 @@ const SAVE_PERIOD: f64 = 1.0;
 pub struct Shell {
     pub keeper: Keeper,
     pub options: Options,
-    pub speaker: Option<Speaker>,
+    pub talk: Talk,
+    speaker: Option<Speaker>,
     /// A saved room that the player has just given up, for the host to forget too.
     pub forgotten: Option<Invite>,
     /// The text size that we last set.
@@ -33,6 +36,7 @@ impl Default for Shell {
         Self {
             keeper: Keeper::new(Box::new(Fields::new())),
             options: Options::default(),
+            talk: Talk::default(),
             speaker: None,
             forgotten: None,
             text_size: 100,
@@ -42,6 +46,10 @@ impl Default for Shell {
 }
 
 impl Shell {
+    pub fn open_sound(&mut self) {
+        self.speaker = Some(Speaker::beside(self.talk.chat.insert(VoiceChat::open())));
+    }
+
     /// Call it first in each frame.
     pub fn show(&mut self, ui: &Ui, art: &mut Art) {
         let preferences = &mut self.keeper.current;
@@ -56,7 +64,7 @@ impl Shell {
             preferences.text_size = zoom.clamp(least, most);
         }
         with_own_words(ui, |words| preferences.words.clone_from(words));
-        self.options.show(ui, art, preferences);
+        self.options.show(ui, art, (&self.talk, self.speaker.as_mut()), preferences);
         self.text_size = preferences.text_size.min(screen::largest_text_size(ui));
         if zoom != self.text_size {
             ui.set_zoom_factor(f32::from(self.text_size) / 100.0);
@@ -82,7 +90,9 @@ impl Shell {
     }
 
     /// Plays what has happened in the room, if we are in one. The lobby has no music.
-    pub fn listen(&mut self, room: Option<&Handle>) {
+    pub fn listen(&mut self, room: Option<(&Handle, &Voice)>) {
+        let (room, voice) = room.unzip();
+        self.talk.follow(voice, &self.keeper.current);
         let Some(speaker) = &mut self.speaker else { return };
         // Squared, as the ear hears it.
         let gain = |percent: u8| (f32::from(percent) / 100.0).powi(2);

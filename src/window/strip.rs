@@ -41,14 +41,14 @@ impl Strip {
         self.passing.push((notice, None));
     }
 
-    /// An open invite panel tells of trouble between homes itself. `lasting` is a notice whose cause still holds.
+    /// An open invite panel tells of trouble between homes itself. `lasting` are notices whose cause still holds.
     pub fn show(
         &mut self,
         ui: &mut Ui,
         handle: &Handle,
         view: &View,
         is_panel_open: bool,
-        lasting: Option<&str>,
+        lasting: impl Iterator<Item = String>,
     ) {
         let reach = view.ways_in.reach.as_ref().filter(|_| !is_panel_open);
         let trouble = reach.and_then(checks::trouble_between_homes);
@@ -57,8 +57,7 @@ impl Strip {
         let is_heard = |voters: &[PlayerId]| voters.iter().any(|id| !view.muted.contains(id));
         let polls =
             view.polls.iter().filter(|(out, poll)| **out != view.me.id && is_heard(&poll.voters));
-        let notices =
-            view.notices.iter().map(ToString::to_string).chain(lasting.map(str::to_owned));
+        let notices = view.notices.iter().map(ToString::to_string).chain(lasting);
         let notices = notices.chain(self.passing.iter().map(|(notice, _)| notice.clone()));
         let mut lines = Vec::from_iter(view.call.map(|(id, call)| Line::Call(id, call)));
         lines.extend(view.withholds_world.then_some(Line::Share(view.roster.len())));

@@ -7,6 +7,7 @@ mod keys;
 mod network_panel;
 mod phone;
 mod town;
+mod voice;
 
 use std::sync::mpsc;
 use std::time::{Duration, Instant};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::fixture::Fixture;
 use super::geometry::{Rect, scatter};
 use super::scenery::{Scenery, Stamp};
+use super::talk::TalkArea;
 use super::townsfolk::{Stroll, Townsperson};
 use super::{Place, walls::Walls};
 
@@ -41,6 +42,7 @@ pub struct Map {
     pub(super) spawns: Vec<(Rect, (i32, i32))>,
     pub(super) strolls: Vec<Stroll>,
     pub(super) fixtures: Vec<Fixture>,
+    pub(super) talk_areas: Vec<TalkArea>,
 }
 
 impl Map {
@@ -86,6 +88,17 @@ impl Map {
     /// Its seats, its boards and the games that stand in it.
     pub fn fixtures(&self) -> &[Fixture] {
         &self.fixtures
+    }
+
+    /// Its tables and its stages.
+    pub fn talk_areas(&self) -> &[TalkArea] {
+        &self.talk_areas
+    }
+
+    /// The smallest of those that feet at this position are in, with its number.
+    pub fn talk_area_at(&self, x: i32, y: i32) -> Option<(u32, &TalkArea)> {
+        let around = (0..).zip(self.talk_areas()).filter(|(_, area)| area.contains(x, y));
+        around.min_by_key(|(_, area)| area.bounds.area())
     }
 
     /// The door that feet at this position are in.

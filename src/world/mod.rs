@@ -13,8 +13,8 @@ mod raster;
 mod referee;
 mod route;
 mod scenery;
-
 mod survey;
+mod talk;
 #[cfg(test)]
 pub(crate) mod tests;
 mod town;
@@ -35,6 +35,7 @@ pub(crate) use place::Place;
 pub(crate) use referee::{Foul, Move, check_move};
 pub(crate) use scenery::Stamp;
 pub(crate) use survey::Survey;
+pub(crate) use talk::{TalkArea, TalkKind};
 pub(crate) use walker::{TOP_SPEED, WALK_SPEED, Walker};
 
 /// A map, and every map that its doors lead to.

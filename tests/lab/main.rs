@@ -23,4 +23,5 @@ mod process;
 mod relays;
 mod routers;
 mod servers;
+mod voice;
 mod world;

@@ -12,3 +12,4 @@ mod node;
 mod process;
 mod protobuf;
 mod swarms;
+mod voice;

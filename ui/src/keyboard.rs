@@ -1,7 +1,7 @@
 //! Follows keys by their place, which egui reports in events but does not keep. Its rule: a key
 //! that steers does nothing else, and every shortcut has a key on every layout.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use egui::plugin::TypedPluginHandle;
 use egui::{Context, Event, Key, Plugin, RawInput};
@@ -18,8 +18,8 @@ pub(crate) fn watch(ctx: &Context) -> TypedPluginHandle<Keyboard> {
 
 #[derive(Default)]
 pub(crate) struct Keyboard {
-    /// By place.
-    held: BTreeSet<Key>,
+    /// egui's name for each, by its place.
+    held: BTreeMap<Key, Key>,
     layout: Layout,
     /// Whether the game steers. If it does not, no letter has to make way.
     is_steering: bool,
@@ -29,7 +29,11 @@ impl Keyboard {
     /// Reserves the steering keys, and gives the places that are held.
     pub fn steer(&mut self) -> BTreeSet<Key> {
         self.is_steering = true;
-        self.held.clone()
+        self.held.keys().copied().collect()
+    }
+
+    pub fn is_held(&self, wanted: Key) -> bool {
+        self.held.iter().any(|(&place, &typed)| self.counts_as(wanted, typed, place))
     }
 
     /// Whether a press of the key in `place`, which egui calls `typed`, counts as `wanted`.
@@ -64,7 +68,7 @@ impl Keyboard {
         for (at, event) in events.iter().enumerate() {
             match *event {
                 Event::Key { key, physical_key, pressed: true, modifiers, .. } => {
-                    self.held.insert(physical_key.unwrap_or(key));
+                    self.held.insert(physical_key.unwrap_or(key), key);
                     if let Some(place) = physical_key.filter(|_| modifiers.is_none()) {
                         match events.get(at + 1) {
                             Some(Event::Text(text)) => self.layout.learn(place, text),

@@ -52,6 +52,11 @@ pub fn is_struck(ctx: &Context, wanted: Key) -> bool {
     ctx.input(|input| input.events.iter().any(is_strike))
 }
 
+/// Whether the key that [`is_struck`] takes for `wanted` is down, other than in a shortcut.
+pub fn is_held(ctx: &Context, wanted: Key) -> bool {
+    !ctx.input(|input| input.modifiers.command) && keyboard::watch(ctx).lock().is_held(wanted)
+}
+
 /// What this player's keyboard calls the key that [`is_struck`] or [`steering`] takes for `key`.
 ///
 /// egui tells of a layout only by the keys that are pressed, so the names are those of a US

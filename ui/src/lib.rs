@@ -28,7 +28,7 @@ mod window;
 pub use camera::Camera;
 pub use canvas::{Canvas, SpriteBatch};
 pub use chat::{ChatBox, ChatLine};
-pub use keys::{is_struck, key_help, key_name, steering};
+pub use keys::{is_held, is_struck, key_help, key_name, steering};
 pub use links::link_button;
 pub use lobby::Lobby;
 pub use marks::{NameTag, paint_bubbles, paint_crown, paint_name_tags, player_color};

@@ -58,6 +58,7 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
     };
     run(toolchain.cargo("build", "hobnob").args(["--profile", "web"]).args(what))?;
     run(toolchain.cargo("build", "hobnob-unpack").args(["--profile", "web"]))?;
+    run(toolchain.cargo("build", "hobnob-codec").args(["--profile", "web"]))?;
     let built = toolchain.target_dir().join(TARGET).join("web");
     let wasm = built.join(wasm).with_extension("wasm");
     let mut bindgen = Bindgen::new();
@@ -73,16 +74,19 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
         ("game.js", fs::read(bound.join("game.js"))?),
         ("game.bin", packed.finish()?),
         ("unpack.bin", fs::read(built.join("hobnob_unpack.wasm"))?),
+        ("voice.js", fs::read("voice/page/voice.js")?),
+        ("microphone.js", fs::read("voice/page/microphone.js")?),
         ("manifest.json", fs::read("web/manifest.json")?),
         ("icon.png", fs::read("web/icon.png")?),
     ];
+    let later = [("codec.bin", fs::read(built.join("hobnob_codec.wasm"))?)];
     // An example is being worked on, so a reload must show its latest build.
     if example.is_none() {
-        files.push(("worker.js", service_worker(&files)?.into()));
+        files.push(("worker.js", service_worker(&files, &later)?.into()));
     }
     let folder = target.join(folder);
     fs::create_dir_all(&folder)?;
-    for (name, bytes) in &files {
+    for (name, bytes) in files.iter().chain(&later) {
         // A file that is written anew has Cargo build the binary anew.
         if fs::read(folder.join(name)).ok().as_ref() != Some(bytes) {
             fs::write(folder.join(name), bytes)?;
@@ -91,19 +95,23 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
     // It is the user's to fill.
     fs::File::options().append(true).create(true).open(folder.join("rendezvous.txt"))?;
     let size: u64 = files.iter().map(|(_, bytes)| bytes.len() as u64).sum();
-    println!("{}: {size} bytes", folder.display());
+    println!("{}: {size} bytes before play", folder.display());
     if size > MAX_PAGE_BYTES {
         eprintln!("warning: that is past the {MAX_PAGE_BYTES} bytes that the page should keep to");
     }
     Ok(folder)
 }
 
-/// The script that keeps exactly these files in a browser's cache.
-fn service_worker(files: &[(&str, Vec<u8>)]) -> Result<String> {
+/// The script that keeps exactly these files in a browser's cache, and the `later` ones once they have been needed.
+fn service_worker(files: &[(&str, Vec<u8>)], later: &[(&str, Vec<u8>)]) -> Result<String> {
     let hash = |bytes: &[u8]| BASE64.encode(&Sha256::digest(bytes));
-    let hashes = files.iter().map(|(name, bytes)| format!("{name:?}: \"sha256-{}\"", hash(bytes)));
-    let hashes = format!("HASHES = {{ {} }}", Vec::from_iter(hashes).join(", "));
-    let script = fs::read_to_string("web/worker.js")?.replace("HASHES = {}", &hashes);
+    let mut script = fs::read_to_string("web/worker.js")?;
+    for (list, files) in [("HASHES", files), ("LATER", later)] {
+        let hashes =
+            files.iter().map(|(name, bytes)| format!("{name:?}: \"sha256-{}\"", hash(bytes)));
+        let filled = format!("{list} = {{ {} }}", Vec::from_iter(hashes).join(", "));
+        script = script.replace(&format!("{list} = {{}}"), &filled);
+    }
     Ok(script.replace("@VERSION@", &hash(script.as_bytes())))
 }
 

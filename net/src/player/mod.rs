@@ -3,3 +3,4 @@
 pub(crate) mod id;
 pub(crate) mod identity;
 pub(crate) mod names;
+pub(crate) mod sealed;

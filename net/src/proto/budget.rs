@@ -1,6 +1,6 @@
 //! The one upload budget that all links share. It has no limit until `link::uplink` has measured one.
 //!
-//! Heartbeats are always sent, and positions are paced to a share of the limit. The rest waits while
+//! Heartbeats are always sent, and speech and positions are paced to shares of the limit. The rest waits while
 //! the line is busy, and the lower its priority, the emptier the line must be.
 
 use std::time::Duration;
@@ -15,6 +15,8 @@ const SMALL_BYTES: usize = 400;
 const LEAST_SHARE: u64 = 10;
 /// The line counts as short for this long after something has had to wait or to slow down.
 const SHORTAGE: Duration = Duration::from_secs(1);
+/// Speech keeps its share for this long after its last frame, since the next sentence is likely to follow.
+const SPEECH_PAUSE: Duration = Duration::from_secs(2);
 /// A modem drops what it can't hold, so more than this is never really waiting.
 const LONGEST_BACKLOG: Duration = Duration::from_millis(400);
 
@@ -62,6 +64,8 @@ pub(super) struct UploadBudget {
     shares_spent: [Instant; 6],
     /// When something last had to wait or to slow down.
     lacked_at: Option<Instant>,
+    /// The bytes a second that our speech takes, and until when.
+    speech: (u64, Instant),
 }
 
 impl UploadBudget {
@@ -73,6 +77,19 @@ impl UploadBudget {
         self.limit = limit;
     }
 
+    /// Returns what it took before.
+    pub fn set_speech(&mut self, now: Instant, bytes_per_second: u64) -> u64 {
+        let before = self.speech(now);
+        self.speech = (bytes_per_second, now + SPEECH_PAUSE);
+        before
+    }
+
+    /// The bytes a second that our speech takes.
+    pub fn speech(&self, now: Instant) -> u64 {
+        let (rate, until) = self.speech;
+        if now < until { rate } else { 0 }
+    }
+
     pub fn note_lack(&mut self, now: Instant) {
         self.lacked_at = Some(now);
     }
@@ -81,8 +98,9 @@ impl UploadBudget {
         self.has_lacked_within(now, SHORTAGE)
     }
 
-    pub fn is_sending_bulk(&self, now: Instant) -> bool {
-        now < self.shares_spent[Priority::Bulk as usize]
+    /// Bulk and speech leave evenly, and so make no queue on a line that can carry them.
+    pub fn is_sending_evenly(&self, now: Instant) -> bool {
+        now < self.shares_spent[Priority::Bulk as usize] || self.speech(now) > 0
     }
 
     pub fn has_lacked_within(&self, now: Instant, span: Duration) -> bool {

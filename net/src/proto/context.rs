@@ -31,6 +31,8 @@ pub(super) enum To {
     One(PlayerId),
     /// Whoever listens to this channel, or could have one of these poses in view.
     Near(Channel, Vec<Pose>),
+    /// Each of these members, who passes it on to the rest of its group.
+    Groups(Vec<(PlayerId, Vec<PlayerId>)>),
     Room,
 }
 

@@ -60,6 +60,7 @@ fn share(peer: &mut Peer, now: Instant) -> Result<(), Refused> {
             vec![1],
             Some(vec![2]),
         )?;
+        shared.voice.listen(table, scope, true)?;
         shared.blobs.offer(BlobId::new(2, [4; 32]), [1, 2].into())?;
         shared.blobs.fetch(scope, BlobId::new(2, [5; 32]))?;
         shared.agreements.open_match(scope, "t", true)?;
@@ -100,6 +101,7 @@ fn exchange(peers: &mut [Peer; 2], now: &mut Instant, overheard: &mut Overheard)
         peer.wake(*now);
         peer.record(*now, Pose::at(now.micros() as i32, 0), &[0xF6]);
         peer.play(|_| 0);
+        peer.share(*now, |shared, scope| shared.voice.step(scope));
         while let Some(output) = peers[side].poll_output() {
             if let Output::Send(_, _, bytes) | Output::Publish(_, _, bytes) = output {
                 match Packet::decode(&bytes).expect("we send only what we would accept") {

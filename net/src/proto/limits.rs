@@ -23,6 +23,18 @@ pub(crate) const MAX_MESSAGE: usize = 4096;
 /// With its kind, it fits a datagram.
 pub(crate) const MAX_UNRELIABLE_MESSAGE: usize = 1024;
 
+/// The bitrate of speech on a line that has room, at which Opus keeps the whole band.
+pub(crate) const BEST_VOICE_BITRATE: u32 = 32_000;
+/// 20 ms of speech at its peak, and the frames of one packet with their repeats.
+pub(crate) const MAX_VOICE_FRAME: usize = 200;
+pub(super) const MAX_SPEECH_FRAMES: usize = 15;
+/// One speaker's frames that wait to be played: a second.
+pub(super) const MAX_BUFFERED_SPEECH: usize = 50;
+/// Speakers who are played at once.
+pub(super) const MAX_VOICES: usize = 16;
+/// Listeners to whom one player passes one speaker's speech on.
+pub(super) const MAX_PASSED_TO: usize = 12;
+
 /// An offer or an answer, with ten candidates.
 pub(crate) const MAX_SIGNAL: usize = 1200;
 
@@ -129,6 +141,15 @@ pub(super) const MESSAGES_IN: Rate = Rate { per_second: 60, burst: 240 };
 /// Unreliable messages: four a tick.
 pub(super) const UNRELIABLE_OUT: Rate = Rate { per_second: 120, burst: 120 };
 pub(super) const UNRELIABLE_IN: Rate = Rate { per_second: 130, burst: 240 };
+/// Frames of speech that we send, and packets of it that we read from one speaker.
+pub(super) const SPEECH_OUT: Rate = Rate { per_second: 55, burst: 100 };
+pub(super) const SPEECH_IN: Rate = Rate { per_second: 60, burst: 120 };
+/// Bytes a second of our own speech, to all its listeners together, and of what we pass on for all speakers.
+/// Beside a crowd's positions, either fits 1 Mbit/s.
+pub(super) const VOICE_BYTES: usize = 80_000;
+pub(super) const PASSED_ON: Rate = Rate { per_second: 80_000, burst: 20_000 };
+/// Speech that we forward for one author, or ask one helper to, in the units of [`WORK`]: enough for eight listeners.
+pub(super) const SPEECH_FORWARDED: Rate = Rate { per_second: 1600, burst: 1600 };
 /// Probes that we answer for one link, and that we send to all quiet links together.
 pub(super) const ECHOES: Rate = Rate { per_second: 30, burst: 30 };
 pub(super) const PROBES: Rate = Rate { per_second: 160, burst: 48 };

@@ -5,7 +5,7 @@
 //! what to leave unsent is made here.
 //!
 //! Imports run one way: `wire` ← `context` ← `link` ← `members` ← `table` ← `stream` ← `shared` ← `peer`.
-//! `agreement`, `messages`, `blobs`, `clock` and `history` stand beside `table`.
+//! `agreement`, `messages`, `blobs`, `clock` and `history` stand beside `table`, and `voice` beside `stream`.
 
 mod agreement;
 mod blobs;
@@ -31,6 +31,7 @@ mod stream;
 mod table;
 mod timers;
 mod timings;
+mod voice;
 pub(crate) mod wire;
 
 pub(crate) use self::agreement::{Agreements, Log, Match, Prediction, Shown, match_save};

@@ -14,6 +14,7 @@ use super::table::maps::Maps;
 use super::table::reconciler::Reconciler;
 use super::table::{Key, Table};
 use super::timers::Timer;
+use super::voice::Voice;
 use super::wire::{Entry, Open, Packet, Page, Subject, Value};
 use crate::{Departure, DropReason, PlayerId, Refused};
 
@@ -29,6 +30,7 @@ pub(crate) struct Shared {
     pub unreliable: Unreliable,
     pub blobs: Blobs,
     pub agreements: Agreements,
+    pub voice: Voice,
 }
 
 /// The game's calls that are not for one component.
@@ -98,6 +100,7 @@ impl Shared {
             unreliable: Unreliable::default(),
             blobs: Blobs::default(),
             agreements: Agreements::default(),
+            voice: Voice::default(),
         }
     }
 
@@ -124,6 +127,9 @@ impl Shared {
             Packet::BlobQuery(query) => self.blobs.on_query(scope, from, &query),
             Packet::BlobChunk(chunk) => self.blobs.on_chunk(scope, from, &chunk),
             Packet::Report(report) => self.agreements.on_report(scope, from, *report),
+            Packet::Speech(speech) => self.voice.on_speech(scope, from, speech),
+            Packet::SealedSpeech(sealed) => self.voice.on_sealed(scope, from, &sealed),
+            Packet::Decline(()) => self.voice.on_decline(scope, from),
             _ => scope.cx.strike(from, DropReason::Unexpected),
         }
     }
@@ -174,6 +180,7 @@ impl Shared {
             self.reconciler.source_count(),
             self.objects.owner_count(),
             self.agreements.watcher_count(),
+            self.voice.speaker_count(),
         ];
         counts.into_iter().max().unwrap_or(0)
     }
@@ -226,6 +233,7 @@ impl Shared {
             self.follow(scope, id, &removals, false);
             self.objects.on_member_removed(scope, id, reason);
             self.unreliable.remove(id);
+            self.voice.remove(id);
             self.blobs.forget_source(scope, id);
             self.agreements.forget(scope, id, reason);
         }

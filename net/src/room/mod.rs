@@ -16,6 +16,7 @@ mod scope;
 mod sharing;
 mod stand_ins;
 pub(crate) mod types;
+mod voice;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,6 +34,7 @@ use self::play::Decoded;
 pub use self::play::Match;
 pub use self::sharing::{Claim, Fact, Round};
 use self::stand_ins::StandIns;
+pub use self::voice::Voice;
 use crate::driver::Driver;
 use crate::proto::{Instant, Peer, RawFrame, Showing, limits};
 use crate::{
@@ -54,6 +56,7 @@ pub struct Room<S = ()> {
     scope: Option<String>,
     stand_ins: StandIns,
     decoded: Decoded,
+    voice: Voice,
     /// By slot.
     players: Vec<Option<Shown<S>>>,
     next_tick_at: Instant,
@@ -79,6 +82,7 @@ impl<S: Serialize + DeserializeOwned + Clone> Room<S> {
             scope: None,
             stand_ins: StandIns::new(driver.clone()),
             decoded: Decoded::default(),
+            voice: Voice::over(driver.clone()),
             players: Vec::new(),
             next_tick_at: now,
             taken_tick_at: now,
@@ -296,6 +300,7 @@ impl<S> Room<S> {
 
 impl<S> Drop for Room<S> {
     fn drop(&mut self) {
+        self.voice.close();
         self.change(Peer::leave);
     }
 }

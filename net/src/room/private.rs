@@ -1,12 +1,10 @@
 //! Messages that a player who forwards them can't read. Each is an ordinary message whose body is the true
-//! kind and body, encrypted under a key that its two ends work out from their own.
+//! kind and body, sealed.
 
-use chacha20poly1305::aead::Aead;
-use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
 use serde::Serialize;
-use serde_bytes::{ByteArray, ByteBuf};
-use sha2::{Digest, Sha256};
+use serde_bytes::ByteBuf;
 
+use crate::player::sealed::{Seal, Sealed};
 use crate::proto::limits::MAX_MESSAGE;
 use crate::{Event, Identity, PlayerId, Refused, Room, cbor};
 
@@ -14,36 +12,22 @@ const KIND: &str = "hobnob/private";
 /// Leaves room in a message for the kind, the nonce and the tag.
 const MAX_BODY: usize = 3900;
 
-/// The nonce, and the encrypted `(kind, body)`.
-type Envelope = (ByteArray<24>, ByteBuf);
-
-/// Each direction has a key of its own, so that a message can't be sent back as its recipient's.
-fn cipher(shared: [u8; 32], from: PlayerId, to: PlayerId) -> XChaCha20Poly1305 {
-    let hash = Sha256::new_with_prefix(KIND).chain_update(shared);
-    XChaCha20Poly1305::new(
-        &hash.chain_update(from.to_bytes()).chain_update(to.to_bytes()).finalize(),
-    )
-}
-
-fn seal(me: &Identity, to: PlayerId, kind: &str, body: Vec<u8>) -> Option<Envelope> {
-    let (nonce, mut plain) = (rand::random::<[u8; 24]>(), Vec::new());
+fn seal(me: &Identity, to: PlayerId, kind: &str, body: Vec<u8>) -> Option<Sealed> {
+    let mut plain = Vec::new();
     cbor::append(&mut plain, &(kind, ByteBuf::from(body)));
-    let sealed = cipher(me.agree_with(to)?, me.id(), to).encrypt(&nonce.into(), &plain[..]).ok()?;
-    Some((ByteArray::new(nonce), ByteBuf::from(sealed)))
+    Seal { purpose: KIND, from: me.id(), to }.close(me, rand::random(), &plain)
 }
 
 /// Turns a private message, to us or of ours, into the one that it holds. Any other event stays as it is.
 pub(super) fn open(me: &Identity, event: &mut Event) {
-    let (other, to, message) = match event {
-        Event::Message(message) => (message.from, me.id(), message),
-        Event::Undelivered { to, message } => (*to, *to, message),
+    let (to, message) = match event {
+        Event::Message(message) => (me.id(), message),
+        Event::Undelivered { to, message } => (*to, message),
         _ => return,
     };
-    let opened = message.read(KIND).and_then(|(nonce, sealed): Envelope| {
-        let cipher = cipher(me.agree_with(other)?, message.from, to);
-        cbor::decode_whole::<(String, ByteBuf)>(
-            &cipher.decrypt(&(*nonce).into(), &sealed[..]).ok()?,
-        )
+    let seal = Seal { purpose: KIND, from: message.from, to };
+    let opened = message.read(KIND).and_then(|sealed: Sealed| {
+        cbor::decode_whole::<(String, ByteBuf)>(&seal.open(me, &sealed)?)
     });
     if let Some((kind, body)) = opened {
         (message.kind, message.body) = (kind, body.into_vec());

@@ -209,9 +209,7 @@ impl<S> Room<S> {
         body: &impl Serialize,
     ) -> Result<(), Refused> {
         let (kind, body) = (&self.public_key(kind)?, self.encode(body, MAX_UNRELIABLE_MESSAGE)?);
-        self.driver.share(|shared, scope| {
-            shared.unreliable.send(&mut shared.messages, scope, Some(to), kind, body)
-        })
+        self.driver.share(|shared, scope| shared.unreliable.send(scope, Some(to), kind, body))
     }
 
     /// [Sends an unreliable message](Self::send_unreliable) to everyone else who is in the room now.
@@ -224,8 +222,6 @@ impl<S> Room<S> {
         body: &impl Serialize,
     ) -> Result<(), Refused> {
         let (kind, body) = (&self.public_key(kind)?, self.encode(body, MAX_UNRELIABLE_MESSAGE)?);
-        self.driver.share(|shared, scope| {
-            shared.unreliable.send(&mut shared.messages, scope, None, kind, body)
-        })
+        self.driver.share(|shared, scope| shared.unreliable.send(scope, None, kind, body))
     }
 }

@@ -22,6 +22,7 @@ mod regressions;
 mod relaying;
 mod scenarios;
 mod sharing;
+mod voice;
 mod worlds;
 
 use super::Sim;

@@ -32,7 +32,7 @@ impl Screen {
         (lobby.offers_host, lobby.is_hosting) = (true, is_hosting);
         let (handle, mut strip) = (Handle::showing(session.view()), Strip::default());
         let show = move |ui: &mut Ui, (panel, view): &mut (InvitePanel, View)| {
-            strip.show(ui, &handle, view, panel.is_open(), None);
+            strip.show(ui, &handle, view, panel.is_open(), std::iter::empty());
             panel.show_card(ui, ui.max_rect(), &view.ways_in, "den");
         };
         let mut window = harness().build_ui_state(show, (InvitePanel::new(&lobby), view));

@@ -24,17 +24,20 @@ fn is_upright(ui: &Ui) -> bool {
 }
 
 impl RoomScreen {
-    pub(super) fn bar(&mut self, ui: &mut Ui, view: &View) {
+    pub(super) fn bar(&mut self, ui: &mut Ui, view: &View, shell: &mut Shell) {
         let latest = chat_lines(view).last().unwrap_or(ChatLine::remark(" "));
         ui.spacing_mut().interact_size.y = FINGER;
+        ui.spacing_mut().item_spacing.x = 5.0;
         let row = vec2(ui.available_width(), FINGER);
         let buttons = ui.allocate_ui_with_layout(row, Layout::right_to_left(Align::Center), |ui| {
             self.is_menu_open ^= ui.add(Button::new("Menu").selected(self.is_menu_open)).clicked();
             if ui.add(Button::new("Emote").selected(self.is_wheel_open)).clicked() {
                 (self.is_wheel_open, self.is_menu_open) = (!self.is_wheel_open, false);
             }
-            if view.can_leave_game && ui.button("Go out").clicked() {
-                self.handle.send(Input::Leave);
+            shell.talk.button(ui, false);
+            let has_way_out = ui.available_width() >= LEAST_FIELD;
+            if has_way_out {
+                self.go_out_button(ui, view);
             }
             let has_room = ui.available_width() >= LEAST_FIELD;
             if has_room {
@@ -46,16 +49,30 @@ impl RoomScreen {
                     }
                 });
             }
-            has_room
+            (has_room, has_way_out)
         });
-        if !buttons.inner {
-            ui.horizontal(|ui| self.chat_field(ui, row.x));
+        if let (false, has_way_out) = buttons.inner {
+            ui.horizontal(|ui| {
+                if !has_way_out {
+                    self.go_out_button(ui, view);
+                }
+                self.chat_field(ui, ui.available_width());
+            });
+        }
+        if shell.talk.is_on_key(&shell.keeper.current) {
+            ui.vertical_centered_justified(|ui| shell.talk.hold_button(ui));
         }
         if is_upright(ui) {
             ui.allocate_ui(vec2(ui.available_width(), 18.0), |ui| {
                 ui.set_height(18.0);
                 latest.show_cut(ui);
             });
+        }
+    }
+
+    fn go_out_button(&self, ui: &mut Ui, view: &View) {
+        if view.can_leave_game && ui.button("Go out").clicked() {
+            self.handle.send(Input::Leave);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use egui::{Button, RichText, Ui};
+use egui::{Button, Popup, PopupCloseBehavior, RichText, Slider, Ui};
 use hobnob_net::Member;
 use hobnob_ui::{Roster, theme};
 
@@ -11,6 +11,7 @@ use crate::session::{Goal, Input};
 use crate::widgets::aside;
 use crate::window::options::Tab;
 use crate::window::shell::Shell;
+use crate::window::voice;
 
 /// Enough to fill a game, and few enough for a phone to run.
 const MAX_BOTS: usize = 4;
@@ -60,22 +61,35 @@ impl RoomScreen {
 
     pub(super) fn roster(&mut self, ui: &mut Ui, shell: &mut Shell) {
         let view = self.shown.clone();
-        let (input, mute) = (Cell::new(None), Cell::new(None));
+        let (input, mute, volume) = (Cell::new(None), Cell::new(None), Cell::new(None));
+        let preferences = &shell.keeper.current;
         let details = |ui: &mut Ui, &Member { id, ref name, is_me, .. }: &Member| {
             let small = |text: &str| Button::new(RichText::new(text).small());
             let is_muted = view.muted.contains(&id);
             if !is_me {
                 let more = ui.add(small("…")).accessible_name(format!("More about {name}"));
-                egui::Popup::menu(&more).show(|ui| {
+                let menu =
+                    Popup::menu(&more).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+                menu.show(|ui| {
                     ui.spacing_mut().interact_size.y = 28.0;
                     if ui.button("Challenge to a duel").clicked() {
                         input.set(Some(Input::Challenge(id)));
+                        ui.close();
                     }
                     if ui.button(if is_muted { "Unmute" } else { "Mute" }).clicked() {
                         mute.set(Some((id, !is_muted)));
+                        ui.close();
                     }
                     if ui.button(RichText::new("Vote to remove").color(theme::RED)).clicked() {
                         input.set(Some(Input::Vote(Some(id))));
+                        ui.close();
+                    }
+                    ui.separator();
+                    let mut percent = preferences.volume_of(id);
+                    let label = ui.label(aside(format!("Voice: {percent}%"))).id;
+                    let slider = Slider::new(&mut percent, 0..=200).step_by(10.0).show_value(false);
+                    if ui.add(slider.trailing_fill(true)).labelled_by(label).changed() {
+                        volume.set(Some((id, percent)));
                     }
                 });
                 if ui.add(small("Walk to")).accessible_name(format!("Walk to {name}")).clicked() {
@@ -86,6 +100,7 @@ impl RoomScreen {
             if let Some(place) = if is_muted { Some("muted") } else { place } {
                 ui.label(aside(hobnob_net::plain_text(place, 16)));
             }
+            voice::mark(ui, id, name, &view);
         };
         let color_of = |id| view.palette.of(id).into();
         ui.spacing_mut().button_padding.y = 2.0;
@@ -94,6 +109,9 @@ impl RoomScreen {
         roster.details(&details).show(ui);
         if let Some(input) = input.take() {
             self.send(input);
+        }
+        if let Some((id, percent)) = volume.take() {
+            shell.keeper.current.set_volume_of(id, percent);
         }
         if let Some((id, is_muted)) = mute.take() {
             self.handle.send(if is_muted { Input::Mute(vec![id]) } else { Input::Unmute(id) });

@@ -9,16 +9,16 @@ use super::entries::Entries;
 use super::frame::{Frame, check_size};
 use super::layers::{self, Leaf};
 use super::node::{caption, printable};
-use super::object::Object;
+use super::object::{Form, Object};
 use super::reader::Reader;
 use super::stock::Stock;
 use super::triggers::{Purpose, Triggers};
 use super::{conventions, loader::Loader, within::Within};
-use crate::world::Map;
 use crate::world::geometry::{Rect, Transform, corners};
-use crate::world::limits::REGIONS;
+use crate::world::limits::{REGIONS, TALK_AREAS};
 use crate::world::scenery::Scenery;
 use crate::world::walls::Solids;
+use crate::world::{Map, TalkArea, TalkKind};
 
 pub struct Draft {
     pub path: PathBuf,
@@ -90,6 +90,7 @@ impl Draft {
             websites: websites(loader, path, &regions),
             door_labels: Vec::new(),
             fixtures: Vec::new(),
+            talk_areas: talk_areas(loader, path, &objects),
             middle: root.property("middle").map(caption),
             game: root.property("game").map(|name| loader.game(path, name)),
             background: root.colour("backgroundcolor")?,
@@ -103,6 +104,25 @@ impl Draft {
         loader.files.note_use(used.map(Path::to_owned));
         Ok(Self { path: path.into(), map, markers: objects, regions, entries })
     }
+}
+
+/// A tile whose class is `table` is only furniture.
+fn talk_areas(loader: &mut Loader, path: &Path, objects: &[(Object, Rect)]) -> Vec<TalkArea> {
+    let mut areas = Vec::new();
+    for &(ref object, bounds) in objects.iter().filter(|(it, _)| it.cell.0 == 0) {
+        let kind = match object.class.as_deref() {
+            Some("table") => TalkKind::Table,
+            Some("stage") => TalkKind::Stage,
+            _ => continue,
+        };
+        if areas.len() == TALK_AREAS {
+            let problem = format!("it is past the limit of {TALK_AREAS} tables and stages");
+            loader.warn(path, format!("{}: {problem}", object.label()));
+            break;
+        }
+        areas.push(TalkArea { kind, bounds, is_round: matches!(object.form, Form::Ellipse) });
+    }
+    areas
 }
 
 /// Warns of whatever else the regions ask for that we don't do.

@@ -31,6 +31,10 @@ pub fn of(maps: &[Map], image_digests: &[[u8; 32]]) -> u64 {
                 FixtureKind::Game { game, .. } => format!("game {game}\n"),
             });
         }
+        for area in &map.talk_areas {
+            rect(&mut hash, area.bounds);
+            hash.update([area.kind as u8, area.is_round.into()]);
+        }
         for stroll in &map.strolls {
             hash.update([&stroll.name, "\n", &stroll.line, "\n"].concat());
             stroll.corners.iter().for_each(|&(x, y)| numbers(&mut hash, [x, y]));

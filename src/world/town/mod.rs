@@ -24,5 +24,6 @@ pub const FILES: &[(&str, &[u8])] = embed! {
     "props/ring.png" "props/rock.png" "props/rose-bush.png" "props/signpost.png"
     "props/sword-rack.png" "props/teal-cabinet-2.png" "props/teal-cabinet.png" "props/well.png"
     "props/windmill-2.png" "props/windmill-3.png" "props/windmill-4.png" "props/windmill.png"
-    "props/window.png"
+    "props/window.png" "props/bandstand-deck.png" "props/bandstand.png" "props/red-rug.png"
+    "props/teal-rug.png" "props/tea-table.png" "props/stool.png"
 };

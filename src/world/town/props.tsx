@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<tileset version="1.8" name="props" tilewidth="160" tileheight="116" tilecount="62" columns="0">
+<tileset version="1.8" name="props" tilewidth="160" tileheight="116" tilecount="68" columns="0">
  <grid orientation="orthogonal" width="1" height="1"/>
  <tile id="0">
   <image width="48" height="58" source="props/oak.png"/>
@@ -343,5 +343,33 @@
  </tile>
  <tile id="61">
   <image width="41" height="11" source="props/football-sign.png"/>
+ </tile>
+ <tile id="62">
+  <image width="100" height="62" source="props/bandstand-deck.png"/>
+ </tile>
+ <tile id="63">
+  <image width="100" height="66" source="props/bandstand.png"/>
+  <objectgroup draworder="index">
+   <object id="1" x="1" y="40" width="8" height="24"/>
+   <object id="2" x="91" y="40" width="8" height="24"/>
+   <object id="3" x="6" y="24" width="14" height="32"/>
+   <object id="4" x="80" y="24" width="14" height="32"/>
+   <object id="5" x="18" y="10" width="64" height="37"/>
+  </objectgroup>
+ </tile>
+ <tile id="64">
+  <image width="80" height="52" source="props/red-rug.png"/>
+ </tile>
+ <tile id="65">
+  <image width="80" height="52" source="props/teal-rug.png"/>
+ </tile>
+ <tile id="66">
+  <image width="28" height="26" source="props/tea-table.png"/>
+  <objectgroup draworder="index">
+   <object id="1" x="3" y="14" width="22" height="9"/>
+  </objectgroup>
+ </tile>
+ <tile id="67" type="seat">
+  <image width="14" height="13" source="props/stool.png"/>
  </tile>
 </tileset>

@@ -61,6 +61,14 @@ impl Detour {
         Ok(detour)
     }
 
+    /// By player, since it got its present line.
+    pub fn bytes_sent(&self) -> Vec<u64> {
+        locked(&self.uplinks)
+            .iter()
+            .map(|it| it.as_ref().map_or(0, |uplink| uplink.bytes))
+            .collect()
+    }
+
     /// Gives a player another line, or cuts it off.
     pub fn set_line(&self, player: usize, line: Option<Line>) {
         locked(&self.uplinks)[player] = line.map(|line| Uplink::new(line, player as u64));

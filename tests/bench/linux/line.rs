@@ -36,17 +36,20 @@ pub struct Uplink {
     free_at: Instant,
     /// When the present or the next fade ends.
     fade_ends: Instant,
+    /// All that it has been offered.
+    pub bytes: u64,
 }
 
 impl Uplink {
     pub fn new(line: Line, seed: u64) -> Self {
         let now = Instant::now();
-        Self { line, rng: StdRng::seed_from_u64(seed), free_at: now, fade_ends: now }
+        Self { line, rng: StdRng::seed_from_u64(seed), free_at: now, fade_ends: now, bytes: 0 }
     }
 
     /// When a packet sent now arrives, if it does.
     pub fn carry(&mut self, now: Instant, bytes: usize) -> Option<Instant> {
         let Line { one_way_ms, jitter_ms, uplink_kbit, .. } = self.line;
+        self.bytes += bytes as u64;
         if self.free_at - now > QUEUE {
             return None;
         }

@@ -16,6 +16,7 @@ mod table;
 mod trace;
 mod trail;
 mod trial;
+mod voice;
 mod walk;
 mod world;
 
@@ -38,6 +39,7 @@ enum Job {
     /// With the share of packets that are lost.
     Shared(shared::Part, f64),
     World(line::Line),
+    Voice(voice::Part),
 }
 
 impl Job {
@@ -59,12 +61,14 @@ impl Job {
             Self::Trial(trial) => serde_json::to_string(&trial.run()?)?,
             Self::Overload(overload) => serde_json::to_string(&overload.run()?)?,
             Self::World(line) => serde_json::to_string(&world::fetch(line)?)?,
+            Self::Voice(part) => part.run()?,
             Self::Shared(part, loss) => serde_json::to_string(&part.run(loss)?)?,
         })
     }
 }
 
 pub fn main() -> Fallible {
+    voice::Talker::play_if_asked()?;
     if let Ok(job) = std::env::var(JOB) {
         println!("{}", serde_json::from_str::<Job>(&job)?.run_here()?);
         // The players' threads need not be wound down one by one.

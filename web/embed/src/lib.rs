@@ -3,12 +3,15 @@
 
 use proc_macro::TokenStream;
 
-const FILES: [&str; 8] = [
+const FILES: [&str; 11] = [
     "index.html",
     "page.js",
     "game.js",
     "game.bin",
     "unpack.bin",
+    "voice.js",
+    "microphone.js",
+    "codec.bin",
     "manifest.json",
     "icon.png",
     "worker.js",

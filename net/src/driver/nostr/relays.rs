@@ -93,6 +93,8 @@ struct Relay {
     has_worked: bool,
     refusal: Option<String>,
     incoming: Budget,
+    /// The content of its last event. If it keeps events, it gives that one again at each renewal.
+    last_event: String,
 }
 
 impl Relay {
@@ -141,6 +143,7 @@ impl Relays {
             has_worked: false,
             refusal: None,
             incoming: Budget::default(),
+            last_event: String::new(),
         };
         let relays = urls.into_iter().map(relay).collect();
         Self {
@@ -202,7 +205,7 @@ impl Relays {
     pub fn renew(&mut self, now: Instant) {
         for (id, relay) in (0..).map(RelayId).zip(&mut self.relays) {
             if relay.state == State::Subscribed && relay.awaited.is_none() {
-                (relay.state, relay.awaited) = (State::Subscribing, Some(now));
+                relay.awaited = Some(now);
                 self.pending
                     .push_back(Pending::Action(Action::Send(id, self.author.subscription())));
             }
@@ -260,12 +263,15 @@ impl Relays {
                 (relay.state, relay.awaited) = (State::Subscribed, None);
                 (relay.has_worked, relay.refusal) = (true, None);
             }
-            // Some relays keep even ephemeral events for a few minutes.
-            _ if relay.state != State::Subscribed => {}
             Said::Event(content) => {
-                relay.awaited = None;
-                return Ok(Some(content));
+                let is_new = std::mem::replace(&mut relay.last_event, content.clone()) != content;
+                // Some relays keep even ephemeral events for a few minutes.
+                if relay.state == State::Subscribed {
+                    relay.awaited = None;
+                    return Ok(is_new.then_some(content));
+                }
             }
+            _ if relay.state != State::Subscribed => {}
             Said::Other => relay.awaited = None,
         }
         Ok(None)
@@ -307,5 +313,28 @@ impl Relays {
         let relay = &mut self.relays[id.0];
         (relay.state, relay.since, relay.awaited) = (State::Closed, now, None);
         self.pending.push_back(Pending::Action(Action::Close(id)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Config;
+
+    #[test]
+    fn a_call_that_comes_during_a_renewal_is_heard_and_one_that_was_kept_is_not() {
+        let config = Config::new("test").nostr("ws://relay.invalid");
+        let (mut relays, now) = (Relays::new(&config.servers, [0; 32]), Instant::START);
+        let hear = |relays: &mut Relays, text: &str| {
+            relays.on_report(now, RelayId(0), Report::Text(text.into())).unwrap()
+        };
+        let event = |content| format!(r#"["EVENT","room",{{"content":"{content}"}}]"#);
+        relays.tend(now, true);
+        relays.on_report(now, RelayId(0), Report::Open).unwrap();
+        assert_eq!(hear(&mut relays, &event("kept")), None);
+        hear(&mut relays, r#"["EOSE","room"]"#);
+        relays.renew(now);
+        let heard = ["kept", "call"].map(|content| hear(&mut relays, &event(content)));
+        assert_eq!(heard, [None, Some("call".into())]);
     }
 }

@@ -13,4 +13,4 @@ mod tab;
 mod timer;
 
 pub(crate) use self::tab::invite_in_link;
-pub(crate) use self::timer::sleep;
+pub use self::timer::sleep;

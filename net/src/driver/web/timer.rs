@@ -41,7 +41,7 @@ pub(super) fn is_available() -> bool {
 }
 
 /// It begins at once, and not when it is first polled.
-pub(crate) fn sleep(span: Duration) -> impl Future<Output = ()> + Unpin {
+pub fn sleep(span: Duration) -> impl Future<Output = ()> + Unpin {
     let (ring, rung) = oneshot::channel();
     let id = NEXT.replace(NEXT.get().wrapping_add(1));
     WAITING.with_borrow_mut(|waiting| waiting.insert(id, ring));

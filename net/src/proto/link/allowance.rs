@@ -3,7 +3,7 @@
 use crate::proto::instant::{Budget, Instant, Rate};
 use crate::proto::limits::{
     ECHOES, FETCHING, FETCHING_FORWARDED, FORWARDING, MESSAGES_FORWARDED, REPAIRS, RUMOURS,
-    SERVING, SIGNALS, STRIKES, WORK,
+    SERVING, SIGNALS, SPEECH_FORWARDED, STRIKES, WORK,
 };
 
 /// The things that a link has a budget for.
@@ -16,6 +16,7 @@ pub(in crate::proto) enum Allowance {
     /// What we ask it to forward, and the part of that which is reliable messages.
     Forwarding,
     ForwardedMessages,
+    ForwardedSpeech,
     Rumours,
     Repairs,
     Echoes,
@@ -28,12 +29,13 @@ pub(in crate::proto) enum Allowance {
 }
 
 /// In the order of the allowances.
-const RATES: [Rate; 13] = [
+const RATES: [Rate; 14] = [
     WORK,
     WORK,
     STRIKES,
     FORWARDING,
     MESSAGES_FORWARDED,
+    SPEECH_FORWARDED,
     RUMOURS,
     REPAIRS,
     ECHOES,

@@ -249,6 +249,7 @@ impl Links {
         };
         let (allowance, signatures) = match &packet {
             Packet::Signed(signed) if signed.author != from => (Allowance::HandedOn, 1),
+            Packet::PassOn(_) => (Allowance::Work, 1),
             Packet::Roster(_) | Packet::Contacts(_) | Packet::Signal(_) => (Allowance::HandedOn, 0),
             // A game can make more of these than a link's work allows, and what is dropped is made good.
             Packet::Samples(_) | Packet::Query(_) | Packet::BlobQuery(_) | Packet::Report(_) => {

@@ -162,8 +162,8 @@ impl Uplink {
         if !is_ping || reading.shows_no_queue() || self.before_queue.is_some() {
             self.note_carried(cx.now, reading.shows_no_queue());
         }
-        // Batches of positions make short queues of their own, but bulk leaves evenly.
-        if is_rise && cx.budget.is_sending_bulk(cx.now) {
+        // Batches of positions make short queues of their own.
+        if is_rise && cx.budget.is_sending_evenly(cx.now) {
             self.capacity.iter_mut().for_each(Capacity::step_back);
         }
         // Once a queue is known, it lasts until a probe has really found it empty.

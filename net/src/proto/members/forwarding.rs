@@ -19,6 +19,7 @@ use crate::proto::instant::{Budget, Cooldown, Instant};
 use crate::proto::io::{Delivery, Output};
 use crate::proto::limits::{
     self, FORWARDING, MAX_FORWARDED, MAX_HELPERS, MAX_LISTED, MAX_VOUCHED, SIGNATURE_COST,
+    SPEECH_FORWARDED,
 };
 use crate::proto::link::allowance::Allowance;
 use crate::proto::link::table::{ASK_PERIOD, Links};
@@ -44,7 +45,7 @@ const LEASE: Duration = Duration::from_secs(2);
 const LONGEST_SKIP: Duration = Duration::from_secs(1);
 
 /// What a signed packet has around it.
-const ENVELOPE_BYTES: usize = 160;
+pub(in crate::proto) const ENVELOPE_BYTES: usize = 160;
 
 type Rumours = BTreeMap<PlayerId, Rumour>;
 
@@ -52,13 +53,21 @@ type Rumours = BTreeMap<PlayerId, Rumour>;
 pub(in crate::proto) struct Forwarding {
     /// For each author and the listener to whom we forward its packets.
     leases: BTreeMap<(PlayerId, PlayerId), Lease>,
-    /// For each author, what we have forwarded, and when we last asked it for copies.
-    authors: BTreeMap<PlayerId, (Budget, Cooldown)>,
+    authors: BTreeMap<PlayerId, Author>,
     /// For each helper that wants signed copies of our own packets, until when.
     helpers: BTreeMap<PlayerId, Instant>,
     /// Until then our last requests may still be answered.
     asked_until: Instant,
     turn: usize,
+}
+
+#[derive(Default)]
+struct Author {
+    /// Speech has a budget of its own, so that it can't crowd out positions.
+    forwarded: Budget,
+    speech: Budget,
+    /// For asking it for copies.
+    asking: Cooldown,
 }
 
 #[derive(Default)]
@@ -73,12 +82,17 @@ struct Lease {
 pub(in crate::proto) struct Signer(pub Incarnation, pub RoomTime);
 
 impl Signer {
-    fn send(self, cx: &mut Context, helpers: &[PlayerId], to: Option<PlayerId>, packet: &[u8]) {
-        let (Self(incarnation, time), delivery) = (self, delivery_of_signed(packet));
+    pub fn sign(self, cx: &Context, to: Option<PlayerId>, packet: &[u8]) -> Box<Signed> {
+        let Self(incarnation, time) = self;
         let (packet, signature) = (ByteBuf::from(packet), Signature::new([0; 64]));
         let mut signed = Signed { author: cx.me, incarnation, time, to, packet, signature };
         signed.signature = cx.sign(&signed.signed_bytes(cx.room));
-        let bytes = Packet::Signed(Box::new(signed)).encode();
+        Box::new(signed)
+    }
+
+    fn send(self, cx: &mut Context, helpers: &[PlayerId], to: Option<PlayerId>, packet: &[u8]) {
+        let bytes = Packet::Signed(self.sign(cx, to, packet)).encode();
+        let delivery = Packet::delivery_if_signed(packet, bytes.len());
         helpers.iter().for_each(|&helper| cx.output(Output::Send(helper, delivery, bytes.clone())));
     }
 
@@ -97,22 +111,14 @@ impl Signer {
         }
         let Some(helper) = helper else { return cx.send_bytes_on_link(to, packet) };
         // Others can provoke answers from us, and the helper would hold too many against us.
-        if links.spend(
-            cx.now,
-            helper,
-            Allowance::Forwarding,
-            limits::cost(&packet) + SIGNATURE_COST,
-        ) {
+        let allowance = if Packet::is_speech(&packet) {
+            Allowance::ForwardedSpeech
+        } else {
+            Allowance::Forwarding
+        };
+        if links.spend(cx.now, helper, allowance, limits::cost(&packet) + SIGNATURE_COST) {
             self.send(cx, &[helper], Some(to), &packet);
         }
-    }
-}
-
-/// What is signed may be too long for a datagram, whatever its author has put inside.
-fn delivery_of_signed(packet: &[u8]) -> Delivery {
-    match Packet::delivery_of(packet) {
-        Delivery::Unreliable => Delivery::Latest,
-        delivery => delivery,
     }
 }
 
@@ -120,7 +126,7 @@ fn can_spare_a_copy(cx: &mut Context, packet: &[u8]) -> bool {
     cx.budget.spend(cx.now, Priority::Forwarded, packet.len() + ENVELOPE_BYTES).is_ok()
 }
 
-fn is_genuine(cx: &Context, signed: &Signed) -> bool {
+pub(super) fn is_genuine(cx: &Context, signed: &Signed) -> bool {
     cx.verify(signed.author, &signed.signed_bytes(cx.room), &signed.signature)
 }
 
@@ -242,7 +248,7 @@ impl Forwarding {
                 return cx.discard(listener, DropReason::TableFull);
             }
             self.leases.entry((author, listener)).or_default().until = cx.expiry_after(LEASE);
-            if self.authors.entry(author).or_default().1.is_ready(cx.now, LEASE / 4) {
+            if self.authors.entry(author).or_default().asking.is_ready(cx.now, LEASE / 4) {
                 cx.send_on_link(author, &Packet::Copy(()));
             }
         }
@@ -285,15 +291,19 @@ impl Forwarding {
         if listeners.is_empty() {
             return;
         }
-        let (forwarded, _) = self.authors.entry(author).or_default();
-        if !forwarded.spend(cx.now, FORWARDING, limits::cost(bytes) + SIGNATURE_COST) {
+        let Author { forwarded, speech, .. } = self.authors.entry(author).or_default();
+        let is_speech = Packet::is_speech(&signed.packet) && signed.to.is_some();
+        let (budget, rate) =
+            if is_speech { (speech, SPEECH_FORWARDED) } else { (forwarded, FORWARDING) };
+        if !budget.spend(cx.now, rate, limits::cost(bytes) + SIGNATURE_COST) {
             return cx.discard(author, DropReason::TooFast);
         }
         // The listener would blame us for a bad signature.
         if !is_genuine(cx, signed) {
             return cx.strike(author, DropReason::Forged);
         }
-        let (delivery, bytes) = (delivery_of_signed(&signed.packet), Arc::<[u8]>::from(bytes));
+        let delivery = Packet::delivery_if_signed(&signed.packet, bytes.len());
+        let bytes = Arc::<[u8]>::from(bytes);
         if cx.budget.limit().is_some() && Packet::delivery_of(&signed.packet) == Delivery::Latest {
             listeners.shuffle(&mut cx.rng);
             listeners.retain(|&to| self.is_worth_the_line(cx, (author, to), &signed.packet));

@@ -7,6 +7,7 @@ pub(super) mod freshness;
 pub(super) mod interest;
 pub(super) mod lan_only;
 pub(super) mod liveness;
+pub(super) mod passing;
 pub(super) mod profile;
 pub(super) mod roster;
 pub(super) mod router;

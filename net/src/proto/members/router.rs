@@ -1,14 +1,15 @@
-//! Takes a packet to one member, to those who are near, or to the room.
+//! Takes a packet to one member, to groups of them, to those who are near, or to the room.
 
 use std::sync::Arc;
 
 use super::forwarding::{Forwarding, Signer};
 use super::interest::Interest;
 use super::roster::Roster;
+use crate::PlayerId;
 use crate::proto::context::{Context, To};
 use crate::proto::io::{Output, Topic};
 use crate::proto::link::table::Links;
-use crate::proto::wire::Packet;
+use crate::proto::wire::{Packet, PassOn};
 
 pub(in crate::proto) struct Router<'a> {
     pub links: &'a mut Links,
@@ -29,6 +30,13 @@ impl Router<'_> {
                 self.publish(cx, Topic::Channel(channel), packet.clone());
                 for id in self.interest.neighbours_off(cx.now, self.links, channel, &poses) {
                     cx.send_bytes_on_link(id, packet.clone());
+                }
+            }
+            To::Groups(groups) => {
+                let signed = self.signer.sign(cx, None, &packet);
+                for (id, rest) in groups.into_iter().filter(|(id, _)| self.links.is_admitted(*id)) {
+                    let names = rest.into_iter().map(PlayerId::fingerprint).collect();
+                    cx.send_on_link(id, &Packet::PassOn(PassOn(names, signed.clone())));
                 }
             }
             To::Room => self.publish(cx, Topic::Control, packet),

@@ -26,8 +26,6 @@ pub(super) struct Unacknowledged {
     pub number: u64,
     pub kind: String,
     pub body: Vec<u8>,
-    /// It is better lost than late, and nobody is told of that.
-    pub is_unreliable: bool,
 }
 
 #[derive(Default)]
@@ -127,7 +125,6 @@ impl Outbox {
     /// Its player has been dropped, so nothing is on its way.
     pub fn suspend(&mut self) {
         self.start_over();
-        self.messages.retain(|(message, _)| !message.is_unreliable);
         self.messages.iter_mut().for_each(|(_, sent)| *sent = None);
     }
 

@@ -23,8 +23,6 @@ use crate::{Departure, DropReason, Event, Message, PlayerId, Refused};
 
 /// How long messages wait for a player who has been dropped: a minute, and time to be found again.
 const AWAY: Duration = Duration::from_secs(70);
-/// A message a tick, for a round trip of half a second.
-const CLEAR_OUTBOX: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Messages {
@@ -109,39 +107,16 @@ impl Messages {
         if must_wait || !self.sending.spend(now, MESSAGES_OUT, 1) {
             return Err(Refused::TooFast);
         }
-        self.add_to_outboxes(&recipients, kind, body, false);
+        self.add_to_outboxes(&recipients, kind, body);
         full.into_iter().for_each(|deaf| scope.cx.push(Effect::Ban(deaf)));
         self.transmit(scope, recipients);
         Ok(())
     }
 
-    /// Sends a message that may as well be lost, to those of these players who are keeping up.
-    pub(super) fn send_if_clear(
-        &mut self,
-        scope: &mut Scope<'_>,
-        mut recipients: Vec<PlayerId>,
-        kind: &str,
-        body: Vec<u8>,
-    ) {
-        recipients.retain(|id| self.streams[id].outbox.count() < CLEAR_OUTBOX);
-        self.add_to_outboxes(&recipients, kind, body, true);
-        self.transmit(scope, recipients);
-    }
-
-    fn add_to_outboxes(
-        &mut self,
-        recipients: &[PlayerId],
-        kind: &str,
-        body: Vec<u8>,
-        is_unreliable: bool,
-    ) {
+    fn add_to_outboxes(&mut self, recipients: &[PlayerId], kind: &str, body: Vec<u8>) {
         self.last_number += u64::from(!recipients.is_empty());
-        let message = Arc::new(Unacknowledged {
-            number: self.last_number,
-            kind: kind.to_owned(),
-            body,
-            is_unreliable,
-        });
+        let message =
+            Arc::new(Unacknowledged { number: self.last_number, kind: kind.to_owned(), body });
         for id in recipients {
             self.streams.entry(*id).and_modify(|stream| stream.outbox.push(message.clone()));
         }

@@ -2,9 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde_bytes::ByteBuf;
-
-use super::reliable::Messages;
 use crate::proto::budget::Priority;
 use crate::proto::context::Context;
 use crate::proto::instant::Budget;
@@ -16,14 +13,33 @@ use crate::{DropReason, Event, Message, PlayerId, Refused};
 #[derive(Default)]
 pub(crate) struct Unreliable {
     sending: Budget,
-    reading: BTreeMap<PlayerId, Budget>,
+    last_number: u64,
+    senders: BTreeMap<PlayerId, Sender>,
+}
+
+#[derive(Default)]
+struct Sender {
+    reading: Budget,
+    /// The highest number that has come, and a bit for it and for each before it. A helper could send one twice.
+    highest: u64,
+    seen: u128,
+}
+
+impl Sender {
+    fn is_first_copy(&mut self, number: u64) -> bool {
+        let shifted = |bits: u128, by: u64| bits.unbounded_shl(by.try_into().unwrap_or(u32::MAX));
+        self.seen = shifted(self.seen, number.saturating_sub(self.highest));
+        self.highest = self.highest.max(number);
+        let bit = shifted(1, self.highest - number) & !self.seen;
+        self.seen |= bit;
+        bit != 0
+    }
 }
 
 impl Unreliable {
-    /// Sends to one player, or with `None` to all. Those behind a helper get a `reliable` message.
+    /// Sends to one player, or with `None` to all.
     pub fn send(
         &mut self,
-        reliable: &mut Messages,
         scope: &mut Scope<'_>,
         to: Option<PlayerId>,
         kind: &str,
@@ -33,16 +49,14 @@ impl Unreliable {
         if !self.sending.spend(scope.cx.now, UNRELIABLE_OUT, 1) {
             return Err(Refused::TooFast);
         }
-        let message = UnreliableMessage(kind.into(), ByteBuf::from(&body[..]));
+        self.last_number += 1;
+        let message = UnreliableMessage(kind.into(), body.into(), self.last_number);
         let packet = Packet::Unreliable(message).encode();
-        let (forwarded, direct): (Vec<_>, Vec<_>) =
-            recipients.into_iter().partition(|&id| scope.is_forwarded(id));
-        for id in direct {
+        for id in recipients {
             if scope.try_send(id, packet.clone(), Priority::of_message(packet.len())).is_err() {
                 scope.cx.discard(id, DropReason::QueueFull);
             }
         }
-        reliable.send_if_clear(scope, forwarded, kind, body);
         Ok(())
     }
 
@@ -50,17 +64,32 @@ impl Unreliable {
         &mut self,
         cx: &mut Context,
         from: PlayerId,
-        UnreliableMessage(kind, body): UnreliableMessage,
+        UnreliableMessage(kind, body, number): UnreliableMessage,
     ) {
+        let sender = self.senders.entry(from).or_default();
         // A stall may deliver many at once, so an excess is not held against their sender.
-        if self.reading.entry(from).or_default().spend(cx.now, UNRELIABLE_IN, 1) {
+        if !sender.reading.spend(cx.now, UNRELIABLE_IN, 1) {
+            cx.discard(from, DropReason::TooFast);
+        } else if sender.is_first_copy(number) {
             cx.emit(Event::Message(Message { from, kind, body: body.into_vec() }));
         } else {
-            cx.discard(from, DropReason::TooFast);
+            cx.discard(from, DropReason::Stale);
         }
     }
 
     pub(in crate::proto) fn remove(&mut self, id: PlayerId) {
-        self.reading.remove(&id);
+        self.senders.remove(&id);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_may_be_overtaken_but_is_never_read_twice() {
+        let mut sender = Sender::default();
+        let read = [1, 3, 2, 3, 1, 500, 499, 4, u64::MAX, 500].map(|it| sender.is_first_copy(it));
+        assert_eq!(read, [true, true, true, false, false, true, true, false, true, false]);
     }
 }

@@ -31,6 +31,7 @@ use super::members::forwarding::Forwarding;
 use super::members::freshness::Freshness;
 use super::members::interest::Interest;
 use super::members::liveness::Liveness;
+use super::members::passing::Passing;
 use super::members::profile::{Changed, OwnProfile};
 use super::members::roster::Roster;
 use super::members::scope::{Scope, Ways};
@@ -62,6 +63,7 @@ pub(crate) struct Peer {
     liveness: Liveness,
     anti_entropy: AntiEntropy,
     forwarding: Forwarding,
+    passing: Passing,
     freshness: Freshness,
     recorder: Recorder,
     interest: Interest,
@@ -105,6 +107,7 @@ impl Peer {
             liveness: Liveness::new(cx.me),
             anti_entropy: AntiEntropy::default(),
             forwarding: Forwarding::default(),
+            passing: Passing::default(),
             freshness: Freshness::default(),
             recorder: Recorder::new(config.frames_per_buffer, &mut cx.rng),
             interest: Interest::new(config.view),
@@ -185,8 +188,10 @@ impl Peer {
         self.cx.timers.earliest().expect("the health check is always set")
     }
 
+    /// Speech must not wait, so there is none while anyone near us talks.
     pub fn batching_delay(&self) -> Duration {
-        self.cx.timings.batching_delay
+        let is_talking = self.shared.voice.is_in_conversation(self.cx.now);
+        if is_talking { Duration::ZERO } else { self.cx.timings.batching_delay }
     }
 
     /// Fires the timers that are due.

@@ -60,6 +60,11 @@ impl Peer {
                 self.forwarding.forward(cx, links, roster, &signed, bytes)
             }
             Packet::Signed(signed) => self.on_forwarded(from, &signed),
+            Packet::PassOn(request) => {
+                if let Some(speech) = self.passing.pass_on(cx, (links, roster), from, request) {
+                    self.receive_from_member(from, speech);
+                }
+            }
             packet => self.receive_from_member(from, packet),
         }
     }

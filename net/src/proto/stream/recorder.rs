@@ -18,7 +18,7 @@ use crate::proto::timers::Timer;
 use crate::proto::wire::{Buffer, Packet, RawFrame};
 use crate::{CHANNELS, Channel, PlayerId, Pose, TICK, Tick};
 
-/// The part of a limited uplink that positions may take, in hundredths. The rest is for all else.
+/// The part of a limited uplink that positions may take, in hundredths of what speech leaves. The rest is for all else.
 const SHARE_OF_UPLINK: u64 = 85;
 /// Players walk about 50 pixels in this time, which is little beside a view.
 const PACE_PERIOD: Duration = Duration::from_millis(500);
@@ -110,7 +110,8 @@ impl Recorder {
         self.pace = Pace::new(means, watchers);
         if let Some(limit) = cx.budget.limit() {
             let buffer = self.latest_buffer(Audience::default()).encode().len();
-            let for_positions = (limit * SHARE_OF_UPLINK / 100) as usize;
+            let beside_speech = limit.saturating_sub(cx.budget.speech(cx.now)).max(limit / 4);
+            let for_positions = (beside_speech * SHARE_OF_UPLINK / 100) as usize;
             let means = means.within(for_positions, watchers.len(), buffer);
             // A newcomer's first few links would otherwise take all that its handshakes need.
             let means = if is_linking { means.in_full_buffers(watchers.len()) } else { means };

@@ -10,6 +10,7 @@ mod packet;
 mod sample;
 mod shared;
 mod signature;
+mod voice;
 
 pub(crate) use self::agreement::*;
 pub(crate) use self::buffer::{Buffer, MAX_FRAMES, MAX_RECENT_FRAMES, RawFrame};
@@ -21,3 +22,4 @@ pub(crate) use self::packet::*;
 pub(crate) use self::sample::Sample;
 pub(crate) use self::shared::*;
 pub(crate) use self::signature::Signature;
+pub(crate) use self::voice::{FrameNumber, Speech};

@@ -12,6 +12,8 @@ use super::entry::{Entries, History};
 use super::incarnation::Incarnation;
 use super::shared::*;
 use super::signature::{Signature, signed_bytes};
+use super::voice::Speech;
+use crate::player::sealed::Sealed;
 use crate::proto::instant::Instant;
 use crate::proto::io::{Address, Delivery};
 use crate::proto::limits::*;
@@ -102,6 +104,10 @@ packets! {
     30 => Report(Box<Report>),
     32 => Gone(Instance),
     33 => Confirm(Confirm),
+    34 => Speech(Speech),
+    35 => SealedSpeech(Sealed),
+    36 => PassOn(PassOn),
+    37 => Decline(()),
 }
 
 /// The first packet on a link. `version` and `room` mean the same in every version.
@@ -253,9 +259,13 @@ impl ProbeTime {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Echo(pub ProbeTime, pub ProbeTime);
 
-/// Its kind and its body.
+/// Its kind, its body and its number.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct UnreliableMessage(pub String, pub ByteBuf);
+pub(crate) struct UnreliableMessage(pub String, pub ByteBuf, pub u64);
+
+/// The fingerprints of those to whom the receiver is to pass on this signed speech.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PassOn(pub Vec<u64>, pub Box<Signed>);
 
 /// An offer of a WebRTC connection, or its answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -280,14 +290,30 @@ impl Packet {
         match bytes {
             [BUFFER_KIND, ..] => Delivery::Latest,
             [FRAMES_KIND..=23, ..] => Delivery::Unreliable,
+            _ if Self::is_speech(bytes) => Delivery::Unreliable,
             _ => Delivery::Reliable,
         }
     }
 
+    /// What an encoded packet needs once it is signed, when it has this length in all. Samples then stay on the stream,
+    /// since their sender can't tell how many repeats two hops need.
+    pub fn delivery_if_signed(bytes: &[u8], length: usize) -> Delivery {
+        match Self::delivery_of(bytes) {
+            Delivery::Unreliable if length > MAX_DATAGRAM || bytes.starts_with(&[23]) => {
+                Delivery::Latest
+            }
+            delivery => delivery,
+        }
+    }
+
+    pub fn is_speech(bytes: &[u8]) -> bool {
+        matches!(bytes, [24, 34..=36, ..])
+    }
+
     /// Whether a helper may be given an encoded packet that is for one player. Frames reach a
-    /// helper only as copies of what is published.
+    /// helper only as copies of what is published, and speech only sealed.
     pub fn is_forwardable(bytes: &[u8]) -> bool {
-        !matches!(bytes, [BUFFER_KIND | FRAMES_KIND..=22, ..])
+        !matches!(bytes, [BUFFER_KIND | FRAMES_KIND..=21, ..] | [24, 34, ..])
     }
 
     fn is_within_limits(&self) -> bool {
@@ -302,9 +328,11 @@ impl Packet {
             Self::Message(message) => {
                 message.kind.len() <= MAX_KEY && message.body.len() <= MAX_MESSAGE
             }
-            Self::Unreliable(UnreliableMessage(kind, body)) => {
+            Self::Unreliable(UnreliableMessage(kind, body, _)) => {
                 kind.len() <= MAX_KEY && body.len() <= MAX_UNRELIABLE_MESSAGE
             }
+            Self::Speech(speech) => speech.is_within_limits(),
+            Self::PassOn(PassOn(names, _)) => names.len() <= MAX_PASSED_TO,
             Self::Signal(signal) => signal.body.len() <= MAX_SIGNAL,
             Self::Samples(samples) => samples.is_within_limits(),
             Self::Query(query) => {

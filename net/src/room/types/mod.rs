@@ -9,3 +9,4 @@ pub(crate) mod shared;
 pub(crate) mod stats;
 pub(crate) mod text;
 pub(crate) mod time;
+pub(crate) mod voice;

@@ -26,6 +26,8 @@ pub const USUAL: &[Section] = &[
     ("delay", lines::delay),
     ("shared", shared),
     ("world", world),
+    ("voice", super::voice::pairs),
+    ("talk", super::voice::rooms),
     ("scale", scale),
     ("simulated", |filter| simulated(filter, &ROOMS)),
 ];

@@ -101,9 +101,10 @@ impl Standing {
             Some(Router::Steady) => {
                 (Verdict::Works, "it is the usual kind, which can meet most others")
             }
-            Some(Router::Strict) => {
-                (Verdict::Off, "it is a strict one, which can't meet browsers or other strict ones")
-            }
+            Some(Router::Strict) => (
+                Verdict::Off,
+                "it is a strict one, so browsers and other strict ones meet you only through a third player",
+            ),
             None => (Verdict::Off, "we are listed for IPv6 alone, which not every home has"),
         };
         let details = format!("{finding} (seen as {})", seen_as.join(" and "));

@@ -3,8 +3,10 @@
 use data_encoding::HEXLOWER;
 use serde_bytes::{ByteArray, ByteBuf};
 
+use crate::player::sealed::Seal;
 use crate::proto::Address;
 use crate::proto::context::Context;
+use crate::proto::members::forwarding::Signer;
 use crate::proto::wire::*;
 use crate::{BlobId, Channel, Config, Identity, ObjectId, PlayerId, Pose, RoomTime, Round, Tick};
 
@@ -40,6 +42,11 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         signature: unsigned,
     };
     signed.signature = peer.sign(&signed.signed_bytes(room));
+    let speech = Packet::Speech(Speech(100, 0b10, vec![value.clone(); 2]));
+    let seal =
+        Seal { purpose: "hobnob/voice", from: author, to: Identity::from_seed([1; 32]).id() };
+    let sealed = seal.close(peer.identity(), [2; 24], &speech.encode()).unwrap();
+    let passed = Signer(incarnation, time).sign(&peer, None, &speech.encode());
     let (book, key) = ("b".to_owned(), "k".to_owned());
     let mut fact = SignedFact {
         book,
@@ -191,7 +198,7 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("frames", Packet::Frames(buffer)),
         ("probe", Packet::Probe(ProbeTime(1000))),
         ("echo", Packet::Echo(Echo(ProbeTime(1000), ProbeTime(7)))),
-        ("unreliable", Packet::Unreliable(UnreliableMessage("aim".into(), ByteBuf::from([1])))),
+        ("unreliable", Packet::Unreliable(UnreliableMessage("aim".into(), ByteBuf::from([1]), 9))),
         ("signal", Packet::Signal(Signal { from: author, to: other, body: ByteBuf::from([1]) })),
         ("profile+lan", whole(Profile { lan_only, ..profile })),
         (
@@ -238,6 +245,10 @@ pub(super) fn samples() -> Vec<(&'static str, Packet)> {
         ("report+apart", report(&name, Stance::Apart, None)),
         ("confirm", Packet::Confirm(Confirm(map.clone(), 2))),
         ("gone", Packet::Gone(Instance { id: other, incarnation })),
+        ("speech", speech),
+        ("sealed-speech", Packet::SealedSpeech(sealed)),
+        ("pass-on", Packet::PassOn(PassOn(vec![other.fingerprint()], passed))),
+        ("decline", Packet::Decline(())),
     ]
 }
 

@@ -72,7 +72,11 @@ fn nobody_can_speak_as_another_player() {
 #[test]
 fn floods_of_unreliable_messages_are_cut_down_and_oversized_ones_are_dropped() {
     let mut stage = Stage::new();
-    let message = |size| Packet::Unreliable(UnreliableMessage("aim".into(), vec![0; size].into()));
+    let mut number = 0;
+    let mut message = |size| {
+        number += 1;
+        Packet::Unreliable(UnreliableMessage("aim".into(), vec![0; size].into(), number))
+    };
     stage.attack(&message(limits::MAX_UNRELIABLE_MESSAGE + 1));
     stage.until("the excess is counted", |stage| {
         (0..20).for_each(|_| stage.attack(&message(1)));
@@ -82,6 +86,22 @@ fn floods_of_unreliable_messages_are_cut_down_and_oversized_ones_are_dropped() {
     assert!(
         stage.honest.iter().all(|actor| messages(actor) >= 240 && actor.room.stats().banned == 0)
     );
+}
+
+#[test]
+fn floods_of_speech_are_cut_down_and_speech_in_anothers_name_is_dropped() {
+    let mut stage = Stage::new();
+    let speech = |size| Packet::Speech(Speech(0, 0, vec![vec![0; size].into()]));
+    stage.attack(&speech(limits::MAX_VOICE_FRAME + 1));
+    let forged = Signed { author: stage.honest[0].id(), ..stage.villain.signed(&speech(1)) };
+    stage.attack(&Packet::PassOn(PassOn(Vec::new(), Box::new(forged))));
+    stage.until("each is counted", |stage| {
+        (0..20).for_each(|_| stage.attack(&speech(1)));
+        stage.all_dropped(TooFast, 100)
+            && stage.all_dropped(Malformed, 1)
+            && stage.all_dropped(Forged, 1)
+    });
+    stage.plays_on();
 }
 
 #[test]
