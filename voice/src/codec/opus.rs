@@ -1,14 +1,14 @@
 //! The codec itself. `web/codec` builds this same file for pages.
 
-use opus_pure::{Application, OpusDecoder, OpusEncoder, Signal, packet};
+use opus_pure::{Application, Bandwidth, OpusDecoder, OpusEncoder, Signal, packet};
 
 const RATE: i32 = 48_000;
 /// The samples in a frame.
 pub const FRAME: usize = 960;
 /// As much as a room takes.
 const MOST_BYTES: usize = 200;
-/// Out of 10. More takes twice the time, for a difference that is hard to hear.
-const COMPLEXITY: i32 = 5;
+/// Out of 10. It takes a seventieth of a core.
+const COMPLEXITY: i32 = 9;
 
 pub struct Encoder(Box<OpusEncoder>);
 
@@ -16,6 +16,8 @@ impl Encoder {
     pub fn new() -> Option<Self> {
         let mut encoder = OpusEncoder::new(RATE, 1, Application::Voip).ok()?;
         (encoder.complexity, encoder.signal_type) = (COMPLEXITY, Some(Signal::Voice));
+        // Speech has next to nothing above 12 kHz, so the bits are better spent below.
+        encoder.max_bandwidth = Bandwidth::Superwideband;
         Some(Self(Box::new(encoder)))
     }
 

@@ -1,4 +1,5 @@
-//! Mumble's server and two of its clients, with their default settings.
+//! Mumble's server and two of its clients. They send all the time, since their gate needs setting by hand, and otherwise
+//! have their default settings.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -23,7 +24,7 @@ pub fn start(rig: &Rig, server: Ipv4Addr) -> Fallible<Vec<Process>> {
     let shell = |script| run(Command::new("sh").args(["-ec", script]).current_dir(rig.file("")));
     let digest = String::from_utf8(shell(CERTIFICATES)?)?;
     let settings = format!(
-        "host={server}\nsslCert=cert.pem\nsslKey=key.pem\ndatabase=server.sqlite\nbonjour=false\n"
+        "host={server}\nsslCert=cert.pem\nsslKey=key.pem\ndatabase=server.sqlite\nbonjour=false\nuname=root\n"
     );
     fs::write(rig.file("server.ini"), settings)?;
     let quiet = |command: &mut Command| {
@@ -57,7 +58,7 @@ pub fn start(rig: &Rig, server: Ipv4Addr) -> Fallible<Vec<Process>> {
         );
         run(Command::new("sqlite3").arg(&database).arg(known))?;
         let settings = format!(
-            "[General]\nlastupdate=2\ndatabaselocation={}\n[audio]\ninput=PulseAudio\noutput=PulseAudio\nmute={}\n\
+            "[General]\nlastupdate=2\ndatabaselocation={}\n[audio]\ninput=PulseAudio\noutput=PulseAudio\ntransmit=0\nmute={}\n\
             [pulseaudio]\ninput=mic{player}\noutput=ear{player}\n[net]\ncertificate=\"@ByteArray({certificate})\"\n\
             [tts]\nenable=false\n[ui]\nupdatecheck=false\nplugincheck=false\nusage=false\ndisablepubliclist=true\n",
             database.display(),
