@@ -7,12 +7,16 @@ use hobnob_net::PlayerId;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::games::script::listing::GameKey;
 use crate::world::Outfit;
 
 /// With these, everything fits the settings file.
 const MAX_MUTED: usize = 100;
 const MAX_FRIENDS_VOLUMES: usize = 100;
 pub const MAX_SAVED_ROOMS: usize = 12;
+pub const MAX_GAMES: usize = 16;
+/// What the key of a game begins with. It has the version of this format in it.
+pub const GAME_KEY: &str = "game/1/";
 
 pub type Fields = Map<String, Value>;
 
@@ -68,6 +72,9 @@ pub struct Preferences {
     pub maps: Vec<String>,
     /// The address of the page that links lead to, in place of the one that is built in.
     pub page: String,
+    /// All other keys. Each of the player's own games has one, so that two windows can each keep theirs.
+    #[serde(flatten)]
+    others: Fields,
 }
 
 impl Default for Preferences {
@@ -92,6 +99,7 @@ impl Default for Preferences {
             saved_rooms: Vec::new(),
             maps: Vec::new(),
             page: String::new(),
+            others: Fields::new(),
         }
     }
 }
@@ -117,6 +125,22 @@ impl Preferences {
             unreachable!("a struct is an object")
         };
         fields
+    }
+
+    /// The player's own games, with their texts.
+    pub fn games(&self) -> impl Iterator<Item = (GameKey, &str)> {
+        let key_of =
+            |name: &str| u64::from_str_radix(name.strip_prefix(GAME_KEY)?, 16).ok().map(GameKey);
+        self.others.iter().filter_map(move |(name, text)| Some((key_of(name)?, text.as_str()?)))
+    }
+
+    pub fn game(&self, key: GameKey) -> Option<&str> {
+        self.games().find_map(|(known, text)| (known == key).then_some(text))
+    }
+
+    /// With `None`, deletes it.
+    pub fn set_game(&mut self, GameKey(key): GameKey, text: Option<String>) {
+        self.others.insert(format!("{GAME_KEY}{key:016x}"), text.into());
     }
 
     pub fn volume_of(&self, id: PlayerId) -> u8 {

@@ -211,7 +211,9 @@ impl Settings {
         let write = || {
             let text = self.encode();
             if text.len() > MAX_FILE_BYTES {
-                return Err(io::Error::other("it would be too large; forget some saved rooms"));
+                return Err(io::Error::other(
+                    "it would be too large; forget some saved rooms, or export and delete a game",
+                ));
             }
             let path = follow_links(&path)?;
             let folder = path.parent().unwrap_or(folder);

@@ -19,6 +19,8 @@ fn ink(letter: u8, tint: Color32) -> Option<Color32> {
         b'r' => theme::RED,
         b'b' => theme::BLUE,
         b'e' => theme::GREEN,
+        b'o' => Color32::from_rgb(0xf0, 0x98, 0x38),
+        b'n' => Color32::from_rgb(0x96, 0x62, 0x3f),
         _ => return None,
     })
 }
@@ -31,13 +33,13 @@ pub fn dark(color: Color32) -> Color32 {
     color.lerp_to_gamma(theme::INK, 0.35)
 }
 
-pub fn size(sprite: Sprite) -> Vec2 {
+pub fn size(sprite: &[&str]) -> Vec2 {
     vec2(sprite.iter().map(|row| row.len()).max().unwrap_or(0) as f32, sprite.len() as f32)
 }
 
 /// Each run of one colour, with the top left corner here and each pixel `side` across.
-pub fn runs(
-    sprite: Sprite,
+pub fn runs<'a>(
+    sprite: &'a [&'a str],
     corner: Pos2,
     side: f32,
     tint: Color32,
@@ -53,7 +55,7 @@ pub fn runs(
     })
 }
 
-pub fn paint(painter: &Painter, sprite: Sprite, middle: Pos2, side: f32, tint: Color32) {
+pub fn paint(painter: &Painter, sprite: &[&str], middle: Pos2, side: f32, tint: Color32) {
     let mut mesh = Mesh::default();
     for (rect, color) in runs(sprite, (middle - size(sprite) * side / 2.0).round(), side, tint) {
         mesh.add_colored_rect(rect, color);

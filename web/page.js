@@ -206,6 +206,82 @@ function update() {
   else registration?.update().catch((error) => console.warn("No newer page can be fetched.", error));
 }
 
+// Lua, for scripted games. Each game has an instance of its own, whose memory can't grow past its limit.
+
+/** @type {WebAssembly.Module | undefined} */
+let lua;
+let luaAskedAt = -Infinity;
+
+async function fetchLua() {
+  luaAskedAt = Infinity;
+  const [{ body }, unpacker] = await Promise.all([get("lua.bin"), startUnpacker()]);
+  lua = await WebAssembly.compile(unpackGame(new Uint8Array(await new Response(body).arrayBuffer()), unpacker));
+}
+
+function isLuaReady() {
+  if (!lua && performance.now() - luaAskedAt > PROBE_MS) {
+    fetchLua().catch((error) => {
+      console.warn("Lua can't be loaded.", error);
+      luaAskedAt = performance.now();
+    });
+  }
+  return Boolean(lua);
+}
+
+function openLua() {
+  const { exports } = new WebAssembly.Instance(/** @type {WebAssembly.Module} */ (lua), { page: { millis: () => performance.now() } });
+  const { memory, buffer, call } = /** @type {Unpacker & { call(): number }} */ (exports);
+  /** @param {number} length */
+  const view = (length) => {
+    const address = buffer(length);
+    return new Uint8Array(memory.buffer, address, length);
+  };
+  return {
+    /** @param {Uint8Array} request */
+    call(request) {
+      try {
+        view(request.length).set(request);
+        return view(call()).slice();
+      } catch (error) {
+        // The module traps when its memory is full. Any other error is the browser's own stack running out.
+        throw error instanceof WebAssembly.RuntimeError ? "not enough memory" : "stack overflow";
+      }
+    },
+  };
+}
+
+// Games and albums that the player saves or opens.
+
+/** More than any game, so that one which is too long is still told so. */
+const MAX_CHOSEN_BYTES = 1 << 20;
+/** @type {Uint8Array | undefined} */
+let chosenFile;
+
+const files = {
+  /**
+   * @param {string} name
+   * @param {Uint8Array} bytes
+   */
+  download(name, bytes) {
+    const href = URL.createObjectURL(new Blob([bytes.slice()]));
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  },
+  choose() {
+    const input = Object.assign(document.createElement("input"), { type: "file" });
+    input.addEventListener("change", async () => {
+      const file = input.files?.[0];
+      if (file) chosenFile = new Uint8Array(await file.slice(0, MAX_CHOSEN_BYTES).arrayBuffer());
+    });
+    input.click();
+  },
+  chosen() {
+    const bytes = chosenFile;
+    chosenFile = undefined;
+    return bytes;
+  },
+};
+
 // What a phone needs, and an iPhone most of all.
 
 /** Safari's keyboard covers the page, and does not shrink it. */
@@ -226,7 +302,13 @@ async function keepAwake() {
   lock?.addEventListener("release", () => (isAwake = false));
 }
 
-Object.assign(window, { hobnobWorlds: { read: readWorld, write: writeWorld }, hobnobIsServed: isServed, hobnobUpdate: update });
+Object.assign(window, {
+  hobnobWorlds: { read: readWorld, write: writeWorld },
+  hobnobLua: { isReady: isLuaReady, open: openLua },
+  hobnobFiles: files,
+  hobnobIsServed: isServed,
+  hobnobUpdate: update,
+});
 
 /** The addresses of the site's node, if it has one. They are not kept with the page, since its owner may change them. */
 async function getNodes() {

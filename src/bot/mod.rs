@@ -5,6 +5,8 @@ mod report;
 #[cfg(test)]
 mod tests;
 #[cfg(not(target_family = "wasm"))]
+pub(crate) mod trial;
+#[cfg(not(target_family = "wasm"))]
 pub(crate) mod voice;
 mod wander;
 
@@ -94,7 +96,9 @@ impl Bot {
         if session.events().iter().any(|event| matches!(event, Event::Joined { .. })) {
             inputs.extend(greeting.clone().map(Input::Say));
         }
-        let steer = wander.as_mut().map_or(Steer::Rest, |wander| wander.steer(session, rng));
+        session.seek_script();
+        let wander = wander.as_mut().filter(|_| session.scripted().is_none());
+        let steer = wander.map_or(Steer::Rest, |wander| wander.steer(session, rng));
         session.play_as_bot(rng);
         report.stamp();
         let tick = session.tick(steer, inputs.drain(..));

@@ -89,6 +89,16 @@ impl Report {
         }
         let reports = session.game_mut().map(|game| game.take_reports());
         for (name, fields) in reports.unwrap_or_default() {
+            if name == "mistake" && self.output == Output::Text {
+                let line = fields["line"]
+                    .as_u64()
+                    .map(|line| format!(" at line {line}"))
+                    .unwrap_or_default();
+                events::note(format!(
+                    "hobnob: the game has stopped{line}: {}",
+                    fields["text"].as_str().unwrap_or_default()
+                ));
+            }
             self.event(name, fields);
         }
         if tick.0.is_multiple_of(TICKS_PER_SECOND)

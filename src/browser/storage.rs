@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use web_sys::Storage;
 
-use crate::preferences::{Fields, Store};
+use crate::preferences::{Fields, GAME_KEY, Store};
 
 const NAME: &str = "hobnob/name/1";
 const PREFERENCES: &str = "hobnob/preferences/1";
@@ -36,11 +36,15 @@ impl Store for Site {
 
     fn save(&mut self, changed: Fields) -> Result<(), String> {
         let mut fields = self.load();
+        let has_work = changed.keys().any(|key| key.starts_with(GAME_KEY));
         fields.extend(changed);
-        of_site().map(|storage| {
-            storage.set_item(PREFERENCES, &serde_json::Value::from(fields).to_string())
-        });
-        Ok(())
+        let text = serde_json::Value::from(fields).to_string();
+        match of_site().and_then(|storage| storage.set_item(PREFERENCES, &text).ok()) {
+            None if has_work => {
+                Err("this browser won't keep your game, so export it before you go".into())
+            }
+            _ => Ok(()),
+        }
     }
 }
 

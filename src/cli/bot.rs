@@ -96,6 +96,7 @@ pub fn run(args: BotArgs) -> Result<(), Failure> {
         let mut session = args.join.session(config, &world, !args.join.invite.is_empty())?;
         session.share_world();
         if number == 1 {
+            args.join.game_file()?.into_iter().for_each(|file| session.offer_file(file));
             link = link_to(session.room(), &args.join, site.as_ref());
         }
         if speech.is_some() || recording.is_some() {

@@ -10,7 +10,7 @@ use super::Failure;
 use crate::cache::Cache;
 use crate::events::note;
 use crate::games::Games;
-use crate::session::Session;
+use crate::session::{GameFile, Session};
 use crate::web::Site;
 use crate::world::{Source, World};
 use crate::{GAME, page_address};
@@ -84,6 +84,9 @@ pub struct JoinArgs {
     /// A Tiled map to play in place of the town. Whoever joins is sent it, which in a public room may be anyone nearby
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
+    /// Offer the scripted game in this folder to the room, and again whenever it is saved
+    #[arg(long, value_name = "FOLDER")]
+    pub game: Option<PathBuf>,
     /// Where to begin: in the plaza, or at a game [default: plaza]
     #[arg(long, value_name = "PLACE", value_parser = [vec![PLAZA], Games::town().names()].concat())]
     start: Option<String>,
@@ -161,6 +164,7 @@ impl JoinArgs {
         let listen = self.listen.iter().map(|address| on_any_port(address)).collect();
         Self {
             identity: None,
+            game: None,
             peer: [self.peer.clone(), addresses].concat(),
             listen,
             ..self.clone()
@@ -180,8 +184,9 @@ impl JoinArgs {
     /// The world that `--map` names.
     ///
     /// # Errors
-    /// If the map can't be played, or lacks the game that `--start` names.
+    /// If the map or the script of `--game` can't be played, or the map lacks the game that `--start` names.
     pub fn world(&self) -> Result<Arc<World>, Failure> {
+        self.game_file()?;
         let world = match &self.map {
             Some(path) => load(path)?,
             None => World::town(),
@@ -206,6 +211,14 @@ impl JoinArgs {
         is_guest: bool,
     ) -> Result<Session, Failure> {
         Ok(Session::join(config, world, self.game(), is_guest.then_some(&self.cache))?)
+    }
+
+    /// The script that `--game` names.
+    ///
+    /// # Errors
+    /// If it can't be read, or has a mistake.
+    pub fn game_file(&self) -> Result<Option<GameFile>, Failure> {
+        self.game.as_deref().map(GameFile::open).transpose().map_err(Failure::new)
     }
 
     /// Serves the page at this address.

@@ -4,6 +4,7 @@
 mod bot;
 mod doctor;
 mod failure;
+mod game;
 mod join;
 mod map;
 #[cfg(feature = "gui")]
@@ -64,6 +65,15 @@ enum Command {
   hobnob map render village.tmx --walls --out walls.png"
     )]
     Map(map::MapCommand),
+    /// Make or test a scripted game
+    #[command(
+        subcommand,
+        after_help = "Examples:
+  hobnob game new my-game --template race
+  hobnob game test my-game
+  hobnob play --game my-game"
+    )]
+    Game(game::GameCommand),
     Doctor(doctor::DoctorArgs),
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Examples:
@@ -110,6 +120,7 @@ fn dispatch(Cli { command, servers }: Cli) -> Result<ExitCode, Failure> {
         Some(Command::Rendezvous(args)) => rendezvous::run(args),
         Some(Command::Sim(args)) => sim::run(args),
         Some(Command::Map(command)) => return map::run(command),
+        Some(Command::Game(command)) => game::run(command),
         Some(Command::Doctor(args)) => doctor::run(args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

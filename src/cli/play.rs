@@ -202,7 +202,9 @@ impl Host for Network {
         let is_nearby =
             self.lan.iter().flat_map(LanRooms::rooms).any(|room| room.name == room_name);
         let is_guest = !lobby.is_hosting && (!lobby.invite.trim().is_empty() || is_nearby);
+        let game_file = self.join.game_file()?;
         let mut session = self.join.session(config, &self.world, is_guest)?;
+        game_file.into_iter().for_each(|file| session.offer_file(file));
         self.is_lan_only = session.room().is_lan_only(session.room().me());
         // In a public room, the player is asked first.
         if session.room().invite().is_some_and(|invite| invite.secret().is_some()) {

@@ -3,6 +3,7 @@
 pub(crate) mod arcade;
 mod attendance;
 pub(crate) mod columns;
+pub(crate) mod drawing;
 pub(crate) mod duel;
 pub(crate) mod easel;
 mod effect;
@@ -11,12 +12,13 @@ mod football;
 pub(crate) mod game_room;
 mod person;
 mod registry;
+pub(crate) mod script;
 #[cfg(feature = "gui")]
 mod stage;
 mod table;
 mod town_game;
 #[cfg(feature = "gui")]
-mod waiting;
+pub(crate) mod waiting;
 mod wins;
 
 pub use self::effect::{Effect, Sound};

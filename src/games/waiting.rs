@@ -11,7 +11,7 @@ const WIDTH: f32 = 300.0;
 const MAX_NAMED: usize = 3;
 
 /// Shows it over the middle of `game`. Returns whether the player has chosen to go on.
-pub(super) fn show(ui: &Ui, game: Rect, awaited: &[Person]) -> bool {
+pub(crate) fn show(ui: &Ui, game: Rect, awaited: &[Person]) -> bool {
     let card = |ui: &mut Ui| {
         ui.set_width(WIDTH.min(game.width() - 44.0).max(100.0));
         title(ui, "Waiting for the others");

@@ -6,6 +6,7 @@ use rand::rngs::StdRng;
 
 use super::walking::BESIDE;
 use super::{Goal, Input, Session, Steer, seed_of};
+use crate::games::script::listing::Shelf;
 use crate::world::{Place, Usable};
 
 /// It catches up when it is further behind than this, in pixels.
@@ -40,6 +41,16 @@ impl Companion {
         let (session, leader) = (&self.session, Goal::Player(self.leader));
         if session.calls.open().is_some() {
             return Some(Input::Answer(true));
+        }
+        let is_hosted = session
+            .locate(leader)
+            .and_then(|(there, _)| session.world.map(there.zone)?.script())
+            .is_some();
+        match Shelf::Played.of(&session.room, self.leader).filter(|_| !is_hosted) {
+            Some(game) => return Some(Input::JoinScript(game)),
+            None if session.is_in_chosen_script() => return Some(Input::Leave),
+            None if is_hosted && session.scripted().is_some() => return None,
+            None => {}
         }
         let is_idle = session.navigator.is_none() && session.calls.rival().is_none();
         if !is_idle || !session.tick.0.is_multiple_of(TICKS_PER_SECOND / 2) {

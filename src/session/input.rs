@@ -4,7 +4,9 @@ use hobnob_net::PlayerId;
 
 use super::navigator::Goal;
 use super::presence::Emote;
+use super::scripts::Opening;
 use crate::games::AnyIntent;
+use crate::games::script::listing::Listing;
 use crate::world::Outfit;
 
 /// Something that a player does once.
@@ -42,4 +44,8 @@ pub enum Input {
     Unmute(PlayerId),
     /// Lets whoever joins fetch our own map.
     ShareWorld,
+    #[doc(hidden)]
+    OpenScript(Opening),
+    #[doc(hidden)]
+    JoinScript(Listing),
 }

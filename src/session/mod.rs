@@ -7,6 +7,8 @@ mod chat;
 #[cfg(feature = "gui")]
 mod companion;
 mod download;
+#[cfg(not(target_family = "wasm"))]
+mod game_file;
 mod guest;
 mod input;
 mod navigator;
@@ -14,6 +16,7 @@ mod presence;
 mod reaps;
 #[cfg(feature = "gui")]
 mod runner;
+mod scripts;
 #[cfg(feature = "gui")]
 mod sounds;
 #[cfg(test)]
@@ -42,6 +45,8 @@ use self::chat::Chat;
 pub(crate) use self::chat::{MAX_CHAT_CHARS, said};
 use self::download::Download;
 pub(crate) use self::download::Wait;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use self::game_file::GameFile;
 pub use self::input::Input;
 pub(crate) use self::navigator::Goal;
 use self::navigator::Navigator;
@@ -51,11 +56,15 @@ pub(crate) use self::reaps::Reap;
 use self::reaps::Reaps;
 #[cfg(feature = "gui")]
 pub use self::runner::{Handle, Runner};
+use self::scripts::Scripts;
+pub(crate) use self::scripts::{Opening, Purpose};
 pub(crate) use self::view::{Figure, View, WaysIn};
 use self::votes::{Outcome, Votes};
 pub(crate) use self::watch::Watch;
 pub use crate::avatar::Avatar;
 pub(crate) use crate::avatar::Gait;
+use crate::games::script::Script;
+use crate::games::script::listing::GameKey;
 use crate::games::{AnyGame, AnyIntent, Effect, GameRoom, Games, People, Sound, duel, game_room};
 use crate::palette::ColorClaim;
 use crate::world::{Foul, Place, World};
@@ -89,6 +98,9 @@ pub struct Session {
     navigator: Option<Navigator>,
     games: Games,
     game: Option<Box<dyn AnyGame>>,
+    scripts: Scripts,
+    #[cfg(not(target_family = "wasm"))]
+    game_file: Option<GameFile>,
     /// For the game, at the next tick.
     intents: Vec<AnyIntent>,
     wants_to_leave: bool,
@@ -146,6 +158,9 @@ impl Session {
             navigator: None,
             games,
             game: None,
+            scripts: Scripts::default(),
+            #[cfg(not(target_family = "wasm"))]
+            game_file: None,
             intents: Vec::new(),
             wants_to_leave: false,
             sounds: Vec::new(),
@@ -185,6 +200,9 @@ impl Session {
             return self.tick;
         }
         self.color.tick(&mut self.room);
+        #[cfg(not(target_family = "wasm"))]
+        self.follow_game_file();
+        self.tend_scripts();
         self.play_game();
         self.walk(steer);
 
@@ -317,6 +335,8 @@ impl Session {
             Input::Mute(ids) => ids.into_iter().for_each(|id| self.chat.mute(id)),
             Input::Unmute(id) => self.chat.unmute(id),
             Input::ShareWorld => self.share_world(),
+            Input::OpenScript(opening) => self.open_script(opening),
+            Input::JoinScript(listing) => self.join_script(listing),
         }
     }
 
@@ -340,9 +360,22 @@ impl Session {
         let name = self.world.game_at(self.presence.using).or(of_map);
         self.game = name.and_then(|name| self.games.enter(name, &mut self.room));
         self.arrived = self.tick;
+        let text = self.world.map(self.place().zone).and_then(|map| map.script());
+        match text.filter(|_| self.game.is_none()).map(Script::parse) {
+            Some(Ok(script)) => self.open_script(Opening {
+                key: GameKey(script.digest()),
+                script,
+                purpose: Purpose::PlayHere,
+            }),
+            Some(Err(why)) => self
+                .chat
+                .remark(&format!("This map's game can't be played, since {why}"), self.tick),
+            None => {}
+        }
     }
 
     fn leave_game(&mut self) {
+        self.scripts.on_game_left(self.scripted().map(|_| self.tick));
         if let Some(game) = self.game.take() {
             game.leave(&mut self.room);
             game_room::leave(&mut self.room);

@@ -17,7 +17,9 @@ use super::reaps::Reap;
 use super::votes::Poll;
 use super::walking::seat_key;
 use super::{Gait, Session};
-use crate::games::{GameView, People, Person, Scoreboard};
+use crate::games::script::listing::{self, Available, GameKey};
+use crate::games::script::{Mistake, Script, Snapshot};
+use crate::games::{GameView, People, Person, Scoreboard, TownGame};
 use crate::palette::{Color, Palette};
 use crate::world::{FixtureId, Outfit, Place, TOP_SPEED, Usable, World};
 
@@ -102,7 +104,16 @@ pub struct View {
     /// The spot that we are walking to.
     pub destination: Option<Place>,
 
+    /// Any game but a scripted one, which the window draws with the map and the players' figures.
     pub game: Option<GameView>,
+    pub script: Option<Snapshot>,
+    /// The scripted games that the room has, and those that we have played.
+    pub available: Vec<Available>,
+    pub played: Vec<Script>,
+    /// The last script that we opened, and whether it loaded.
+    pub verdict: Option<(Script, Result<(), Mistake>)>,
+    /// Of the game that we offer from a file.
+    pub file_key: Option<GameKey>,
     /// Whether there is a game to leave, and a way to leave it.
     pub can_leave_game: bool,
     pub scoreboard: Arc<Scoreboard>,
@@ -195,8 +206,22 @@ impl Session {
                 Some(Goal::Spot(place)) => Some(place),
                 _ => None,
             },
-            game: self.game.as_ref().map(|game| game.view(&self.room)),
-            can_leave_game: self.stands_at_game() || self.way_out().is_some(),
+            game: self
+                .game
+                .as_ref()
+                .filter(|_| self.scripted().is_none())
+                .map(|game| game.view(&self.room)),
+            script: self.scripted().map(|game| game.snapshot(room)),
+            available: listing::available(room),
+            played: self.scripts.played.clone(),
+            verdict: self.scripts.verdict.clone(),
+            #[cfg(not(target_family = "wasm"))]
+            file_key: self.game_file.as_ref().map(super::GameFile::key),
+            #[cfg(target_family = "wasm")]
+            file_key: None,
+            can_leave_game: self.stands_at_game()
+                || self.is_in_chosen_script()
+                || self.way_out().is_some(),
             scoreboard,
             roster: people.into_roster(),
             palette: Palette::read(room),

@@ -4,6 +4,7 @@ use hobnob_net::{Area, PlayerId, Pose, Spot, Voice};
 
 use super::presence::Presence;
 use super::{Session, view_of};
+use crate::games::script::listing::Shelf;
 use crate::world::{FixtureId, TalkKind, World};
 
 impl Session {
@@ -21,11 +22,21 @@ impl Session {
         }
         let (world, presences) = (&*self.world, Presence::all(&self.room));
         let using = |id: PlayerId| presences.get(&id).and_then(|presence| presence.using);
+        let mut at_screens = Shelf::Played.all(&self.room);
+        at_screens.retain(|(_, listing)| listing.has_screen);
+        // Those at a game's own screen are together, wherever their figures stand.
+        let spot =
+            |id: PlayerId, pose, using| match at_screens.iter().find(|(player, _)| *player == id) {
+                Some((_, listing)) => {
+                    Spot::at(0.0, 0.0).in_zone(u16::MAX).in_area(Area::Table(listing.key.0 as u32))
+                }
+                None => spot(world, pose, using),
+            };
         let others = self.room.players().filter_map(|player| {
             let [_, pose] = self.watch.track(player)?.path?;
-            Some((player.id(), spot(world, pose, using(player.id()))))
+            Some((player.id(), spot(player.id(), pose, using(player.id()))))
         });
-        let me = (self.room.me(), spot(world, self.body.pose(), self.presence.using));
+        let me = (self.room.me(), spot(self.room.me(), self.body.pose(), self.presence.using));
         // Until we have the room's map, we can't know where its tables are.
         let all = others.chain([me]).filter(|_| self.wait().is_none());
         let [width, _] = view_of(world);

@@ -19,6 +19,12 @@ impl Session {
     pub(super) fn walk(&mut self, steer: Steer) {
         let steer = self.navigate(steer);
         let leaves = std::mem::take(&mut self.wants_to_leave);
+        if leaves && self.is_in_chosen_script() {
+            return self.change_game();
+        }
+        if !leaves && (self.obey_script() || self.is_kept_from_door(steer)) {
+            return;
+        }
         if self.stands_at_game() {
             self.body = Body::new(self.place());
             if leaves {

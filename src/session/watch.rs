@@ -2,11 +2,14 @@
 //! stays where it last kept them.
 
 use hobnob_net::{Event, Frame, Player, PlayerId, Pose, Room, RoomTime, TICK, Tick};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::body::place_of;
 use super::tick_budget::TickBudget;
 use crate::avatar::Avatar;
-use crate::world::{Foul, Move, World, check_move};
+use crate::games::script::listing::Shelf;
+use crate::world::{Foul, Move, Place, World, check_move};
 
 /// A stray player is followed again once it is this many ticks' walk from where we left it.
 /// More would let it through thin walls by waiting.
@@ -52,7 +55,11 @@ impl Watch {
     }
 
     /// Judges the frames that playback reached at this tick.
-    pub fn follow<S>(&mut self, world: &World, room: &Room<S>) {
+    pub fn follow<S: Serialize + DeserializeOwned + Clone>(
+        &mut self,
+        world: &World,
+        room: &Room<S>,
+    ) {
         let then = std::mem::replace(&mut self.followed_at, room.now());
         // More than a tick if we were stalled ourselves.
         let passed = (self.followed_at - then).div_duration_f32(TICK).max(1.0);
@@ -69,7 +76,17 @@ impl Watch {
             track.has_warped = false;
 
             for frame in player.played() {
-                let verdict = track.advance(world, frame);
+                let mut verdict = track.advance(world, frame);
+                // A scripted game may put its players anywhere that they could stand.
+                let Place { zone, x, y } = place_of(frame.pose);
+                let is_open = || {
+                    world
+                        .map(zone)
+                        .is_some_and(|map| map.bounds().contains(x, y) && map.is_free(x, y))
+                };
+                if verdict.is_err() && is_open() && Shelf::Played.of(room, player.id()).is_some() {
+                    (track.path, track.has_warped, verdict) = (Some([frame.pose; 2]), true, Ok(()));
+                }
                 track.is_astray = verdict.is_err();
                 if let Err(foul) = verdict
                     && !std::mem::replace(&mut track.is_flagged, true)

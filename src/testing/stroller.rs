@@ -8,6 +8,8 @@ use hobnob_net::sim::{Bot, Phase, Scenario, Sim};
 use hobnob_net::{Config, Event, LinkConditions, Pose, Room, TICKS_PER_SECOND};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::session::Watch;
 use crate::testing::party::judge_seeds;
@@ -39,7 +41,11 @@ impl Stroller {
         }
     }
 
-    pub fn step<S>(&mut self, room: &Room<S>, events: &[Event]) -> Pose {
+    pub fn step<S: Serialize + DeserializeOwned + Clone>(
+        &mut self,
+        room: &Room<S>,
+        events: &[Event],
+    ) -> Pose {
         // The frames are those of the last tick, and the events have come since.
         self.watch.follow(&TOWN, room);
         let flag =

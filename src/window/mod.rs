@@ -6,6 +6,7 @@ mod checks;
 mod dialog;
 mod dresser;
 mod emotes;
+mod files;
 #[cfg(test)]
 mod frame_cost;
 mod invite;
@@ -21,6 +22,7 @@ mod room;
 mod saved_rooms;
 mod scene;
 mod scoreboard;
+mod script;
 mod shell;
 mod strip;
 #[cfg(test)]
@@ -255,8 +257,8 @@ impl<H: Host> App<H> {
     }
 
     fn call_bot(&mut self) {
-        let Some(room) = self.room.as_mut().filter(|room| room.wants_bot) else { return };
-        room.wants_bot = false;
+        let Some(room) = self.room.as_mut().filter(|room| room.wanted_bots > 0) else { return };
+        room.wanted_bots -= 1;
         let name = format!("Bot {}", friendly_name().rsplit(' ').next().unwrap_or_default());
         match self.host.join_bot(&name, room.shown.ways_in.link.as_ref()) {
             Ok(bot) => room.handle.add_companion(bot),

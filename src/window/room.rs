@@ -3,6 +3,7 @@
 
 mod compact;
 mod people;
+mod scripts;
 mod walking;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use super::keys::Action;
 use super::leave_prompt::LeavePrompt;
 use super::options::Tab;
 use super::scene::{Players, Scene};
+use super::script::{Editor, List, Pane};
 use super::shell::Shell;
 use super::strip::Strip;
 use super::{checks, saved_rooms, scoreboard, waiting};
@@ -49,7 +51,10 @@ pub struct RoomScreen {
     pub way_back: Option<Invite>,
     /// The outfit that the session was last given.
     worn: Option<Outfit>,
-    pub wants_bot: bool,
+    pub wanted_bots: usize,
+    games: List,
+    editor: Option<Editor>,
+    pane: Pane,
     /// We were invited, and have reached nobody yet.
     pub is_searching: bool,
     /// What was drawn last. It stays on screen while a door fades it out.
@@ -81,7 +86,10 @@ impl RoomScreen {
             way_back: saved_rooms::way_back(&shown.ways_in),
             shown,
             worn: None,
-            wants_bot: false,
+            wanted_bots: 0,
+            games: List::default(),
+            editor: None,
+            pane: Pane::default(),
             is_searching: false,
             handle,
             room_name,
@@ -139,7 +147,10 @@ impl RoomScreen {
         let zoom = f32::from(shell.keeper.current.map_zoom) / 100.0;
         let scene = Scene { world, map, millis, players, is_beside_game: game.is_some(), zoom };
         self.network.observe(ui.time(), view.stats, &view.roster);
-        self.invite.follow(view.roster.len() <= 1, game.is_some());
+        self.invite.follow(
+            view.roster.len() <= 1,
+            game.is_some() || view.script.is_some() || self.editor.is_some(),
+        );
         self.is_board_open = self.is_board_open && scoreboard::show_board(ui, &view.scoreboard);
         let uses_chat = game.as_ref().is_some_and(|game| game.uses_chat);
         self.chat.set_opens_on_typing(uses_chat && !self.is_covered(shell));
@@ -176,6 +187,10 @@ impl RoomScreen {
             _ if is_small && self.is_menu_open => {
                 CentralPanel::default().show(ui, |ui| self.menu(ui, &scene, art, shell));
             }
+            _ if self.editor.is_some() => self.edit(ui, &mut shell.keeper.current),
+            _ if let Some(script) = &view.script => {
+                self.scripted(ui, script, &scene, art, &shell.keeper.current)
+            }
             Some(game) => {
                 ui.painter().rect_filled(ui.max_rect(), 0, theme::INK);
                 if is_small && game.uses_chat {
@@ -186,11 +201,14 @@ impl RoomScreen {
                     self.handle.send(Input::Game(intent));
                 }
             }
-            None => self.walkable(ui, &scene, art, &shell.keeper.current),
+            None => drop(self.walkable(ui, &scene, art, &shell.keeper.current)),
         });
+        self.follow_requests(ui, &mut shell.keeper.current);
 
         let main = main.response.rect;
-        let is_map_hidden = uses_chat || is_small && (game.is_some() || self.is_menu_open);
+        let has_screen = view.script.as_ref().is_some_and(|script| script.cover.has_screen);
+        let is_map_hidden =
+            uses_chat || has_screen || is_small && (game.is_some() || self.is_menu_open);
         if is_map_hidden {
             emotes::show_of_company(ui, main, &view);
         }
@@ -209,7 +227,10 @@ impl RoomScreen {
     }
 
     fn is_covered(&self, shell: &Shell) -> bool {
-        self.leave_prompt.is_asking() || self.is_board_open || shell.options.is_open()
+        self.leave_prompt.is_asking()
+            || self.is_board_open
+            || shell.options.is_open()
+            || self.games.is_open()
     }
 
     /// Whether keys are for walking and playing.
@@ -362,7 +383,11 @@ fn help(ui: &mut Ui, view: &View, preferences: &Preferences) {
     if view.game.as_ref().is_some_and(|game| game.uses_chat) {
         return key_help(ui, &[("Type", "guess or chat"), ("Mouse", "draw"), ("Ctrl+Z", "undo")]);
     }
-    let leave = if view.can_leave_game { "back out of the door" } else { "leave the room" };
+    let leave = match view.script {
+        Some(_) => "leave the game",
+        None if view.can_leave_game => "back out of the door",
+        None => "leave the room",
+    };
     let steering = [Key::W, Key::A, Key::S, Key::D].map(|key| key_name(ui, key)).concat();
     let walk = format!("Arrows, {steering} or mouse");
     let [using, emotes, dance, network, out, microphone, talk] =

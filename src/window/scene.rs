@@ -7,7 +7,7 @@ use hobnob_net::PlayerId;
 use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_crown, paint_name_tags, theme};
 
 use super::art::{Art, area};
-use super::{emotes, scoreboard, voice};
+use super::{emotes, scoreboard, script, voice};
 use crate::screen;
 use crate::session::{Emote, Figure, Gait, VIEW, View, facing_of, seed_of};
 use crate::world::{self, Look, Map, Stamp, World};
@@ -31,6 +31,8 @@ struct Actor<'a> {
     lift: f32,
     is_seated: bool,
     is_speaking: bool,
+    /// What a scripted game puts under its feet.
+    mark: Option<Color32>,
     opacity: f32,
     /// Whose name tag keeps its place: the lowest.
     rank: usize,
@@ -158,7 +160,15 @@ impl<'a> Scene<'a> {
     }
 
     fn others(&self, view: &'a View) -> impl Iterator<Item = &'a Figure> {
-        view.others.iter().filter(|figure| figure.pose.zone == self.map.zone())
+        let is_hidden = |id| {
+            view.script
+                .as_ref()
+                .and_then(|game| game.look_of(id))
+                .is_some_and(|look| look.is_hidden)
+        };
+        view.others
+            .iter()
+            .filter(move |figure| figure.pose.zone == self.map.zone() && !is_hidden(figure.id))
     }
 
     fn actors(&self, reach: Rect, is_calm: bool) -> Vec<Actor<'a>> {
@@ -173,6 +183,7 @@ impl<'a> Scene<'a> {
                 lift: 0.0,
                 is_seated: false,
                 is_speaking: false,
+                mark: None,
                 opacity: 1.0,
                 rank: usize::MAX,
                 emote: None,
@@ -207,6 +218,12 @@ impl<'a> Scene<'a> {
             feet: seat.unwrap_or_else(|| figure.position(players.fraction).into()),
             lift: if seat.is_some() { SEAT_HEIGHT } else { hop },
             is_seated: seat.is_some(),
+            mark: players
+                .view
+                .script
+                .as_ref()
+                .and_then(|game| game.look_of(figure.id)?.ring)
+                .map(script::color_of),
             is_speaking: players.view.speakers.contains(&figure.id),
             rank,
             emote: figure.emote,
@@ -267,6 +284,14 @@ impl<'a> Scene<'a> {
             paint_stamp(painter, art, camera, stamp, &mut batch);
         }
         drop(batch);
+        for (actor, color) in actors.iter().filter_map(|actor| Some((actor, actor.mark?))) {
+            let (feet, radius) = (
+                camera.to_screen(actor.feet),
+                vec2(13.0, 6.5) * camera.scale() * self.map.scale() as f32,
+            );
+            painter.add(egui::Shape::ellipse_filled(feet, radius, color.gamma_multiply(0.6)));
+            painter.add(egui::Shape::ellipse_stroke(feet, radius, (2.5, color)));
+        }
         for speaker in actors.iter().filter(|actor| actor.is_speaking) {
             voice::paint_ring(
                 painter,

@@ -6,12 +6,14 @@ use hobnob_net::{Check, PlayerId};
 use hobnob_ui::theme;
 
 use super::checks::{self, sentence};
+use crate::games::script::listing::GameKey;
 use crate::session::{Call, Handle, Input, View};
 use crate::widgets::scrolling_beyond;
 
 /// How long something is shown that is over as soon as it has happened, in seconds.
 const PASSING: f64 = 30.0;
 const MAX_PASSING: usize = 4;
+const MAX_GAMES: usize = 2;
 /// The most of the scene's height that the strip takes. Beyond that it scrolls.
 const HEIGHT_SHARE: f32 = 0.4;
 
@@ -21,6 +23,8 @@ pub struct Strip {
     passing: Vec<(String, Option<f64>)>,
     /// Those that the player has put away, for as long as they last.
     dismissed: Vec<Line>,
+    /// The scripted game that we are in.
+    played: Option<GameKey>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -29,6 +33,8 @@ enum Line {
     Poll(PlayerId),
     /// Whether to share our map. It is asked again when this head count changes.
     Share(usize),
+    /// A scripted game that we are not in.
+    Game(GameKey),
     Notice(String),
     /// Why someone in another home can't be met.
     Trouble,
@@ -62,6 +68,21 @@ impl Strip {
         let mut lines = Vec::from_iter(view.call.map(|(id, call)| Line::Call(id, call)));
         lines.extend(view.withholds_world.then_some(Line::Share(view.roster.len())));
         lines.extend(polls.map(|(out, _)| Line::Poll(*out)));
+        let games = view
+            .available
+            .iter()
+            .filter(|game| game.by != view.me.id && !view.muted.contains(&game.by));
+        let games = games
+            .filter(|game| view.script.as_ref().is_none_or(|ours| ours.key != game.listing.key));
+        let games = Vec::from_iter(games.map(|game| Line::Game(game.listing.key)));
+        // One who leaves a game is not asked back at once.
+        self.dismissed.extend(
+            self.played
+                .take_if(|key| view.script.as_ref().is_none_or(|game| game.key != *key))
+                .map(Line::Game),
+        );
+        self.played = view.script.as_ref().map(|game| game.key);
+        lines.extend(games.into_iter().take(MAX_GAMES));
         lines.extend(notices.map(Line::Notice));
         lines.extend(trouble.map(|_| Line::Trouble));
         lines.dedup();
@@ -118,6 +139,16 @@ fn row(ui: &mut Ui, line: &Line, handle: &Handle, view: &View, trouble: Option<&
             "This room is public, so anyone nearby can join. Send your map to whoever does?".into(),
             vec![("Share the map", Some(Input::ShareWorld)), ("Not now", None)],
         ),
+        Line::Game(key) => {
+            view.available.iter().find(|game| game.listing.key == key).is_some_and(|game| {
+                let verb = if game.players > 0 { "is playing" } else { "has made" };
+                let join = Some(Input::JoinScript(game.listing.clone()));
+                offer(
+                    format!("{} {verb} “{}”.", name(game.by), game.listing.title),
+                    vec![("Join", join), ("Not now", None)],
+                )
+            })
+        }
         Line::Notice(ref notice) => offer(sentence(notice), vec![("Dismiss", None)]),
         Line::Trouble => trouble.is_some_and(|check| {
             checks::explain(ui, check);

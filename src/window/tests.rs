@@ -6,6 +6,7 @@ mod hosting;
 mod keys;
 mod network_panel;
 mod phone;
+mod scripts;
 mod town;
 mod voice;
 

@@ -176,7 +176,12 @@ pub fn paint_area(painter: &Painter, camera: &Camera, screen: Rect, map: &Map, v
     });
     let text =
         painter.layout(words.into(), FontId::proportional(14.0), color, screen.width() - 30.0);
-    let rect = Align2::CENTER_TOP.anchor_size(screen.center_top() + vec2(0.0, 12.0), text.size());
+    let rect =
+        Align2::CENTER_TOP.anchor_size(outline.center_bottom() + vec2(0.0, 46.0), text.size());
+    let rect = Rect::from_center_size(
+        screen.shrink2(text.size() / 2.0 + vec2(12.0, 8.0)).clamp(rect.center()),
+        text.size(),
+    );
     painter.rect_filled(rect.expand2(vec2(8.0, 4.0)), 6, theme::INK.gamma_multiply(0.85));
     painter.galley(rect.min, text, color);
 }

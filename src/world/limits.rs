@@ -30,6 +30,8 @@ pub const OBJECT_BYTES: u64 = 32 << 20;
 pub const DOORS: usize = 256;
 /// Seats, games and boards in one map. Each is looked at for every frame drawn.
 pub const FIXTURES: usize = 1024;
+/// Named areas in one map, which scripts can ask about.
+pub const AREAS: usize = 256;
 /// Tables and stages in one map.
 pub const TALK_AREAS: usize = 256;
 /// Townsfolk in one map. Each is placed for every frame drawn.

@@ -9,6 +9,8 @@ use super::talk::TalkArea;
 use super::townsfolk::{Stroll, Townsperson};
 use super::{Place, walls::Walls};
 
+/// What a scripted game begins with. The version of its format follows.
+pub const SCRIPT_HEADER: &str = "-- hobnob game ";
 /// Spots tried in a spawn area before falling back on the one known to be free.
 const SPAWN_TRIES: u64 = 32;
 
@@ -43,6 +45,9 @@ pub struct Map {
     pub(super) strolls: Vec<Stroll>,
     pub(super) fixtures: Vec<Fixture>,
     pub(super) talk_areas: Vec<TalkArea>,
+    pub(super) areas: Vec<(String, Rect)>,
+    /// The text of the game that it hosts, if that is a script.
+    pub(super) script: Option<Arc<[u8]>>,
 }
 
 impl Map {
@@ -88,6 +93,16 @@ impl Map {
     /// Its seats, its boards and the games that stand in it.
     pub fn fixtures(&self) -> &[Fixture] {
         &self.fixtures
+    }
+
+    /// The file that the map's `rules` property names.
+    pub fn script(&self) -> Option<&[u8]> {
+        self.script.as_deref()
+    }
+
+    /// Its objects of the class `area`, by name.
+    pub fn areas(&self) -> &[(String, Rect)] {
+        &self.areas
     }
 
     /// Its tables and its stages.

@@ -3,6 +3,7 @@
 
 mod fixture;
 mod geometry;
+mod ground;
 mod limits;
 mod load;
 mod look;
@@ -29,7 +30,7 @@ pub(crate) use limits::BUNDLE_BYTES;
 pub use load::MapError;
 pub(crate) use load::{Bundle, Report, Source};
 pub(crate) use look::{Facing, Look};
-pub(crate) use map::{Door, Map};
+pub(crate) use map::{Door, Map, SCRIPT_HEADER};
 pub(crate) use outfit::Outfit;
 pub(crate) use place::Place;
 pub(crate) use referee::{Foul, Move, check_move};

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test binary uses a part of this")]
 
+pub mod scripts;
 pub mod wav;
 
 use std::io::{BufRead, BufReader, PipeReader, Read};

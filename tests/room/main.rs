@@ -11,5 +11,6 @@ mod node;
 #[path = "../process/mod.rs"]
 mod process;
 mod protobuf;
+mod scripts;
 mod swarms;
 mod voice;

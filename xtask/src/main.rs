@@ -43,7 +43,9 @@ fn main() -> Result<()> {
         ["page", "--example", name] => page(&target, Some(name)).map(drop),
         ["clippy"] => {
             let what = ["--bin", "hobnob", "--example", "cursors", "--", "-D", "warnings"];
-            run(Toolchain::get(&target)?.cargo("clippy", "hobnob").args(what))
+            let toolchain = Toolchain::get(&target)?;
+            run(toolchain.cargo("clippy", "hobnob").args(what))?;
+            run(toolchain.cargo("clippy", "hobnob-lua").args(["--", "-D", "warnings"]))
         }
         _ => bail!(USAGE),
     }
@@ -59,6 +61,7 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
     run(toolchain.cargo("build", "hobnob").args(["--profile", "web"]).args(what))?;
     run(toolchain.cargo("build", "hobnob-unpack").args(["--profile", "web"]))?;
     run(toolchain.cargo("build", "hobnob-codec").args(["--profile", "web"]))?;
+    run(toolchain.cargo("build", "hobnob-lua").args(["--profile", "web"]))?;
     let built = toolchain.target_dir().join(TARGET).join("web");
     let wasm = built.join(wasm).with_extension("wasm");
     let mut bindgen = Bindgen::new();
@@ -66,20 +69,21 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
     let bound = toolchain.target_dir().join("bound");
     bindgen.remove_name_section(true).remove_producers_section(true).generate(&bound)?;
 
-    let mut packed = LzipWriter::new(Vec::new(), LzipOptions::with_preset(PRESET));
-    packed.write_all(&fs::read(bound.join("game_bg.wasm"))?)?;
     let mut files = vec![
         ("index.html", fs::read("web/index.html")?),
         ("page.js", fs::read("web/page.js")?),
         ("game.js", fs::read(bound.join("game.js"))?),
-        ("game.bin", packed.finish()?),
+        ("game.bin", packed(&bound.join("game_bg.wasm"))?),
         ("unpack.bin", fs::read(built.join("hobnob_unpack.wasm"))?),
         ("voice.js", fs::read("voice/page/voice.js")?),
         ("microphone.js", fs::read("voice/page/microphone.js")?),
         ("manifest.json", fs::read("web/manifest.json")?),
         ("icon.png", fs::read("web/icon.png")?),
     ];
-    let later = [("codec.bin", fs::read(built.join("hobnob_codec.wasm"))?)];
+    let later = [
+        ("codec.bin", fs::read(built.join("hobnob_codec.wasm"))?),
+        ("lua.bin", packed(&built.join("hobnob_lua.wasm"))?),
+    ];
     // An example is being worked on, so a reload must show its latest build.
     if example.is_none() {
         files.push(("worker.js", service_worker(&files, &later)?.into()));
@@ -100,6 +104,12 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
         eprintln!("warning: that is past the {MAX_PAGE_BYTES} bytes that the page should keep to");
     }
     Ok(folder)
+}
+
+fn packed(path: &Path) -> Result<Vec<u8>> {
+    let mut packer = LzipWriter::new(Vec::new(), LzipOptions::with_preset(PRESET));
+    packer.write_all(&fs::read(path)?)?;
+    Ok(packer.finish()?)
 }
 
 /// The script that keeps exactly these files in a browser's cache, and the `later` ones once they have been needed.

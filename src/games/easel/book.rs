@@ -7,9 +7,9 @@ use std::time::Duration;
 use hobnob_net::{BlobId, Bytes, Illegal, MatchTime, Moment, PlayerId, Rules, plain_text};
 use serde::{Deserialize, Serialize};
 
-use super::picture::{MAX_OPS, Op};
 use super::words::MAX_WORD_CHARS;
 use crate::games::attendance::Attendance;
+use crate::games::drawing::picture::{MAX_OPS, Op};
 
 pub const MIN_PLAYERS: usize = 3;
 pub const MAX_PLAYERS: usize = 12;

@@ -6,9 +6,6 @@ mod drawer;
 mod guess;
 mod notes;
 #[cfg(feature = "gui")]
-mod paper;
-mod picture;
-#[cfg(feature = "gui")]
 mod podium;
 mod rules;
 mod snapshot;

@@ -4,12 +4,12 @@ use egui::{Align2, Context, FontId, Label, Rect, RichText, ScrollArea, Sense, Te
 use hobnob_ui::theme;
 
 use super::book::{MAX_PLAYERS, MIN_PLAYERS};
-use super::bot::DOODLES;
-use super::paper;
-use super::picture::Picture;
 use super::rules::{Intent, Phase};
 use super::snapshot::{Score, Snapshot};
 use super::words::{self, CHOICES, MAX_LIST_WORDS};
+use crate::games::drawing::doodles::DOODLES;
+use crate::games::drawing::paper;
+use crate::games::drawing::picture::Picture;
 use crate::screen;
 use crate::sprite::dark;
 use crate::widgets::{main_button, with_kept};

@@ -7,8 +7,8 @@ use hobnob_net::{BlobId, Event, Fetch, PlayerId, Refused, TICKS_PER_SECOND, plai
 use super::book::{Action, Book, Game, MIN_PLAYERS, News, Turn, TurnId};
 use super::drawer::{self, Drawer};
 use super::notes::{NOTE, Note, Verdict};
-use super::picture::{Op, Picture};
 use super::words::{self, BUILT_IN, CHOICES, MAX_LIST_BYTES, Words};
+use crate::games::drawing::picture::{Op, Picture};
 use crate::games::table::Table;
 use crate::games::wins::Filed;
 use crate::games::{Effect, GameRoom, People, Sound};

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::picture::Stroke;
 use super::rules::{Easel, Phase};
+use crate::games::drawing::picture::Stroke;
 use crate::games::{GameRoom, People, Person};
 
 pub struct Score {

@@ -9,12 +9,12 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::book::{Action, News, TurnId};
-use super::bot::DOODLES;
 use super::guess::{self, Nearness};
-use super::picture::{MAX_OPS, Op, Pen, Picture};
 use super::rules::{Easel, Intent, Phase};
 use super::snapshot::{List, Snapshot};
 use super::words::BUILT_IN;
+use crate::games::drawing::doodles::DOODLES;
+use crate::games::drawing::picture::{MAX_OPS, Op, Pen, Picture};
 use crate::games::wins::Standing;
 use crate::games::{Effect, TownGame};
 use crate::testing::party::{Guest, Party, assert_flagged, board_faults, chaos, judge_seeds};

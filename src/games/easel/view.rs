@@ -3,10 +3,11 @@
 use egui::{Align, Button, FontId, Frame, Label, Layout, Panel, Rect, RichText, Ui, vec2};
 use hobnob_ui::theme;
 
+use super::podium;
 use super::rules::{Intent, Phase};
 use super::snapshot::{List, Score, Snapshot};
 use super::words::{BLANK, is_letter, signs};
-use super::{paper, podium};
+use crate::games::drawing::paper;
 use crate::games::stage;
 use crate::screen;
 use crate::widgets::{aside, one_row};

@@ -14,14 +14,19 @@ use crate::window::shell::Shell;
 use crate::window::voice;
 
 /// Enough to fill a game, and few enough for a phone to run.
-const MAX_BOTS: usize = 4;
+pub(super) const MAX_BOTS: usize = 4;
 
 impl RoomScreen {
     pub(super) fn buttons(&mut self, ui: &mut Ui, shell: &mut Shell) {
         let view = self.shown.clone();
         ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().button_padding.x = 7.0;
+            ui.spacing_mut().item_spacing.x = 5.0;
             if ui.add(Button::new("Invite").selected(self.invite.is_open())).clicked() {
                 self.invite.toggle();
+            }
+            if ui.button("Games").on_hover_text("Party games, and making your own").clicked() {
+                self.games.open();
             }
             let network = Button::new("Network").selected(self.is_network_open);
             self.is_network_open ^= ui.add(network).clicked();
@@ -40,11 +45,13 @@ impl RoomScreen {
                 self.send(Input::CallEveryone);
             }
             let bot = ui.add_enabled(view.companions < MAX_BOTS, Button::new("Call a bot"));
-            self.wants_bot |=
-                bot.on_hover_text("It follows you about, and plays what you play").clicked();
+            self.wanted_bots += usize::from(
+                bot.on_hover_text("It follows you about, and plays what you play").clicked(),
+            );
         });
         // A phone has that button in its bar.
-        let can_go_out = view.can_leave_game && !crate::screen::is_small(ui);
+        let can_go_out =
+            view.can_leave_game && view.script.is_none() && !crate::screen::is_small(ui);
         if can_go_out || view.companions > 0 {
             ui.horizontal_wrapped(|ui| {
                 ui.spacing_mut().button_padding.x = 7.0;

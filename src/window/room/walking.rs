@@ -18,14 +18,14 @@ use crate::world::{FixtureKind, Place, Usable, World};
 const HOLD: f64 = 0.3;
 
 impl RoomScreen {
-    /// The map around the player, in all the space that is left.
+    /// The map around the player, in all the space that is left. Returns where that is, and its camera.
     pub(super) fn walkable(
         &mut self,
         ui: &mut Ui,
         scene: &Scene<'_>,
         art: &mut Art,
         preferences: &Preferences,
-    ) {
+    ) -> (Rect, Camera) {
         let canvas = Canvas::new(ui, &format!("Map of {}", scene.map.name()));
         let fraction = scene.players.map_or(1.0, |players| players.fraction);
         let target = self.shown.me.position(fraction).into();
@@ -51,6 +51,7 @@ impl RoomScreen {
             self.pointed =
                 if push == egui::Vec2::ZERO { self.pointed } else { Steer::Along(push.into()) };
         }
+        (canvas.rect(), camera)
     }
 
     fn follow_pointer(&mut self, ui: &Ui, canvas: &Canvas, camera: &Camera, world: &World) {
@@ -77,7 +78,8 @@ impl RoomScreen {
 
     fn click(&mut self, world: &World, at: Pos2) {
         let place = Place { zone: self.shown.me.pose.zone, x: at.x as i32, y: at.y as i32 };
-        match world.usable_at(place) {
+        // In a chase, a tap that lands on the easel is only a step.
+        match world.usable_at(place).filter(|_| self.shown.script.is_none()) {
             Some(thing) if is_board(world, thing) => self.is_board_open = true,
             thing => self.send(Input::Go(thing.map_or(Goal::Spot(place), Goal::Thing))),
         }

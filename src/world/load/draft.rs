@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::builder::{Builder, Marks};
 use super::entries::Entries;
+use super::finder::Mention;
 use super::frame::{Frame, check_size};
 use super::layers::{self, Leaf};
 use super::node::{caption, printable};
@@ -15,7 +16,7 @@ use super::stock::Stock;
 use super::triggers::{Purpose, Triggers};
 use super::{conventions, loader::Loader, within::Within};
 use crate::world::geometry::{Rect, Transform, corners};
-use crate::world::limits::{REGIONS, TALK_AREAS};
+use crate::world::limits::{AREAS, REGIONS, TALK_AREAS};
 use crate::world::scenery::Scenery;
 use crate::world::walls::Solids;
 use crate::world::{Map, TalkArea, TalkKind};
@@ -82,7 +83,16 @@ impl Draft {
         loader.painted_pixels.spend(painted)?;
 
         let file_name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let script = root.property("rules").map(|name| {
+            let file = loader.find(&Mention::new(path, name));
+            loader.files.script(&file).within(file.display())
+        });
+        let script = script.transpose()?;
+        let game = root.property("game").map(|name| loader.game(path, name));
+        let named =
+            objects.iter().filter(|(object, _)| object.is("area") && !object.name.is_empty());
         let map = Map {
+            areas: named.take(AREAS).map(|(object, area)| (object.name.clone(), *area)).collect(),
             zone,
             name: caption(root.property("name").or(root.property("mapname")).unwrap_or(&file_name)),
             file: printable(&path.display().to_string()),
@@ -92,7 +102,8 @@ impl Draft {
             fixtures: Vec::new(),
             talk_areas: talk_areas(loader, path, &objects),
             middle: root.property("middle").map(caption),
-            game: root.property("game").map(|name| loader.game(path, name)),
+            game: script.as_ref().map(|_| "script".into()).or(game),
+            script,
             background: root.colour("backgroundcolor")?,
             scenery,
             walls: solids.finish(scale),

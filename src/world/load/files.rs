@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use image::RgbaImage;
 use sha2::{Digest, Sha256};
@@ -14,6 +15,7 @@ use super::tree::{Classes, Tree};
 use super::{json, pixels, xml};
 use crate::world::Rect;
 use crate::world::limits::{self, Allowance};
+use crate::world::map::SCRIPT_HEADER;
 use crate::world::scenery::Sprite;
 
 const NO_SUCH_FILE: &str = "there is no such file; check the path";
@@ -31,6 +33,7 @@ pub fn is_missing(problem: &str) -> bool {
 pub enum Kept {
     Document(Rc<Tree>),
     Image(Vec<u8>),
+    Script(Arc<[u8]>),
 }
 
 /// An image's path, and the colour that is transparent in it.
@@ -139,6 +142,17 @@ impl<'a> Files<'a> {
         let tree = Rc::new(tree.with_classes(self.classes.clone()));
         self.keep(path, Kept::Document(tree.clone()));
         Ok(tree)
+    }
+
+    /// Only a file that says it is a game, so that a map from elsewhere can't have another of the player's files sent to the room.
+    pub fn script(&mut self, path: &Path) -> Result<Arc<[u8]>, String> {
+        let text = Arc::<[u8]>::from(self.read(path, DOCUMENT_WEIGHT)?);
+        if !encoding_rs::UTF_8.decode(&text).0.starts_with(SCRIPT_HEADER) {
+            return Err(format!("it is no game, since its first line is not `{SCRIPT_HEADER}1`"));
+        }
+        self.keep(path, Kept::Script(text.clone()));
+        self.used.insert(path.into());
+        Ok(text)
     }
 
     /// The whole of an image file.

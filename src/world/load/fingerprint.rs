@@ -35,6 +35,11 @@ pub fn of(maps: &[Map], image_digests: &[[u8; 32]]) -> u64 {
             rect(&mut hash, area.bounds);
             hash.update([area.kind as u8, area.is_round.into()]);
         }
+        for (name, area) in &map.areas {
+            hash.update([name, "\n"].concat());
+            rect(&mut hash, *area);
+        }
+        hash.update(map.script().unwrap_or_default());
         for stroll in &map.strolls {
             hash.update([&stroll.name, "\n", &stroll.line, "\n"].concat());
             stroll.corners.iter().for_each(|&(x, y)| numbers(&mut hash, [x, y]));

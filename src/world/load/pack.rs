@@ -28,6 +28,11 @@ pub fn pack(Loader { files, named_entries, .. }: &Loader, first: &Path) -> Resul
                 data.extend(pixels::bare(file));
                 ("image", data.len() - start)
             }
+            Kept::Script(text) => {
+                let mut packer = DeflateEncoder::new(&text[..], Compression::default());
+                packer.read_to_end(&mut data).map_err(|error| error.to_string())?;
+                ("game.lua", text.len())
+            }
             Kept::Document(tree) => {
                 let file = |name: &str| names.of_file(&Mention::new(path, name));
                 let xml =

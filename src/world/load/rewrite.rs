@@ -126,8 +126,9 @@ impl<'a> Rewriter<'a> {
 
     /// With the defaults of its class, since the project is not sent.
     fn properties(&mut self, node: Node) {
-        let is_read =
-            |name: &str| DEFAULTED.contains(&name) || ["mapname", "middle"].contains(&name);
+        let is_read = |name: &str| {
+            DEFAULTED.contains(&name) || ["mapname", "middle", "rules"].contains(&name)
+        };
         let mut properties = node.properties().filter(|(name, _)| is_read(name)).peekable();
         if properties.peek().is_none() {
             return;
@@ -136,7 +137,7 @@ impl<'a> Rewriter<'a> {
         for (name, value) in properties {
             let value = match name.as_str() {
                 _ if ["", "false"].contains(&value) => Some(value.into()),
-                "map" => (self.map)(value),
+                "map" | "rules" => (self.map)(value),
                 "exiturl" | "exitsceneurl" => self.exit(value),
                 "openwebsite" | "opentab" if !is_web_page(value) => None,
                 _ => Some(value.into()),

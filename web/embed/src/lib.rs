@@ -3,7 +3,7 @@
 
 use proc_macro::TokenStream;
 
-const FILES: [&str; 11] = [
+const FILES: [&str; 12] = [
     "index.html",
     "page.js",
     "game.js",
@@ -12,6 +12,7 @@ const FILES: [&str; 11] = [
     "voice.js",
     "microphone.js",
     "codec.bin",
+    "lua.bin",
     "manifest.json",
     "icon.png",
     "worker.js",

@@ -1,7 +1,7 @@
 //! The paper, and the pens that draw on it.
 
 use egui::{
-    Button, Color32, Event, Key, Modifiers, Pos2, Rect, Sense, Shape, StrokeKind, Ui, Vec2,
+    Button, Color32, Event, Key, Modifiers, Painter, Pos2, Rect, Sense, Shape, StrokeKind, Ui, Vec2,
 };
 use hobnob_ui::{Canvas, theme};
 
@@ -80,6 +80,32 @@ pub fn tools(ui: &mut Ui, keys_enabled: bool) -> Option<Op> {
     })
 }
 
+fn ink(color: u8) -> Color32 {
+    INKS[usize::from(color)].1
+}
+
+/// The colour of the paper, and the colour, the width and the points of each stroke that shows.
+pub fn inked(strokes: &[Stroke]) -> (Color32, impl Iterator<Item = (Color32, f32, &[Point])>) {
+    let fill = strokes.iter().rposition(|stroke| stroke.points.is_empty());
+    let lines = strokes[fill.unwrap_or(0)..].iter();
+    let lines =
+        lines.map(|it| (ink(it.pen.color), WIDTHS[usize::from(it.pen.size)].1, &it.points[..]));
+    (ink(fill.map_or(WHITE, |at| strokes[at].pen.color)), lines)
+}
+
+pub fn paint(painter: &Painter, rect: Rect, strokes: &[Stroke]) {
+    let (scale, (ground, lines)) = (rect.width() / f32::from(PAPER[0]), inked(strokes));
+    painter.rect_filled(rect, 0, ground);
+    for (color, width, points) in lines {
+        let width = (width * scale).max(1.0);
+        let on_screen = |point: &Point| rect.min + Vec2::from(point.map(f32::from)) * scale;
+        let points = Vec::from_iter(points.iter().map(on_screen));
+        painter.extend(points.iter().map(|&point| Shape::circle_filled(point, width / 2.0, color)));
+        let line = |ends: &[Pos2]| Shape::line_segment([ends[0], ends[1]], (width, color));
+        painter.extend(points.windows(2).map(line));
+    }
+}
+
 /// Fills the space that is left. Returns where the paper lies, and what was drawn on it.
 pub fn show(ui: &mut Ui, strokes: &[Stroke], can_draw: bool) -> (Rect, Vec<Op>) {
     let (room, paper) =
@@ -89,17 +115,8 @@ pub fn show(ui: &mut Ui, strokes: &[Stroke], can_draw: bool) -> (Rect, Vec<Op>) 
     let canvas = ui
         .scope_builder(egui::UiBuilder::new().max_rect(rect), |ui| Canvas::new(ui, "Paper"))
         .inner;
-    let (painter, ink) = (canvas.painter(), |color: u8| INKS[usize::from(color)].1);
-    let fill = strokes.iter().rposition(|stroke| stroke.points.is_empty());
-    painter.rect_filled(rect, 0, ink(fill.map_or(WHITE, |at| strokes[at].pen.color)));
-    for Stroke { pen, points } in &strokes[fill.unwrap_or(0)..] {
-        let (width, color) = ((WIDTHS[usize::from(pen.size)].1 * scale).max(1.0), ink(pen.color));
-        let on_screen = |point: &Point| rect.min + Vec2::from(point.map(f32::from)) * scale;
-        let points = Vec::from_iter(points.iter().map(on_screen));
-        painter.extend(points.iter().map(|&point| Shape::circle_filled(point, width / 2.0, color)));
-        let line = |ends: &[Pos2]| Shape::line_segment([ends[0], ends[1]], (width, color));
-        painter.extend(points.windows(2).map(line));
-    }
+    let painter = canvas.painter();
+    paint(painter, rect, strokes);
     let ops = with_kept(ui, HAND, |hand: &mut Hand| {
         if !can_draw {
             hand.last = None;
