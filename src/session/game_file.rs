@@ -2,15 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use hobnob_net::TICKS_PER_SECOND;
-
-use super::Session;
-use super::scripts::{Opening, Purpose};
-use crate::events::note;
+use super::opening::{Opening, Purpose};
 use crate::games::script::listing::GameKey;
 use crate::games::script::{Engine, Script};
-
-const LOOK_TICKS: u32 = TICKS_PER_SECOND / 10;
 
 #[derive(Clone)]
 pub struct GameFile {
@@ -41,7 +35,7 @@ impl GameFile {
     }
 
     /// A new version, or why there is none.
-    fn look(&mut self) -> Option<Result<Opening, String>> {
+    pub(super) fn look(&mut self) -> Option<Result<Opening, String>> {
         let read = Script::read(&self.path);
         let is_steady = std::mem::replace(&mut self.seen, read.clone()) == read;
         if !is_steady || self.taken.as_ref() == Some(&read) {
@@ -52,27 +46,5 @@ impl GameFile {
             Some(_) => Purpose::Offer,
         };
         Some(Self::check(&self.path, read).map(|script| Opening { key: self.key, script, purpose }))
-    }
-}
-
-impl Session {
-    pub(crate) fn offer_file(&mut self, file: GameFile) {
-        self.game_file = Some(file);
-    }
-
-    pub(super) fn follow_game_file(&mut self) {
-        match self
-            .game_file
-            .as_mut()
-            .filter(|_| self.tick.0.is_multiple_of(LOOK_TICKS))
-            .and_then(GameFile::look)
-        {
-            Some(Ok(opening)) => self.open_script(opening),
-            Some(Err(why)) => {
-                note(format!("hobnob: {why}"));
-                self.chat.remark(&why, self.tick);
-            }
-            None => {}
-        }
     }
 }

@@ -3,8 +3,8 @@
 use hobnob_net::PlayerId;
 
 use super::navigator::Goal;
+use super::opening::Opening;
 use super::presence::Emote;
-use super::scripts::Opening;
 use crate::games::AnyIntent;
 use crate::games::script::listing::Listing;
 use crate::world::Outfit;

@@ -12,6 +12,7 @@ mod game_file;
 mod guest;
 mod input;
 mod navigator;
+mod opening;
 mod presence;
 mod reaps;
 #[cfg(feature = "gui")]
@@ -50,14 +51,14 @@ pub(crate) use self::game_file::GameFile;
 pub use self::input::Input;
 pub(crate) use self::navigator::Goal;
 use self::navigator::Navigator;
+use self::opening::Scripts;
+pub(crate) use self::opening::{Opening, Purpose};
 pub(crate) use self::presence::Emote;
 use self::presence::Presence;
 pub(crate) use self::reaps::Reap;
 use self::reaps::Reaps;
 #[cfg(feature = "gui")]
 pub use self::runner::{Handle, Runner};
-use self::scripts::Scripts;
-pub(crate) use self::scripts::{Opening, Purpose};
 pub(crate) use self::view::{Figure, View, WaysIn};
 use self::votes::{Outcome, Votes};
 pub(crate) use self::watch::Watch;

@@ -2,67 +2,26 @@
 
 use std::any::Any;
 
-use hobnob_net::{BlobId, PlayerId, TICKS_PER_SECOND, Tick};
+use hobnob_net::{BlobId, TICKS_PER_SECOND};
 
 use super::body::{Body, place_of};
 use super::navigator::{Goal, Navigator};
+use super::opening::{Opening, Purpose};
 use super::{Session, Steer};
 use crate::games::game_room;
-use crate::games::script::listing::{GameKey, Listing, Shelf};
-use crate::games::script::{self, Engine, Intent, Mistake, Script, Scripted};
+use crate::games::script::listing::{Listing, Shelf};
+use crate::games::script::{self, Engine, Intent, Mistake, Scripted};
 
 /// The texts that we hold for others, and of those that we have played, the ones that can be remixed.
 const MAX_HELD: usize = 32;
 const MAX_PLAYED: usize = 12;
-/// How often the room's offers are looked at.
+/// How often the room's offers, and our own file, are looked at.
 const REVIEW_TICKS: u32 = 3;
 /// We are still named as in a game for this long after it, so that its last move of us is not taken for a foul.
 const AFTER_TICKS: u32 = TICKS_PER_SECOND / 2;
 /// Bots start a game when so many are there, and have had this long to read its rules or its result.
 const BOTS_START_WITH: usize = 3;
 const BOTS_WAIT_TICKS: u32 = 4 * TICKS_PER_SECOND;
-
-/// What to do with a script that has loaded.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Play,
-    /// The same, as the game of the map that we are in.
-    PlayHere,
-    Offer,
-    /// Offers it and goes in. It starts by itself once so many are there, if a number is given.
-    OfferAndPlay(Option<usize>),
-}
-
-#[derive(Debug, Clone)]
-pub struct Opening {
-    pub key: GameKey,
-    pub script: Script,
-    pub purpose: Purpose,
-}
-
-#[derive(Default)]
-pub(super) struct Scripts {
-    /// In a page it waits here for the engine.
-    opening: Option<Opening>,
-    /// The last that was opened, and whether it loaded.
-    pub verdict: Option<(Script, Result<(), Mistake>)>,
-    /// Whose new versions of our game we follow.
-    author: Option<PlayerId>,
-    is_of_the_map: bool,
-    starts_with: Option<usize>,
-    left_at: Option<Tick>,
-    held: Vec<BlobId>,
-    /// The latest last.
-    pub played: Vec<Script>,
-}
-
-impl Scripts {
-    /// `now` is given if the game was a scripted one.
-    pub fn on_game_left(&mut self, now: Option<Tick>) {
-        (self.left_at, self.is_of_the_map, self.starts_with) = (now.or(self.left_at), false, None);
-        self.opening.take_if(|opening| opening.purpose == Purpose::PlayHere);
-    }
-}
 
 impl Session {
     pub(crate) fn scripted(&self) -> Option<&Scripted> {
@@ -247,6 +206,29 @@ impl Session {
             |game: &Scripted| game.idle_ticks() >= BOTS_WAIT_TICKS && game.mistake().is_none();
         if self.scripted().is_some_and(is_due) {
             self.scripts.starts_with = Some(BOTS_START_WITH);
+        }
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl Session {
+    pub(crate) fn offer_file(&mut self, file: super::GameFile) {
+        self.game_file = Some(file);
+    }
+
+    pub(super) fn follow_game_file(&mut self) {
+        match self
+            .game_file
+            .as_mut()
+            .filter(|_| self.tick.0.is_multiple_of(REVIEW_TICKS))
+            .and_then(super::GameFile::look)
+        {
+            Some(Ok(opening)) => self.open_script(opening),
+            Some(Err(why)) => {
+                crate::events::note(format!("hobnob: {why}"));
+                self.chat.remark(&why, self.tick);
+            }
+            None => {}
         }
     }
 }

@@ -22,6 +22,7 @@ mod play;
 mod process;
 mod relays;
 mod routers;
+mod scripts;
 mod servers;
 mod voice;
 mod world;

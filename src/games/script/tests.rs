@@ -176,7 +176,7 @@ fn a_mistake_has_its_line_and_a_plain_sentence() {
         ),
         ("freeze(7, 1)", 3, "This needs a player, and got 7."),
         ("banner('Hello')", 3, "`banner` works only in `draw`."),
-        ("area('moon')", 3, "This map has no area called \"moon\". It has: fountain, well"),
+        ("area('moon')", 3, "This map has no area called \"moon\". It has: well, windmill"),
         (
             "points = 1",
             3,

@@ -50,6 +50,7 @@ fn work_is_kept_as_it_is_typed_and_only_what_loads_reaches_a_friend() {
         listing::available(client.friend.as_ref().unwrap().room()).pop().map(|it| it.listing.title)
     };
     clicks(&mut client, &["Games", "Make a game", "Start from Quiz"]);
+    client.steps(3);
     let wrong = "title = \"Mine\"\nfunction draw()";
     client.fill(TEXT, wrong);
     assert_eq!(own_games(&client), [wrong]);

@@ -13,6 +13,8 @@ fn the_microphone_is_off_until_it_is_turned_on_and_again_in_the_next_room() {
     client.press(Key::M);
     client.wait_for("Turn the microphone on");
     client.click("Voice settings");
+    client.wait_for("Send when I speak");
+    client.steps(3);
     for label in ["Send while I hold V", "Done"] {
         client.click(label);
     }
@@ -20,6 +22,8 @@ fn the_microphone_is_off_until_it_is_turned_on_and_again_in_the_next_room() {
     client.press(Key::M);
     client.wait_for("Hold to talk");
     for label in ["Leave", "Leave the room", "Play"] {
+        client.wait_for(label);
+        client.steps(3);
         client.click(label);
     }
     client.wait_for("Turn the microphone on");

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::Frame;
+use super::frame::Frame;
 use crate::Cue;
 use crate::proto::limits::MAX_BUFFERED_SPEECH;
 use crate::proto::wire::FrameNumber;

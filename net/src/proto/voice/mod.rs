@@ -1,14 +1,15 @@
 //! Speech: who is sent ours, and when that of others is played. Both ends apply the same rule of who hears
 //! whom, so a speaker who shouts further than it may is not played.
 
+mod frame;
 mod jitter;
 mod plan;
 mod sender;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
+use self::frame::{Frame, VOICE};
 use self::jitter::{JitterBuffer, Step};
 use self::sender::Sender;
 use super::instant::{Budget, Instant};
@@ -20,8 +21,6 @@ use crate::player::sealed::{Seal, Sealed};
 use crate::room::types::voice::Audibility;
 use crate::{DropReason, Heard, PlayerId, Refused, Spot};
 
-/// The value of a player who listens, and the purpose of speech that is sealed.
-const VOICE: &str = "hobnob/voice";
 const CBOR_TRUE: u8 = 0xF5;
 /// A player counts as speaking for this long after its last word, which bridges the gap to the next.
 const SPEAKING: Duration = Duration::from_millis(350);
@@ -29,12 +28,6 @@ const SPEAKING: Duration = Duration::from_millis(350);
 const CONVERSATION: Duration = Duration::from_secs(60);
 /// If playback has stood still for this long, there is nothing to play on.
 const STOPPED: Duration = Duration::from_millis(500);
-
-#[derive(Clone)]
-struct Frame {
-    bytes: Arc<[u8]>,
-    is_quiet: bool,
-}
 
 #[derive(Default)]
 pub(crate) struct Voice {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use rand::RngExt;
 
+use super::frame::{Frame, VOICE};
 use super::plan::{Listener, Plan, Role, Way};
-use super::{Frame, VOICE};
 use crate::PlayerId;
 use crate::player::sealed::Seal;
 use crate::proto::context::{Effect, To};
