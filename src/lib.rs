@@ -18,12 +18,23 @@ mod cache;
 #[cfg(not(target_family = "wasm"))]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "gui")]
+mod dialog;
 mod events;
 pub mod games;
+#[cfg(feature = "gui")]
+mod keepsakes;
+#[cfg(feature = "gui")]
+mod language;
+mod names;
+mod orders;
 mod page_address;
 mod palette;
 #[cfg(feature = "gui")]
+mod podium;
+#[cfg(feature = "gui")]
 mod preferences;
+mod presence;
 #[cfg(feature = "gui")]
 mod room_key;
 #[cfg(feature = "gui")]
@@ -38,12 +49,15 @@ mod sound;
 mod sprite;
 #[cfg(test)]
 mod testing;
+#[cfg(feature = "gui")]
+mod wardrobe;
 #[cfg(not(target_family = "wasm"))]
 mod web;
 #[cfg(feature = "gui")]
 mod widgets;
 #[cfg(feature = "gui")]
 pub mod window;
+mod word_filter;
 pub mod world;
 
 /// The game's name on the network.

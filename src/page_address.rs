@@ -2,6 +2,8 @@
 
 use std::net::Ipv4Addr;
 
+use hobnob_net::tr;
+
 /// The release workflow publishes the page, and builds its address into the downloads.
 pub const BUILT_IN: Option<&str> = option_env!("HOBNOB_PAGE_URL");
 
@@ -17,7 +19,7 @@ pub fn parse(text: &str) -> Result<String, &'static str> {
         address.len() <= MAX_CHARS && address.bytes().all(|byte| byte.is_ascii_graphic());
     match is_plain && !rest.is_empty() && !rest.starts_with(['/', '#']) {
         true => Ok(address.to_owned()),
-        false => Err("the page's address looks like https://example.org/hobnob/"),
+        false => Err(tr!("the page's address looks like https://example.org/hobnob/")),
     }
 }
 

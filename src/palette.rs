@@ -23,11 +23,6 @@ pub(crate) fn numbered(number: u8) -> Color {
     COLORS[usize::from(number) % COUNT].1
 }
 
-pub(crate) fn name_of(color: Color) -> &'static str {
-    let key = COLORS.iter().find(|(_, known)| *known == color).map(|(key, _)| *key);
-    key.unwrap_or_default().trim_start_matches("/color/")
-}
-
 /// A player's colour, as RGB.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Color(pub [u8; 3]);

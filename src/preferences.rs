@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use hobnob_net::PlayerId;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -27,6 +28,12 @@ pub trait Store: Send + Sync {
     fn save(&mut self, changed: Fields) -> Result<(), String>;
 }
 
+/// Takes in what has changed. A record that has been deleted leaves nothing behind.
+pub fn merge(stored: &mut Fields, changed: Fields) {
+    stored.extend(changed);
+    stored.retain(|key, value| !(value.is_null() && key.contains('/')));
+}
+
 /// Keeps them only for this run.
 impl Store for Fields {
     fn load(&mut self) -> Fields {
@@ -34,7 +41,7 @@ impl Store for Fields {
     }
 
     fn save(&mut self, changed: Fields) -> Result<(), String> {
-        self.extend(changed);
+        merge(self, changed);
         Ok(())
     }
 }
@@ -72,6 +79,8 @@ pub struct Preferences {
     pub maps: Vec<String>,
     /// The address of the page that links lead to, in place of the one that is built in.
     pub page: String,
+    /// The code of a language, in place of the system's.
+    pub language: Option<String>,
     /// All other keys. Each of the player's own games has one, so that two windows can each keep theirs.
     #[serde(flatten)]
     others: Fields,
@@ -99,6 +108,7 @@ impl Default for Preferences {
             saved_rooms: Vec::new(),
             maps: Vec::new(),
             page: String::new(),
+            language: None,
             others: Fields::new(),
         }
     }
@@ -140,7 +150,26 @@ impl Preferences {
 
     /// With `None`, deletes it.
     pub fn set_game(&mut self, GameKey(key): GameKey, text: Option<String>) {
-        self.others.insert(format!("{GAME_KEY}{key:016x}"), text.into());
+        self.set_record(format!("{GAME_KEY}{key:016x}"), text.as_ref());
+    }
+
+    /// Something that has a key of its own, with a `/` in it.
+    pub fn record<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        T::deserialize(self.others.get(key)?).ok()
+    }
+
+    /// Each of those whose key begins so.
+    pub fn records<T: DeserializeOwned>(&self, prefix: &str) -> Vec<(String, T)> {
+        let keys =
+            self.others.iter().filter(|(key, value)| key.starts_with(prefix) && !value.is_null());
+        keys.filter_map(|(key, _)| Some((key.clone(), self.record(key)?))).collect()
+    }
+
+    /// With `None`, deletes it.
+    pub fn set_record(&mut self, key: String, record: Option<&impl Serialize>) {
+        if record.is_some() || self.others.contains_key(&key) {
+            self.others.insert(key, serde_json::json!(record));
+        }
     }
 
     pub fn volume_of(&self, id: PlayerId) -> u8 {

@@ -71,7 +71,7 @@ impl RoomKey {
     }
 }
 
-fn digest_of(room: &Invite) -> String {
+pub fn digest_of(room: &Invite) -> String {
     let hash = Sha256::new_with_prefix(b"hobnob moved room")
         .chain_update(room.room().to_lowercase())
         .chain_update([0])

@@ -7,7 +7,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hobnob_net::{MAX_NAME_CHARS, MAX_ROOM_CHARS, follow_links, plain_text, read_at_most};
+use hobnob_net::{MAX_NAME_CHARS, MAX_ROOM_CHARS, follow_links, plain_text, read_at_most, tr};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -17,7 +17,7 @@ const FILE: &str = "settings.json";
 const VERSION: u64 = 1;
 
 /// Room for the longest list of words, and many times what the rest needs.
-const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_FILE_BYTES: usize = 4 << 20;
 const MAX_RECENT_ROOMS: usize = 8;
 const MAX_NODES: usize = 16;
 const MAX_ADDRESS_CHARS: usize = 400;
@@ -67,7 +67,7 @@ struct Versioned<'a> {
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum SettingsError {
     /// It could not be understood, and was moved.
-    #[error("the settings file was damaged ({cause}), so it is kept as {}; starting afresh", kept.display())]
+    #[error("{}", tr!("the settings file was damaged ({cause}), so it is kept as {path}; starting afresh", cause, path = kept.display()))]
     Damaged {
         /// What is wrong with it.
         cause: String,
@@ -75,13 +75,13 @@ pub(crate) enum SettingsError {
         kept: PathBuf,
     },
     /// It was left as it is.
-    #[error("{} is from a newer version, so it is neither used nor changed; update to use it", .0.display())]
+    #[error("{}", tr!("{path} is from a newer version, so it is neither used nor changed; update to use it", path = .0.display()))]
     Newer(PathBuf),
     /// It can't be read, moved or written.
-    #[error("can't use {}: {}; settings won't be remembered until that is put right", .0.display(), .1)]
+    #[error("{}", tr!("can't use {path}: {why}; settings won't be remembered until that is put right", path = .0.display(), why = .1))]
     Io(PathBuf, io::Error),
     /// The system names no folder for settings.
-    #[error("there is no home folder, so settings won't be remembered")]
+    #[error("{}", tr!("there is no home folder, so settings won't be remembered"))]
     NoFolder,
 }
 
@@ -211,9 +211,9 @@ impl Settings {
         let write = || {
             let text = self.encode();
             if text.len() > MAX_FILE_BYTES {
-                return Err(io::Error::other(
-                    "it would be too large; forget some saved rooms, or export and delete a game",
-                ));
+                return Err(io::Error::other(tr!(
+                    "it would be too large; forget some saved rooms, or export and delete a game"
+                )));
             }
             let path = follow_links(&path)?;
             let folder = path.parent().unwrap_or(folder);

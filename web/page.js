@@ -1,14 +1,17 @@
 // Fetches the game and starts it, or says plainly why it can't. It also does for the game what only a script can.
 
-const NO_WEBRTC =
-  "This browser has WebRTC missing or switched off, and the game needs it to reach your friends. " +
-  "Try Chrome, Firefox or Safari.";
-const NO_WEBGL =
-  "This browser has WebGL missing or switched off, and the game needs it to draw. " +
-  "Switch on graphics acceleration, or try another browser.";
-const TOO_OLD = "This browser is too old for the game. Update it, or try another.";
-const NOT_LOADED = "The game could not be loaded. Check your connection, and load the page again.";
-const CRASHED = "The game has stopped on a fault of its own. Load the page again to get back in.";
+/**
+ * Marks a message that the languages' files have.
+ * @param {string} english
+ */
+const msg = (english) => english;
+
+const NO_WEBRTC = msg("This browser has WebRTC missing or switched off, and the game needs it to reach your friends. Try Chrome, Firefox or Safari.");
+const NO_WEBGL = msg("This browser has WebGL missing or switched off, and the game needs it to draw. Switch on graphics acceleration, or try another browser.");
+const TOO_OLD = msg("This browser is too old for the game. Update it, or try another.");
+const NOT_LOADED = msg("The game could not be loaded. Check your connection, and load the page again.");
+const CRASHED = msg("The game has stopped on a fault of its own. Load the page again to get back in.");
+const LOADING = msg("Loading…");
 
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
 const cover = /** @type {HTMLElement} */ (document.querySelector("main"));
@@ -17,10 +20,50 @@ const bar = /** @type {HTMLProgressElement} */ (document.querySelector("progress
 
 /** @param {string} why */
 function fail(why) {
-  status.textContent = why;
+  show(why);
   bar.hidden = true;
   cover.hidden = false;
 }
+
+// The player's language, of which only one file is fetched.
+
+const TRANSLATED = ["de", "es", "fr", "ja", "pt"];
+/** @type {Map<string, string | undefined>} */
+const languages = new Map();
+
+/** @param {string} code */
+async function fetchLanguage(code) {
+  if (!TRANSLATED.includes(code) || languages.has(code)) return;
+  languages.set(code, undefined);
+  try {
+    languages.set(code, await new Response((await get(`${code}.po`)).body).text());
+  } catch (error) {
+    console.warn("The language can't be loaded.", error);
+    setTimeout(() => languages.delete(code), 3000);
+  }
+}
+
+/** The one that the game will ask for first. */
+function firstLanguage() {
+  const wanted = navigator.languages.map((tag) => tag.split("-")[0]).find((code) => code === "en" || TRANSLATED.includes(code));
+  try {
+    return String(JSON.parse(localStorage.getItem("hobnob/preferences/1") ?? "{}").language ?? wanted ?? "en");
+  } catch {
+    return wanted ?? "en";
+  }
+}
+
+let shown = LOADING;
+
+/** @param {string} english */
+function show(english) {
+  const entry = languages.get(firstLanguage())?.split(`msgid "${english}"\nmsgstr "`)[1];
+  status.textContent = entry?.split('"\n')[0] ?? english;
+  document.documentElement.lang = entry ? firstLanguage() : "en";
+  shown = english;
+}
+
+const hasLanguage = fetchLanguage(firstLanguage()).then(() => show(shown));
 
 /** @param {string} name */
 async function get(name) {
@@ -306,6 +349,11 @@ Object.assign(window, {
   hobnobWorlds: { read: readWorld, write: writeWorld },
   hobnobLua: { isReady: isLuaReady, open: openLua },
   hobnobFiles: files,
+  hobnobLanguage: {
+    wanted: () => [...navigator.languages],
+    /** @param {string} code */
+    read: (code) => (fetchLanguage(code), languages.get(code)),
+  },
   hobnobIsServed: isServed,
   hobnobUpdate: update,
 });
@@ -320,7 +368,7 @@ async function start() {
   if (!window.RTCPeerConnection) return fail(NO_WEBRTC);
   if (!window.WebAssembly || !window.TransformStream) return fail(TOO_OLD);
   // Imported here, so that its failure is ours to report.
-  const [{ default: init }, game, nodes] = await Promise.all([import("./game.js"), getGame(), getNodes()]);
+  const [{ default: init }, game, nodes] = await Promise.all([import("./game.js"), getGame(), getNodes(), hasLanguage]);
   canvas.dataset.rendezvous = nodes;
   await init({ module_or_path: game });
 }

@@ -39,6 +39,7 @@ mod proto;
 mod room;
 #[cfg(feature = "sim")]
 pub mod sim;
+pub mod text;
 
 pub use driver::conditions::{Conditioner, LinkConditions};
 #[doc(hidden)]
@@ -64,6 +65,7 @@ pub use room::error::JoinError;
 pub use room::files::{follow_links, read_at_most};
 pub use room::types::blend::{Angle, Blend};
 pub use room::types::bytes::Bytes;
+pub use room::types::door::{Door, Knock};
 pub use room::types::event::{
     Departure, Event, Message, Notice, Overturned, Refused, Route, Undelivered,
 };
@@ -76,6 +78,6 @@ pub use room::types::text::plain_text;
 pub use room::types::time::{MatchTime, RoomTime, TICK, TICKS_PER_SECOND, Tick};
 pub use room::types::voice::{Area, Cue, Heard, Spot};
 pub use room::{
-    Blobs, Body, Claim, Fact, Leaving, Log, Match, Motion, Object, Objects, Room, Round, SharedMap,
-    Voice,
+    Blobs, Body, Claim, Fact, Leaving, Log, Match, Motion, Object, Objects, Organisers, Room,
+    Round, SharedMap, Voice,
 };

@@ -25,7 +25,7 @@ use crate::session::{Input, Session, Steer, seed_of};
 /// Long enough for a wanderer to be anywhere in the town.
 const SCATTER_TICKS: u32 = 4000;
 
-/// How a bot moves. None of these takes a door, so a bot stays in the map where it starts.
+/// How a bot moves. None of these takes a door, so a bot stays in its map until it is asked to a game.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[cfg_attr(not(target_family = "wasm"), derive(clap::ValueEnum))]
 pub enum Walk {
@@ -96,8 +96,11 @@ impl Bot {
         if session.events().iter().any(|event| matches!(event, Event::Joined { .. })) {
             inputs.extend(greeting.clone().map(Input::Say));
         }
+        inputs.extend(session.is_asked().then_some(Input::Ready(true)));
         session.seek_script();
-        let wander = wander.as_mut().filter(|_| session.scripted().is_none());
+        let wander = wander
+            .as_mut()
+            .filter(|_| session.scripted().is_none() && !session.is_walking_by_itself());
         let steer = wander.map_or(Steer::Rest, |wander| wander.steer(session, rng));
         session.play_as_bot(rng);
         report.stamp();

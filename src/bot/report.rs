@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 
 use crate::events;
 use crate::games::Win;
-use crate::session::{Avatar, Session, Wait, said};
+use crate::names::Names;
+use crate::session::{Avatar, Session, Wait};
 
 /// Warnings remembered so as not to repeat them. Past this the oldest may be given again.
 const MAX_WARNINGS: usize = 64;
@@ -45,6 +46,7 @@ pub(crate) struct Report {
     warnings: Vec<String>,
     /// The subjects of the checks that have failed, and have not come right since.
     failing: BTreeSet<String>,
+    code: Option<String>,
     /// Who can use the room's code, as last told. `None` if it has no code.
     audience: Option<Audience>,
     /// The tenths of the room's world that were last told of, while it is being fetched.
@@ -58,7 +60,13 @@ impl Report {
     pub fn ready(room: &Room<Avatar>, output: Output, link: Option<String>) -> Self {
         let code = room.code().map(|code| code.to_string());
         let audience = code.is_some().then_some(Audience::Finding);
-        let mut report = Self { output, me: room.me().to_string(), audience, ..Self::default() };
+        let mut report = Self {
+            output,
+            me: room.me().to_string(),
+            code: code.clone(),
+            audience,
+            ..Self::default()
+        };
         let addrs = room.addresses();
         let invite = room.invite().map(|invite| invite.to_string());
         report.stamp();
@@ -83,7 +91,11 @@ impl Report {
     }
 
     pub fn tick(&mut self, session: &mut Session, tick: Tick) {
-        session.events().iter().for_each(|event| self.room_event(event));
+        session.events().iter().for_each(|event| self.room_event(session.room(), event));
+        for (id, text) in session.heard() {
+            self.event("chat", json!({ "id": id, "text": &**text }));
+        }
+        self.new_code(session.room(), tick);
         for (id, foul) in session.fouls() {
             self.event("flagged", json!({ "id": id, "why": foul.to_string() }));
         }
@@ -206,9 +218,21 @@ impl Report {
         }
     }
 
-    fn room_event(&mut self, event: &Event) {
+    /// The room gets one when an organiser removes a player.
+    fn new_code(&mut self, room: &Room<Avatar>, tick: Tick) {
+        let is_due = self.code.is_some() && tick.0.is_multiple_of(BOARD_TICKS);
+        let code = is_due.then(|| room.code()).flatten().map(|code| code.to_string());
+        if let Some(code) = code.filter(|code| self.code.as_ref() != Some(code)) {
+            self.event("code", json!({ "code": code }));
+            self.text(&format!("The room has a new code: {code}"));
+            self.code = Some(code);
+        }
+    }
+
+    fn room_event(&mut self, room: &Room<Avatar>, event: &Event) {
         match event {
             Event::Joined { id, name, .. } => {
+                let name = &Names::of(room).shown(*id, name);
                 self.event("joined", json!({ "id": id, "name": &**name }));
                 self.text(&format!("{name} joined."));
             }
@@ -220,11 +244,6 @@ impl Report {
                 };
                 self.event("left", json!({ "id": id, "reason": reason }));
                 self.text(&format!("{name} left ({reason})."));
-            }
-            Event::Message(message) => {
-                if let Some(text) = said(message) {
-                    self.event("chat", json!({ "id": message.from(), "text": text }));
-                }
             }
             Event::Vip(id) => self.event("vip", json!({ "id": id })),
             Event::Reaped(id) => self.event("reaped", json!({ "id": id })),

@@ -2,12 +2,15 @@
 
 use std::task::Poll;
 
-use hobnob_net::Invite;
+use hobnob_net::text::translate;
+use hobnob_net::{Invite, msg};
 use wasm_bindgen::prelude::*;
 use web_sys::UrlSearchParams;
 
-const SERVER_GONE: &str = "the computer that this page came from can't be reached, so its link no longer \
-    works; a friend who has the game on a computer can press Invite phones there";
+const SERVER_GONE: &str = msg!(
+    "the computer that this page came from can't be reached, so its link no longer \
+    works; a friend who has the game on a computer can press Invite phones there"
+);
 
 /// The options that belong to the invite before them.
 const OF_THE_INVITE: [&str; 3] = ["nostr=", "stun=", "via="];
@@ -95,7 +98,7 @@ pub fn of(invite: &Invite) -> String {
 pub fn to(invite: &Invite) -> Poll<Result<String, String>> {
     let link = of(invite);
     is_served().map_or(Poll::Pending, |is_served| {
-        is_served.then_some(link).ok_or(SERVER_GONE.into()).into()
+        is_served.then_some(link).ok_or(translate(SERVER_GONE).into()).into()
     })
 }
 

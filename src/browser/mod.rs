@@ -6,7 +6,7 @@ mod storage;
 use std::error::Error;
 use std::sync::Arc;
 
-use hobnob_net::{Config, Event, Identity, Invite, Notice, TICKS_PER_SECOND};
+use hobnob_net::{Config, Event, Identity, Invite, Notice, TICKS_PER_SECOND, tr};
 use hobnob_ui::{Lobby, theme};
 
 use self::link::Link;
@@ -38,7 +38,8 @@ pub fn run() -> Result<(), Box<dyn Error>> {
     }
     let cache = Cache::default();
     let tab = Tab { link, world: world.clone(), cache, skips_lobby, is_lan_only: false };
-    let app = App::new(world, tab, lobby).with_store(storage::Site).with_sound();
+    let app =
+        App::new(world, tab, lobby).with_store(storage::Site).with_system_language().with_sound();
     let mut app = app.with_page(Arc::new(link::to), false).reopening(was_alone);
     // Before the first frame, so that links are made while the graphics start.
     if skips_lobby && let Err(error) = app.play() {
@@ -100,7 +101,7 @@ impl Host for Tab {
     fn join_bot(&mut self, name: &str, invite: Option<&Invite>) -> Result<Session, String> {
         let config = invite.into_iter().fold(Config::new(GAME).name(name), Config::invite);
         Session::join(config.lan_only(self.is_lan_only), &self.world, None, Some(&self.cache))
-            .map_err(|error| format!("can't call a bot: {error}"))
+            .map_err(|error| tr!("can't call a bot: {error}", error))
     }
 
     fn forget(&mut self, lobby: &mut Lobby, room: &Invite) {

@@ -1,10 +1,11 @@
 //! What the browser keeps for us. Each key ends in its format's version. Where a page may store
 //! nothing, the game works and only forgets.
 
+use hobnob_net::tr;
 use serde::{Deserialize, Serialize};
 use web_sys::Storage;
 
-use crate::preferences::{Fields, GAME_KEY, Store};
+use crate::preferences::{Fields, GAME_KEY, Store, merge};
 
 const NAME: &str = "hobnob/name/1";
 const PREFERENCES: &str = "hobnob/preferences/1";
@@ -37,11 +38,11 @@ impl Store for Site {
     fn save(&mut self, changed: Fields) -> Result<(), String> {
         let mut fields = self.load();
         let has_work = changed.keys().any(|key| key.starts_with(GAME_KEY));
-        fields.extend(changed);
+        merge(&mut fields, changed);
         let text = serde_json::Value::from(fields).to_string();
         match of_site().and_then(|storage| storage.set_item(PREFERENCES, &text).ok()) {
             None if has_work => {
-                Err("this browser won't keep your game, so export it before you go".into())
+                Err(tr!("this browser won't keep your game, so export it before you go").into())
             }
             _ => Ok(()),
         }

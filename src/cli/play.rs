@@ -8,7 +8,9 @@ mod tests;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hobnob_net::{Conditioner, Identity, Invite, LanRoom, LanRooms, MAX_NAME_CHARS, plain_text};
+use hobnob_net::{
+    Conditioner, Identity, Invite, LanRoom, LanRooms, MAX_NAME_CHARS, plain_text, tr,
+};
 use hobnob_ui::{Lobby, RecentRoom};
 
 use self::page::Page;
@@ -236,7 +238,7 @@ impl Host for Network {
                 .fold(config, |config, invite| config.invite(&invite.clone().lasting()));
             self.join.session(config.internet(false).lan_only(self.is_lan_only), &self.world, true)
         };
-        join().map_err(|failure| format!("can't call a bot: {failure}"))
+        join().map_err(|error| tr!("can't call a bot: {error}", error))
     }
 
     fn set_world(&mut self, world: &Arc<World>) {

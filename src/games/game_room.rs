@@ -18,7 +18,7 @@ fn prefix_of(game: &str) -> String {
     format!("{}:", utf8_percent_encode(&game.to_lowercase(), NON_ALPHANUMERIC))
 }
 
-pub(super) fn game_of(room: &GameRoom) -> String {
+pub(crate) fn game_of(room: &GameRoom) -> String {
     let encoded = room.scope().unwrap_or_default().trim_end_matches(':');
     percent_decode_str(encoded).decode_utf8_lossy().into()
 }

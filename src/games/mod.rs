@@ -2,13 +2,14 @@
 
 pub(crate) mod arcade;
 mod attendance;
+pub(crate) mod catalogue;
 pub(crate) mod columns;
 pub(crate) mod drawing;
 pub(crate) mod duel;
 pub(crate) mod easel;
 mod effect;
 mod erased;
-mod football;
+pub(crate) mod football;
 pub(crate) mod game_room;
 mod person;
 mod registry;
@@ -28,5 +29,5 @@ pub use self::person::{People, Person};
 pub use self::registry::Games;
 pub use self::town_game::TownGame;
 pub(crate) use self::wins::{Scoreboard, Win};
-pub use self::wins::{add_win, high_score, offer_high_score};
+pub use self::wins::{add_timed_win, add_win, high_score, offer_high_score};
 pub use crate::palette::Color;

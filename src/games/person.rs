@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hobnob_net::{Member, PlayerId, Room};
+use hobnob_net::{Member, PlayerId, Room, tr};
 
-use crate::palette::{self, Color, Palette};
+use crate::names::Names;
+use crate::palette::{Color, Palette};
+use crate::presence::{Presence, look_of};
+use crate::world::Look;
 
 /// A player, as a game's view shows it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,7 +27,7 @@ pub struct Person {
 
 impl Person {
     pub(crate) fn you_or_name(&self) -> &str {
-        if self.is_me { "you" } else { &self.name }
+        if self.is_me { tr!("you") } else { &self.name }
     }
 }
 
@@ -39,7 +42,9 @@ impl<'a> People<'a> {
     /// Everyone's name and colour, for a snapshot.
     pub fn of<S>(room: &'a Room<S>) -> Self {
         let (mut roster, palette) = (room.roster(), Palette::read(room));
-        tell_apart(&mut roster, |id| format!("({})", palette::name_of(palette.of(id))));
+        let names = Names::of(room);
+        roster.iter_mut().for_each(|member| member.name = names.shown(member.id, &member.name));
+        // Two can still share one, before either has claimed it.
         tell_apart(&mut roster, |id| {
             format!("#{}", u16::from_be_bytes(id.to_bytes().as_chunks().0[8]))
         });
@@ -58,7 +63,7 @@ impl<'a> People<'a> {
 
     /// One player. A score outlasts its player, whose name the room forgets in time.
     pub fn get(&self, id: PlayerId) -> Person {
-        let unknown = if id.is_stand_in() { "Someone" } else { "(left)" };
+        let unknown = if id.is_stand_in() { tr!("Someone") } else { tr!("(left)") };
         self.get_or(id, (self.name_of)(id).as_deref().unwrap_or(unknown))
     }
 
@@ -73,6 +78,12 @@ impl<'a> People<'a> {
             Err(_) => Person { id, name: unknown.into(), color, is_me: false, is_faded: true },
         }
     }
+}
+
+/// How each of a room's players is drawn.
+pub(crate) fn looks<S>(room: &Room<S>) -> impl Fn(&Person) -> Look + use<S> {
+    let presences = Presence::all(room);
+    move |it| look_of(it.id, it.color, presences.get(&it.id).and_then(|presence| presence.outfit))
 }
 
 /// Adds a mark to each name that another player has too.

@@ -1,6 +1,7 @@
 //! The card that says whom a game waits for, and offers to go on without them.
 
 use egui::{Align2, Area, Id, Order, Rect, RichText, Ui};
+use hobnob_net::tr;
 use hobnob_ui::theme;
 
 use super::Person;
@@ -14,16 +15,15 @@ const MAX_NAMED: usize = 3;
 pub(crate) fn show(ui: &Ui, game: Rect, awaited: &[Person]) -> bool {
     let card = |ui: &mut Ui| {
         ui.set_width(WIDTH.min(game.width() - 44.0).max(100.0));
-        title(ui, "Waiting for the others");
-        ui.label(format!(
-            "We have lost touch with {}. You will be back in the game as soon as that mends.",
-            names(awaited)
-        ));
-        let goes_on = ui.button("Go on without them").clicked();
+        title(ui, tr!("Waiting for the others"));
+        ui.label(tr!("We have lost touch with {awaited}. You will be back in the game as soon as that mends.", awaited = names(awaited)));
+        let goes_on = ui.button(tr!("Go on without them")).clicked();
         ui.label(
-            RichText::new("If they have played on meanwhile, their game is the one that counts.")
-                .small()
-                .weak(),
+            RichText::new(tr!(
+                "If they have played on meanwhile, their game is the one that counts."
+            ))
+            .small()
+            .weak(),
         );
         goes_on
     };
@@ -38,10 +38,12 @@ fn names(people: &[Person]) -> String {
     let mut names =
         Vec::from_iter(people.iter().take(MAX_NAMED).map(|person| person.name.to_string()));
     if people.len() > MAX_NAMED {
-        names.push(format!("{} more", people.len() - MAX_NAMED));
+        names.push(tr!("{count} more", count = people.len() - MAX_NAMED));
     }
     match names.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        Some((last, rest)) if !rest.is_empty() => {
+            tr!("{rest} and {last}", rest = rest.join(", "), last)
+        }
         _ => names.concat(),
     }
 }

@@ -4,12 +4,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hobnob_net::{MAX_NAME_CHARS, PlayerId, RoomTime, Round, plain_text};
 use serde::{Deserialize, Serialize};
 
 use super::game_room::{GameRoom, game_of};
 use super::person::{People, Person};
+use crate::presence::Presence;
+use crate::world::Outfit;
 
 const WINS: &str = "/wins";
 /// Each game's book of high scores, and the one that the maps show.
@@ -20,18 +23,27 @@ const ON_THE_SIGN: &str = "/arcade:best";
 const WINS_IN_ROUND: usize = 300;
 const ROUNDS_KEPT: u64 = 3;
 
-/// Who, with its name for when it has gone.
+/// A win is worth a point for each of these that its game took, and at least one. No game counts as longer than the second.
+const PER_POINT: Duration = Duration::from_secs(6);
+const LONGEST: Duration = Duration::from_mins(15);
+
+/// Who, with its name and its outfit for when it has gone, and the points that it won.
 #[derive(Serialize, Deserialize)]
-struct Winner(PlayerId, String);
+struct Winner(PlayerId, String, Option<Outfit>, u8);
 
 impl Winner {
-    fn of(person: &Person) -> Self {
-        Self(person.id, person.name.to_string())
+    fn of(room: &GameRoom, person: &Person, length: Duration) -> Self {
+        let outfit = Presence::all(room).get(&person.id).and_then(|presence| presence.outfit);
+        Self(person.id, person.name.to_string(), outfit, points_for(length))
     }
 
     fn person(&self, people: &People<'_>) -> Person {
         people.get_or(self.0, &plain_text(&self.1, MAX_NAME_CHARS))
     }
+}
+
+fn points_for(length: Duration) -> u8 {
+    length.min(LONGEST).div_duration_f32(PER_POINT).round().max(1.0) as u8
 }
 
 /// All that the board of wins and the sign of the high score say.
@@ -51,13 +63,22 @@ impl Scoreboard {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Standing {
     pub person: Person,
+    pub outfit: Option<Outfit>,
+    pub points: u32,
     /// By game.
     pub wins: BTreeMap<String, u32>,
 }
 
 /// Puts a win on the board. Everyone who saw it may call this: it counts once for each `occasion` and winner.
 /// A winner whom we [may not name](hobnob_net::Room::may_name) files its own win, which then stays on its LAN.
+///
+/// It is worth as much as a game of one minute.
 pub fn add_win(room: &mut GameRoom, occasion: u64, winner: &Person) {
+    add_timed_win(room, occasion, winner, Duration::from_mins(1));
+}
+
+/// The same as [`add_win`], for a game that took so long. A minute is worth ten points, up to a quarter of an hour.
+pub fn add_timed_win(room: &mut GameRoom, occasion: u64, winner: &Person, length: Duration) {
     if !room.may_name(winner.id) {
         return;
     }
@@ -72,7 +93,8 @@ pub fn add_win(room: &mut GameRoom, occasion: u64, winner: &Person) {
     if number >= ROUNDS_KEPT {
         room.close_rounds_before(WINS, round(number + 1 - ROUNDS_KEPT));
     }
-    let _perhaps_second = room.state_fact(WINS, round(number), &key, &Winner::of(winner));
+    let winner = Winner::of(room, winner, length);
+    let _perhaps_second = room.state_fact(WINS, round(number), &key, &winner);
 }
 
 /// Enough of an ID to keep players' keys apart.
@@ -84,7 +106,8 @@ fn tag(id: PlayerId) -> u64 {
 pub fn offer_high_score(room: &mut GameRoom, points: u32, holder: &Person) {
     if room.may_name(holder.id) && points > best(room, BEST).map_or(0, |(points, _)| points) {
         let (round, key) = (Round::default(), points.to_string());
-        let _perhaps_second = room.state_fact(BEST, round, &key, &Winner::of(holder));
+        let holder = Winner::of(room, holder, Duration::ZERO);
+        let _perhaps_second = room.state_fact(BEST, round, &key, &holder);
     }
 }
 
@@ -115,13 +138,18 @@ impl Filed {
     }
 
     /// Files a game and its winners, if that is due.
-    pub fn add_wins(&mut self, room: &mut GameRoom, result: Option<&(u64, Vec<PlayerId>)>) {
+    pub fn add_wins(
+        &mut self,
+        room: &mut GameRoom,
+        result: Option<&(u64, Vec<PlayerId>)>,
+        length: Duration,
+    ) {
         let Some((game, winners)) = result.filter(|(game, _)| self.is_due(room, *game)) else {
             return;
         };
         for &winner in winners {
             let winner = People::of(room).get(winner);
-            add_win(room, *game, &winner);
+            add_timed_win(room, *game, &winner, length);
         }
     }
 }
@@ -157,18 +185,21 @@ impl Standing {
         self.wins.values().sum()
     }
 
-    /// Everyone who has won, the most wins first.
+    /// Everyone who has won, the most points first.
     pub fn all(room: &GameRoom) -> Vec<Self> {
         let (people, mut standings) = (People::of(room), BTreeMap::new());
         for win in Win::all(room) {
             let line = standings.entry(win.winner()).or_insert_with(|| Self {
                 person: win.winner.person(&people),
+                outfit: win.winner.2,
+                points: 0,
                 wins: BTreeMap::new(),
             });
+            line.points += u32::from(win.winner.3.min(points_for(LONGEST)));
             *line.wins.entry(win.game()).or_default() += 1;
         }
         let mut standings = Vec::from_iter(standings.into_values());
-        standings.sort_by_key(|line| Reverse(line.total()));
+        standings.sort_by_key(|line| Reverse(line.points));
         standings
     }
 }
@@ -206,6 +237,20 @@ mod tests {
     }
 
     #[test]
+    fn seven_minutes_of_drawing_outweigh_ten_duels() {
+        let mut party = Party::of(2, Hall::enter);
+        let [duellist, artist] = [0, 1].map(|it| People::of(&party[0].room).get(party[it].id()));
+        for occasion in 0..10 {
+            add_timed_win(&mut party[0].room, occasion, &duellist, Duration::from_secs(10));
+        }
+        add_timed_win(&mut party[0].room, 10, &artist, Duration::from_mins(7));
+        add_timed_win(&mut party[0].room, 11, &artist, Duration::MAX);
+        party.pass(2);
+        let board = Standing::all(&party[1].room).into_iter().map(|it| (it.person.id, it.points));
+        assert_eq!(Vec::from_iter(board), [(artist.id, 70 + 150), (duellist.id, 20)]);
+    }
+
+    #[test]
     fn the_oldest_wins_make_way() {
         let mut party = Party::of(2, Hall::enter);
         let winner = People::of(&party[0].room).get(party[0].id());
@@ -218,7 +263,7 @@ mod tests {
     #[test]
     fn two_friends_who_met_first_add_their_wins_to_the_board_of_one_who_waited() {
         let mut party = Party::of(1, Hall::enter);
-        party.sim.advance(std::time::Duration::from_mins(25));
+        party.sim.advance(Duration::from_mins(25));
         let win = |party: &mut Party<Hall>, guest: usize, points| {
             let winner = People::of(&party[guest].room).get(party[guest].id());
             add_win(&mut party[guest].room, 7, &winner);

@@ -1,7 +1,9 @@
-//! "Everyone come here", and challenges to a duel. Neither moves anyone who has not said yes.
+//! "Everyone come here", and challenges to a duel. Only an organiser moves anyone who has not said yes.
 
 use hobnob_net::{Event, PlayerId, Room, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
+
+use crate::orders::Switch;
 
 const CALL: &str = "/call";
 
@@ -16,6 +18,19 @@ pub(crate) enum Call {
     Duel,
     /// The answer to a challenge that is turned down.
     NoDuel,
+    /// These two count only from an organiser.
+    Gather,
+    LowerHand,
+    /// Shows everyone who has won the evening.
+    Podium,
+}
+
+fn may_call<S>(room: &Room<S>, id: PlayerId, call: Call) -> bool {
+    match call {
+        Call::Gather | Call::LowerHand => room.organisers().contains(id),
+        Call::Podium => Switch::OnlyOrganisersStart.allows(room, id),
+        Call::Here | Call::Duel | Call::NoDuel => true,
+    }
 }
 
 /// Each with the ticks that it has left.
@@ -24,6 +39,7 @@ pub(super) struct Calls {
     open: Option<(PlayerId, Call, u32)>,
     rival: Option<(PlayerId, u32)>,
     resting: u32,
+    podiums: u32,
 }
 
 impl Calls {
@@ -49,6 +65,23 @@ impl Calls {
         is_sent
     }
 
+    /// How often the podium has been called for.
+    pub fn podiums(&self) -> u32 {
+        self.podiums
+    }
+
+    /// To one player, or to all.
+    pub fn order<S>(&mut self, room: &mut Room<S>, to: Option<PlayerId>, call: Call) {
+        if !may_call(room, room.me(), call) {
+            return;
+        }
+        self.podiums += u32::from(call == Call::Podium);
+        let _it_can_be_asked_again = match to {
+            Some(id) => room.send(id, CALL, &call),
+            None => room.broadcast(CALL, &call),
+        };
+    }
+
     pub fn challenge<S>(&mut self, room: &mut Room<S>, rival: PlayerId) -> bool {
         let is_sent = room.send(rival, CALL, &Call::Duel).is_ok();
         self.rival = is_sent.then_some((rival, RIVAL_TICKS));
@@ -66,15 +99,27 @@ impl Calls {
         is_yes.then_some((caller, call))
     }
 
-    /// Returns a rival who has just turned us down.
-    pub fn hear(&mut self, event: &Event, muted: &[PlayerId]) -> Option<PlayerId> {
+    /// Returns a call that needs no answer, with its caller.
+    pub fn hear<S>(
+        &mut self,
+        room: &Room<S>,
+        event: &Event,
+        ignores: impl Fn(PlayerId) -> bool,
+    ) -> Option<(PlayerId, Call)> {
         match event {
-            Event::Message(message) if !muted.contains(&message.from()) => {
-                let (from, call) = (message.from(), message.read(CALL)?);
-                if call == Call::NoDuel {
-                    return self.rival.take_if(|(id, _)| *id == from).map(|_| from);
+            Event::Message(message) if !ignores(message.from()) => {
+                let from = message.from();
+                match message.read(CALL).filter(|call| may_call(room, from, *call))? {
+                    call @ (Call::Here | Call::Duel) => self.open = Some((from, call, OPEN_TICKS)),
+                    Call::NoDuel => {
+                        return self
+                            .rival
+                            .take_if(|(id, _)| *id == from)
+                            .map(|_| (from, Call::NoDuel));
+                    }
+                    Call::Podium => self.podiums += 1,
+                    call @ (Call::Gather | Call::LowerHand) => return Some((from, call)),
                 }
-                self.open = Some((from, call, OPEN_TICKS));
             }
             Event::Left { id, .. } => {
                 self.open.take_if(|(caller, ..)| caller == id);

@@ -30,6 +30,7 @@ impl Companion {
         self.session.play_as_bot(&mut self.rng);
         self.session.tick(Steer::Rest, input);
         !self.session.is_voted_out
+            && !self.session.room.organisers().has_removed(self.session.room.me())
     }
 
     /// Says goodbye in the background.
@@ -41,6 +42,12 @@ impl Companion {
         let (session, leader) = (&self.session, Goal::Player(self.leader));
         if session.calls.open().is_some() {
             return Some(Input::Answer(true));
+        }
+        let asking = session.proposing.asking.as_ref().filter(|_| session.is_asked());
+        if asking.is_some_and(|asking| asking.ready().contains(&self.leader)) {
+            return Some(Input::Ready(true));
+        } else if session.is_on_journey() {
+            return None;
         }
         let is_hosted = session
             .locate(leader)

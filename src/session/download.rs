@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::Poll;
 
-use hobnob_net::{BlobId, Fetch, Room, TICKS_PER_SECOND};
+use hobnob_net::{BlobId, Fetch, Room, TICKS_PER_SECOND, tr};
 
 use crate::cache::Cache;
 use crate::world::{BUNDLE_BYTES, World};
@@ -94,9 +94,9 @@ impl Download {
             None => {}
         }
         self.wait = Some(match (self.transfer, self.refused.last()) {
-            (None, Some((_, why))) => Wait::Stuck(format!("the room's map can't be played: {why}")),
+            (None, Some((_, why))) => Wait::Stuck(tr!("the room's map can't be played: {why}", why)),
             _ if self.idle > STALL_TICKS => Wait::Stuck(
-                "nobody who has the room's map is sending it; it goes on when one of them shares it or is back"
+                tr!("nobody who has the room's map is sending it; it goes on when one of them shares it or is back")
                     .into(),
             ),
             (Some(Transfer { id, done, .. }), _) => Wait::Fetching { done, total: id.size() },
@@ -167,5 +167,5 @@ fn checked<S>(room: &mut Room<S>, world: Arc<World>) -> Result<Arc<World>, Strin
     let is_the_rooms = room.hold_edition(world.fingerprint().to_be_bytes());
     is_the_rooms
         .then_some(world)
-        .ok_or("what was sent is another map, or this version reads it otherwise".into())
+        .ok_or(tr!("what was sent is another map, or this version reads it otherwise").into())
 }

@@ -4,9 +4,11 @@ use hobnob_net::PlayerId;
 
 use super::navigator::Goal;
 use super::opening::Opening;
-use super::presence::Emote;
+use super::proposal::Choice;
 use crate::games::AnyIntent;
 use crate::games::script::listing::Listing;
+use crate::orders::Order;
+use crate::presence::Emote;
 use crate::world::Outfit;
 
 /// Something that a player does once.
@@ -17,7 +19,7 @@ pub enum Input {
     Game(AnyIntent),
     /// Leaves that game.
     Leave,
-    /// Says a line in chat, unless the game takes it.
+    /// Says a line in chat, unless it is a command or the game takes it.
     Say(String),
     /// Starts the dance, or ends it. Steering ends it too.
     ToggleDance,
@@ -48,4 +50,29 @@ pub enum Input {
     OpenScript(Opening),
     #[doc(hidden)]
     JoinScript(Listing),
+    /// Says a line only to those at our table, or in our game.
+    SayAtTable(String),
+    /// Goes by this name, unless another has it.
+    Rename(String),
+    /// Raises our hand, or lowers it.
+    ToggleHand,
+    /// As an organiser, lowers this player's hand.
+    LowerHand(PlayerId),
+    /// As an organiser, has everyone walk to us.
+    Gather,
+    /// Lets in these players, who knock.
+    LetIn(Vec<PlayerId>),
+    /// Says whether we will play the game that has been proposed. For its proposer, `false` withdraws it.
+    Ready(bool),
+    /// Starts the game that we have proposed, without waiting for more answers.
+    StartProposal,
+    /// Shows everyone who has won the evening.
+    ShowPodium,
+    #[doc(hidden)]
+    Order(Order),
+    #[doc(hidden)]
+    RestoreOrders(Option<Vec<u8>>),
+    /// With what starts the game, once all are there.
+    #[doc(hidden)]
+    Propose(Choice, Vec<AnyIntent>),
 }

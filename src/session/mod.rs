@@ -4,6 +4,7 @@
 mod body;
 mod calls;
 mod chat;
+mod commands;
 #[cfg(feature = "gui")]
 mod companion;
 mod download;
@@ -13,13 +14,15 @@ mod guest;
 mod input;
 mod navigator;
 mod opening;
-mod presence;
+mod organising;
+mod proposal;
 mod reaps;
 #[cfg(feature = "gui")]
 mod runner;
 mod scripts;
 #[cfg(feature = "gui")]
 mod sounds;
+mod starting;
 #[cfg(test)]
 #[cfg(feature = "gui")]
 mod tests;
@@ -33,7 +36,8 @@ mod watch;
 use std::any::Any;
 use std::sync::Arc;
 
-use hobnob_net::{Config, Event, PlayerId, Pose, Room, Tick};
+use hobnob_net::text::translate;
+use hobnob_net::{Config, Event, PlayerId, Pose, Room, Secret, Tick, tr};
 use rand::rngs::StdRng;
 use serde_json::{Map, Value};
 
@@ -43,7 +47,8 @@ pub(crate) use self::body::{facing_of, place_of};
 pub(crate) use self::calls::Call;
 use self::calls::Calls;
 use self::chat::Chat;
-pub(crate) use self::chat::{MAX_CHAT_CHARS, said};
+pub(crate) use self::chat::{Line, MAX_CHAT_CHARS};
+pub(crate) use self::commands::USUAL_SLOW_SECONDS;
 use self::download::Download;
 pub(crate) use self::download::Wait;
 #[cfg(not(target_family = "wasm"))]
@@ -53,8 +58,8 @@ pub(crate) use self::navigator::Goal;
 use self::navigator::Navigator;
 use self::opening::Scripts;
 pub(crate) use self::opening::{Opening, Purpose};
-pub(crate) use self::presence::Emote;
-use self::presence::Presence;
+pub(crate) use self::proposal::Choice;
+use self::proposal::Proposing;
 pub(crate) use self::reaps::Reap;
 use self::reaps::Reaps;
 #[cfg(feature = "gui")]
@@ -64,15 +69,24 @@ use self::votes::{Outcome, Votes};
 pub(crate) use self::watch::Watch;
 pub use crate::avatar::Avatar;
 pub(crate) use crate::avatar::Gait;
+use crate::games::drawing::picture::Drawing;
+use crate::games::easel::Easel;
 use crate::games::script::Script;
 use crate::games::script::listing::GameKey;
 use crate::games::{AnyGame, AnyIntent, Effect, GameRoom, Games, People, Sound, duel, game_room};
+use crate::names::NameClaim;
+use crate::orders::{Order, Orders};
 use crate::palette::ColorClaim;
+use crate::presence::Presence;
+pub(crate) use crate::presence::{Emote, seed_of};
 use crate::world::{Foul, Place, World};
 
 /// The most of a map that a player sees, in pixels, times the map's scale. Players beyond it may arrive at a lower rate.
 #[doc(hidden)]
 pub const VIEW: [u32; 2] = [560, 350];
+
+/// As many as one game at the easel can have.
+const MAX_DRAWINGS: usize = 48;
 
 fn view_of(world: &World) -> [u32; 2] {
     VIEW.map(|side| side * world.scale() as u32)
@@ -88,6 +102,7 @@ pub struct Session {
     shares_world: bool,
     body: Body,
     color: ColorClaim,
+    name: NameClaim,
     presence: Presence,
     /// The pose of the tick before, to draw from.
     previous: Pose,
@@ -112,6 +127,15 @@ pub struct Session {
     chat: Chat,
     calls: Calls,
     votes: Votes,
+    orders: Arc<Orders>,
+    orders_version: Option<u64>,
+    /// `None` until what was stored of the orders has been restored.
+    orders_save: Option<Arc<[u8]>>,
+    /// As of the last change of the orders.
+    secret: Option<Secret>,
+    proposing: Proposing,
+    /// What has been drawn at the easel, the latest last.
+    drawings: Arc<Vec<Drawing>>,
     is_voted_out: bool,
     reaps: Reaps,
     /// Whether anything speaks or listens for this player.
@@ -122,7 +146,8 @@ impl Session {
     /// Adds to `config` what all the players of `world` must agree on.
     pub fn configure(config: Config, world: &World) -> Config {
         let [width, height] = view_of(world);
-        let config = config.edition(world.fingerprint().to_be_bytes()).view(width, height);
+        let config =
+            config.edition(world.fingerprint().to_be_bytes()).view(width, height).organisers();
         if world.bundle().is_some() { config.offer_edition() } else { config }
     }
 
@@ -147,6 +172,8 @@ impl Session {
         game_room::leave(&mut room);
         let mut session = Self {
             color: ColorClaim::new(room.me()),
+            name: NameClaim::default(),
+            secret: room.secret(),
             room,
             world,
             download: None,
@@ -170,6 +197,11 @@ impl Session {
             chat: Chat::default(),
             calls: Calls::default(),
             votes: Votes::default(),
+            orders: Arc::default(),
+            orders_version: None,
+            orders_save: None,
+            proposing: Proposing::default(),
+            drawings: Arc::default(),
             is_voted_out: false,
             reaps: Reaps::default(),
             has_voice: false,
@@ -201,6 +233,8 @@ impl Session {
             return self.tick;
         }
         self.color.tick(&mut self.room);
+        self.name.tick(&mut self.room);
+        self.follow_proposal();
         #[cfg(not(target_family = "wasm"))]
         self.follow_game_file();
         self.tend_scripts();
@@ -260,6 +294,11 @@ impl Session {
         &self.events
     }
 
+    /// What others said in chat at the last tick.
+    pub(crate) fn heard(&self) -> &[(PlayerId, Arc<str>)] {
+        &self.chat.news
+    }
+
     /// The players that were first caught breaking a rule of movement at the last tick.
     pub(crate) fn fouls(&self) -> &[(PlayerId, Foul)] {
         self.watch.fouls()
@@ -295,10 +334,7 @@ impl Session {
                 self.navigator = None;
                 self.calls.forget_rival();
             }
-            Input::Say(line) => match self.game.as_ref().and_then(|it| it.intent_of_line(&line)) {
-                Some(intent) => self.intents.push(intent),
-                None => self.say(&line),
-            },
+            Input::Say(line) => self.take_line(&line),
             Input::ToggleDance => self.body.toggle_dance(),
             Input::Use => self.use_nearest(),
             Input::Go(goal) => self.go(goal),
@@ -316,14 +352,14 @@ impl Session {
             Input::CallEveryone => {
                 if self.calls.call_everyone(room) {
                     let place = self.world.whereabouts(self.place(), self.presence.using);
-                    self.say(&format!("Everyone come here! ({place})"));
+                    self.say(&tr!("Everyone come here! ({place})", place = translate(place)));
                 }
             }
             Input::Challenge(rival) => {
                 if self.calls.challenge(room, rival) {
                     let name = room.may_name(rival).then(|| self.name_of(rival));
-                    let name = name.as_deref().unwrap_or("someone");
-                    self.say(&format!("I challenge {name} to a duel!"));
+                    let name = name.as_deref().unwrap_or(tr!("someone"));
+                    self.say(&tr!("I challenge {name} to a duel!", name));
                     self.go_to_game("duel");
                 }
             }
@@ -338,7 +374,27 @@ impl Session {
             Input::ShareWorld => self.share_world(),
             Input::OpenScript(opening) => self.open_script(opening),
             Input::JoinScript(listing) => self.join_script(listing),
+            Input::SayAtTable(line) => match self.table() {
+                Some(table) => self.chat.say(&mut self.room, &line, Some(&table), self.tick),
+                None => self.chat.remark(tr!("Not sent, since you are not at a table"), self.tick),
+            },
+            Input::Rename(name) => self.name.choose(room, &name),
+            Input::ToggleHand => self.set_hand(self.presence.hand.is_none()),
+            Input::LowerHand(id) => self.calls.order(room, Some(id), Call::LowerHand),
+            Input::Gather => self.calls.order(room, None, Call::Gather),
+            Input::ShowPodium => self.calls.order(room, None, Call::Podium),
+            Input::Order(order) => self.give(&order),
+            Input::LetIn(ids) => self.let_in(&ids),
+            Input::RestoreOrders(save) => self.restore_orders(save.as_deref()),
+            Input::Propose(choice, start) => self.propose(choice, start),
+            Input::Ready(is_ready) => self.answer_proposal(is_ready),
+            Input::StartProposal => self.start_proposal(),
         }
+    }
+
+    fn set_hand(&mut self, is_up: bool) {
+        self.presence.hand = is_up.then(|| self.room.now());
+        self.presence.publish(&mut self.room);
     }
 
     fn play_game(&mut self) {
@@ -351,6 +407,12 @@ impl Session {
                 Effect::Remark(text) => self.chat.remark(&text, self.tick),
                 Effect::Sound(sound, gain) => self.sounds.push((sound, gain)),
             }
+        }
+        let game = self.game.as_deref_mut().map(|game| game as &mut dyn Any);
+        if let Some(drawing) = game.and_then(|game| Easel::take_drawing(game.downcast_mut()?)) {
+            let drawings = Arc::make_mut(&mut self.drawings);
+            drawings.push(drawing);
+            drawings.drain(..drawings.len().saturating_sub(MAX_DRAWINGS));
         }
     }
 
@@ -370,7 +432,7 @@ impl Session {
             }),
             Some(Err(why)) => self
                 .chat
-                .remark(&format!("This map's game can't be played, since {why}"), self.tick),
+                .remark(&tr!("This map's game can't be played, since {why}", why), self.tick),
             None => {}
         }
     }
@@ -389,15 +451,17 @@ impl Session {
     fn follow_room(&mut self) {
         self.events = self.room.events();
         self.calls.tick();
+        self.chat.news.clear();
+        self.follow_orders();
+        let mut news = Vec::new();
         for event in &self.events {
             self.watch.hear(event);
             self.chat.hear(&mut self.room, event, self.tick);
             self.reaps.hear(&self.room, event);
             self.votes.hear(event);
-            if let Some(rival) = self.calls.hear(event, &self.chat.muted) {
-                self.chat.remark(&format!("{} says no to a duel", self.name_of(rival)), self.tick);
-            }
+            news.extend(self.calls.hear(&self.room, event, |id| self.chat.ignores(id)));
         }
+        news.into_iter().for_each(|(from, call)| self.heed(from, call));
         let rules = self.game.as_deref_mut().map(|game| game as &mut dyn Any);
         if let Some(house) = rules.and_then(|rules| rules.downcast_mut::<duel::House>()) {
             house.await_rival(&mut self.room, self.calls.rival());
@@ -406,30 +470,43 @@ impl Session {
             }
         }
         for outcome in self.votes.tick(&mut self.room) {
-            let remark = match outcome {
+            match outcome {
                 Outcome::Out(id) => {
                     self.is_voted_out |= id == self.room.me();
-                    format!("{} has been voted out", self.name_of(id))
+                    self.chat.remark(
+                        &tr!("{name} has been voted out", name = self.name_of(id)),
+                        self.tick,
+                    );
+                    // Only an organiser can give its room a new secret.
+                    if self.orders.is_organiser(self.room.me()) {
+                        self.give(&Order::Remove(id));
+                    }
                 }
-                Outcome::Moved => {
-                    "The room has a new secret, so earlier codes and invites no longer work".into()
-                }
-            };
-            self.chat.remark(&remark, self.tick);
+                Outcome::Moved => self.remark_on_new_secret(),
+            }
+        }
+    }
+
+    /// Takes a call that needs no answer.
+    fn heed(&mut self, from: PlayerId, call: Call) {
+        let name = self.name_of(from);
+        match call {
+            Call::NoDuel => self.chat.remark(&tr!("{name} says no to a duel", name), self.tick),
+            Call::LowerHand => self.set_hand(false),
+            Call::Gather => {
+                self.chat.remark(&tr!("{name} is gathering everyone", name), self.tick);
+                self.leave_script();
+                self.go(Goal::Player(from));
+            }
+            Call::Here | Call::Duel | Call::Podium => {}
         }
     }
 
     fn say(&mut self, text: &str) {
-        self.chat.say(&mut self.room, text, self.tick);
+        self.chat.say(&mut self.room, text, None, self.tick);
     }
 
     fn name_of(&self, id: PlayerId) -> Arc<str> {
         People::of(&self.room).get(id).name
     }
-}
-
-/// Well spread bits of an ID, for whatever should differ from player to player.
-pub(crate) fn seed_of(id: PlayerId) -> u64 {
-    let bytes = id.to_bytes();
-    u64::from_be_bytes(bytes.as_chunks().0[1])
 }

@@ -8,8 +8,9 @@ use crate::games::script::{Mistake, Script};
 /// What to do with a script that has loaded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    Play,
-    /// The same, as the game of the map that we are in.
+    /// Asks everyone to play it.
+    Propose,
+    /// Plays it, as the game of the map that we are in.
     PlayHere,
     Offer,
     /// Offers it and goes in. It starts by itself once so many are there, if a number is given.

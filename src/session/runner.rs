@@ -113,6 +113,10 @@ impl Runner {
         let go_home = std::mem::take(&mut inbox.sends_bots_home);
         drop(shared);
 
+        if !called.is_empty() {
+            let bots = Vec::from_iter(called.iter().map(|bot| bot.room.me()));
+            let _they_knock_otherwise = self.session.room.organisers().let_in(&bots);
+        }
         self.session.tick(steer, inputs);
         let mut view = self.session.view_after(&before);
         self.companions.extract_if(.., |bot| go_home || !bot.tick()).for_each(Companion::go_home);

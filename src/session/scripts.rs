@@ -2,11 +2,12 @@
 
 use std::any::Any;
 
-use hobnob_net::{BlobId, TICKS_PER_SECOND};
+use hobnob_net::{BlobId, TICKS_PER_SECOND, tr};
 
 use super::body::{Body, place_of};
 use super::navigator::{Goal, Navigator};
 use super::opening::{Opening, Purpose};
+use super::proposal::Choice;
 use super::{Session, Steer};
 use crate::games::game_room;
 use crate::games::script::listing::{Listing, Shelf};
@@ -50,7 +51,7 @@ impl Session {
         };
         let listing = Engine::load(script.clone()).and_then(|engine| {
             Listing::of(&self.room, key, &engine)
-                .map_err(|refused| Mistake::new(&format!("It can't be sent: {refused}.")))
+                .map_err(|refused| Mistake::new(&tr!("It can't be sent: {refused}.", refused)))
         });
         self.scripts.verdict = Some((script, listing.clone().map(drop)));
         let listing = match listing {
@@ -58,7 +59,7 @@ impl Session {
             Err(mistake) if purpose == Purpose::PlayHere => {
                 return self
                     .chat
-                    .remark(&format!("This map's game has a mistake. {mistake}"), self.tick);
+                    .remark(&tr!("This map's game has a mistake. {mistake}", mistake), self.tick);
             }
             Err(_) => return,
         };
@@ -66,7 +67,9 @@ impl Session {
         if matches!(purpose, Purpose::Offer | Purpose::OfferAndPlay(_)) {
             Shelf::Offered.set(&mut self.room, Some(&listing));
         }
-        if purpose != Purpose::Offer {
+        if purpose == Purpose::Propose {
+            return self.propose(Choice::Script(listing), Vec::new());
+        } else if purpose != Purpose::Offer {
             self.join_script(listing);
             self.scripts.is_of_the_map = purpose == Purpose::PlayHere;
         }
@@ -100,6 +103,12 @@ impl Session {
         Shelf::Played.set(&mut self.room, Some(&listing));
         game_room::enter(&mut self.room, &listing.name());
         self.game = Some(Box::new(Scripted::enter(&self.room, listing, self.world.clone())));
+    }
+
+    pub(super) fn leave_script(&mut self) {
+        if self.is_in_chosen_script() {
+            self.change_game();
+        }
     }
 
     /// Call it before the game's tick.
@@ -194,7 +203,7 @@ impl Session {
 
     /// What a bot that is on its own does: it joins the first game that is offered, and starts it.
     pub(crate) fn seek_script(&mut self) {
-        let is_free = self.game.is_none() || self.is_in_chosen_script();
+        let is_free = (self.game.is_none() || self.is_in_chosen_script()) && !self.is_on_journey();
         if is_free
             && self.wait().is_none()
             && self.tick.0.is_multiple_of(REVIEW_TICKS)
@@ -204,7 +213,9 @@ impl Session {
         }
         let is_due =
             |game: &Scripted| game.idle_ticks() >= BOTS_WAIT_TICKS && game.mistake().is_none();
-        if self.scripted().is_some_and(is_due) {
+        // One that people have chosen from the list is theirs to start.
+        let is_for_bots = !self.is_in_chosen_script() || !Shelf::Offered.all(&self.room).is_empty();
+        if self.scripted().is_some_and(is_due) && !self.is_on_journey() && is_for_bots {
             self.scripts.starts_with = Some(BOTS_START_WITH);
         }
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hobnob_net::{Event, PlayerId, TICKS_PER_SECOND};
 
-use super::{Figure, Gait, Session, View, said, seed_of};
+use super::{Figure, Gait, Session, View, seed_of};
 use crate::games::Sound;
 
 /// Nothing that a player does carries further than this, in pixels.
@@ -39,17 +39,19 @@ pub(super) fn hear(session: &Session, before: &View, now: &View) -> Vec<(Sound, 
     sounds.extend(session.events.iter().filter_map(|event| match event {
         Event::Joined { id, .. } if is_settled => Some((Sound::Arrival, carried(*id).max(0.6))),
         Event::Left { .. } => Some((Sound::Departure, 0.6)),
-        Event::Message(message) if !now.muted.contains(&message.from()) => {
-            said(message).map(|_| (Sound::Chat, carried(message.from())))
-        }
         _ => None,
     }));
+    sounds.extend(session.heard().iter().map(|(id, _)| (Sound::Chat, carried(*id))));
     for figure in figures() {
         if emote_age(now, figure.id) < emote_age(before, figure.id) {
             sounds.push((Sound::Pop, nearness(figure)));
         }
     }
-    if now.call.is_some() && now.call != before.call {
+    let proposal = |view: &View| view.asking.as_ref().map(|asking| asking.proposal.made);
+    if now.call.is_some() && now.call != before.call
+        || proposal(now) > proposal(before)
+        || now.knocks.len() > before.knocks.len()
+    {
         sounds.push((Sound::Call, 1.0));
     }
     let standings = now.scoreboard.standings.iter();

@@ -9,6 +9,7 @@ mod colors;
 mod fixtures;
 mod guests;
 mod lan_only;
+mod organising;
 mod pair;
 
 use super::*;
@@ -220,7 +221,7 @@ fn an_outfit_and_an_emote_reach_the_others_and_the_shirt_picks_the_colour() {
 }
 
 #[test]
-fn namesakes_are_told_apart_alike_on_every_screen() {
+fn namesakes_who_come_at_once_are_told_apart_alike_on_every_screen() {
     let mut evening = Evening::in_town(0);
     (0..12).for_each(|number| {
         _ = evening.add(evening.config.clone().name(["Fox", "fox"][number % 2]), None)
@@ -231,7 +232,7 @@ fn namesakes_are_told_apart_alike_on_every_screen() {
     };
     assert_eq!(std::collections::BTreeSet::from_iter(names(0)).len(), 12);
     assert_eq!(names(0), names(7));
-    assert!(names(0).iter().any(|name| name.starts_with("fox (") && name.ends_with(')')));
+    assert_eq!(names(0).iter().filter(|name| *name == "fox").count(), 1);
 }
 
 #[test]

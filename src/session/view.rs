@@ -4,23 +4,27 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hobnob_net::text::translate;
 use hobnob_net::{Interpolation, Invite, Member, Notice, PlayerId, Pose, Reach, Room, RoomTime};
-use hobnob_net::{Stats, TICKS_PER_SECOND, Voice};
+use hobnob_net::{Knock, Stats, TICKS_PER_SECOND, Voice};
 
 use super::body::place_of;
 use super::calls::Call;
 use super::chat::Line;
 use super::download::Wait;
 use super::navigator::Goal;
-use super::presence::{Emote, Presence};
+use super::proposal::Asking;
 use super::reaps::Reap;
 use super::votes::Poll;
 use super::walking::seat_key;
 use super::{Gait, Session};
+use crate::games::drawing::picture::Drawing;
 use crate::games::script::listing::{self, Available, GameKey};
 use crate::games::script::{Mistake, Script, Snapshot};
 use crate::games::{GameView, People, Person, Scoreboard, TownGame};
+use crate::orders::{self, Orders, Switch};
 use crate::palette::{Color, Palette};
+use crate::presence::{Emote, Presence};
 use crate::world::{FixtureId, Outfit, Place, TOP_SPEED, Usable, World};
 
 /// How long an emote shows.
@@ -51,6 +55,8 @@ pub struct Figure {
     /// With its age.
     pub emote: Option<(Emote, Duration)>,
     pub whereabouts: String,
+    /// Since when its hand is up.
+    pub hand: Option<RoomTime>,
 }
 
 impl Figure {
@@ -121,7 +127,6 @@ pub struct View {
     /// Everyone, in the order of their IDs.
     pub roster: Vec<Member>,
     pub palette: Palette,
-    pub vip: PlayerId,
     /// Who has broken a rule of movement.
     pub flagged: Vec<PlayerId>,
     pub muted: Vec<PlayerId>,
@@ -132,7 +137,22 @@ pub struct View {
     pub chat: Vec<Line>,
     pub call: Option<(PlayerId, Call)>,
     pub polls: BTreeMap<PlayerId, Poll>,
+    pub may_vote: bool,
     pub is_voted_out: bool,
+    pub is_removed: bool,
+    pub orders: Arc<Orders>,
+    /// What to store of them. It is empty where there is nothing to store.
+    pub orders_save: Option<Arc<[u8]>>,
+    pub knocks: Vec<Knock>,
+    /// The name that we wanted, if another has it.
+    pub refused_name: Option<Arc<str>>,
+    pub is_at_table: bool,
+    pub may_start: bool,
+    pub may_bring: bool,
+    pub asking: Option<Asking>,
+    /// How often the podium has been called for.
+    pub podiums: u32,
+    pub drawings: Arc<Vec<Drawing>>,
     /// The bots that we have called. The runner counts them.
     pub companions: usize,
 
@@ -143,6 +163,22 @@ pub struct View {
 }
 
 impl View {
+    pub fn is_organiser(&self) -> bool {
+        self.orders.is_organiser(self.me.id)
+    }
+
+    pub fn is_put_out(&self) -> bool {
+        self.is_voted_out || self.is_removed
+    }
+
+    /// Those whose hands are up, the first to raise one first.
+    pub fn hands(&self) -> Vec<&Figure> {
+        let mut raised =
+            Vec::from_iter(self.others.iter().chain([&self.me]).filter(|it| it.hand.is_some()));
+        raised.sort_by_key(|figure| (figure.hand, figure.id));
+        raised
+    }
+
     pub fn figure(&self, id: PlayerId) -> Option<&Figure> {
         match self.others.binary_search_by_key(&id, |figure| figure.id) {
             Ok(at) => Some(&self.others[at]),
@@ -191,7 +227,7 @@ impl Session {
         others.sort_by_key(|figure| figure.id);
         let path = [self.previous, self.body.pose()];
         let (voice, mut speakers) = (room.voice(), room.voice().speakers());
-        speakers.retain(|id| !self.chat.muted.contains(id));
+        speakers.retain(|id| !self.chat.ignores(*id));
         View {
             world: self.world.clone(),
             wait: self.wait().cloned(),
@@ -225,7 +261,6 @@ impl Session {
             scoreboard,
             roster: people.into_roster(),
             palette: Palette::read(room),
-            vip: room.vip(),
             flagged,
             muted: self.chat.muted.clone(),
             speakers,
@@ -233,7 +268,19 @@ impl Session {
             chat: self.chat.lines.iter().cloned().collect(),
             call: self.calls.open(),
             polls: self.votes.open_polls(),
+            may_vote: super::votes::is_open(room),
             is_voted_out: self.is_voted_out,
+            is_removed: room.organisers().has_removed(room.me()),
+            orders: self.orders.clone(),
+            orders_save: self.orders_save.clone(),
+            knocks: room.organisers().knocks(),
+            refused_name: self.name.refused(),
+            is_at_table: self.table().is_some(),
+            may_start: orders::may_start(room),
+            may_bring: Switch::OnlyOrganisersBring.allows(room, room.me()),
+            asking: self.proposing.asking.clone(),
+            podiums: self.calls.podiums(),
+            drawings: self.drawings.clone(),
             companions: 0,
             ways_in,
             stats: room.stats(),
@@ -265,9 +312,10 @@ impl Session {
             emote: presence.emote.and_then(|(emote, made)| {
                 let now = self.room.now();
                 let shows = made < now + EMOTE && now - made < EMOTE;
-                (shows && !self.chat.muted.contains(&id)).then_some((emote, now - made))
+                (shows && !self.chat.ignores(id)).then_some((emote, now - made))
             }),
-            whereabouts: self.world.whereabouts(place, presence.using).to_owned(),
+            whereabouts: translate(self.world.whereabouts(place, presence.using)).to_owned(),
+            hand: presence.hand,
         }
     }
 

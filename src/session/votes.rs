@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use hobnob_net::{Event, PlayerId, Secret, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 
-use super::presence::Presence;
 use crate::games::GameRoom;
+use crate::presence::Presence;
 
 const VOTE: &str = "/vote/out";
 const OFFER: &str = "/vote/secret";
@@ -131,8 +131,8 @@ impl Votes {
         let before = std::mem::take(&mut self.polls);
         let mut votes = room.values::<Vote>(VOTE);
         // A player on another LAN is not in the room as we see it.
-        votes.retain(|(_, vote)| !vote.out.is_stand_in());
-        if votes.is_empty() {
+        votes.retain(|(_, vote)| !vote.out.is_stand_in() && !room.organisers().contains(vote.out));
+        if votes.is_empty() || !is_open(room) {
             return Vec::new();
         }
         let (presences, roster) = (Presence::all(room), room.roster());
@@ -172,8 +172,13 @@ impl Votes {
     fn follow_up(&mut self, room: &mut GameRoom, out: PlayerId) -> Option<Outcome> {
         let (now, me) = (self.ticks, room.me());
         let passed = self.passed.get_mut(&out).filter(|_| out != me)?;
-        if now - passed.at == NOTICE {
+        let organisers = room.organisers().all();
+        if now - passed.at == NOTICE && !organisers.contains(&out) {
             room.shut_out(out);
+        }
+        // A secret of the voters' own would lock the organisers out.
+        if !organisers.is_empty() {
+            return None;
         }
         let is_about_it = |from, offer: &Offer| offer.out == out && passed.voters.contains(from);
         let mut offers = self.offers.iter().filter(|(from, (offer, _))| is_about_it(*from, offer));
@@ -193,6 +198,13 @@ impl Votes {
         room.change_secret(Secret::from(offer.secret.as_str()), &offer.keep).ok()?;
         passed.taken_from.replace(from).is_none().then_some(Outcome::Moved)
     }
+}
+
+/// Whether there is no organiser to turn to. A bot that keeps the room open is none.
+pub(super) fn is_open(room: &GameRoom) -> bool {
+    let organisers = room.organisers().all();
+    let is_one = |(id, it): (PlayerId, Presence)| organisers.contains(&id) && it.bot_of.is_none();
+    organisers.is_empty() || !Presence::all(room).into_iter().any(is_one)
 }
 
 /// Hands a new secret to everyone who stays. `None` in a public room, or in one too large for that.

@@ -2,8 +2,8 @@
 
 use super::body::{Body, Steer, place_of};
 use super::navigator::{Goal, Navigator};
-use super::presence::Presence;
 use super::{Gait, Session, seed_of};
+use crate::presence::Presence;
 use crate::world::{Door, FixtureId, FixtureKind, Place, Usable};
 
 /// How near to a friend a walk ends, in pixels.
@@ -62,6 +62,10 @@ impl Session {
         if !self.stands_at_game() {
             self.body.step(&self.world, steer);
         }
+    }
+
+    pub(crate) fn is_walking_by_itself(&self) -> bool {
+        self.navigator.is_some()
     }
 
     /// Whether we play at a fixture, where our feet stay whatever the game does.

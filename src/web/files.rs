@@ -53,7 +53,7 @@ fn media_type(name: &str) -> &'static str {
         Some("js") => "text/javascript; charset=utf-8",
         Some("json") => "application/json",
         Some("png") => "image/png",
-        Some("txt") => "text/plain; charset=utf-8",
+        Some("txt" | "po") => "text/plain; charset=utf-8",
         _ => "application/octet-stream",
     }
 }

@@ -4,19 +4,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use egui::{Color32, ColorImage, Context, Rect, TextureHandle, TextureId, TextureOptions};
-use egui::{Pos2, pos2, vec2};
+use egui::Pos2;
+use egui::{Context, TextureHandle, TextureId, TextureOptions};
 use image::imageops;
 
-use crate::world::{self, Look, RgbaImage, Stamp, World};
+pub use crate::wardrobe::area;
+use crate::wardrobe::colors;
+use crate::world::{self, RgbaImage, Stamp, World};
 
-/// The side of the one texture that holds every walker, so that a crowd is a single mesh.
-/// It has room for 672 looks, and every graphics card takes it.
-const WARDROBE_SIDE: usize = 2048;
 /// An image is cut into pages of this side, which every graphics card takes as a texture.
 const PAGE_SIDE: i32 = 2048;
-/// Looks painted for one frame. The rest of a crowd that arrives at once borrows one meanwhile.
-const NEW_LOOKS_PER_FRAME: u32 = 8;
 /// The longer side of a minimap, in pixels: enough for a sidebar on a dense display.
 const MINIMAP_SIDE: u32 = 512;
 
@@ -25,7 +22,6 @@ pub struct Art {
     /// By image, column and row.
     pages: BTreeMap<(usize, i32, i32), TextureHandle>,
     minimaps: HashMap<u16, Minimap>,
-    wardrobe: Option<Wardrobe>,
 }
 
 /// A minimap is painted on a thread of its own, as that takes as long as many frames.
@@ -38,13 +34,13 @@ enum Minimap {
 
 impl Art {
     pub fn new(world: Arc<World>) -> Self {
-        Self { world, pages: BTreeMap::new(), minimaps: HashMap::new(), wardrobe: None }
+        Self { world, pages: BTreeMap::new(), minimaps: HashMap::new() }
     }
 
     /// Lets go of another world's pictures.
     pub fn set_world(&mut self, world: &Arc<World>) {
         if !Arc::ptr_eq(&self.world, world) {
-            *self = Self { wardrobe: self.wardrobe.take(), ..Self::new(world.clone()) };
+            *self = Self::new(world.clone());
         }
     }
 
@@ -99,14 +95,6 @@ impl Art {
             Minimap::Painting(_) | Minimap::Missing => None,
         }
     }
-
-    /// The walkers' texture, ready for another frame.
-    pub fn wardrobe(&mut self, ctx: &Context) -> &mut Wardrobe {
-        let wardrobe = self.wardrobe.get_or_insert_with(|| Wardrobe::new(ctx));
-        wardrobe.frame += 1;
-        wardrobe.painted = 0;
-        wardrobe
-    }
 }
 
 impl Minimap {
@@ -121,82 +109,6 @@ impl Minimap {
     }
 }
 
-/// Sprite sheets, side by side on pegs.
-pub struct Wardrobe {
-    texture: TextureHandle,
-    sheet_size: [usize; 2],
-    peg_of: HashMap<Look, usize>,
-    /// What hangs on each peg, and the frame in which it was last drawn.
-    pegs: Vec<(Look, u64)>,
-    frame: u64,
-    painted: u32,
-}
-
-impl Wardrobe {
-    fn new(ctx: &Context) -> Self {
-        let blank = ColorImage::filled([WARDROBE_SIDE; 2], Color32::TRANSPARENT);
-        let (width, height) = Look::new([0; 3], 0).sheet().dimensions();
-        Self {
-            texture: ctx.load_texture("walkers", blank, TextureOptions::NEAREST),
-            sheet_size: [width as usize, height as usize],
-            peg_of: HashMap::new(),
-            pegs: Vec::new(),
-            frame: 0,
-            painted: 0,
-        }
-    }
-
-    pub fn texture(&self) -> TextureId {
-        self.texture.id()
-    }
-
-    /// Where in the texture a part of this look's sheet is.
-    pub fn uv(&mut self, look: Look, part: world::Rect) -> Rect {
-        let peg = self.peg_of.get(&look).copied().or_else(|| self.hang(look)).unwrap_or(0);
-        self.pegs[peg].1 = self.frame;
-        let [left, top] = self.corner(peg);
-        area(part).translate(vec2(left as f32, top as f32)) / WARDROBE_SIDE as f32
-    }
-
-    /// Paints a look on a free peg, or on the one that has been out of sight for longest.
-    fn hang(&mut self, look: Look) -> Option<usize> {
-        if self.painted == NEW_LOOKS_PER_FRAME {
-            return None;
-        }
-        self.painted += 1;
-        let capacity = self.sheet_size.map(|side| WARDROBE_SIDE / side).iter().product();
-        let peg = if self.pegs.len() < capacity {
-            self.pegs.push((look, self.frame));
-            self.pegs.len() - 1
-        } else {
-            let unseen = (0..capacity).filter(|&peg| self.pegs[peg].1 + 1 < self.frame);
-            let peg = unseen.min_by_key(|&peg| self.pegs[peg].1)?;
-            self.peg_of.remove(&std::mem::replace(&mut self.pegs[peg].0, look));
-            peg
-        };
-        self.peg_of.insert(look, peg);
-        let corner = self.corner(peg);
-        self.texture.set_partial(corner, colors(&look.sheet()), TextureOptions::NEAREST);
-        Some(peg)
-    }
-
-    fn corner(&self, peg: usize) -> [usize; 2] {
-        let [width, height] = self.sheet_size;
-        let columns = WARDROBE_SIDE / width;
-        [peg % columns * width, peg / columns * height]
-    }
-}
-
-/// One of the world's rectangles, as egui has them.
-pub fn area(rect: world::Rect) -> Rect {
-    let size = vec2(rect.width as f32, rect.height as f32);
-    Rect::from_min_size(pos2(rect.x as f32, rect.y as f32), size)
-}
-
-fn colors(image: &RgbaImage) -> ColorImage {
-    ColorImage::from_rgba_unmultiplied([image.width() as usize, image.height() as usize], image)
-}
-
 /// The image must be no larger than a page.
 pub fn upload(ctx: &Context, image: &RgbaImage, options: TextureOptions) -> TextureHandle {
     ctx.load_texture("map", colors(image), options)
@@ -204,6 +116,8 @@ pub fn upload(ctx: &Context, image: &RgbaImage, options: TextureOptions) -> Text
 
 #[cfg(test)]
 mod tests {
+    use egui::pos2;
+
     use super::*;
 
     #[test]

@@ -1,11 +1,15 @@
 //! The ways of meeting others, in a player's words.
 
 use egui::{CollapsingHeader, RichText, Ui};
-use hobnob_net::{Check, Reach, Verdict};
+use hobnob_net::text::translate;
+use hobnob_net::{Check, Reach, Verdict, tr};
 use hobnob_ui::theme;
 
 /// The check that fails when two homes can't meet.
 const BETWEEN_HOMES: &str = "Friends elsewhere";
+
+/// A word for programmers, which is left to the details.
+const MULTICAST: &str = "Multicast on the LAN";
 
 /// Why someone in another home can't be met, if that is so.
 pub fn trouble_between_homes(reach: &Reach) -> Option<&Check> {
@@ -22,7 +26,12 @@ pub fn explain(ui: &mut Ui, check: &Check) {
 
 /// One way of meeting others: how it stands, and what to try.
 pub fn finding(ui: &mut Ui, check: &Check) {
-    verdict(ui, check, &check.finding);
+    let subject = if check.subject == MULTICAST {
+        tr!("Finding friends nearby")
+    } else {
+        translate(&check.subject)
+    };
+    verdict(ui, check, subject, &check.finding);
     advice(ui, check);
 }
 
@@ -34,17 +43,17 @@ pub fn in_full(ui: &mut Ui, check: &Check) {
 
 /// What was found, with its addresses and IDs.
 pub fn particulars(ui: &mut Ui, check: &Check) {
-    verdict(ui, check, check.details.as_ref().unwrap_or(&check.finding));
+    verdict(ui, check, translate(&check.subject), check.details.as_ref().unwrap_or(&check.finding));
 }
 
-fn verdict(ui: &mut Ui, check: &Check, found: &str) {
+fn verdict(ui: &mut Ui, check: &Check, subject: &str, found: &str) {
     let color = match check.verdict {
         Verdict::Works => theme::GREEN,
         Verdict::Fails => theme::RED,
         Verdict::Trying => theme::GOLD,
         _ => theme::MUTED,
     };
-    ui.label(RichText::new(sentence(&format!("{}: {found}", check.subject))).small().color(color));
+    ui.label(RichText::new(sentence(&format!("{subject}: {found}"))).small().color(color));
 }
 
 fn advice(ui: &mut Ui, check: &Check) {
@@ -55,12 +64,13 @@ fn advice(ui: &mut Ui, check: &Check) {
 
 /// Folds away what a player seldom needs.
 pub fn details(ui: &mut Ui, id: &str, add: impl FnOnce(&mut Ui)) {
-    CollapsingHeader::new("Details").id_salt(id).show_unindented(ui, add);
+    CollapsingHeader::new(tr!("Details")).id_salt(id).show_unindented(ui, add);
 }
 
 /// Messages are worded to follow "hobnob: " in a terminal.
 pub fn sentence(message: &str) -> String {
-    let mut letters = message.trim_end_matches('.').chars();
+    let mut letters = message.trim_end_matches(['.', '。']).chars();
+    let is_japanese = letters.clone().next_back().is_some_and(|last| last >= '\u{3000}');
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).chain(['.']).collect()
+    first.chain(letters).chain([if is_japanese { '。' } else { '.' }]).collect()
 }

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use egui::{Align2, Area, Button, Color32, FontId, Id, Key, Order, Painter, Pos2, Rect, Role};
 use egui::{Sense, Ui, Vec2, WidgetInfo, vec2};
+use hobnob_net::text::translate;
+use hobnob_net::{msg, tr};
 use hobnob_ui::{NameTag, is_struck, theme};
 
 use crate::screen;
@@ -20,7 +22,7 @@ const SPRING: Duration = Duration::from_millis(180);
 /// An emote's number is its place here, so add only at the end.
 const EMOTES: [(&str, Key, Color32, Sprite); 8] = [
     (
-        "Wave",
+        msg!("Wave"),
         Key::Num1,
         theme::GOLD,
         &[
@@ -39,7 +41,7 @@ const EMOTES: [(&str, Key, Color32, Sprite); 8] = [
         ],
     ),
     (
-        "Laugh",
+        msg!("Laugh"),
         Key::Num2,
         theme::GOLD,
         &[
@@ -58,7 +60,7 @@ const EMOTES: [(&str, Key, Color32, Sprite); 8] = [
         ],
     ),
     (
-        "Love",
+        msg!("Love"),
         Key::Num3,
         theme::RED,
         &[
@@ -76,7 +78,7 @@ const EMOTES: [(&str, Key, Color32, Sprite); 8] = [
         ],
     ),
     (
-        "Wow",
+        msg!("Wow"),
         Key::Num4,
         theme::GOLD,
         &[
@@ -95,7 +97,7 @@ const EMOTES: [(&str, Key, Color32, Sprite); 8] = [
         ],
     ),
     (
-        "Yes",
+        msg!("Yes"),
         Key::Num5,
         theme::GREEN,
         &[
@@ -112,7 +114,7 @@ const EMOTES: [(&str, Key, Color32, Sprite); 8] = [
         ],
     ),
     (
-        "No",
+        msg!("No"),
         Key::Num6,
         theme::RED,
         &[
@@ -130,7 +132,7 @@ const EMOTES: [(&str, Key, Color32, Sprite); 8] = [
         ],
     ),
     (
-        "Sad",
+        msg!("Sad"),
         Key::Num7,
         theme::GOLD,
         &[
@@ -149,7 +151,7 @@ const EMOTES: [(&str, Key, Color32, Sprite); 8] = [
         ],
     ),
     (
-        "What?",
+        msg!("What?"),
         Key::Num8,
         theme::BLUE,
         &[
@@ -180,6 +182,11 @@ pub fn paint(painter: &Painter, Emote(number): Emote, age: Duration, anchor: Pos
     middle - vec2(0.0, 16.0)
 }
 
+/// A raised hand is the wave, held still.
+pub fn paint_hand(painter: &Painter, anchor: Pos2) -> Pos2 {
+    paint(painter, Emote(0), SPRING, anchor)
+}
+
 /// The emotes of those who are in the same place as we, with their names, for when no map shows.
 pub fn show_of_company(ui: &Ui, over: Rect, view: &View) {
     const SLOT: Vec2 = vec2(84.0, 64.0);
@@ -199,7 +206,7 @@ pub fn show_of_company(ui: &Ui, over: Rect, view: &View) {
         paint(&painter, emote, age, slot.center_bottom() - vec2(0.0, 20.0));
         let response = ui.interact(slot, Id::unique(("emote of", figure.id)), Sense::hover());
         response.widget_info(|| {
-            WidgetInfo::labeled(Role::Label, true, format!("{}: {name}", figure.name))
+            WidgetInfo::labeled(Role::Label, true, format!("{}: {}", figure.name, translate(name)))
         });
     }
 }
@@ -219,13 +226,13 @@ pub fn wheel(ui: &Ui, over: Rect) -> Option<Choice> {
         let middle = ui.allocate_exact_size(2.0 * reach, Sense::hover()).0.center();
         ui.painter().circle_filled(middle, reach.x, theme::INK.gamma_multiply(0.7));
         let dance =
-            ui.place(Rect::from_center_size(middle, vec2(76.0, 40.0)), Button::new("Dance"));
+            ui.place(Rect::from_center_size(middle, vec2(76.0, 40.0)), Button::new(tr!("Dance")));
         let mut choice = dance.clicked().then_some(Choice::Dance);
         for (number, (name, key, tint, picture)) in (0..).zip(EMOTES) {
             let at = middle + Vec2::angled((f32::from(number) / 8.0 - 0.25) * TAU) * RADIUS;
             let rect = Rect::from_center_size(at, Vec2::splat(2.0 * BUTTON));
             let response = ui.interact(rect, Id::unique(name), Sense::CLICK);
-            name_button(&response, name);
+            name_button(&response, translate(name));
             let edge = if response.hovered() { theme::GOLD } else { theme::RAISED };
             ui.painter().circle(at, BUTTON, theme::CREAM, (3.0, edge));
             sprite::paint(ui.painter(), picture, at, 3.0, tint);

@@ -21,6 +21,7 @@ mod native {
     use std::sync::Mutex;
     use std::task::{Context, Poll, Waker};
 
+    use hobnob_net::tr;
     use rfd::{AsyncFileDialog, FileHandle};
 
     use crate::games::script::Script;
@@ -30,7 +31,7 @@ mod native {
         let write = || {
             let folder = dirs::download_dir()
                 .or_else(dirs::home_dir)
-                .ok_or(io::Error::other("there is no folder for it"))?;
+                .ok_or(io::Error::other(tr!("there is no folder for it")))?;
             let paths = (1..1000).map(|copy| {
                 folder.join(if copy == 1 {
                     format!("{stem}{ending}")
@@ -44,8 +45,8 @@ mod native {
             File::create_new(&path)?.write_all(bytes).map(|()| path)
         };
         write().map_or_else(
-            |error| format!("It can't be saved: {error}."),
-            |path| format!("Saved as {}", path.display()),
+            |error| tr!("It can't be saved: {error}.", error),
+            |path| tr!("Saved as {path}", path = path.display()),
         )
     }
 
@@ -58,7 +59,7 @@ mod native {
     impl Chooser {
         pub fn ask(&mut self) {
             self.0 = Some(Mutex::new(Box::pin(
-                AsyncFileDialog::new().add_filter("Games", &["lua"]).pick_file(),
+                AsyncFileDialog::new().add_filter(tr!("Games"), &["lua"]).pick_file(),
             )));
         }
 
@@ -76,7 +77,7 @@ mod native {
             };
             self.0 = None;
             Some(chosen.map_or(
-                Err("no file was chosen; you can also drop a game on this list".into()),
+                Err(tr!("no file was chosen; you can also drop a game on this list").into()),
                 |file| Script::read(file.path()),
             ))
         }
@@ -85,6 +86,7 @@ mod native {
 
 #[cfg(target_family = "wasm")]
 mod page {
+    use hobnob_net::tr;
     use wasm_bindgen::prelude::*;
 
     use crate::games::script::Script;
@@ -98,7 +100,7 @@ mod page {
 
     pub fn save(stem: &str, ending: &str, bytes: &[u8]) -> String {
         download(&format!("{stem}{ending}"), bytes);
-        format!("Your browser is saving {stem}{ending}")
+        tr!("Your browser is saving {stem}{ending}", stem, ending)
     }
 
     #[derive(Default)]
@@ -110,7 +112,7 @@ mod page {
         }
 
         pub fn take(&mut self, _: &egui::Context) -> Option<Result<Script, String>> {
-            Some(Script::parse(&chosen()?).map_err(|why| format!("can't open that file: {why}")))
+            Some(Script::parse(&chosen()?).map_err(|why| tr!("can't open that file: {why}", why)))
         }
     }
 }

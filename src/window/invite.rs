@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use egui::style::ScrollStyle;
 use egui::{Align2, Area, Frame, Id, Rect, RichText, Sides, Ui, vec2};
-use hobnob_net::{Audience, Invite, Reach, Verdict};
+use hobnob_net::text::translate;
+use hobnob_net::{Audience, Invite, Reach, Verdict, msg, tr};
 use hobnob_ui::{Lobby, theme};
 
 use super::checks::{self, sentence};
@@ -26,8 +27,10 @@ const CODE_SIZE: f32 = 26.0;
 const WORDS_PER_LINE: usize = 3;
 const IS_PAGE: bool = cfg!(target_family = "wasm");
 
-const NO_PAGE: &str = "There is no link for other homes, since this build knows no address for the page. \
-    You can give one under Settings.";
+const NO_PAGE: &str = msg!(
+    "There is no link for other homes, since this build knows no address for the page. \
+    You can give one under Settings."
+);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Showing {
@@ -119,12 +122,17 @@ impl InvitePanel {
     fn show(&mut self, ui: &mut Ui, ways_in: &WaysIn, room: &str) {
         let is_seeking = self.is_alone && !self.is_host;
         let heading = match (self.shows_phones, is_seeking) {
-            (true, _) => "Invite phones",
-            (_, true) => "Looking for others…",
-            _ => "Invite friends",
+            (true, _) => tr!("Invite phones"),
+            (_, true) => tr!("Looking for others…"),
+            _ => tr!("Invite friends"),
         };
         let title = |ui: &mut Ui| title(ui, heading);
-        if Sides::new().shrink_left().wrap().show(ui, title, |ui| ui.button("Hide").clicked()).1 {
+        if Sides::new()
+            .shrink_left()
+            .wrap()
+            .show(ui, title, |ui| ui.button(tr!("Hide")).clicked())
+            .1
+        {
             self.showing = Showing::Never;
         }
         let WaysIn { reach: Some(reach), invite: Some(invite), link: Some(link), code } = ways_in
@@ -137,38 +145,40 @@ impl InvitePanel {
         let audience = if link.is_code() { reach.code } else { reach.invite };
         let url = self.url(link, audience);
         let has_link = url.is_some();
-        if let Some(url) = url.and_then(|url| self.link.show(ui, url, "Friends")) {
+        if let Some(url) = url.and_then(|url| {
+            self.link.show(ui, url, tr!("Friends open the link, or scan it with a phone's camera."))
+        }) {
             let widest =
                 if page_address::is_local(&url) { Audience::ThisNetwork } else { Audience::Anyone };
-            self.offer(ui, "Copy link", &url, audience.min(widest));
+            self.offer(ui, tr!("Copy link"), &url, audience.min(widest));
         }
         match code {
             Some(code) if has_link => {
-                ui.label("Or they type these words in their lobby:");
+                ui.label(tr!("Or they type these words in their lobby:"));
                 spell_out(ui, code);
             }
             Some(code) => {
-                ui.label("Friends type this code in their lobby:");
+                ui.label(tr!("Friends type this code in their lobby:"));
                 spell_out(ui, code);
-                self.offer(ui, "Copy code", code, reach.code);
-                ui.label(aside(NO_PAGE));
+                self.offer(ui, tr!("Copy code"), code, reach.code);
+                ui.label(aside(translate(NO_PAGE)));
             }
             None if has_link => {}
             None => self.without_code(ui, invite, reach, room),
         }
         if !has_link {
-            self.phones_button(ui, "Invite phones");
+            self.phones_button(ui, tr!("Invite phones"));
         }
         failures(ui, reach);
         checks::details(ui, "invite", |ui| {
             if has_link && !IS_PAGE {
-                self.phones_button(ui, "Link for this Wi-Fi");
+                self.phones_button(ui, tr!("Link for this Wi-Fi"));
             }
             if (code.is_some() || has_link) && !IS_PAGE {
-                ui.label(
-                    "A long invite holds your addresses, so it may work where the rest does not.",
-                );
-                self.offer(ui, "Copy invite", invite, reach.invite);
+                ui.label(tr!(
+                    "A long invite holds your addresses, so it may work where the rest does not."
+                ));
+                self.offer(ui, tr!("Copy invite"), invite, reach.invite);
                 ui.separator();
             }
             for check in &reach.checks {
@@ -199,11 +209,17 @@ impl InvitePanel {
 
     fn link_for_neighbours(&mut self, ui: &mut Ui, invite: &Invite) {
         let url = self.own_page.as_ref().map(|linker| linker(invite));
-        let link = url.and_then(|url| self.link.show(ui, url, "Friends on this Wi-Fi"));
+        let link = url.and_then(|url| {
+            self.link.show(
+                ui,
+                url,
+                tr!("Friends on this Wi-Fi open the link, or scan it with a phone's camera."),
+            )
+        });
         ui.horizontal(|ui| {
-            self.shows_phones = !ui.button("Back").clicked();
-            if link.is_some_and(|link| self.copy_button(ui, "Copy link", &link)) {
-                ui.colored_label(theme::GREEN, "Copied.");
+            self.shows_phones = !ui.button(tr!("Back")).clicked();
+            if link.is_some_and(|link| self.copy_button(ui, tr!("Copy link"), &link)) {
+                ui.colored_label(theme::GREEN, tr!("Copied."));
             }
         });
     }
@@ -221,16 +237,17 @@ impl InvitePanel {
 
     fn without_code(&mut self, ui: &mut Ui, invite: &Invite, reach: &Reach, room: &str) {
         ui.label(match invite.secret() {
-            Some(_) => format!("The room “{room}” is private. Send a friend an invite to paste."),
-            None => format!(
+            Some(_) => tr!("The room “{room}” is private. Send a friend an invite to paste.", room),
+            None => tr!(
                 "Friends on this network only need to start hobnob and play in “{room}”. Or send \
-                 them an invite to paste."
+                 them an invite to paste.",
+                room
             ),
         });
-        self.offer(ui, "Copy invite", invite, reach.invite);
+        self.offer(ui, tr!("Copy invite"), invite, reach.invite);
         let is_local = matches!(reach.invite, Audience::ThisMachine | Audience::ThisNetwork);
         if is_local && self.lobby_offers_host {
-            ui.label("To play with friends in other homes, leave this room and press Host.");
+            ui.label(tr!("To play with friends in other homes, leave this room and press Host."));
         }
     }
 
@@ -248,7 +265,7 @@ impl InvitePanel {
             Audience::Finding => theme::MUTED,
             _ => theme::GOLD,
         };
-        let copied = if has_copied { "Copied. " } else { "" };
+        let copied = if has_copied { format!("{} ", tr!("Copied.")) } else { String::new() };
         ui.colored_label(color, format!("{copied}{}", sentence(&audience.to_string())));
     }
 }

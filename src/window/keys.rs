@@ -1,6 +1,7 @@
 //! Which key does what in the town.
 
 use egui::{Context, Key};
+use hobnob_net::tr;
 use hobnob_ui::{is_held, is_struck, key_name};
 
 use crate::preferences::Preferences;
@@ -17,7 +18,7 @@ pub enum Action {
 }
 
 /// Those that the games take. Nothing is used during a game, so that action may have one.
-const OF_GAMES: [Key; 6] = [Key::Space, Key::C, Key::X, Key::O, Key::P, Key::F];
+const OF_GAMES: [Key; 5] = [Key::Space, Key::C, Key::X, Key::O, Key::P];
 const WALKING: [Key; 4] = [Key::W, Key::A, Key::S, Key::D];
 
 impl Action {
@@ -34,13 +35,13 @@ impl Action {
     /// Its name among the preferences, what it is called on screen, and its usual key.
     fn row(self) -> (&'static str, &'static str, Key) {
         match self {
-            Self::Use => ("use", "Use what is near", Key::Space),
-            Self::Emotes => ("emotes", "Emotes", Key::R),
-            Self::Dance => ("dance", "Dance", Key::E),
-            Self::Network => ("network", "Network panel", Key::N),
-            Self::Leave => ("leave", "Leave", Key::Q),
-            Self::Microphone => ("microphone", "Microphone on or off", Key::M),
-            Self::Talk => ("talk", "Hold to talk", Key::V),
+            Self::Use => ("use", tr!("Use what is near"), Key::Space),
+            Self::Emotes => ("emotes", tr!("Emotes"), Key::R),
+            Self::Dance => ("dance", tr!("Dance"), Key::E),
+            Self::Network => ("network", tr!("Network panel"), Key::N),
+            Self::Leave => ("leave", tr!("Leave"), Key::Q),
+            Self::Microphone => ("microphone", tr!("Microphone on or off"), Key::M),
+            Self::Talk => ("talk", tr!("Hold to talk"), Key::V),
         }
     }
 
@@ -69,7 +70,7 @@ impl Action {
     }
 
     pub fn key_name(self, ctx: &Context, preferences: &Preferences) -> String {
-        self.key(preferences).map_or_else(|| "No key".into(), |key| key_name(ctx, key))
+        self.key(preferences).map_or_else(|| tr!("No key").into(), |key| key_name(ctx, key))
     }
 
     /// Gives it a key, unless that has another use.
@@ -78,8 +79,10 @@ impl Action {
             .into_iter()
             .find(|&other| other != self && other.key(preferences) == Some(key))
         {
-            Some(other) => Err(format!("That is the key for “{}”.", other.label())),
-            None if !self.can_take(key) => Err("Walking, chat or a game needs that key.".into()),
+            Some(other) => Err(tr!("That is the key for “{label}”.", label = other.label())),
+            None if !self.can_take(key) => {
+                Err(tr!("Walking, chat or a game needs that key.").into())
+            }
             None => {
                 preferences.keys.insert(self.row().0.into(), key.name().into());
                 Ok(())

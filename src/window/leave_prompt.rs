@@ -2,6 +2,7 @@
 //! or Tab to reach the button.
 
 use egui::{Button, Event, Id, Key, Modal, RichText, Ui};
+use hobnob_net::tr;
 use hobnob_ui::{key_help, theme};
 
 use crate::widgets::title;
@@ -33,16 +34,19 @@ impl LeavePrompt {
         let modal = Modal::new(Id::unique("leaving")).frame(theme::card().fill(theme::PANEL));
         let shown = modal.show(ui.ctx(), |ui| {
             ui.set_width(WIDTH.min(ui.content_rect().width() - MARGINS));
-            title(ui, format!("Leave “{room}”?"));
-            ui.label("The others play on, and you go back to the lobby.");
+            title(ui, tr!("Leave “{room}”?", room));
+            ui.label(tr!("The others play on, and you go back to the lobby."));
             ui.add_space(4.0);
             let buttons = ui.horizontal(|ui| {
-                let leave = Button::new(RichText::new("Leave the room").color(theme::RED));
-                (ui.add(leave).clicked(), ui.button("Stay").clicked())
+                let leave = Button::new(RichText::new(tr!("Leave the room")).color(theme::RED));
+                (ui.add(leave).clicked(), ui.button(tr!("Stay")).clicked())
             });
             if !crate::screen::is_small(ui) {
                 ui.add_space(4.0);
-                key_help(ui, &[("Tab, then Enter", "leave"), ("Any other key", "stay")]);
+                key_help(
+                    ui,
+                    &[(tr!("Tab, then Enter"), tr!("leave")), (tr!("Any other key"), tr!("stay"))],
+                );
             }
             buttons.inner
         });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use egui::{Color32, ColorImage, Image, TextureHandle, TextureOptions, Ui, Vec2};
-use hobnob_net::Invite;
+use hobnob_net::{Invite, tr};
 use hobnob_ui::theme;
 use qrcode::{Color, EcLevel, QrCode};
 
@@ -39,7 +39,7 @@ impl LinkView {
         &mut self,
         ui: &mut Ui,
         url: Poll<Result<String, String>>,
-        who: &str,
+        advice: &str,
     ) -> Option<String> {
         let Poll::Ready(url) = url else {
             ui.spinner();
@@ -50,14 +50,14 @@ impl LinkView {
         let upload = |image| ui.ctx().load_texture("link", image, TextureOptions::NEAREST);
         let Link { url, code } =
             &*self.shown.get_or_insert_with(|| Link { code: qr_code(&url).map(upload), url });
-        ui.label(format!("{who} open the link, or scan it with a phone's camera."));
+        ui.label(advice);
         if let Some(code) = code {
             let room = ui.available_width().min(ui.content_rect().height() * HEIGHT_SHARE);
             let room = room.min(code.resolution_vec2().x * LARGEST_MODULE);
             // A whole number of pixels to a module, or some would be wider than others.
             let least = code.resolution_vec2().x / ui.pixels_per_point();
             let side = least * (room / least).floor().max(1.0);
-            let image = Image::new((code.id(), Vec2::splat(side))).alt_text("QR code");
+            let image = Image::new((code.id(), Vec2::splat(side))).alt_text(tr!("QR code"));
             ui.vertical_centered(|ui| ui.add(image));
         }
         // Its tooltip would cover the buttons below.

@@ -9,12 +9,15 @@ use std::thread::JoinHandle;
 
 use egui::{Button, Image, Key, RichText, ScrollArea, TextEdit, TextureHandle, TextureOptions};
 use egui::{Ui, vec2};
+use hobnob_net::text::translate;
+use hobnob_net::{msg, tr};
 use hobnob_ui::theme;
 use rfd::{AsyncFileDialog, FileHandle};
 
+use super::art;
 use super::checks::sentence;
 use super::waiting::size;
-use super::{art, dialog};
+use crate::dialog;
 use crate::games::Games;
 use crate::preferences::Keeper;
 use crate::widgets::{main_button, one_row, title};
@@ -27,7 +30,7 @@ const MAX_PATH_BYTES: usize = 1024;
 const PICTURE_SIDE: u32 = 320;
 
 const NO_FILE: &str =
-    "No file was chosen. If no window for choosing one appeared, type the file's path below.";
+    msg!("No file was chosen. If no window for choosing one appeared, type the file's path below.");
 
 /// A map that has loaded, with why guests can't be sent it, if so.
 struct Loaded {
@@ -75,11 +78,11 @@ impl Picker {
 
     pub fn button(&mut self, ui: &mut Ui, world: &World, invite: &str) {
         let name = match (world.is_town(), invite.trim()) {
-            (true, "") => "town",
-            (true, _) => "the room's",
+            (true, "") => tr!("town"),
+            (true, _) => tr!("the room's"),
             (false, _) => world.maps()[0].name(),
         };
-        if ui.add(Button::new(format!("Map: {name}")).truncate()).clicked() {
+        if ui.add(Button::new(tr!("Map: {name}", name)).truncate()).clicked() {
             self.stage = Stage::Listing(Vec::new());
         }
     }
@@ -89,17 +92,17 @@ impl Picker {
         let mut choice =
             ui.input(|input| Some(Choice::Open(input.raw.dropped_files.first()?.path().into())));
         self.advance(ui);
-        let title = |ui: &mut Ui| title(ui, "Choose a map");
+        let title = |ui: &mut Ui| title(ui, tr!("Choose a map"));
         let stays = self.is_open()
-            && dialog::show(ui, "Cancel", title, |ui| {
+            && dialog::show(ui, tr!("Cancel"), title, |ui| {
                 let chosen = match &self.stage {
                     Stage::Listing(problems) => {
                         problems.iter().for_each(|it| drop(ui.colored_label(theme::RED, it)));
                         self.list(ui, &keeper.current.maps)
                     }
                     Stage::Reviewing(map, picture) => review(ui, map, picture),
-                    Stage::Browsing(_) => busy(ui, "Choose the file in the other window."),
-                    _ => busy(ui, "Reading the map…"),
+                    Stage::Browsing(_) => busy(ui, tr!("Choose the file in the other window.")),
+                    _ => busy(ui, tr!("Reading the map…")),
                 };
                 choice = choice.take().or(chosen);
             });
@@ -112,7 +115,7 @@ impl Picker {
             }
             (Some(Choice::Browse), _) => {
                 let dialog =
-                    AsyncFileDialog::new().add_filter("Tiled maps", &["tmx", "tmj", "json"]);
+                    AsyncFileDialog::new().add_filter(tr!("Tiled maps"), &["tmx", "tmj", "json"]);
                 Stage::Browsing(Mutex::new(Box::pin(dialog.pick_file())))
             }
             (Some(Choice::Open(path)), _) => load(path),
@@ -131,7 +134,7 @@ impl Picker {
                 match answer.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                     Poll::Ready(Some(file)) => load(file.path().into()),
                     // The system does not say whether the player cancelled, or it had no dialog to show.
-                    Poll::Ready(None) => Stage::Listing(vec![NO_FILE.into()]),
+                    Poll::Ready(None) => Stage::Listing(vec![translate(NO_FILE).into()]),
                     Poll::Pending => Stage::Browsing(file),
                 }
             }
@@ -141,7 +144,7 @@ impl Picker {
                     Stage::Reviewing(map, picture)
                 }
                 Ok(Err(error)) => Stage::Listing(error.problems().to_vec()),
-                Err(_) => Stage::Listing(vec!["The map could not be read.".into()]),
+                Err(_) => Stage::Listing(vec![tr!("The map could not be read.").into()]),
             },
             stage => stage,
         };
@@ -150,16 +153,17 @@ impl Picker {
     fn list(&mut self, ui: &mut Ui, recent: &[String]) -> Option<Choice> {
         let wide =
             |ui: &mut Ui, button| ui.add_sized([ui.available_width(), 32.0], button).clicked();
-        let mut choice = wide(ui, main_button("Open a map file…")).then_some(Choice::Browse);
+        let mut choice = wide(ui, main_button(tr!("Open a map file…"))).then_some(Choice::Browse);
         ui.horizontal(|ui| {
             let field = TextEdit::singleline(&mut self.typed)
-                .hint_text("Or type its path")
+                .hint_text(tr!("Or type its path"))
                 .char_limit(MAX_PATH_BYTES);
-            let field =
-                ui.add(field.desired_width(ui.available_width() - 70.0)).accessible_name("Path");
+            let field = ui
+                .add(field.desired_width(ui.available_width() - 70.0))
+                .accessible_name(tr!("Path"));
             let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             let path = self.typed.trim().trim_matches(['"', '\'']);
-            if ui.add_enabled(!path.is_empty(), Button::new("Open")).clicked()
+            if ui.add_enabled(!path.is_empty(), Button::new(tr!("Open"))).clicked()
                 || is_entered && !path.is_empty()
             {
                 let in_home = path.strip_prefix("~/").zip(dirs::home_dir());
@@ -167,10 +171,10 @@ impl Picker {
                 choice = Some(Choice::Open(path));
             }
         });
-        ui.weak(
-            "Or drop one on this window. Any Tiled map will do, even one made for WorkAdventure.",
-        );
-        if wide(ui, Button::new("The town")) {
+        ui.weak(tr!(
+            "Or drop one on this window. Any Tiled map will do, even one made for WorkAdventure."
+        ));
+        if wide(ui, Button::new(tr!("The town"))) {
             choice = Some(Choice::Town);
         }
         for path in recent.iter().take(MAX_RECENT) {
@@ -241,13 +245,13 @@ fn review(ui: &mut Ui, map: &Loaded, picture: &TextureHandle) -> Option<Choice> 
         one_row(ui, RichText::new(world.maps()[0].name()).strong());
     });
     if let Some(why) = trouble {
-        let trouble = format!("friends need their own copy, since {why}");
+        let trouble = tr!("friends need their own copy, since {why}", why);
         ui.colored_label(theme::RED, sentence(&trouble));
     }
     if let Some(bundle) = world.bundle() {
-        ui.label(format!(
-            "Whoever joins gets what it takes to draw and play these files, {} in all:",
-            size(bundle.bytes.len())
+        ui.label(tr!(
+            "Whoever joins gets what it takes to draw and play these files, {bytes} in all:",
+            bytes = size(bundle.bytes.len())
         ));
         ScrollArea::vertical().id_salt("files").max_height(150.0).show(ui, |ui| {
             ui.set_width(ui.available_width());
@@ -265,14 +269,15 @@ fn review(ui: &mut Ui, map: &Loaded, picture: &TextureHandle) -> Option<Choice> 
         });
     }
     if !world.warnings().is_empty() {
-        ui.collapsing(format!("Warnings: {}", world.warnings().len()), |ui| {
+        ui.collapsing(tr!("Warnings: {warnings}", warnings = world.warnings().len()), |ui| {
             let beside = folder.join("").display().to_string();
             for warning in world.warnings() {
                 ui.small(warning.trim_start_matches(&beside));
             }
         });
     }
-    let buttons = ui.horizontal(|ui| (ui.add(main_button("Use this map")), ui.button("Back")));
+    let buttons =
+        ui.horizontal(|ui| (ui.add(main_button(tr!("Use this map"))), ui.button(tr!("Back"))));
     let (accept, back) = buttons.inner;
     accept.clicked().then_some(Choice::Accept).or(back.clicked().then_some(Choice::Back))
 }

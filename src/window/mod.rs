@@ -3,12 +3,14 @@
 
 mod art;
 mod checks;
-mod dialog;
+mod crowd;
 mod dresser;
 mod emotes;
+mod evening;
 mod files;
 #[cfg(test)]
 mod frame_cost;
+mod game_list;
 mod invite;
 mod keys;
 mod leave_prompt;
@@ -18,6 +20,7 @@ mod maps;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod options;
+mod organise;
 mod room;
 mod saved_rooms;
 mod scene;
@@ -36,7 +39,8 @@ use std::sync::Arc;
 
 use egui::style::ScrollStyle;
 use egui::{Align2, Area, Id, RichText, Ui, Vec2, pos2};
-use hobnob_net::{Conditioner, Invite, LanRoom, LinkConditions, friendly_name};
+use hobnob_net::text::translate;
+use hobnob_net::{Conditioner, Invite, LanRoom, LinkConditions, friendly_name, msg, tr};
 use hobnob_ui::{Canvas, Lobby, NetworkPanel, theme};
 
 use self::art::Art;
@@ -52,10 +56,10 @@ use crate::preferences::{Keeper, Store};
 use crate::session::{Handle, Input, Session};
 use crate::widgets::scrolling_beyond;
 use crate::world::World;
-use crate::{page_address, screen};
+use crate::{keepsakes, page_address, screen};
 
 const PITCH: &str =
-    "Walk a small town with friends. Draw and guess, play football, duel, or fly the arcade.";
+    msg!("Walk a small town with friends. Draw and guess, play football, duel, or fly the arcade.");
 const LOBBY_WIDTH: f32 = 400.0;
 /// In a lower window the title would push Play out of sight.
 const TITLE_NEEDS_HEIGHT: f32 = 660.0;
@@ -98,7 +102,7 @@ pub trait Host {
     /// # Errors
     /// Why it can't, worded for the player.
     fn join_bot(&mut self, _name: &str, _invite: Option<&Invite>) -> Result<Session, String> {
-        Err("bots can't be called here".into())
+        Err(tr!("bots can't be called here").into())
     }
 
     /// The player has chosen this world for the rooms that follow.
@@ -161,6 +165,11 @@ impl<H: Host> App<H> {
         self
     }
 
+    pub(crate) fn with_system_language(mut self) -> Self {
+        self.shell.follow_system_language();
+        self
+    }
+
     pub(crate) fn with_sound(mut self) -> Self {
         self.shell.open_sound();
         self
@@ -202,6 +211,8 @@ impl<H: Host> App<H> {
         let is_searching = !std::mem::take(&mut self.is_reopening) && is_invited;
         let Joined { handle, room_name, notice } = self.host.join(&mut self.lobby)?;
         handle.send(Input::Mute(self.shell.keeper.current.muted.clone()));
+        let orders = keepsakes::orders_of(handle.view().0.me.id, &self.shell.keeper.current);
+        handle.send(Input::RestoreOrders(orders));
         let network = self.host.conditioner().map(NetworkPanel::with_conditioner);
         let room = RoomScreen::new(handle, room_name, network.unwrap_or_default(), invite);
         self.room.insert(room).is_searching = is_searching;
@@ -222,7 +233,7 @@ impl<H: Host> App<H> {
 
     /// Builds one frame.
     pub fn show(&mut self, ui: &mut Ui) {
-        self.shell.show(ui, &mut self.art);
+        self.shell.show(ui);
         if let Some(room) = &mut self.room {
             let setting = || page_address::parse(&self.shell.keeper.current.page).ok();
             room.invite.page = self
@@ -259,7 +270,7 @@ impl<H: Host> App<H> {
     fn call_bot(&mut self) {
         let Some(room) = self.room.as_mut().filter(|room| room.wanted_bots > 0) else { return };
         room.wanted_bots -= 1;
-        let name = format!("Bot {}", friendly_name().rsplit(' ').next().unwrap_or_default());
+        let name = tr!("Bot {name}", name = friendly_name().rsplit(' ').next().unwrap_or_default());
         match self.host.join_bot(&name, room.shown.ways_in.link.as_ref()) {
             Ok(bot) => room.handle.add_companion(bot),
             Err(why) => room.strip.notify(why),
@@ -277,13 +288,16 @@ impl<H: Host> App<H> {
             self.lobby.invite = new.to_string();
             self.host.moved(&mut self.lobby);
         }
+        room.keeping.follow(&room.shown, &new, &mut self.shell.keeper.current);
     }
 
     /// Goes back to the lobby at once, while the session's thread says goodbye.
     fn leave(&mut self) {
         if let Some(room) = self.room.take() {
-            if room.shown.is_voted_out {
-                self.lobby.error = Some("The others have voted you out of the room.".into());
+            if room.shown.is_removed && !room.shown.is_voted_out {
+                self.lobby.error = Some(tr!("An organiser has removed you from the room.").into());
+            } else if room.shown.is_voted_out {
+                self.lobby.error = Some(tr!("The others have voted you out of the room.").into());
             }
             // Or the goodbye might be lost, and the next room would begin on a poor line.
             self.host.conditioner().inspect(|line| line.set(LinkConditions::default()));
@@ -311,9 +325,9 @@ impl<H: Host> App<H> {
         self.art.set_world(&self.world);
         #[cfg(not(target_family = "wasm"))]
         let invite = self.lobby.invite.clone();
-        let canvas = Canvas::new(ui, "Backdrop");
+        let canvas = Canvas::new(ui, tr!("Backdrop"));
         let spawn = self.world.spawn(0);
-        let scene = Scene::of(&self.world, &self.world.maps()[0], (ui.time() * 1000.0) as u64);
+        let scene = Scene::of(&self.world.maps()[0], (ui.time() * 1000.0) as u64);
         let target = pos2(spawn.x as f32, spawn.y as f32 - LOBBY_LOOKS_UP);
         scene.paint(canvas.painter(), &mut self.art, canvas.rect(), target);
         canvas.painter().rect_filled(canvas.rect(), 0, theme::INK.gamma_multiply(0.35));
@@ -327,11 +341,11 @@ impl<H: Host> App<H> {
                     ui.label(RichText::new("hobnob").size(46.0).color(theme::GOLD));
                 });
             }
-            ui.vertical_centered(|ui| ui.weak(PITCH));
+            ui.vertical_centered(|ui| ui.weak(translate(PITCH)));
             ui.add_space(6.0);
             let mut buttons = |ui: &mut Ui, shell: &mut Shell| {
                 ui.horizontal_wrapped(|ui| {
-                    shell.show_buttons(ui, &mut self.art);
+                    shell.show_buttons(ui);
                     #[cfg(not(target_family = "wasm"))]
                     self.maps.iter_mut().for_each(|maps| maps.button(ui, &self.world, &invite));
                 });
@@ -346,7 +360,7 @@ impl<H: Host> App<H> {
             }
             self.wants_to_play |= self.lobby.show(ui, &lan);
             if self.wants_to_play && self.leaving.is_some() {
-                ui.vertical_centered(|ui| ui.weak("Saying goodbye to the last room…"));
+                ui.vertical_centered(|ui| ui.weak(tr!("Saying goodbye to the last room…")));
             }
             if !is_tall {
                 buttons(ui, &mut self.shell);

@@ -82,7 +82,10 @@ pub fn run<H: Host, E: From<NoWindow>>(
                         let size = Vec2::from(size.map(f32::from)).clamp(FULL_LAYOUT, LARGEST);
                         creation.egui_ctx.send_viewport_cmd(ViewportCommand::InnerSize(size));
                     }
-                    Ok(Box::new(Native { app: app.with_sound(), should_close }))
+                    Ok(Box::new(Native {
+                        app: app.with_system_language().with_sound(),
+                        should_close,
+                    }))
                 }
                 Err(error) => {
                     failure = Some(error);

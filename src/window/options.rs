@@ -1,13 +1,15 @@
 //! The settings screen, with the player's look and voice on tabs of their own.
 
-use egui::{Button, Event, Grid, Id, Key, Slider, TextEdit, Ui};
+use egui::{Button, ComboBox, Event, Grid, Id, Key, Slider, TextEdit, Ui};
+use hobnob_net::tr;
 use hobnob_ui::theme;
 
-use super::art::Art;
 use super::checks::sentence;
 use super::keys::Action;
 use super::voice::Talk;
-use super::{dialog, dresser, voice_options};
+use super::{dresser, voice_options};
+use crate::dialog;
+use crate::language::{ENGLISH, TRANSLATED};
 use crate::preferences::Preferences;
 use crate::sound::Speaker;
 use crate::widgets::one_row;
@@ -39,7 +41,6 @@ impl Options {
     pub fn show(
         &mut self,
         ui: &Ui,
-        art: &mut Art,
         (talk, speaker): (&Talk, Option<&mut Speaker>),
         preferences: &mut Preferences,
     ) {
@@ -50,13 +51,14 @@ impl Options {
             if ui.available_width() < NARROW {
                 (ui.spacing_mut().button_padding.x, ui.spacing_mut().item_spacing.x) = (5.0, 2.0);
             }
-            for (tab, name) in [(Tab::Look, "Look"), (Tab::Settings, "Game"), (Tab::Voice, "Voice")]
+            for (tab, name) in
+                [(Tab::Look, tr!("Look")), (Tab::Settings, tr!("Game")), (Tab::Voice, tr!("Voice"))]
             {
                 ui.selectable_value(&mut chosen, tab, name);
             }
         };
-        let is_open = dialog::show(ui, "Done", tabs, |ui| match shown {
-            Tab::Look => dresser::show(ui, art, preferences.outfit.get_or_insert_default()),
+        let is_open = dialog::show(ui, tr!("Done"), tabs, |ui| match shown {
+            Tab::Look => dresser::show(ui, preferences.outfit.get_or_insert_default()),
             Tab::Settings => self.settings(ui, preferences),
             Tab::Voice => voice_options::show(ui, talk, speaker, preferences),
         });
@@ -90,10 +92,11 @@ impl Options {
 
     fn settings(&mut self, ui: &mut Ui, preferences: &mut Preferences) {
         ui.spacing_mut().interact_size.y = 25.0;
+        language(ui, &mut preferences.language);
         for (name, percent) in [
-            ("Volume", &mut preferences.volume),
-            ("Music", &mut preferences.music),
-            ("Voices", &mut preferences.voices),
+            (tr!("Volume"), &mut preferences.volume),
+            (tr!("Music"), &mut preferences.music),
+            (tr!("Voices"), &mut preferences.voices),
         ] {
             row(ui, name, (*percent).into(), |ui, label| {
                 ui.spacing_mut().slider_width = ui.available_width() - 4.0;
@@ -101,13 +104,13 @@ impl Options {
                     .labelled_by(label);
             });
         }
-        stepper(ui, "Map zoom", &mut preferences.map_zoom, Preferences::MAP_ZOOM, 50);
+        stepper(ui, tr!("Map zoom"), &mut preferences.map_zoom, Preferences::MAP_ZOOM, 50);
         let [least, most] = Preferences::TEXT_SIZE;
         let most = most.min(screen::largest_text_size(ui));
-        stepper(ui, "Text size", &mut preferences.text_size, [least, most], 10);
+        stepper(ui, tr!("Text size"), &mut preferences.text_size, [least, most], 10);
         ui.add_space(4.0);
-        ui.checkbox(&mut preferences.reduced_motion, "Reduce motion")
-            .on_hover_text("Stills the scenery, and leaves out fades, hops and confetti.");
+        ui.checkbox(&mut preferences.reduced_motion, tr!("Reduce motion"))
+            .on_hover_text(tr!("Stills the scenery, and leaves out fades, hops and confetti."));
         if !cfg!(target_family = "wasm") {
             page(ui, &mut preferences.page);
         }
@@ -121,11 +124,12 @@ impl Options {
                 let is_waiting =
                     self.binding.as_ref().is_some_and(|(waiting, _)| *waiting == action);
                 let key = action.key_name(ui, preferences);
-                let button = Button::new(if is_waiting { "Press a key…" } else { &key });
+                let button = Button::new(if is_waiting { tr!("Press a key…") } else { &key });
                 one_row(ui, action.label());
                 let button = button.selected(is_waiting).truncate();
                 let button = ui.add(button.min_size([widest.min(110.0), 0.0].into()));
-                if button.accessible_name(format!("Key for {}", action.label())).clicked() {
+                if button.accessible_name(tr!("Key for {label}", label = action.label())).clicked()
+                {
                     self.binding = Some((action, String::new()));
                 }
                 ui.end_row();
@@ -133,14 +137,33 @@ impl Options {
         });
         if let Some((_, why)) = &self.binding {
             ui.colored_label(theme::GOLD, why);
-        } else if !preferences.keys.is_empty() && ui.button("Back to the usual keys").clicked() {
+        } else if !preferences.keys.is_empty() && ui.button(tr!("Back to the usual keys")).clicked()
+        {
             preferences.keys.clear();
         }
     }
 }
 
+fn language(ui: &mut Ui, chosen: &mut Option<String>) {
+    let translated = TRANSLATED.iter().map(|language| (language.code, language.name));
+    let all = Vec::from_iter([ENGLISH].into_iter().chain(translated));
+    let known = all.iter().find(|(code, _)| Some(*code) == chosen.as_deref());
+    ui.horizontal(|ui| {
+        // The globe is for one who can't read the rest.
+        let (label, usual) =
+            (ui.label(format!("🌐 {}", tr!("Language"))).id, tr!("The system's choice"));
+        let list = ComboBox::from_id_salt("language").width(ui.available_width()).truncate();
+        let shown = list.selected_text(known.map_or(usual, |(_, name)| name)).show_ui(ui, |ui| {
+            ui.selectable_value(chosen, None, usual);
+            all.iter()
+                .for_each(|&(code, name)| _ = ui.selectable_value(chosen, Some(code.into()), name));
+        });
+        shown.response.labelled_by(label);
+    });
+}
+
 fn page(ui: &mut Ui, address: &mut String) {
-    let label = ui.label("Links lead to the page at");
+    let label = ui.label(tr!("Links lead to the page at"));
     let hint = page_address::BUILT_IN.unwrap_or("https://…");
     let field = TextEdit::singleline(address).hint_text(hint).char_limit(page_address::MAX_CHARS);
     ui.add(field.desired_width(f32::INFINITY)).labelled_by(label.id);
@@ -172,9 +195,10 @@ fn row(ui: &mut Ui, name: &str, percent: u16, control: impl FnOnce(&mut Ui, Id))
 fn stepper(ui: &mut Ui, name: &str, percent: &mut u16, [least, most]: [u16; 2], step: u16) {
     let now = (*percent).min(most);
     row(ui, name, now, |ui, _| {
-        for (label, to) in
-            [("Smaller", now.saturating_sub(step).max(least)), ("Larger", (now + step).min(most))]
-        {
+        for (label, to) in [
+            (tr!("Smaller"), now.saturating_sub(step).max(least)),
+            (tr!("Larger"), (now + step).min(most)),
+        ] {
             let button = ui.add_enabled(to != now, Button::new(label));
             if button.accessible_name(format!("{name}: {label}")).clicked() {
                 *percent = to;

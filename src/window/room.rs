@@ -2,33 +2,39 @@
 //! It draws the latest view and sends inputs, and decides nothing.
 
 mod compact;
+mod keeping;
 mod people;
 mod scripts;
+mod sidebar;
 mod walking;
 
 use std::sync::Arc;
 
-use egui::{CentralPanel, Frame, Id, Key, LayerId, Order, Panel, Rect, RichText};
-use egui::{Pos2, Sides, Ui, Vec2, Window, vec2};
-use hobnob_net::{Invite, TICK};
-use hobnob_ui::{Canvas, ChatBox, ChatLine, NetworkPanel};
+use egui::{CentralPanel, Frame, Id, Key, LayerId, Panel, Rect};
+use egui::{Pos2, Ui, Vec2, Window, vec2};
+use hobnob_net::{Invite, TICK, tr};
+use hobnob_ui::{ChatBox, ChatLine, NetworkPanel};
 use hobnob_ui::{is_struck, key_help, key_name, steering, theme};
 
-use super::art::{Art, area};
+use self::keeping::Keeping;
+use super::art::Art;
 use super::emotes::{self, Choice};
+use super::evening::Board;
 use super::invite::InvitePanel;
 use super::keys::Action;
 use super::leave_prompt::LeavePrompt;
-use super::options::Tab;
+use super::organise::Organise;
 use super::scene::{Players, Scene};
 use super::script::{Editor, List, Pane};
 use super::shell::Shell;
 use super::strip::Strip;
-use super::{checks, saved_rooms, scoreboard, waiting};
+use super::{checks, saved_rooms, waiting};
+use crate::keepsakes::Keepsakes;
+use crate::orders::Order;
 use crate::preferences::Preferences;
 use crate::screen;
 use crate::session::{Handle, Input, MAX_CHAT_CHARS, Reap, Steer, View, Wait};
-use crate::widgets::{aside, one_row};
+use crate::widgets::aside;
 use crate::world::Outfit;
 
 /// Ticks for which the old map darkens after a door, and then for which the new one lightens.
@@ -38,11 +44,6 @@ const FADE_IN_TICKS: u32 = 7;
 const SIDEBAR_WIDTH: f32 = 290.0;
 /// Beside a game the sidebar also holds the map that hosts it, and takes this much of the window.
 const GAME_SIDEBAR_SHARE: f32 = 0.33;
-/// The most of the sidebar's height that the map above the roster takes.
-const MINIMAP_SHARE: f32 = 0.25;
-const INTERIOR_SHARE: f32 = 0.4;
-/// Of the height below that, the roster takes at most this, and chat the rest.
-const ROSTER_SHARE: f32 = 0.45;
 
 pub struct RoomScreen {
     pub handle: Handle,
@@ -69,7 +70,16 @@ pub struct RoomScreen {
     /// When the pointer went down on the map, and where on it.
     press: Option<(f64, Pos2)>,
     is_wheel_open: bool,
-    is_board_open: bool,
+    board: Option<Board>,
+    /// How often the podium had been called for, at the last frame.
+    podiums: u32,
+    organise: Option<Organise>,
+    pub keeping: Keeping,
+    is_folded: bool,
+    /// `None` leaves it to the head count.
+    shows_minimap: Option<bool>,
+    shows_roster: bool,
+    chats_at_table: bool,
     is_menu_open: bool,
     leave_prompt: LeavePrompt,
 }
@@ -101,7 +111,14 @@ impl RoomScreen {
             pointed: Steer::Rest,
             press: None,
             is_wheel_open: false,
-            is_board_open: false,
+            board: None,
+            podiums: 0,
+            organise: None,
+            keeping: Keeping::default(),
+            is_folded: false,
+            shows_minimap: None,
+            shows_roster: true,
+            chats_at_table: false,
             is_menu_open: false,
             leave_prompt: LeavePrompt::default(),
         }
@@ -127,7 +144,7 @@ impl RoomScreen {
         if let Some(stays) =
             wait.as_ref().and_then(|wait| waiting::show_download(ui, wait, &self.room_name))
         {
-            return stays && !view.is_voted_out;
+            return stays && !view.is_put_out();
         }
         self.is_searching &= view.roster.len() <= 1;
         if self.is_searching {
@@ -139,26 +156,27 @@ impl RoomScreen {
         let Some(map) = world.map(view.me.pose.zone) else {
             return false;
         };
-        if view.is_voted_out || self.leave_prompt.is_confirmed(ui, &self.room_name) {
+        let title = if view.orders.title.is_empty() { &self.room_name } else { &view.orders.title };
+        if view.is_put_out() || self.leave_prompt.is_confirmed(ui, title) {
             return false;
         }
         let millis = (view.now + TICK.mul_f32(fraction)).as_millis();
         let players = Some(Players { view: &view, fraction });
         let zoom = f32::from(shell.keeper.current.map_zoom) / 100.0;
-        let scene = Scene { world, map, millis, players, is_beside_game: game.is_some(), zoom };
+        let scene = Scene { map, millis, players, is_beside_game: game.is_some(), zoom };
         self.network.observe(ui.time(), view.stats, &view.roster);
         self.invite.follow(
             view.roster.len() <= 1,
             game.is_some() || view.script.is_some() || self.editor.is_some(),
         );
-        self.is_board_open = self.is_board_open && scoreboard::show_board(ui, &view.scoreboard);
+        self.dialogs(ui, &view, &shell.keeper.current);
         let uses_chat = game.as_ref().is_some_and(|game| game.uses_chat);
         self.chat.set_opens_on_typing(uses_chat && !self.is_covered(shell));
         let was_wheel_open = self.is_wheel_open;
 
         let bar = Frame::new().fill(theme::PANEL).inner_margin(vec2(10.0, 6.0));
         let is_small = screen::is_small(ui);
-        if is_small {
+        if is_small || self.is_folded {
             Panel::top("bar").frame(bar).show(ui, |ui| self.bar(ui, &view, shell));
         } else {
             Panel::bottom("keys").frame(bar).show(ui, |ui| help(ui, &view, &shell.keeper.current));
@@ -219,7 +237,8 @@ impl RoomScreen {
         }
         self.network_window(ui, main, &view);
         if darkness > 0.0 {
-            let curtain = ui.layer_painter(LayerId::new(Order::Foreground, Id::unique("door")));
+            let curtain =
+                ui.layer_painter(LayerId::new(egui::Order::Foreground, Id::unique("door")));
             curtain.rect_filled(ui.content_rect(), 0, theme::INK.gamma_multiply(darkness));
         }
         self.read_keys(ui, &view, shell);
@@ -227,10 +246,11 @@ impl RoomScreen {
     }
 
     fn is_covered(&self, shell: &Shell) -> bool {
-        self.leave_prompt.is_asking()
-            || self.is_board_open
-            || shell.options.is_open()
-            || self.games.is_open()
+        self.leave_prompt.is_asking() || shell.options.is_open() || self.is_covered_by_dialog()
+    }
+
+    fn is_covered_by_dialog(&self) -> bool {
+        self.board.is_some() || self.organise.is_some() || self.games.is_open()
     }
 
     /// Whether keys are for walking and playing.
@@ -255,56 +275,35 @@ impl RoomScreen {
         (fraction, (1.0 - (since - FADE_OUT_TICKS as f32) / FADE_IN_TICKS as f32).clamp(0.0, 1.0))
     }
 
-    fn sidebar(&mut self, ui: &mut Ui, scene: &Scene<'_>, art: &mut Art, shell: &mut Shell) {
-        self.whereabouts(ui, scene, shell);
-        ui.horizontal(|ui| {
-            shell.talk.button(ui, true);
-            if shell.talk.is_on_key(&shell.keeper.current) {
-                shell.talk.hold_button(ui);
-            } else if ui.button("Voice settings").clicked() {
-                shell.options.open(Tab::Voice);
-            }
-        });
-        match &self.shown.game {
-            Some(game) if game.uses_chat => {}
-            Some(_) => {
-                let room = ui.available_size();
-                let size = vec2(room.x, (room.y * INTERIOR_SHARE).round());
-                ui.allocate_ui(size, |ui| self.walkable(ui, scene, art, &shell.keeper.current));
-            }
-            None => Self::minimap(ui, scene, art),
-        }
-        self.buttons(ui, shell);
-        ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| self.roster(ui, shell));
-        ui.separator();
-        if let Some(line) = self.chat.show(ui, chat_lines(&self.shown)) {
-            self.handle.send(Input::Say(line));
-        }
+    fn open_board(&mut self, preferences: &Preferences) {
+        let saved = self.way_back.as_ref().filter(|room| saved_rooms::is_saved(preferences, room));
+        let kept = saved.map(|room| Keepsakes::of(room, preferences));
+        self.board = Some(Board::open(&self.shown, kept, keeping::now()));
     }
 
-    fn whereabouts(&self, ui: &mut Ui, scene: &Scene<'_>, shell: &mut Shell) {
-        let names = |ui: &mut Ui| {
-            one_row(ui, RichText::new(scene.map.name()).heading().color(theme::GOLD));
-            one_row(ui, RichText::new(format!("room: {}", self.room_name)).weak());
-        };
-        let save = |ui: &mut Ui| {
-            self.way_back.iter().for_each(|room| saved_rooms::switch(ui, shell, room))
-        };
-        Sides::new().shrink_left().truncate().show(ui, names, save);
-    }
-
-    fn minimap(ui: &mut Ui, scene: &Scene<'_>, art: &mut Art) {
-        let room = ui.available_size();
-        let tallest = room.x / area(scene.map.bounds()).aspect_ratio();
-        ui.allocate_ui(vec2(room.x, tallest.min(room.y * MINIMAP_SHARE).round()), |ui| {
-            let canvas = Canvas::new(ui, "Minimap");
-            scene.paint_minimap(canvas.painter(), art, canvas.rect());
+    fn dialogs(&mut self, ui: &Ui, view: &View, preferences: &Preferences) {
+        let is_called = std::mem::replace(&mut self.podiums, view.podiums) != view.podiums;
+        if is_called && !self.is_covered_by_dialog() {
+            self.open_board(preferences);
+        }
+        let mut inputs =
+            Vec::from_iter(ChatLine::take_deleted(ui).map(Order::Delete).map(Input::Order));
+        self.board.take_if(|board| {
+            let (stays, input) = board.show(ui, view);
+            inputs.extend(input);
+            !stays
         });
+        self.organise.take_if(|organise| {
+            let (stays, given) = organise.show(ui, view);
+            inputs.extend(given);
+            !stays
+        });
+        inputs.into_iter().for_each(|input| self.handle.send(input));
     }
 
     fn network_window(&mut self, ui: &Ui, over: Rect, view: &View) {
         let width = 370f32.min(ui.content_rect().width() - 30.0);
-        let window = Window::new("Connections")
+        let window = Window::new(tr!("Connections"))
             .collapsible(false)
             .resizable(false)
             .scroll([screen::is_small(ui), true]);
@@ -313,9 +312,13 @@ impl RoomScreen {
         window.open(&mut self.is_network_open).show(ui.ctx(), |ui| {
             self.network.show(ui, &view.roster, |id| view.palette.of(id).into());
             for Reap { name, by, at } in &view.reaps {
-                let by =
-                    by.as_ref().map_or("timed out".into(), |vip| format!("was reaped by {vip}"));
-                ui.label(aside(format!("{name} {by}, {} s ago", (view.now - *at).as_secs())));
+                let seconds = (view.now - *at).as_secs();
+                ui.label(aside(match by {
+                    Some(vip) => {
+                        tr!("{name} was reaped by {vip}, {seconds} s ago", name, vip, seconds)
+                    }
+                    None => tr!("{name} timed out, {seconds} s ago", name, seconds),
+                }));
             }
             for check in view.ways_in.reach.iter().flat_map(|reach| &reach.checks) {
                 checks::in_full(ui, check);
@@ -359,7 +362,7 @@ impl RoomScreen {
         for action in Action::ALL.into_iter().filter(|action| action.is_struck(ui, preferences)) {
             match action {
                 Action::Use if self.shown.game.is_some() => {}
-                Action::Use => self.use_nearest(),
+                Action::Use => self.use_nearest(preferences),
                 Action::Emotes => self.is_wheel_open ^= true,
                 Action::Dance => self.handle.send(Input::ToggleDance),
                 Action::Network => self.is_network_open ^= true,
@@ -372,37 +375,37 @@ impl RoomScreen {
     }
 }
 
-fn chat_lines(view: &View) -> impl Iterator<Item = ChatLine<'_>> {
-    view.chat.iter().map(|line| match &line.speaker {
-        Some(speaker) => ChatLine::said(&speaker.name, speaker.color.into(), &line.text),
-        None => ChatLine::remark(&line.text),
-    })
-}
-
 fn help(ui: &mut Ui, view: &View, preferences: &Preferences) {
     if view.game.as_ref().is_some_and(|game| game.uses_chat) {
-        return key_help(ui, &[("Type", "guess or chat"), ("Mouse", "draw"), ("Ctrl+Z", "undo")]);
+        return key_help(
+            ui,
+            &[
+                (tr!("Type"), tr!("guess or chat")),
+                (tr!("Mouse"), tr!("draw")),
+                ("Ctrl+Z", tr!("undo")),
+            ],
+        );
     }
     let leave = match view.script {
-        Some(_) => "leave the game",
-        None if view.can_leave_game => "back out of the door",
-        None => "leave the room",
+        Some(_) => tr!("leave the game"),
+        None if view.can_leave_game => tr!("back out of the door"),
+        None => tr!("leave the room"),
     };
     let steering = [Key::W, Key::A, Key::S, Key::D].map(|key| key_name(ui, key)).concat();
-    let walk = format!("Arrows, {steering} or mouse");
+    let walk = tr!("Arrows, {steering} or mouse", steering);
     let [using, emotes, dance, network, out, microphone, talk] =
         Action::ALL.map(|action| action.key_name(ui, preferences));
     let mut keys = vec![
-        (walk.as_str(), "walk"),
-        (&emotes, "emotes"),
-        (&dance, "dance"),
-        ("Enter", "chat"),
-        if preferences.talks_on_key { (&talk, "talk") } else { (&microphone, "mic") },
-        (&network, "network"),
+        (walk.as_str(), tr!("walk")),
+        (&emotes, tr!("emotes")),
+        (&dance, tr!("dance")),
+        (tr!("Enter"), tr!("chat")),
+        if preferences.talks_on_key { (&talk, tr!("talk")) } else { (&microphone, tr!("mic")) },
+        (&network, tr!("network")),
         (&out, leave),
     ];
     if !view.can_leave_game {
-        keys.insert(1, (&using, "use"));
+        keys.insert(1, (&using, tr!("use")));
     }
     key_help(ui, &keys);
 }

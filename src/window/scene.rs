@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use egui::{Align2, Color32, Painter, Pos2, Rect, Vec2, pos2, vec2};
-use hobnob_net::PlayerId;
-use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_crown, paint_name_tags, theme};
+use hobnob_net::text::translate;
+use hobnob_ui::{Camera, NameTag, SpriteBatch, paint_bubbles, paint_name_tags, theme};
 
 use super::art::{Art, area};
-use super::{emotes, scoreboard, script, voice};
-use crate::screen;
+use super::{crowd, emotes, scoreboard, script, voice};
+use crate::presence::look_of;
 use crate::session::{Emote, Figure, Gait, VIEW, View, facing_of, seed_of};
-use crate::world::{self, Look, Map, Stamp, World};
+use crate::world::{self, Look, Map, Stamp};
+use crate::{screen, wardrobe};
 
 /// Beside a game the map has little room, and shows this much of the view so that faces stay large.
 const BESIDE_GAME: f32 = 0.6;
@@ -31,6 +32,8 @@ struct Actor<'a> {
     lift: f32,
     is_seated: bool,
     is_speaking: bool,
+    has_hand_up: bool,
+    is_organiser: bool,
     /// What a scripted game puts under its feet.
     mark: Option<Color32>,
     opacity: f32,
@@ -50,7 +53,6 @@ pub struct Players<'a> {
 
 /// A map at one moment.
 pub struct Scene<'a> {
-    pub world: &'a World,
     pub map: &'a Map,
     /// The room's clock.
     pub millis: u64,
@@ -62,8 +64,8 @@ pub struct Scene<'a> {
 
 impl<'a> Scene<'a> {
     /// With no players on it.
-    pub fn of(world: &'a World, map: &'a Map, millis: u64) -> Self {
-        Self { world, map, millis, players: None, is_beside_game: false, zoom: 1.0 }
+    pub fn of(map: &'a Map, millis: u64) -> Self {
+        Self { map, millis, players: None, is_beside_game: false, zoom: 1.0 }
     }
 
     /// Fills the painter's area with the part of the map around `target`.
@@ -90,6 +92,10 @@ impl<'a> Scene<'a> {
         // Ours first, so that it keeps its place, and then in an order that lasts.
         actors.retain(|actor| actor.tag.is_some() || actor.speech.is_some());
         actors.sort_by_key(|actor| actor.rank);
+        self.thin_out_tags(
+            &mut actors,
+            painter.ctx().pointer_latest_pos().map(|it| camera.to_world(it)),
+        );
         let head = |actor: &Actor<'_>| {
             camera.to_screen(actor.feet + vec2(0.0, Look::SPRITE.y as f32 - actor.lift) * scale)
         };
@@ -104,6 +110,11 @@ impl<'a> Scene<'a> {
         let (mut speeches, in_sight) = (Vec::new(), camera.visible());
         for actor in &actors {
             let top = actor.tag.and_then(|_| tops.next()).unwrap_or_else(|| head(actor));
+            let top = if actor.has_hand_up && actor.emote.is_none() {
+                emotes::paint_hand(painter, top)
+            } else {
+                top
+            };
             let top =
                 actor.emote.map_or(top, |(emote, age)| emotes::paint(painter, emote, age, top));
             let is_seen =
@@ -114,6 +125,22 @@ impl<'a> Scene<'a> {
         speeches.sort_by(|a, b| b.0.y.total_cmp(&a.0.y));
         paint_bubbles(painter, speeches);
         camera
+    }
+
+    /// `actors` are in the order of their ranks.
+    fn thin_out_tags(&self, actors: &mut [Actor<'_>], pointer: Option<Pos2>) {
+        let scale = self.map.scale() as f32;
+        let players = actors.iter().take_while(|actor| actor.rank != usize::MAX);
+        let middle = area(Look::SPRITE).center().to_vec2() * scale;
+        let named =
+            crowd::are_named(&Vec::from_iter(players.map(|it| it.feet + middle)), pointer, scale);
+        for (actor, is_named) in actors.iter_mut().zip(named) {
+            let stands_out = actor.is_speaking
+                || actor.speech.is_some()
+                || actor.has_hand_up
+                || actor.is_organiser;
+            actor.tag.take_if(|_| !is_named && !stands_out && actor.rank > 0);
+        }
     }
 
     /// Paints the whole map small in the middle of `screen`, with a dot for each player on it.
@@ -153,10 +180,6 @@ impl<'a> Scene<'a> {
             dot(spot(&view.me), side, color);
         }
         painter.add(dots);
-        if let Some(vip) = self.others(view).chain([&view.me]).find(|f| f.id == view.vip) {
-            let above = spot(vip) - vec2(0.0, 9.0);
-            paint_crown(painter, Rect::from_center_size(above, vec2(9.0, 7.0)));
-        }
     }
 
     fn others(&self, view: &'a View) -> impl Iterator<Item = &'a Figure> {
@@ -183,12 +206,14 @@ impl<'a> Scene<'a> {
                 lift: 0.0,
                 is_seated: false,
                 is_speaking: false,
+                has_hand_up: false,
+                is_organiser: false,
                 mark: None,
                 opacity: 1.0,
                 rank: usize::MAX,
                 emote: None,
-                tag: is_named.then(|| NameTag::new(person.name, theme::MUTED)),
-                speech: greets.then_some(person.line),
+                tag: is_named.then(|| NameTag::new(translate(person.name), theme::MUTED)),
+                speech: greets.then(|| translate(person.line)),
             }
         });
         let mut actors: Vec<_> = townsfolk.collect();
@@ -227,10 +252,16 @@ impl<'a> Scene<'a> {
             is_speaking: players.view.speakers.contains(&figure.id),
             rank,
             emote: figure.emote,
-            look: figure.outfit.map_or_else(|| Look::new(figure.color.0, seed), Look::wearing),
+            look: look_of(figure.id, figure.color, figure.outfit),
             frame: Look::frame(facing_of(figure.pose), figure.gait != Gait::Still, millis),
             opacity: if figure.is_faded { theme::FADED } else { 1.0 },
-            tag: Some(tag(figure, players.view.vip).ours(rank == 0)),
+            tag: Some(
+                NameTag::new(&figure.name, figure.color.into())
+                    .faded(figure.is_faded)
+                    .ours(rank == 0),
+            ),
+            has_hand_up: figure.hand.is_some(),
+            is_organiser: players.view.orders.is_organiser(figure.id),
             speech: figure.bubble.as_deref(),
         }
     }
@@ -250,11 +281,11 @@ impl<'a> Scene<'a> {
             self.map.stamps(view, if screen::is_calm(painter.ctx()) { 0 } else { self.millis });
         stamps.sort_by_key(|stamp| stamp.depth);
 
-        let wardrobe = art.wardrobe(painter.ctx());
-        let walkers = wardrobe.texture();
-        let mut quads = Vec::new();
+        let (mut quads, mut walkers) = (Vec::new(), Default::default());
         for actor in actors {
-            let (uv, whole) = (wardrobe.uv(actor.look, actor.frame), area(Look::SPRITE));
+            let ((texture, uv), whole) =
+                (wardrobe::sprite(painter.ctx(), actor.look, actor.frame), area(Look::SPRITE));
+            walkers = texture;
             let parts: &[[f32; 3]] = match actor.is_seated {
                 true => &[[0.0, LAP[0], 0.0], [LAP[1], whole.height() - 1.0, LAP[0] - LAP[1]]],
                 false => &[[0.0, whole.height(), 0.0]],
@@ -319,11 +350,6 @@ fn paint_stamp(
         let corners = corners.map(|corner| camera.to_screen(corner));
         batch.quad(texture, corners, uv, straight(stamp.tint));
     });
-}
-
-fn tag(figure: &Figure, vip: PlayerId) -> NameTag<'_> {
-    let tag = NameTag::new(&figure.name, figure.color.into());
-    tag.crowned(figure.id == vip).faded(figure.is_faded)
 }
 
 fn straight([red, green, blue, alpha]: [u8; 4]) -> Color32 {

@@ -1,13 +1,12 @@
-//! Writes the wins and the high score where the map has a place for them, and shows the whole board.
+//! Writes the wins and the high score where the map has a place for them.
 
 use egui::text::{LayoutJob, TextWrapping};
-use egui::{Align2, FontId, Grid, Painter, Pos2, Rect, RichText, Ui, pos2, vec2};
+use egui::{Align2, FontId, Painter, Pos2, Rect, pos2, vec2};
+use hobnob_net::tr;
 use hobnob_ui::{Camera, theme};
 
 use super::art::area;
-use super::dialog;
 use crate::games::Scoreboard;
-use crate::widgets::{one_row, title};
 use crate::world::{FixtureKind, Map};
 
 /// The town's board, in the map's pixels: its width, and the face that is written on. Others are to scale.
@@ -16,7 +15,6 @@ const FACE: Rect = Rect::from_min_max(pos2(6.0, 4.0), pos2(68.0, 42.0));
 /// On a smaller board nothing could be read, so it is only opened.
 const LEAST_BOARD_WIDTH: i32 = 40;
 const LINES: usize = 3;
-const TITLE: &str = "Tonight's wins";
 
 pub fn paint_writing(painter: &Painter, camera: &Camera, map: &Map, board: &Scoreboard) {
     for fixture in map.fixtures() {
@@ -28,7 +26,7 @@ pub fn paint_writing(painter: &Painter, camera: &Camera, map: &Map, board: &Scor
                 chalk(painter, camera.rect_to_screen(face.translate(corner)), board);
             }
             (FixtureKind::HighScore, Some((points, who))) => {
-                let text = format!("BEST {points} {:.10}", who.name);
+                let text = tr!("BEST {points} {name}", points, name = format!("{:.10}", who.name));
                 sign(painter, camera, area.center().floor(), &text);
             }
             _ => {}
@@ -53,40 +51,15 @@ fn chalk(painter: &Painter, face: Rect, board: &Scoreboard) {
     let write = |number, align: Align2, text: &str, color| {
         painter.text(align.pos_in_rect(&face) + row(number), align, text, font.clone(), color)
     };
-    write(0, Align2::CENTER_TOP, TITLE, theme::GOLD);
+    write(0, Align2::CENTER_TOP, tr!("Tonight"), theme::GOLD);
     if board.standings.is_empty() {
-        write(2, Align2::CENTER_TOP, "None yet!", theme::CREAM);
+        write(2, Align2::CENTER_TOP, tr!("None yet!"), theme::CREAM);
     }
     for (line, number) in board.standings.iter().zip(1..=LINES) {
-        let wins = write(number, Align2::RIGHT_TOP, &line.total().to_string(), theme::CREAM);
+        let wins = write(number, Align2::RIGHT_TOP, &line.points.to_string(), theme::CREAM);
         let (name, color) = (line.person.name.to_string(), line.person.color.into());
         let mut name = LayoutJob::simple_singleline(name, font.clone(), color);
         name.wrap = TextWrapping::truncate_at_width(face.width() - wins.width() - 4.0);
         painter.galley(face.left_top() + row(number), painter.layout_job(name), theme::CREAM);
     }
-}
-
-/// The whole board. Returns whether it stays open.
-pub fn show_board(ui: &Ui, board: &Scoreboard) -> bool {
-    let title = |ui: &mut Ui| title(ui, TITLE);
-    dialog::show(ui, "Done", title, |ui| {
-        if board.standings.is_empty() {
-            ui.label(
-                "Nobody has won yet. Win at the easel, in a duel, in the Arcade or at football.",
-            );
-        }
-        Grid::new("wins").max_col_width(ui.available_width() * 0.42).show(ui, |ui| {
-            for line in &board.standings {
-                let games = line.wins.iter().map(|(game, wins)| format!("{game} {wins}"));
-                one_row(ui, RichText::new(&*line.person.name).color(line.person.color));
-                ui.label(line.total().to_string());
-                ui.weak(Vec::from_iter(games).join(", "));
-                ui.end_row();
-            }
-        });
-        if let Some((points, who)) = &board.high_score {
-            ui.separator();
-            ui.label(format!("Arcade high score: {points}, by {}", who.name));
-        }
-    })
 }

@@ -1,19 +1,21 @@
 //! What lasts from room to room: the preferences, their screen, and the sound.
 
+use std::task::Poll;
+
 use egui::Ui;
-use hobnob_net::{Invite, Voice};
+use hobnob_net::text;
+use hobnob_net::{Invite, Voice, tr};
 use hobnob_voice::VoiceChat;
 
-use super::art::Art;
 use super::dresser;
 use super::options::{Options, Tab};
 use super::voice::Talk;
 use crate::games::easel::with_own_words;
 use crate::preferences::{Fields, Keeper, Preferences};
-use crate::screen;
 use crate::session::Handle;
 use crate::sound::Speaker;
 use crate::world::Facing;
+use crate::{language, screen};
 
 /// Seconds between saves, so that a slider or a window's edge is not saved at each pixel.
 const SAVE_PERIOD: f64 = 1.0;
@@ -29,6 +31,8 @@ pub struct Shell {
     text_size: u16,
     /// By egui's clock. `None` before the first frame.
     saved_at: Option<f64>,
+    /// `None` in a test, whose language is its thread's alone.
+    system_language: Option<&'static str>,
 }
 
 impl Default for Shell {
@@ -41,6 +45,7 @@ impl Default for Shell {
             forgotten: None,
             text_size: 100,
             saved_at: None,
+            system_language: None,
         }
     }
 }
@@ -50,8 +55,24 @@ impl Shell {
         self.speaker = Some(Speaker::beside(self.talk.chat.insert(VoiceChat::open())));
     }
 
+    pub fn follow_system_language(&mut self) {
+        self.system_language = Some(language::of_system());
+        self.set_language();
+    }
+
+    /// A page keeps the one before until the new one has come.
+    fn set_language(&self) {
+        let code = self.keeper.current.language.as_deref().or(self.system_language);
+        match (language::catalog(code.unwrap_or_default()), self.system_language) {
+            (Poll::Ready(catalog), Some(_)) => text::set_catalog(catalog),
+            (Poll::Ready(catalog), None) => text::set_catalog_of_thread(catalog),
+            (Poll::Pending, _) => {}
+        }
+    }
+
     /// Call it first in each frame.
-    pub fn show(&mut self, ui: &Ui, art: &mut Art) {
+    pub fn show(&mut self, ui: &Ui) {
+        self.set_language();
         let preferences = &mut self.keeper.current;
         let saved_at = *self.saved_at.get_or_insert_with(|| {
             with_own_words(ui, |words| words.clone_from(&preferences.words));
@@ -64,7 +85,7 @@ impl Shell {
             preferences.text_size = zoom.clamp(least, most);
         }
         with_own_words(ui, |words| preferences.words.clone_from(words));
-        self.options.show(ui, art, (&self.talk, self.speaker.as_mut()), preferences);
+        self.options.show(ui, (&self.talk, self.speaker.as_mut()), preferences);
         self.text_size = preferences.text_size.min(screen::largest_text_size(ui));
         if zoom != self.text_size {
             ui.set_zoom_factor(f32::from(self.text_size) / 100.0);
@@ -79,10 +100,11 @@ impl Shell {
     }
 
     /// The player's figure, and the ways to the two tabs.
-    pub fn show_buttons(&mut self, ui: &mut Ui, art: &mut Art) {
+    pub fn show_buttons(&mut self, ui: &mut Ui) {
         let outfit = self.keeper.current.outfit.unwrap_or_default();
-        dresser::preview(ui, art, outfit, Facing::Down, 2.0);
-        for (label, tab) in [("Change your look", Tab::Look), ("Settings", Tab::Settings)] {
+        dresser::preview(ui, outfit, Facing::Down, 2.0);
+        for (label, tab) in [(tr!("Change your look"), Tab::Look), (tr!("Settings"), Tab::Settings)]
+        {
             if ui.button(label).clicked() {
                 self.options.open(tab);
             }

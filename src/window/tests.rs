@@ -5,6 +5,7 @@ mod games;
 mod hosting;
 mod keys;
 mod network_panel;
+mod organising;
 mod phone;
 mod scripts;
 mod town;

@@ -1,6 +1,7 @@
 //! Walking by touch: a thumb stick.
 
 use egui::{Id, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
+use hobnob_net::tr;
 use hobnob_ui::theme;
 
 const RADIUS: f32 = 52.0;
@@ -14,7 +15,7 @@ pub fn stick(ui: &Ui, over: Rect) -> Vec2 {
     let middle = over.left_bottom() + vec2(1.0, -1.0) * (RADIUS + MARGIN);
     let area = Rect::from_center_size(middle, Vec2::splat(2.0 * RADIUS + MARGIN));
     let response = ui.interact(area, Id::unique("stick"), Sense::DRAG);
-    response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Thumb stick"));
+    response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, tr!("Thumb stick")));
     let thumb = response.interact_pointer_pos().filter(|_| response.is_pointer_button_down_on());
     let push = thumb.map_or(Vec2::ZERO, |thumb| thumb - middle);
 

@@ -1,7 +1,7 @@
 //! The microphone's button, and where the player's talk goes. Both are always in sight in a room.
 
 use egui::{Align2, Button, Color32, FontId, Mesh, Painter, Rect, RichText, Ui, Vec2, pos2, vec2};
-use hobnob_net::{PlayerId, Voice};
+use hobnob_net::{PlayerId, Voice, tr};
 use hobnob_ui::{Camera, theme};
 use hobnob_voice::{Direction, Microphone, Status, Trouble, VoiceChat};
 
@@ -80,9 +80,9 @@ impl Talk {
     pub fn button(&mut self, ui: &mut Ui, is_worded: bool) {
         let status = self.status();
         let (words, color) = match (self.is_on, status.input_trouble) {
-            (false, _) => ("Mic is off", theme::MUTED),
-            (true, Some(_)) => ("No mic", theme::RED),
-            (true, None) => ("Mic is on", theme::GREEN),
+            (false, _) => (tr!("Mic is off"), theme::MUTED),
+            (true, Some(_)) => (tr!("No mic"), theme::RED),
+            (true, None) => (tr!("Mic is on"), theme::GREEN),
         };
         let (icon, works) = (egui::IdSalt::new("microphone"), color == theme::GREEN);
         let space = egui::Atom::custom(icon, ICON_SIZE * 2.0);
@@ -100,7 +100,8 @@ impl Talk {
         if let Some(rect) = shown.rect(icon) {
             paint_icon(ui.painter(), rect, color, works.then_some(status.level));
         }
-        let verb = if self.is_on { "Turn the microphone off" } else { "Turn the microphone on" };
+        let verb =
+            if self.is_on { tr!("Turn the microphone off") } else { tr!("Turn the microphone on") };
         if shown.response.on_hover_text(verb).accessible_name(verb).clicked() {
             self.toggle();
         }
@@ -112,7 +113,7 @@ impl Talk {
 
     /// For a player who talks on a held key, and may have none at hand.
     pub fn hold_button(&self, ui: &mut Ui) {
-        let button = Button::new("Hold to talk").selected(self.status().is_sending);
+        let button = Button::new(tr!("Hold to talk")).selected(self.status().is_sending);
         if ui.add(button.sense(egui::Sense::drag())).is_pointer_button_down_on() {
             self.hold_key();
         }
@@ -156,7 +157,7 @@ pub fn mark(ui: &mut Ui, id: PlayerId, name: &str, view: &View) {
     if view.speakers.contains(&id) {
         let (rect, response) = ui.allocate_exact_size(Vec2::splat(12.0), egui::Sense::hover());
         ui.painter().circle_stroke(rect.center(), 5.0, (2.5, theme::GREEN));
-        let label = || format!("{name} is speaking");
+        let label = || tr!("{name} is speaking", name);
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, label()));
     }
 }
@@ -165,8 +166,8 @@ pub fn mark(ui: &mut Ui, id: PlayerId, name: &str, view: &View) {
 pub fn paint_area(painter: &Painter, camera: &Camera, screen: Rect, map: &Map, view: &View) {
     let Some((_, talk)) = map.talk_area_at(view.me.pose.x, view.me.pose.y) else { return };
     let (words, color) = match talk.kind {
-        TalkKind::Table => ("At a table: only those here can hear you", theme::CREAM),
-        TalkKind::Stage => ("On stage: the whole map can hear you", theme::GOLD),
+        TalkKind::Table => (tr!("At a table: only those here can hear you"), theme::CREAM),
+        TalkKind::Stage => (tr!("On stage: the whole map can hear you"), theme::GOLD),
     };
     let (outline, stroke) =
         (camera.rect_to_screen(area(talk.bounds)), (2.0, color.gamma_multiply(0.8)));

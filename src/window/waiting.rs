@@ -1,6 +1,7 @@
 //! What a guest sees before it plays: the search for its friends, and the room's world on its way.
 
 use egui::{Align2, Area, Id, ProgressBar, RichText, Ui, Vec2};
+use hobnob_net::{Notice, tr};
 use hobnob_ui::theme;
 
 use super::checks::sentence;
@@ -19,20 +20,24 @@ pub enum Choice {
 
 pub fn show_search(ui: &Ui, view: &View, room: &str) -> Option<Choice> {
     show_card(ui, |ui| {
-        title(ui, "Looking for your friends");
-        one_row(ui, RichText::new(format!("room: {room}")).weak());
+        title(ui, tr!("Looking for your friends"));
+        one_row(ui, RichText::new(tr!("room: {room}", room)).weak());
         let reach = view.ways_in.reach.as_ref();
         if view.notices.is_empty() && reach.is_none_or(|reach| reach.failures().next().is_none()) {
-            ui.horizontal(|ui| (ui.spinner(), ui.label("This takes a few seconds.")));
+            ui.horizontal(|ui| (ui.spinner(), ui.label(tr!("This takes a few seconds."))));
         }
         for notice in &view.notices {
-            ui.colored_label(theme::RED, sentence(&notice.to_string()));
+            let color = if *notice == Notice::Knocking { theme::GOLD } else { theme::RED };
+            ui.colored_label(color, sentence(&notice.to_string()));
         }
-        reach.into_iter().for_each(|reach| invite::failures(ui, reach));
+        // Whoever is at the door has found the room.
+        let is_at_door =
+            view.notices.iter().any(|it| matches!(it, Notice::Knocking | Notice::Locked));
+        reach.into_iter().filter(|_| !is_at_door).for_each(|reach| invite::failures(ui, reach));
         ui.add_space(6.0);
         let buttons = ui.horizontal_wrapped(|ui| {
-            let waits = ui.button("Wait in the town").clicked().then_some(Choice::WaitInTown);
-            ui.button("Back to the lobby").clicked().then_some(Choice::Leave).or(waits)
+            let waits = ui.button(tr!("Wait in the town")).clicked().then_some(Choice::WaitInTown);
+            ui.button(tr!("Back to the lobby")).clicked().then_some(Choice::Leave).or(waits)
         });
         buttons.inner
     })
@@ -44,19 +49,19 @@ pub fn show_download(ui: &Ui, wait: &Wait, room: &str) -> Option<bool> {
         return None;
     }
     Some(show_card(ui, |ui| {
-        title(ui, "Fetching the room's map");
-        one_row(ui, RichText::new(format!("room: {room}")).weak());
+        title(ui, tr!("Fetching the room's map"));
+        one_row(ui, RichText::new(tr!("room: {room}", room)).weak());
         match wait {
             &Wait::Fetching { done, total } if total > 0 => {
                 let bar = ProgressBar::new(done as f32 / total as f32);
                 ui.add(bar.fill(theme::GREEN).desired_height(12.0));
-                ui.label(format!("{} of {}", size(done), size(total)));
+                ui.label(tr!("{done} of {total}", done = size(done), total = size(total)));
             }
             Wait::Stuck(why) => drop(ui.colored_label(theme::RED, sentence(why))),
-            _ => drop(ui.label("Asking who has it…")),
+            _ => drop(ui.label(tr!("Asking who has it…"))),
         }
         ui.add_space(6.0);
-        !ui.button("Back to the lobby").clicked()
+        !ui.button(tr!("Back to the lobby")).clicked()
     }))
 }
 

@@ -23,8 +23,8 @@ pub enum FixtureKind {
         game: String,
         /// What players call the place.
         name: String,
-        /// What the button that starts it says.
-        prompt: String,
+        /// What the button that starts it says, if the map chooses.
+        prompt: Option<String>,
     },
 }
 

@@ -73,7 +73,6 @@ impl Look {
         Self { shirt, hair, skin, hairstyle, trousers: None, hat: None }
     }
 
-    #[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "only the window draws"))]
     pub(crate) fn wearing(outfit: Outfit) -> Self {
         Self {
             shirt: crate::palette::numbered(outfit.shirt).0,

@@ -23,6 +23,8 @@ mod townsfolk;
 mod walker;
 mod walls;
 
+use hobnob_net::msg;
+
 pub(crate) use fixture::{Fixture, FixtureId, FixtureKind, Usable};
 pub(crate) use geometry::Rect;
 pub(crate) use image::RgbaImage;
@@ -130,14 +132,32 @@ impl World {
         if place.zone != 0 || width.max(height) <= SMALL {
             return map.name();
         }
-        let middle = map.middle.as_deref().unwrap_or("Middle");
+        let middle = map.middle.as_deref().unwrap_or(msg!("Middle"));
         let names = [
-            ["North-west", "North", "North-east"],
-            ["West", middle, "East"],
-            ["South-west", "South", "South-east"],
+            [msg!("North-west"), msg!("North"), msg!("North-east")],
+            [msg!("West"), middle, msg!("East")],
+            [msg!("South-west"), msg!("South"), msg!("South-east")],
         ];
         let third = |at: i32, whole: i32| (at.clamp(0, whole - 1) * 3 / whole) as usize;
         names[third(place.y, height)][third(place.x, width)]
+    }
+
+    /// All that a player can read in it.
+    #[cfg(test)]
+    pub(crate) fn texts(&self) -> Vec<&str> {
+        let mut texts = Vec::new();
+        for map in &self.maps {
+            texts.extend(map.middle.as_deref().into_iter().chain([map.name()]));
+            texts.extend(map.townsfolk(0).flat_map(|person| [person.name, person.line]));
+            texts.extend(map.areas().iter().map(|(name, _)| &**name));
+            for fixture in map.fixtures() {
+                if let FixtureKind::Game { name, prompt, .. } = &fixture.kind {
+                    texts.extend(prompt.as_deref().into_iter().chain([&**name]));
+                }
+            }
+        }
+        texts.retain(|text| !text.is_empty());
+        texts
     }
 
     /// The door that a player who leaves a game is put through, from wherever it stands.

@@ -1,5 +1,6 @@
 //! What a player has chosen to look like. Each choice is a number, and one past the end of its list wraps round.
 
+use hobnob_net::msg;
 use serde::{Deserialize, Serialize};
 
 pub type Colour = [u8; 3];
@@ -80,16 +81,16 @@ const EARS: &[&str] = &[
 ];
 
 pub const HATS: [(&str, Option<Hat>); 7] = [
-    ("None", None),
-    ("Cap", Some(Hat::FromSheet(3))),
-    ("Straw hat", Some(Hat::FromSheet(4))),
-    ("Bobble hat", Some(Hat::Drawn(BEANIE, true))),
-    ("Top hat", Some(Hat::Drawn(TOP_HAT, true))),
-    ("Bow", Some(Hat::Drawn(BOW, false))),
-    ("Cat ears", Some(Hat::Drawn(EARS, true))),
+    (msg!("None"), None),
+    (msg!("Cap"), Some(Hat::FromSheet(3))),
+    (msg!("Straw hat"), Some(Hat::FromSheet(4))),
+    (msg!("Bobble hat"), Some(Hat::Drawn(BEANIE, true))),
+    (msg!("Top hat"), Some(Hat::Drawn(TOP_HAT, true))),
+    (msg!("Bow"), Some(Hat::Drawn(BOW, false))),
+    (msg!("Cat ears"), Some(Hat::Drawn(EARS, true))),
 ];
 /// The first columns of the sheet.
-pub const HAIRSTYLES: [&str; 3] = ["Short", "Long", "Buns"];
+pub const HAIRSTYLES: [&str; 3] = [msg!("Short"), msg!("Long"), msg!("Buns")];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

@@ -136,6 +136,32 @@ fn a_hosting_crowd_makes_one_room_whose_code_needs_no_quotes() {
 }
 
 #[test]
+fn a_hosts_commands_remove_a_player_and_lock_the_room_and_a_guests_do_nothing() {
+    let (_socket, [dht, nostr, stun]) = silent_servers();
+    let bot = |flags: &[&str]| Process::bot(&[flags, &[&dht, &nostr, &stun]].concat());
+    let guest = |host: &Process, name, line| {
+        bot(&["--invite", &host.code(), "--peer", &host.address(), "--name", name, "--say", line])
+    };
+    let host = bot(&["--host", "--name", "Host", "--say", "/remove Pest"]);
+    let rebel = guest(&host, "Rebel", "/remove Host");
+    rebel.sees(&host);
+    let pest = guest(&host, "Pest", "/lock");
+    for witness in [&host, &rebel] {
+        witness.wait_for("left", |it| it["id"] == pest.id());
+        let code = witness.wait_for("code", |_| true);
+        assert_ne!(code["code"], host.code());
+        assert_eq!((witness.events("left").len(), witness.events("chat").len()), (1, 0));
+    }
+
+    let host = bot(&["--host", "--say", "/lock"]);
+    let first = guest(&host, "First", "hello");
+    host.wait_for("chat", |_| true);
+    let late = guest(&host, "Late", "hello");
+    late.says("this room is locked");
+    assert_eq!((late.events("joined").len(), first.events("joined").len()), (0, 1));
+}
+
+#[test]
 fn a_host_without_events_prints_its_code_and_who_can_use_it() {
     let (_socket, [dht, nostr, stun]) = silent_servers();
     let host = Process::start(&[

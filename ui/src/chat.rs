@@ -3,26 +3,51 @@
 use egui::text::LayoutJob;
 use egui::{Align, Color32, Event, FontId, Key, Label, Layout, ScrollArea, TextEdit, TextFormat};
 use egui::{Tooltip, Ui};
-use hobnob_net::plain_text;
+use hobnob_net::{plain_text, tr};
 
 use crate::{links, theme};
+
+const DELETED: &str = "hobnob deleted line";
 
 /// One line of the log. Its text should have been through [`plain_text`].
 #[derive(Debug, Clone, Copy)]
 pub struct ChatLine<'a> {
     speaker: Option<(&'a str, Color32)>,
     text: &'a str,
+    note: Option<&'a str>,
+    repeats: u32,
+    key: Option<u64>,
 }
 
 impl<'a> ChatLine<'a> {
     /// What a player said, after its name in its colour.
     pub fn said(name: &'a str, color: Color32, text: &'a str) -> Self {
-        Self { speaker: Some((name, color)), text }
+        Self { speaker: Some((name, color)), ..Self::remark(text) }
     }
 
     /// A remark of the game's own, such as who has come in.
     pub fn remark(text: &'a str) -> Self {
-        Self { speaker: None, text }
+        Self { speaker: None, text, note: None, repeats: 1, key: None }
+    }
+
+    /// Puts a few words after the speaker's name, such as whom the line was for.
+    pub fn note(self, note: Option<&'a str>) -> Self {
+        Self { note, ..self }
+    }
+
+    /// Has it stand for so many of its kind.
+    pub fn repeats(self, repeats: u32) -> Self {
+        Self { repeats, ..self }
+    }
+
+    /// With a key, its menu offers to delete it.
+    pub fn deletable(self, key: Option<u64>) -> Self {
+        Self { key, ..self }
+    }
+
+    /// Takes the key of the line that the player has just asked to delete.
+    pub fn take_deleted(ui: &Ui) -> Option<u64> {
+        ui.data_mut(|data| data.remove_temp(egui::Id::unique(DELETED)))
     }
 
     /// Shows it on one row, cut short if it is too long.
@@ -39,8 +64,13 @@ impl<'a> ChatLine<'a> {
                 ui.spacing_mut().item_spacing.y = 3.0;
                 for line in log {
                     ui.add(Label::new(line.job()).selectable(true)).context_menu(|ui| {
-                        if ui.button("Copy this line").clicked() {
+                        if ui.button(tr!("Copy this line")).clicked() {
                             ui.copy_text(line.text.to_owned());
+                        }
+                        if let Some(key) =
+                            line.key.filter(|_| ui.button(tr!("Delete for everyone")).clicked())
+                        {
+                            ui.data_mut(|data| data.insert_temp(egui::Id::unique(DELETED), key));
                         }
                     });
                     if line.speaker.is_some() {
@@ -58,10 +88,16 @@ impl<'a> ChatLine<'a> {
         match self.speaker {
             Some((name, color)) => {
                 job.append(name, 0.0, format(14.0, color));
+                if let Some(note) = self.note {
+                    job.append(&format!(" ({note})"), 0.0, format(14.0, theme::MUTED));
+                }
                 job.append(": ", 0.0, format(14.0, theme::MUTED));
                 job.append(self.text, 0.0, format(14.0, theme::CREAM));
             }
             None => job.append(self.text, 0.0, format(12.0, theme::MUTED)),
+        }
+        if self.repeats > 1 {
+            job.append(&format!(" ×{}", self.repeats), 0.0, format(14.0, theme::GOLD));
         }
         job
     }
@@ -109,8 +145,11 @@ impl ChatBox {
         ui: &mut Ui,
         log: impl IntoIterator<Item = ChatLine<'a>>,
     ) -> Option<String> {
-        let hint =
-            if self.opens_on_typing { "Just type, and press Enter" } else { "Press Enter to chat" };
+        let hint = if self.opens_on_typing {
+            tr!("Just type, and press Enter")
+        } else {
+            tr!("Press Enter to chat")
+        };
         let shown = ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
             let sent = self.field(ui, hint);
             ChatLine::show_all(ui, log);
@@ -121,7 +160,7 @@ impl ChatBox {
 
     /// Shows only the line to type in, for a screen that has no room for the log.
     pub fn show_field(&mut self, ui: &mut Ui) -> Option<String> {
-        self.field(ui, "Chat")
+        self.field(ui, tr!("Chat"))
     }
 
     fn field(&mut self, ui: &mut Ui, idle_hint: &str) -> Option<String> {
@@ -134,20 +173,20 @@ impl ChatBox {
         if opens {
             ui.memory_mut(|memory| memory.request_focus(id));
         }
-        let hint = if self.has_focus { "Say something" } else { idle_hint };
+        let hint = if self.has_focus { tr!("Say something") } else { idle_hint };
         let field = TextEdit::singleline(&mut self.draft).id(id).hint_text(hint);
         let field = field.char_limit(self.max_chars + 1).desired_width(f32::INFINITY).margin(6);
         let field = field.align(egui::Align2::LEFT_CENTER);
-        let response = ui.add(field).accessible_name("Chat");
+        let response = ui.add(field).accessible_name(tr!("Chat"));
         self.is_cut &= self.draft.chars().count() >= self.max_chars;
         if let Some((end, _)) = self.draft.char_indices().nth(self.max_chars) {
             self.draft.truncate(end);
             self.is_cut = true;
         }
         if self.is_cut {
-            let note = format!(
-                "That is too long: only the first {} characters will be sent.",
-                self.max_chars
+            let note = tr!(
+                "That is too long: only the first {max_chars} characters will be sent.",
+                max_chars = self.max_chars
             );
             Tooltip::for_widget(&response).show(|ui| ui.colored_label(theme::GOLD, note));
         }

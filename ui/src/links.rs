@@ -1,6 +1,7 @@
 //! Web links in players' text. One opens only after a click on a card that shows where it goes.
 
 use egui::{Id, Label, Modal, OpenUrl, RichText, Ui};
+use hobnob_net::tr;
 use linkify::{LinkFinder, LinkKind};
 
 use crate::theme;
@@ -40,7 +41,7 @@ fn find(text: &str) -> Vec<Link> {
 /// to the web, or whose site could pass for another's.
 pub fn link_button(ui: &mut Ui, url: &str) {
     let Some(Link { site, url }) = Link::read(url) else { return };
-    let label = RichText::new(format!("Open {site}")).color(theme::INK);
+    let label = RichText::new(tr!("Open {site}", site)).color(theme::INK);
     let button = egui::Button::new(label).fill(theme::GOLD).truncate();
     if ui.add(button).on_hover_text(&url).clicked() {
         ui.open_url(OpenUrl::new_tab(url));
@@ -54,7 +55,8 @@ fn asked() -> Id {
 /// A button for each link in a line.
 pub(crate) fn offer(ui: &mut Ui, text: &str) {
     for link in find(text) {
-        let label = RichText::new(format!("Link to {}", link.site)).small().color(theme::BLUE);
+        let label =
+            RichText::new(tr!("Link to {site}", site = link.site)).small().color(theme::BLUE);
         if ui.add(egui::Button::new(label).small().truncate()).clicked() {
             ui.data_mut(|data| data.insert_temp(asked(), link));
         }
@@ -66,15 +68,15 @@ pub(crate) fn confirm(ui: &Ui) {
     let Some(Link { site, url }) = ui.data(|data| data.get_temp(asked())) else { return };
     let shown = Modal::new(asked()).frame(theme::card().fill(theme::PANEL)).show(ui, |ui| {
         ui.set_width(CARD_WIDTH.min(ui.content_rect().width() - 50.0));
-        ui.label("This link from another player goes to");
+        ui.label(tr!("This link from another player goes to"));
         ui.add(Label::new(RichText::new(site).heading().color(theme::GOLD)).wrap());
         ui.add(Label::new(RichText::new(&url).small().weak()).wrap());
         ui.horizontal(|ui| {
-            let opens = ui.button("Open in the browser").clicked();
+            let opens = ui.button(tr!("Open in the browser")).clicked();
             if opens {
                 ui.open_url(OpenUrl::new_tab(&url));
             }
-            ui.button("Cancel").clicked() || opens
+            ui.button(tr!("Cancel")).clicked() || opens
         })
         .inner
     });

@@ -5,7 +5,7 @@ mod fields;
 
 use egui::util::IdTypeMap;
 use egui::{Button, CollapsingHeader, Event, Id, Key, TextEdit, Ui};
-use hobnob_net::{BadInvite, Config, Invite, LanRoom, friendly_name};
+use hobnob_net::{BadInvite, Config, Invite, LanRoom, friendly_name, tr};
 use hobnob_net::{MAX_NAME_CHARS, MAX_ROOM_CHARS};
 
 use self::fields::{MAX_PASTE_CHARS, field, main_button, note, rows, short_field};
@@ -119,8 +119,8 @@ impl Lobby {
         if is_idle {
             self.take_paste(ui);
         }
-        rows(ui, "name", |ui| short_field(ui, "Name", &mut self.name, MAX_NAME_CHARS));
-        fields::select_on_focus(ui, "Name", &self.name);
+        rows(ui, "name", |ui| short_field(ui, tr!("Name"), &mut self.name, MAX_NAME_CHARS));
+        fields::select_on_focus(ui, tr!("Name"), &self.name);
         if let Some(error) = &self.error {
             ui.colored_label(theme::RED, error);
         }
@@ -132,7 +132,7 @@ impl Lobby {
         let is_invited = matches!(invite, Ok(Some(_)));
         let mut is_clicked = false;
         if self.offers_host || is_invited {
-            let label = if self.offers_host { "Join" } else { "Play" };
+            let label = if self.offers_host { tr!("Join") } else { tr!("Play") };
             let fill = if is_invited { theme::GOLD } else { theme::BLUE };
             is_clicked = ui.add_enabled_ui(is_invited, |ui| main_button(ui, label, fill)).inner;
         }
@@ -169,8 +169,8 @@ impl Lobby {
     fn host_button(&self, ui: &mut Ui) -> bool {
         let is_invited = matches!(self.parsed_invite(), Ok(Some(_)));
         let fill = if is_invited { theme::BLUE } else { theme::GOLD };
-        let is_clicked = main_button(ui, "Host", fill);
-        ui.vertical_centered(|ui| note(ui, "Opens a new private room for friends anywhere."));
+        let is_clicked = main_button(ui, tr!("Host"), fill);
+        ui.vertical_centered(|ui| note(ui, tr!("Opens a new private room for friends anywhere.")));
         ui.add_space(6.0);
         is_clicked
     }
@@ -190,11 +190,11 @@ impl Lobby {
             if !IS_PAGE {
                 self.more(ui, |_, _| {});
             }
-            return play(ui, "Play", theme::GOLD);
+            return play(ui, tr!("Play"), theme::GOLD);
         }
         let has_node = !self.rendezvous.trim().is_empty();
         let is_clicked =
-            play(ui, if has_node { "Play" } else { "Play on this network" }, theme::BLUE);
+            play(ui, if has_node { tr!("Play") } else { tr!("Play on this network") }, theme::BLUE);
         self.nearby_offers(ui, lan);
         self.more(ui, fields);
         is_clicked
@@ -216,14 +216,14 @@ impl Lobby {
     }
 
     fn room_fields(&mut self, ui: &mut Ui) {
-        short_field(ui, "Room", &mut self.room, MAX_ROOM_CHARS);
+        short_field(ui, tr!("Room"), &mut self.room, MAX_ROOM_CHARS);
         ui.label("");
         let is_kept = self.made_secrets.find(&self.room, &self.recent).is_some();
         ui.horizontal_wrapped(|ui| {
-            ui.checkbox(&mut self.is_private, "Private room");
+            ui.checkbox(&mut self.is_private, tr!("Private room"));
             if self.is_private && self.secret.is_empty() && is_kept {
-                let why = "Shuts out everyone who has an earlier invite to this room.";
-                if ui.small_button("New secret").on_hover_text(why).clicked() {
+                let why = tr!("Shuts out everyone who has an earlier invite to this room.");
+                if ui.small_button(tr!("New secret")).on_hover_text(why).clicked() {
                     self.made_secrets.set(&self.room, None);
                 }
             }
@@ -231,11 +231,11 @@ impl Lobby {
         ui.end_row();
         if self.is_private {
             let hint = match is_kept {
-                true => "Leave blank for the same as last time",
-                false => "Leave blank, and send an invite",
+                true => tr!("Leave blank for the same as last time"),
+                false => tr!("Leave blank, and send an invite"),
             };
             let secret = TextEdit::singleline(&mut self.secret).password(true);
-            field(ui, "Secret", secret.hint_text(hint));
+            field(ui, tr!("Secret"), secret.hint_text(hint));
         }
     }
 
@@ -245,10 +245,10 @@ impl Lobby {
         }
         ui.spacing_mut().interact_size.y = OFFER_HEIGHT;
         ui.horizontal_wrapped(|ui| {
-            ui.weak(if lan.is_empty() { "No rooms found nearby yet." } else { "Nearby" });
+            ui.weak(if lan.is_empty() { tr!("No rooms found nearby yet.") } else { tr!("Nearby") });
             for room in lan.iter().take(MAX_OFFERS) {
                 let note = match room.newer_version {
-                    Some(version) => format!("needs a newer version, protocol {version}"),
+                    Some(version) => tr!("needs a newer version, protocol {version}", version),
                     None => head_count(room.players),
                 };
                 let offer = Button::new(format!("{} ({note})", room.name));
@@ -267,7 +267,7 @@ impl Lobby {
         }
         ui.spacing_mut().interact_size.y = OFFER_HEIGHT;
         ui.horizontal_wrapped(|ui| {
-            ui.weak("Recent");
+            ui.weak(tr!("Recent"));
             for room in rooms {
                 if ui.button(room.label()).clicked() {
                     self.choose(room);
@@ -292,10 +292,13 @@ impl Lobby {
     /// Folds away what few players need. It opens by itself to show a choice that is not the usual one.
     fn more(&mut self, ui: &mut Ui, add: impl FnOnce(&mut Self, &mut Ui)) {
         let (title, why) = match self.offers_host {
-            true => ("More", "A rendezvous node helps homes that can't meet by themselves."),
-            false => {
-                ("Play over the internet", "Friends in other homes meet through a rendezvous node.")
+            true => {
+                (tr!("More"), tr!("A rendezvous node helps homes that can't meet by themselves."))
             }
+            false => (
+                tr!("Play over the internet"),
+                tr!("Friends in other homes meet through a rendezvous node."),
+            ),
         };
         let is_unusual = !IS_PAGE && !self.rendezvous.is_empty()
             || self.offers_host && (self.is_private || self.room != USUAL_ROOM);
@@ -306,11 +309,11 @@ impl Lobby {
         CollapsingHeader::new(title).open(opens.then_some(true)).show_unindented(ui, |ui| {
             add(self, ui);
             if !IS_PAGE {
-                note(ui, &format!("{why} Links and long invites carry its address."));
+                note(ui, &tr!("{why} Links and long invites carry its address.", why));
                 let address =
                     TextEdit::singleline(&mut self.rendezvous).char_limit(MAX_PASTE_CHARS);
                 ui.horizontal(|ui| {
-                    field(ui, "Rendezvous", address.hint_text("/ip4/…/p2p/12D3Koo…"))
+                    field(ui, tr!("Rendezvous"), address.hint_text("/ip4/…/p2p/12D3Koo…"))
                 });
             }
         });

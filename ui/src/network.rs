@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use egui::{Color32, Grid, Label, RichText, ScrollArea, Ui};
+use egui::{Color32, Grid, Label, RichText, ScrollArea, Sense, Ui, vec2};
 use egui_plot::{Bar, BarChart, Line, Plot};
-use hobnob_net::{Conditioner, Member, PlayerId, Stats};
+use hobnob_net::{Conditioner, Member, PlayerId, Stats, tr};
 
-use crate::{poor_line, theme};
+use crate::{paint_crown, poor_line, theme};
 
 /// Seconds between samples: long enough to span several buffers, so that rates are steady.
 const SAMPLE_SECONDS: f64 = 0.5;
@@ -70,6 +70,7 @@ impl NetworkPanel {
     /// Shows the panel, with names in the colours of `color_of`, such as
     /// [`player_color`](crate::player_color).
     pub fn show(&self, ui: &mut Ui, members: &[Member], color_of: impl Fn(PlayerId) -> Color32) {
+        members.iter().filter(|member| member.is_vip).for_each(|member| vip(ui, member));
         peers(ui, members, color_of);
         if let Some(conditioner) = &self.conditioner {
             ui.separator();
@@ -80,15 +81,26 @@ impl NetworkPanel {
         let stats = self.last.map(|(_, stats)| stats).unwrap_or_default();
 
         ui.horizontal(|ui| {
-            ui.label("Traffic");
-            ui.colored_label(theme::GOLD, format!("{:.0} kbit/s up", now.kilobits_up));
-            ui.colored_label(theme::BLUE, format!("{:.0} kbit/s down", now.kilobits_down));
+            ui.label(tr!("Traffic"));
+            ui.colored_label(
+                theme::GOLD,
+                tr!("{kilobits_up} kbit/s up", kilobits_up = format!("{:.0}", now.kilobits_up)),
+            );
+            ui.colored_label(
+                theme::BLUE,
+                tr!(
+                    "{kilobits_down} kbit/s down",
+                    kilobits_down = format!("{:.0}", now.kilobits_down)
+                ),
+            );
             self.peak(ui, |sample| sample.kilobits_up.max(sample.kilobits_down));
         });
         if let Some(limit) = stats.upload_limit {
             let limit = limit as f64 * KILOBITS_PER_BYTE;
-            let text =
-                format!("Your line carries only {limit:.0} kbit/s up, so others see you late");
+            let text = tr!(
+                "Your line carries only {limit} kbit/s up, so others see you late",
+                limit = format!("{:.0}", limit)
+            );
             ui.label(RichText::new(text).small().color(theme::RED));
         }
         let up = self.line("up", theme::GOLD, |sample| sample.kilobits_up);
@@ -96,31 +108,44 @@ impl NetworkPanel {
         history(ui, "traffic", vec![up, down]);
 
         ui.horizontal(|ui| {
-            ui.label("Buffer depth");
-            ui.colored_label(theme::GREEN, format!("{:.1} frames", now.mean_depth));
+            ui.label(tr!("Buffer depth"));
+            ui.colored_label(
+                theme::GREEN,
+                tr!("{mean_depth} frames", mean_depth = format!("{:.1}", now.mean_depth)),
+            );
             self.peak(ui, |sample| sample.mean_depth);
         });
         history(ui, "depth", vec![self.line("depth", theme::GREEN, |sample| sample.mean_depth)]);
 
-        ui.label("Buffers sent on the eight channels");
+        ui.label(tr!("Buffers sent on the eight channels"));
         let bars =
             (1..).zip(stats.buffers_by_channel).map(|(at, sent)| Bar::new(at.into(), sent as f64));
         let chart = BarChart::new("buffers", bars.collect()).color(theme::GOLD).width(0.7);
         plot("channels").show(ui, |plot| plot.bar_chart(chart));
 
         let Stats { buffers_received, dropped, dry_ticks, .. } = stats;
-        let totals =
-            format!("{buffers_received} buffers in, {dropped} dropped, {dry_ticks} dry ticks");
+        let totals = tr!(
+            "{buffers_received} buffers in, {dropped} dropped, {dry_ticks} dry ticks",
+            buffers_received,
+            dropped,
+            dry_ticks
+        );
         ui.label(RichText::new(totals).small().weak());
+        let rate = format!("{:.0}", ui.input(|input| input.stable_dt).recip());
+        ui.label(RichText::new(tr!("Frame rate: {rate}", rate)).small().weak());
         for (reason, count) in stats.drops() {
-            ui.label(RichText::new(format!("{count} dropped: {reason}")).small().color(theme::RED));
+            ui.label(
+                RichText::new(tr!("{count} dropped: {reason}", count, reason))
+                    .small()
+                    .color(theme::RED),
+            );
         }
     }
 
     /// Gives a plot its scale, in less room than an axis takes.
     fn peak(&self, ui: &mut Ui, value: fn(&Sample) -> f64) {
         let peak = self.samples.iter().map(value).fold(0.0, f64::max);
-        ui.label(RichText::new(format!("peak {peak:.0}")).small().weak());
+        ui.label(RichText::new(tr!("peak {peak}", peak = format!("{:.0}", peak))).small().weak());
     }
 
     fn line(&self, name: &str, color: Color32, value: fn(&Sample) -> f64) -> Line<'static> {
@@ -130,10 +155,20 @@ impl NetworkPanel {
     }
 }
 
+fn vip(ui: &mut Ui, member: &Member) {
+    ui.horizontal(|ui| {
+        let (badge, _) = ui.allocate_exact_size(vec2(19.0, 14.0), Sense::hover());
+        paint_crown(ui.painter(), badge);
+        ui.add(Label::new(tr!("{name} is the VIP", name = member.name)).truncate());
+    });
+    let duty = tr!("The VIP only tidies up after those who drop out. It is no host.");
+    ui.label(RichText::new(duty).small().weak());
+}
+
 fn peers(ui: &mut Ui, members: &[Member], color_of: impl Fn(PlayerId) -> Color32) {
     let others: Vec<_> = members.iter().filter(|member| !member.is_me).collect();
     if others.is_empty() {
-        ui.weak("No peers yet.");
+        ui.weak(tr!("No peers yet."));
         return;
     }
     let list = ScrollArea::vertical().id_salt("peers").auto_shrink([false, true]);
@@ -144,7 +179,7 @@ fn peers(ui: &mut Ui, members: &[Member], color_of: impl Fn(PlayerId) -> Color32
             for member in others.iter().take(rows.end).skip(rows.start) {
                 let name = RichText::new(&*member.name).color(color_of(member.id));
                 ui.add(Label::new(name).truncate());
-                ui.label(member.round_trip.map_or("no ping".into(), |trip| {
+                ui.label(member.round_trip.map_or(tr!("no ping").into(), |trip| {
                     format!("{:.1} ms", trip.as_secs_f64() * 1e3)
                 }));
                 ui.weak(member.route.map(|route| route.to_string()).unwrap_or_default());

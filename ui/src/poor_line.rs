@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use egui::{Button, Frame, Grid, Sides, Slider, SliderClamping, Ui, vec2};
-use hobnob_net::{Conditioner, LinkConditions};
+use hobnob_net::{Conditioner, LinkConditions, tr};
 
 use crate::theme;
 
@@ -19,27 +19,28 @@ const TEXT_WIDTH: f32 = 150.0;
 
 pub(crate) fn sliders(ui: &mut Ui, conditioner: &Conditioner) {
     ui.horizontal(|ui| {
-        ui.label("Try a poor line")
-            .on_hover_text("Delay, jitter and loss apply in both directions.");
-        reset_button(ui, "Reset", conditioner);
+        ui.label(tr!("Try a poor line"))
+            .on_hover_text(tr!("Delay, jitter and loss apply in both directions."));
+        reset_button(ui, tr!("Reset"), conditioner);
     });
     let line = conditioner.get();
     ui.spacing_mut().slider_width = ui.available_width() - TEXT_WIDTH;
     Grid::new("poor line").show(ui, |ui| {
         let (millis, span) =
             (|span: Duration| span.as_millis() as f64, |ms| Duration::from_millis(ms as u64));
-        if let Some(ms) = row(ui, "Delay", millis(line.delay), " ms", [0.0, MAX_DELAY_MS]) {
+        if let Some(ms) = row(ui, tr!("Delay"), millis(line.delay), " ms", [0.0, MAX_DELAY_MS]) {
             conditioner.set(line.delay(span(ms)));
         }
-        if let Some(ms) = row(ui, "Jitter", millis(line.jitter), " ms", [0.0, MAX_JITTER_MS]) {
+        if let Some(ms) = row(ui, tr!("Jitter"), millis(line.jitter), " ms", [0.0, MAX_JITTER_MS]) {
             conditioner.set(line.jitter(span(ms)));
         }
-        if let Some(percent) = row(ui, "Loss", line.loss * 100.0, "%", [0.0, MAX_LOSS_PERCENT]) {
+        if let Some(percent) = row(ui, tr!("Loss"), line.loss * 100.0, "%", [0.0, MAX_LOSS_PERCENT])
+        {
             conditioner.set(line.loss(percent / 100.0));
         }
         // From fast to slow, so that every slider is clean at the left.
         let kbit = line.rate_kbit.map_or(MAX_KBIT, f64::from);
-        if let Some(kbit) = row(ui, "Uplink", kbit, " kbit/s", [MAX_KBIT, MIN_KBIT]) {
+        if let Some(kbit) = row(ui, tr!("Uplink"), kbit, " kbit/s", [MAX_KBIT, MIN_KBIT]) {
             let mut line = line;
             line.rate_kbit = (kbit < MAX_KBIT).then_some(kbit as u32);
             conditioner.set(line);
@@ -61,7 +62,7 @@ fn row(
     let slider = slider.logarithmic(is_limit).fixed_decimals(0).show_value(false);
     let is_moved = ui.add(slider.trailing_fill(true)).labelled_by(label.id).changed();
     if value == clean {
-        ui.weak(if is_limit { "no limit" } else { "none" });
+        ui.weak(if is_limit { tr!("no limit") } else { tr!("none") });
     } else {
         ui.colored_label(theme::GOLD, format!("{}{unit}", (value * 100.0).round() / 100.0));
     }
@@ -73,8 +74,8 @@ fn row(
 pub(crate) fn sign(ui: &mut Ui, conditioner: &Conditioner) {
     if conditioner.get() != LinkConditions::default() {
         let sign = Frame::new().fill(theme::GOLD).corner_radius(6).inner_margin(vec2(8.0, 3.0));
-        let text = |ui: &mut Ui| ui.colored_label(theme::INK, "Simulating a poor line");
-        let stop = |ui: &mut Ui| reset_button(ui, "Stop", conditioner);
+        let text = |ui: &mut Ui| ui.colored_label(theme::INK, tr!("Simulating a poor line"));
+        let stop = |ui: &mut Ui| reset_button(ui, tr!("Stop"), conditioner);
         sign.show(ui, |ui| Sides::new().show(ui, text, stop));
     }
 }

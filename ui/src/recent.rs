@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use hobnob_net::{Config, Invite, Secret};
+use hobnob_net::{Config, Invite, Secret, tr};
 
 /// A room that was played in, and what leads back to it. Whoever has this can enter the room, so
 /// save it where only the player can read it.
@@ -29,9 +29,9 @@ impl RecentRoom {
     pub(crate) fn label(&self) -> String {
         match self.secret.as_ref().or(self.invite.as_ref().and_then(Invite::secret)) {
             _ if self.invite.as_ref().is_some_and(Invite::is_code) => {
-                format!("{} (code)", self.name)
+                tr!("{name} (code)", name = self.name)
             }
-            Some(_) => format!("{} (private)", self.name),
+            Some(_) => tr!("{name} (private)", name = self.name),
             None => self.name.clone(),
         }
     }

@@ -1,5 +1,7 @@
 //! What a player chooses about voice, and what there is to show of it.
 
+use hobnob_net::tr;
+
 /// When the player is heard.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Microphone {
@@ -36,22 +38,22 @@ pub struct Device {
 #[non_exhaustive]
 pub enum Trouble {
     /// None can be opened.
-    #[error("No microphone can be found. You can still listen.")]
+    #[error("{}", tr!("No microphone can be found. You can still listen."))]
     NoMicrophone,
     /// The player or the system has refused it.
-    #[error("The microphone is blocked. Allow it in your settings, and turn it on again.")]
+    #[error("{}", tr!("The microphone is blocked. Allow it in your settings, and turn it on again."))]
     Denied,
     /// A page on plain http.
     #[error(
-        "You can listen here, but a browser gives its microphone only to a page on https. \
-        To talk, join by an https link, or in the program."
+        "{}", tr!("You can listen here, but a browser gives its microphone only to a page on https. \
+        To talk, join by an https link, or in the program.")
     )]
     InsecurePage,
     /// None can be opened.
-    #[error("No speakers or headphones can be found.")]
+    #[error("{}", tr!("No speakers or headphones can be found."))]
     NoSpeakers,
     /// A page can't fetch the codec.
-    #[error("Voice could not be loaded. Check your connection.")]
+    #[error("{}", tr!("Voice could not be loaded. Check your connection."))]
     NoCodec,
 }
 

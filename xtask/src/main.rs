@@ -80,10 +80,16 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
         ("manifest.json", fs::read("web/manifest.json")?),
         ("icon.png", fs::read("web/icon.png")?),
     ];
-    let later = [
+    let mut later = vec![
         ("codec.bin", fs::read(built.join("hobnob_codec.wasm"))?),
         ("lua.bin", packed(&built.join("hobnob_lua.wasm"))?),
     ];
+    let mut longest_language = 0;
+    for name in ["de.po", "es.po", "fr.po", "ja.po", "pt.po"] {
+        let bytes = fs::read(Path::new("src/language").join(name))?;
+        longest_language = longest_language.max(bytes.len() as u64);
+        later.push((name, bytes));
+    }
     // An example is being worked on, so a reload must show its latest build.
     if example.is_none() {
         files.push(("worker.js", service_worker(&files, &later)?.into()));
@@ -99,8 +105,11 @@ fn page(target: &Path, example: Option<&str>) -> Result<PathBuf> {
     // It is the user's to fill.
     fs::File::options().append(true).create(true).open(folder.join("rendezvous.txt"))?;
     let size: u64 = files.iter().map(|(_, bytes)| bytes.len() as u64).sum();
-    println!("{}: {size} bytes before play", folder.display());
-    if size > MAX_PAGE_BYTES {
+    println!(
+        "{}: {size} bytes before play, and at most {longest_language} for a language",
+        folder.display()
+    );
+    if size + longest_language > MAX_PAGE_BYTES {
         eprintln!("warning: that is past the {MAX_PAGE_BYTES} bytes that the page should keep to");
     }
     Ok(folder)

@@ -17,7 +17,7 @@ use crate::driver::rtc::Fingerprint;
 use crate::find::code::Code;
 use crate::find::servers::Servers;
 use crate::find::{address, link};
-use crate::{MAX_ROOM_CHARS, PlayerId, Secret, cbor, plain_text};
+use crate::{MAX_ROOM_CHARS, PlayerId, Secret, cbor, plain_text, tr};
 
 const LABEL: &str = "hobnob";
 const FORMAT: char = '1';
@@ -327,18 +327,19 @@ impl Invite {
 #[non_exhaustive]
 pub enum BadInvite {
     /// Nothing in it begins as an invite does.
-    #[error(
-        "this is not an invite, or its start is damaged; one is six words, or begins with \"{LABEL}{FORMAT}\""
-    )]
+    #[error("{}", tr!(
+        "this is not an invite, or its start is damaged; one is six words, or begins with \"{start}\"",
+        start = format!("{LABEL}{FORMAT}")
+    ))]
     NotAnInvite,
     /// Part of it is missing or changed.
-    #[error("the invite is damaged: part of it is missing or changed; copy all of it again")]
+    #[error("{}", tr!("the invite is damaged: part of it is missing or changed; copy all of it again"))]
     Damaged,
     /// It is in a later format.
-    #[error("the invite is damaged, or from a newer version; copy it again, or update")]
+    #[error("{}", tr!("the invite is damaged, or from a newer version; copy it again, or update"))]
     Newer,
     /// It is nearly a code.
-    #[error("a word of the code is wrong, missing or out of order; check all six with your friend")]
+    #[error("{}", tr!("a word of the code is wrong, missing or out of order; check all six with your friend"))]
     Misspelt,
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::tr;
+
 /// The state of each way of meeting others, from [`Room::reach`](crate::Room::reach).
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -38,16 +40,16 @@ pub enum Audience {
 impl fmt::Display for Audience {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::ThisMachine => "It works only on this computer.",
-            Self::ThisNetwork => "It works only on this network, and not in other homes.",
+            Self::ThisMachine => tr!("It works only on this computer."),
+            Self::ThisNetwork => tr!("It works only on this network, and not in other homes."),
             Self::ThroughOthers => {
-                "It works on this network. In other homes it works only while the host, or \
-                 someone who came by the code, is here."
+                tr!("It works on this network. In other homes it works only while the host, or \
+                 someone who came by the code, is here.")
             }
-            Self::Finding => "It works on this network. Still checking for other homes.",
-            Self::FewHomes => "It works on this network, but only in some other homes.",
-            Self::MostHomes => "It works on this network, and in most other homes.",
-            Self::Anyone => "It works on this network, and in other homes.",
+            Self::Finding => tr!("It works on this network. Still checking for other homes."),
+            Self::FewHomes => tr!("It works on this network, but only in some other homes."),
+            Self::MostHomes => tr!("It works on this network, and in most other homes."),
+            Self::Anyone => tr!("It works on this network, and in other homes."),
         })
     }
 }

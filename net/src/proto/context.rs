@@ -9,6 +9,7 @@ use rand::rngs::StdRng;
 use sha2::{Digest as _, Sha256};
 
 use super::budget::UploadBudget;
+use super::guest_list::GuestList;
 use super::handshake_pace::HandshakePace;
 use super::health::Health;
 use super::instant::Instant;
@@ -18,7 +19,7 @@ use super::signatures::Signatures;
 use super::timers::{Timer, Timers};
 use super::timings::Timings;
 use super::wire::{Entry, History, Packet, Signature, Subject};
-use crate::{Channel, Departure, DropReason, Event, Identity, Notice, PlayerId, Pose};
+use crate::{Channel, Departure, DropReason, Event, Identity, Notice, PlayerId, Pose, Secret};
 
 /// Deadlines are rounded up to this, so that timers which are due at nearly the same time share a wake.
 const TIMER_GRAIN: Duration = Duration::from_millis(10);
@@ -48,6 +49,10 @@ pub(super) enum Effect {
     /// The same, of something that no honest peer sends. A link that sends many is banned.
     Strike(PlayerId, DropReason),
     Ban(PlayerId),
+    /// The organisers have put this player out, have renewed the secret, or have changed the door. `None` opens it.
+    ShutOut(PlayerId),
+    ChangeSecret(Secret),
+    GuestList(Option<GuestList>),
 
     Send(To, Arc<[u8]>),
     /// Sends an answer on a link, if the peer can pay for the work.

@@ -35,6 +35,17 @@ pub(super) const MAX_VOICES: usize = 16;
 /// Listeners to whom one player passes one speaker's speech on.
 pub(super) const MAX_PASSED_TO: usize = 12;
 
+/// A room's organisers, those whom a closed door lets in, those who have been removed, and the game's own orders.
+/// All that one organiser signs then fits a packet.
+pub(super) const MAX_ORGANISERS: usize = 16;
+pub(super) const MAX_LET_IN: usize = 400;
+pub(super) const MAX_REMOVED: usize = 64;
+pub(super) const MAX_ORDER_BYTES: usize = 6 * 1024;
+/// Newcomers who wait at the door.
+pub(super) const MAX_KNOCKS: usize = 128;
+/// Wrong guesses at one code, after which newcomers knock.
+pub(super) const MAX_WRONG_GUESSES: usize = 100;
+
 /// An offer or an answer, with ten candidates.
 pub(crate) const MAX_SIGNAL: usize = 1200;
 

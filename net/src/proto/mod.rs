@@ -5,7 +5,7 @@
 //! what to leave unsent is made here.
 //!
 //! Imports run one way: `wire` ← `context` ← `link` ← `members` ← `table` ← `stream` ← `shared` ← `peer`.
-//! `agreement`, `messages`, `blobs`, `clock` and `history` stand beside `table`, and `voice` beside `stream`.
+//! `agreement`, `messages`, `blobs`, `clock` and `history` stand beside `table`, and `voice` and `organisers` beside `stream`.
 
 mod agreement;
 mod blobs;
@@ -14,6 +14,7 @@ pub(crate) mod cbor;
 mod clock;
 mod context;
 pub mod fuzz;
+mod guest_list;
 mod handshake_pace;
 mod health;
 mod history;
@@ -23,6 +24,7 @@ pub(crate) mod limits;
 mod link;
 mod members;
 mod messages;
+mod organisers;
 mod peer;
 mod save_file;
 mod shared;
@@ -41,6 +43,7 @@ pub(crate) use self::limits::{MAX_DATAGRAM, MAX_PACKET};
 pub(crate) use self::link::attempts::TCP_AFTER;
 pub(crate) use self::link::edition::Edition;
 pub(crate) use self::members::scope::Scope;
+pub(crate) use self::organisers::Organisers;
 pub(crate) use self::peer::Peer;
 pub(crate) use self::shared::Shared;
 pub(crate) use self::signatures::Signatures;

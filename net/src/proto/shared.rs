@@ -6,6 +6,7 @@ use super::blobs::Blobs;
 use super::members::roster::Roster;
 use super::members::scope::Scope;
 use super::messages::{Messages, Unreliable};
+use super::organisers::Organisers;
 use super::stream::bodies::Bodies;
 use super::stream::objects::Objects;
 use super::table::claims::Claims;
@@ -16,7 +17,7 @@ use super::table::{Key, Table};
 use super::timers::Timer;
 use super::voice::Voice;
 use super::wire::{Entry, Open, Packet, Page, Subject, Value};
-use crate::{Departure, DropReason, PlayerId, Refused};
+use crate::{Config, Departure, DropReason, PlayerId, Refused};
 
 pub(crate) struct Shared {
     pub table: Table,
@@ -31,6 +32,7 @@ pub(crate) struct Shared {
     pub blobs: Blobs,
     pub agreements: Agreements,
     pub voice: Voice,
+    pub organisers: Organisers,
 }
 
 /// The game's calls that are not for one component.
@@ -87,7 +89,7 @@ impl Shared {
 
 /// Packets.
 impl Shared {
-    pub(super) fn new(me: PlayerId) -> Self {
+    pub(super) fn new(me: PlayerId, config: &Config) -> Self {
         Self {
             table: Table::new(me),
             reconciler: Reconciler::default(),
@@ -101,6 +103,7 @@ impl Shared {
             blobs: Blobs::default(),
             agreements: Agreements::default(),
             voice: Voice::default(),
+            organisers: Organisers::new(config),
         }
     }
 
@@ -115,6 +118,7 @@ impl Shared {
             Packet::Confirm(confirm) => self.reconciler.on_confirm(&self.table, from, confirm),
             Packet::Page(page) => self.on_page(scope, from, page),
             Packet::Ack(ack) => self.messages.on_ack(scope, from, &ack),
+            Packet::Record(record) => self.organisers.on_record(scope, from, *record),
             // It may have shown us first. What matters of the rest is sent again.
             _ if !scope.roster.is_shown(from) => {}
             Packet::Message(message) => self.messages.on_message(scope, from, message),

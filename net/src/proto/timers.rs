@@ -9,6 +9,8 @@ pub(super) enum Timer {
     Health,
     /// A link may have been silent, or unintroduced, for too long.
     Link,
+    /// Those who wait at the door are due to be told so again.
+    Door,
     /// A link may have been quiet for long enough to be probed.
     Probe,
     /// A member may have faded, or be due for its reap or its timeout.
@@ -37,6 +39,7 @@ pub(super) enum Timer {
     Table,
     Blobs,
     Agreement,
+    Organisers,
     /// The line may have time for a large answer.
     Bulk,
     /// Something that was only being remembered for a while has had its while.
@@ -47,12 +50,12 @@ pub(super) enum Timer {
 }
 
 impl Timer {
-    pub const ALL: [Self; 22] = {
+    pub const ALL: [Self; 24] = {
         use Timer::*;
         [
-            Health, Link, Probe, Liveness, Forwarding, Ping, Clock, History, Channels, Uplink,
-            Pace, Profile, Heartbeat, Resend, Tracks, Table, Blobs, Agreement, Bulk, Expiry, Dial,
-            Leave,
+            Health, Link, Door, Probe, Liveness, Forwarding, Ping, Clock, History, Channels,
+            Uplink, Pace, Profile, Heartbeat, Resend, Tracks, Table, Blobs, Agreement, Organisers,
+            Bulk, Expiry, Dial, Leave,
         ]
     };
 }

@@ -1,4 +1,4 @@
-//! Who may be in the room. No player can decide that for another, so each must make these calls itself.
+//! Who may be in the room. Only an organiser can decide that for others, so each player must make these calls itself.
 
 use crate::find::invite::MAX_SECRET_BYTES;
 use crate::{PlayerId, Refused, Room, Secret, cbor};
@@ -36,9 +36,12 @@ impl<S> Room<S> {
     /// Drops a player as [misbehaving](crate::Departure::Misbehaved), and takes nothing from its key for
     /// six hours. It can come back under another key, unless the room [changes its secret](Self::change_secret).
     pub fn shut_out(&mut self, id: PlayerId) {
-        if id != self.me {
-            self.change(|peer, now| peer.shut_out(now, id));
-        }
+        self.change(|peer, now| peer.shut_out(now, id));
+    }
+
+    /// The secret that a newcomer needs now. `None` in a public room.
+    pub fn secret(&self) -> Option<Secret> {
+        self.driver.peer().secret()
     }
 
     /// A new secret for a private room. A hosted room's spells a new [code](Self::code). `None` in a public room.

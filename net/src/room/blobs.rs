@@ -28,6 +28,13 @@ impl<S> Room<S> {
     }
 }
 
+impl BlobId {
+    /// The ID that these bytes have when they are [offered](Blobs::offer).
+    pub fn of(bytes: &[u8]) -> Self {
+        Self::new(bytes.len(), Sha256::digest(bytes).into())
+    }
+}
+
 impl Blobs<'_> {
     /// Holds these bytes for any player who asks for them by the ID. Nothing is sent until one does.
     ///
@@ -35,7 +42,7 @@ impl Blobs<'_> {
     /// If they are over 32 MiB, or at 256 blobs or 128 MiB of them.
     pub fn offer(&self, bytes: impl Into<Arc<[u8]>>) -> Result<BlobId, Refused> {
         let bytes = bytes.into();
-        let id = BlobId::new(bytes.len(), Sha256::digest(&bytes).into());
+        let id = BlobId::of(&bytes);
         self.0.share(|shared, _| shared.blobs.offer(id, bytes)).map(|()| id)
     }
 

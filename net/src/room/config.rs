@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::find::charter::Founding;
 use crate::find::code::Code;
 use crate::find::invite::{Certificates, MAX_SECRET_BYTES};
 use crate::find::servers::Servers;
@@ -41,6 +42,8 @@ pub struct Config {
     pub(crate) lan_only: Option<bool>,
     /// We made the code, so nobody else need be there yet.
     pub(crate) is_host: bool,
+    pub(crate) founding: Option<Box<Founding>>,
+    pub(crate) has_organisers: bool,
     pub(crate) dht_bootstrap: Vec<String>,
     pub(crate) dht_folder: Option<PathBuf>,
     pub(crate) servers: Servers,
@@ -67,6 +70,8 @@ impl Config {
             internet: false,
             lan_only: None,
             is_host: false,
+            founding: None,
+            has_organisers: false,
             dht_bootstrap: Vec::new(),
             dht_folder: None,
             servers: Servers::default(),
@@ -111,7 +116,19 @@ impl Config {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn host(self) -> Self {
-        Self { is_host: true, ..self.invite(&Invite::of_code(Code::generate())) }
+        self.host_with(Founding::generate())
+    }
+
+    pub(crate) fn host_with(self, founding: Founding) -> Self {
+        let config = self.invite(&Invite::of_code(founding.proven.code()));
+        Self { is_host: true, founding: Some(Box::new(founding)), ..config }
+    }
+
+    /// Gives a [hosted](Self::host) room [organisers](crate::Organisers). Every player of the game must ask for them,
+    /// and must show [who knocks](crate::Organisers::knocks).
+    pub fn organisers(mut self) -> Self {
+        self.has_organisers = true;
+        self
     }
 
     /// Whether to meet players through the BitTorrent DHT, and to ask the router for an open port.
@@ -162,7 +179,7 @@ impl Config {
     /// [`Self::internet`] on.
     pub fn invite(mut self, invite: &Invite) -> Self {
         (self.internet, self.is_host) = (self.internet || invite.is_code(), false);
-        self.secret = invite.secret().cloned();
+        (self.secret, self.founding) = (invite.secret().cloned(), None);
         self.peers.extend(invite.peers().iter().map(ToString::to_string));
         self.rendezvous.extend(invite.rendezvous().iter().map(ToString::to_string));
         self.certificates.extend(invite.certificates());

@@ -10,6 +10,7 @@ mod log;
 mod map;
 mod motion;
 mod objects;
+mod organisers;
 mod play;
 mod private;
 mod scope;
@@ -30,6 +31,7 @@ pub use self::log::Log;
 pub use self::map::SharedMap;
 pub use self::motion::{Body, Motion};
 pub use self::objects::{Object, Objects};
+pub use self::organisers::Organisers;
 use self::play::Decoded;
 pub use self::play::Match;
 pub use self::sharing::{Claim, Fact, Round};
@@ -139,6 +141,14 @@ impl<S> Room<S> {
     /// Our own name.
     pub fn name(&self) -> Arc<str> {
         self.driver.peer().name()
+    }
+
+    /// Goes by another name from now on, cut as in [`Config::name`](crate::Config::name). A blank one changes nothing.
+    pub fn set_name(&mut self, name: &str) {
+        let name = crate::plain_text(name, crate::MAX_NAME_CHARS);
+        if !name.is_empty() {
+            self.change(|peer, now| peer.set_name(now, name));
+        }
     }
 
     /// The name of a player who is in the room, or who has left it in the last ten minutes.
@@ -261,9 +271,9 @@ impl<S> Room<S> {
     }
 
     /// The few words by which friends join a [hosted](crate::Config::host) room. Every player in
-    /// one has them. `None` in any other room, and in the simulator.
+    /// one has them. `None` in any other room.
     pub fn code(&self) -> Option<Invite> {
-        self.invite()?.code().map(Invite::of_code)
+        self.driver.peer().code().map(Invite::of_code)
     }
 
     /// The invite to put in a [link](Invite::link). In a hosted room it is the code, with any nodes and servers

@@ -14,6 +14,7 @@ mod merging;
 mod messages;
 mod motion;
 mod objects;
+mod organisers;
 mod overload;
 mod planted;
 mod playback;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::preferences::{Fields, Store};
+use crate::preferences::{Fields, Store, merge};
 use crate::settings::{Settings, SettingsError};
 
 pub struct SettingsFile(pub Option<PathBuf>);
@@ -25,7 +25,7 @@ impl Store for SettingsFile {
     }
 
     fn save(&mut self, changed: Fields) -> Result<(), String> {
-        self.edit(|settings| settings.preferences.extend(changed))
+        self.edit(|settings| merge(&mut settings.preferences, changed))
             .map_err(|trouble| trouble.to_string())
     }
 }

@@ -1,6 +1,7 @@
 //! One player's part in the Arcade: a ship while it flies, and its hits.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use hobnob_net::MatchTime;
 
@@ -10,6 +11,9 @@ use super::{Board, Controls, Score, Ship, Status};
 use crate::games::table::Table;
 use crate::games::wins::Filed;
 use crate::games::{self, GameRoom, People, Person, Sound};
+
+/// What a win is worth.
+const USUAL_LENGTH: Duration = Duration::from_mins(2);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -102,7 +106,10 @@ impl Arcade {
             }
         }
         self.table.read(room);
-        wants_to_play = wants_to_play && self.table.act(room, &Action::Play).is_err();
+        let is_on = self.board().is_some_and(|board| board.status(self.table.now) != Status::Lost);
+        // One who may not start a game waits for it to begin.
+        let must_wait = wants_to_play && !is_on && !crate::orders::may_start(room);
+        wants_to_play = must_wait || wants_to_play && self.table.act(room, &Action::Play).is_err();
         self.screen = match self.board().filter(|board| board.has_pilot(room.me())) {
             Some(board) if board.status(self.table.now) != Status::Lost => Screen::Flying,
             _ if wants_to_play => Screen::Launching,
@@ -170,7 +177,7 @@ fn file(room: &mut GameRoom, result: &Outcome) {
         let winner = People::of(room).get(id);
         games::offer_high_score(room, result.points, &winner);
         if result.was_contest {
-            games::add_win(room, result.game, &winner);
+            games::add_timed_win(room, result.game, &winner, USUAL_LENGTH);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The Arcade's screen: the field, the scores, and the card that offers Play.
 
-use egui::{Align, Key, Label, Layout, Rect, RichText, Ui, vec2};
-use hobnob_net::{MatchTime, TICK};
+use egui::{Key, Label, Rect, RichText, Ui, vec2};
+use hobnob_net::{MatchTime, TICK, tr};
 use hobnob_ui::{Canvas, is_struck, key_name, theme};
 
 use super::{Controls, FIELD, Intent, Screen, Ship, Snapshot, Status, field};
@@ -15,8 +15,6 @@ const LEADERS: usize = 4;
 const NAME_WIDTH: u16 = 36;
 /// Nearer to a finger than this, the ship would overshoot and shake.
 const NEAR_ENOUGH: f32 = 6.0;
-/// The share of each new frame in the frame rate that is shown.
-const SMOOTHING: f32 = 0.05;
 
 pub(super) fn show(
     ui: &mut Ui,
@@ -25,20 +23,16 @@ pub(super) fn show(
     fraction: f32,
 ) -> Vec<Intent> {
     let mut intents = Vec::new();
-    stage::header(ui, |ui| {
-        standing(ui, arcade);
-        frame_rate(ui, keys_enabled && is_struck(ui, Key::F));
-    });
-    let [p, f] = [Key::P, Key::F].map(|key| key_name(ui, key));
+    stage::header(ui, |ui| standing(ui, arcade));
+    let p = key_name(ui, Key::P);
     let help = [
-        (p.as_str(), "play"),
-        ("Arrows or mouse", "move"),
-        ("Space or click", "fire"),
-        (&f, "frame rate"),
+        (p.as_str(), tr!("play")),
+        (tr!("Arrows or mouse"), tr!("move")),
+        (tr!("Space or click"), tr!("fire")),
     ];
     stage::footer(ui, &help, |ui| scores(ui, arcade));
 
-    let canvas = Canvas::new(ui, "Arcade field");
+    let canvas = Canvas::new(ui, tr!("Arcade field"));
     let mut stage = Stage::new(ui, canvas.rect(), FIELD.into());
     let by_keys = if keys_enabled { hobnob_ui::steering(ui).x as i8 } else { 0 };
     let pointer = pointer(ui, &canvas, by_keys != 0).map(|at| stage.camera().to_world(at).x);
@@ -94,34 +88,24 @@ fn toward(arcade: &Snapshot, x: f32) -> Option<i8> {
 
 fn standing(ui: &mut Ui, arcade: &Snapshot) {
     let Some(board) = &arcade.board else {
-        ui.heading("No game yet");
+        ui.heading(tr!("No game yet"));
         return;
     };
-    ui.heading(format!("Wave {}", board.wave().number));
-    let left = if stage::is_wide(ui) { "enemies left" } else { "left" };
-    ui.weak(format!("{} {left}", board.living().count()));
-    let total: u32 = arcade.scores.iter().map(|(_, score)| score.points).sum();
-    ui.label(RichText::new(format!("Score {total}")).color(theme::GOLD));
-}
-
-fn frame_rate(ui: &mut Ui, toggles: bool) {
-    let frame = ui.input(|input| input.unstable_dt);
-    let mean = with_kept(ui, "frame time", |mean: &mut Option<f32>| {
-        *mean = mean.xor(toggles.then_some(frame)).map(|mean| egui::lerp(mean..=frame, SMOOTHING));
-        *mean
+    ui.heading(tr!("Wave {number}", number = board.wave().number));
+    let count = board.living().count();
+    ui.weak(match stage::is_wide(ui) {
+        true => tr!("{count} enemy left" | "{count} enemies left", count),
+        false => tr!("{count} left", count),
     });
-    if let Some(mean) = mean {
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.weak(format!("{:.0} fps", mean.recip()))
-        });
-    }
+    let total: u32 = arcade.scores.iter().map(|(_, score)| score.points).sum();
+    ui.label(RichText::new(tr!("Score {total}", total)).color(theme::GOLD));
 }
 
 /// One row, whatever the crowd, so that the field never changes size.
 fn scores(ui: &mut Ui, arcade: &Snapshot) {
     ui.horizontal(|ui| {
         if arcade.scores.is_empty() {
-            one_row(ui, RichText::new("Everyone here plays the same game.").weak());
+            one_row(ui, RichText::new(tr!("Everyone here plays the same game.")).weak());
         }
         let ranked = arcade.scores.iter().enumerate();
         let listed: Vec<_> =
@@ -132,7 +116,7 @@ fn scores(ui: &mut Ui, arcade: &Snapshot) {
             let name = person.you_or_name();
             let text = RichText::new(format!("{} {name}", score.points)).color(person.color);
             let label = ui.allocate_ui(vec2(width, 20.0), |ui| one_row(ui, text));
-            label.inner.on_hover_text(format!("{} kills", score.kills));
+            label.inner.on_hover_text(tr!("{count} kill" | "{count} kills", count = score.kills));
             ui.add_space((width - label.response.rect.width()).max(0.0));
         }
     });
@@ -141,11 +125,13 @@ fn scores(ui: &mut Ui, arcade: &Snapshot) {
 pub(super) fn result(arcade: &Snapshot) -> String {
     let best = arcade.scores.first().map_or(0, |(_, score)| score.points);
     match &arcade.scores[..] {
-        _ if best == 0 => "They reached the ground.".into(),
-        [(only, _)] if only.is_me => format!("You scored {best}."),
-        [_, (_, second), ..] if second.points == best => format!("A tie, at {best} points!"),
-        [(winner, _), ..] if !winner.is_me => format!("{} wins, with {best}!", winner.name),
-        _ => format!("You win, with {best}!"),
+        _ if best == 0 => tr!("They reached the ground.").into(),
+        [(only, _)] if only.is_me => tr!("You scored {best}.", best),
+        [_, (_, second), ..] if second.points == best => tr!("A tie, at {best} points!", best),
+        [(winner, _), ..] if !winner.is_me => {
+            tr!("{name} wins, with {best}!", name = winner.name, best)
+        }
+        _ => tr!("You win, with {best}!", best),
     }
 }
 
@@ -156,21 +142,24 @@ fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
     let wave = arcade.board.as_ref().map(|board| (board.wave().number, board.status(arcade.now)));
     let (title, color, line) = match (arcade.screen, wave) {
         (Screen::Flying, Some((number, Status::Coming))) => {
-            let text =
-                if number == 1 { "Get ready".into() } else { format!("Wave {number}: faster!") };
+            let text = if number == 1 {
+                tr!("Get ready").into()
+            } else {
+                tr!("Wave {number}: faster!", number)
+            };
             stage.label(ui, [middle, 130.0], FIELD[0], big(&text, theme::GOLD));
             if number == 1 && screen::is_for_fingers(ui) {
-                let advice = "Hold a finger down to steer and fire";
+                let advice = tr!("Hold a finger down to steer and fire");
                 stage.label(ui, [middle, 160.0], FIELD[0], advice.into());
             }
             return false;
         }
         (Screen::Flying, _) => return false,
-        (Screen::Over, _) => ("Game over", theme::RED, result(arcade)),
+        (Screen::Over, _) => (tr!("Game over"), theme::RED, result(arcade)),
         (_, None | Some((_, Status::Lost))) => {
-            ("Moth Patrol", theme::GOLD, "Let none reach the ground.".into())
+            ("Moth Patrol", theme::GOLD, tr!("Let none reach the ground.").into())
         }
-        (_, Some(_)) => ("Moth Patrol", theme::GOLD, "A game is on. Join in!".into()),
+        (_, Some(_)) => ("Moth Patrol", theme::GOLD, tr!("A game is on. Join in!").into()),
     };
     // Sized in points, as its text is.
     let point = stage.camera().scale().recip();
@@ -182,15 +171,16 @@ fn card(stage: &mut Stage, ui: &mut Ui, arcade: &Snapshot) -> bool {
     let down = |points: f32| [middle, area.top() + points * point];
     stage.label(ui, down(30.0), area.width(), big(title, color));
     stage.label(ui, down(62.0), area.width(), RichText::new(line).color(theme::CREAM));
-    let best = arcade.high_score.as_ref().map_or("No high score yet".into(), |(points, who)| {
-        format!("High score: {points}, by {}", who.name)
-    });
+    let best =
+        arcade.high_score.as_ref().map_or(tr!("No high score yet").into(), |(points, who)| {
+            tr!("High score: {points}, by {name}", points, name = who.name)
+        });
     stage.label(ui, down(84.0), area.width(), RichText::new(best).weak());
     let button =
         Rect::from_center_size(stage.camera().to_screen(down(124.0).into()), vec2(130.0, 36.0));
     if arcade.screen == Screen::Launching {
-        ui.place(button, Label::new("Starting..."));
+        ui.place(button, Label::new(tr!("Starting...")));
         return false;
     }
-    ui.place(button, main_button(RichText::new("Play").size(19.0))).clicked()
+    ui.place(button, main_button(RichText::new(tr!("Play")).size(19.0))).clicked()
 }

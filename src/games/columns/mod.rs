@@ -1,6 +1,9 @@
 //! The Hall of Columns: everyone holds a column, and lights it for all to see.
 
 mod bot;
+#[cfg(feature = "gui")]
+mod form;
+mod question;
 mod rules;
 #[cfg(test)]
 mod tests;

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hobnob_net::PlayerId;
+use hobnob_net::{PlayerId, Round};
 use serde::{Deserialize, Serialize};
 
+use super::question::{self, Question};
 use super::votes::Votes;
 use crate::games::{self, GameRoom, People, Person};
 
@@ -18,7 +19,7 @@ pub const MAX_HELD: usize = 32;
 /// An empty hall still looks like one.
 const MIN_COLUMNS: u32 = 6;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Intent {
     /// Lights the selected column, or puts it out.
     Toggle,
@@ -30,6 +31,8 @@ pub enum Intent {
     SelectNext,
     /// Selects the column with this number, if it is ours.
     Select(u32),
+    /// Puts a question to the hall, and so clears its votes.
+    Ask(Question),
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +77,9 @@ pub struct Snapshot {
     /// The players in the whole room.
     pub room_count: usize,
     pub vip: Person,
+    /// With who asked it.
+    pub question: Option<(Person, Question)>,
+    pub may_ask: bool,
 }
 
 /// One player's part in the hall.
@@ -83,6 +89,8 @@ pub struct Hall {
     /// How many columns we mean to hold: one that is lost to an earlier claim is replaced.
     wanted: usize,
     votes: Votes,
+    /// The round of the question that we last saw, once we know whether there is one.
+    asked: Option<Option<Round>>,
 }
 
 /// Every column that has a holder, in order.
@@ -110,7 +118,13 @@ fn number_of(key: &str) -> Option<u32> {
 impl Hall {
     /// Walks in. The first column follows as soon as we know which are free.
     pub fn enter(room: &mut GameRoom) -> Self {
-        Self { ours: BTreeMap::new(), selected: None, wanted: 1, votes: Votes::new(room) }
+        Self {
+            ours: BTreeMap::new(),
+            selected: None,
+            wanted: 1,
+            votes: Votes::new(room),
+            asked: None,
+        }
     }
 
     pub fn play(&mut self, room: &mut GameRoom, intents: &[Intent]) {
@@ -126,8 +140,9 @@ impl Hall {
             self.repaint(room, |_| Paint { color, is_lit: true });
         }
         let before = self.vote();
-        for &intent in intents {
-            self.act(room, intent);
+        self.follow_question(room);
+        for intent in intents {
+            self.act(room, intent.clone());
         }
         let cast = if self.vote() == before { Ok(()) } else { self.votes.cast(room, self.vote()) };
         if let Err(refused) = cast.and(self.votes.follow(room)) {
@@ -171,6 +186,8 @@ impl Hall {
             head_count: games::players(room).len(),
             room_count: people.count(),
             vip: people.get(room.vip()),
+            question: Question::latest(room).map(|(_, by, question)| (people.get(by), question)),
+            may_ask: question::may_ask(room, room.me()),
         }
     }
 
@@ -191,7 +208,24 @@ impl Hall {
             Intent::Select(number) if self.ours.contains_key(&number) => {
                 self.selected = Some(number)
             }
-            Intent::Pick(_) | Intent::Select(_) => {}
+            Intent::Ask(question) if question::may_ask(room, room.me()) => {
+                if let Err(refused) = question.pose(room) {
+                    tracing::debug!("can't ask the hall: {refused}");
+                }
+            }
+            Intent::Pick(_) | Intent::Select(_) | Intent::Ask(_) => {}
+        }
+    }
+
+    /// A new question puts our columns out.
+    fn follow_question(&mut self, room: &mut GameRoom) {
+        let latest = Question::latest(room).map(|(round, ..)| round);
+        if room.is_caught_up() && self.asked.replace(latest).is_some_and(|last| last < latest) {
+            let selected = self.selected;
+            for (number, paint) in self.ours.clone() {
+                self.claim(room, number, Paint { is_lit: false, ..paint });
+            }
+            self.selected = selected;
         }
     }
 

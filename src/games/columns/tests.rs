@@ -87,7 +87,7 @@ fn everyone_sees_a_column_toggled_and_recoloured() {
         (&[Intent::Pick(7), Intent::Toggle], 7, false),
         (&[Intent::Pick(200), Intent::Toggle], 7, true),
     ] {
-        party[0].intents.extend(intents);
+        party[0].intents.extend(intents.iter().cloned());
         party.pass(1);
         assert_eq!(party[1].snapshot().columns[at].paint, Paint { color, is_lit });
     }
@@ -106,10 +106,10 @@ fn a_player_claims_more_columns_and_switches_among_its_own() {
         (Intent::SelectNext, 3),
         (Intent::Select(1), 1),
     ] {
-        party.act(0, intent);
+        party.act(0, intent.clone());
         assert_eq!(party[0].snapshot().selected, Some(selected), "after {intent:?}");
     }
-    party[0].intents.extend([Intent::ClaimAnother; 2 * MAX_HELD]);
+    party[0].intents.extend(vec![Intent::ClaimAnother; 2 * MAX_HELD]);
     party.pass(1);
     assert_eq!(numbers(&party[other]).len(), MAX_HELD + 1);
 }

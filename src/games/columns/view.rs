@@ -1,24 +1,29 @@
 //! Draws the hall: as many storeys of columns as the crowd needs, with the count and the VIP above.
 
-use egui::{Align, Color32, Id, Key, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
+use egui::{Align, Button, Color32, Id, Key, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
+use hobnob_net::text::translate;
+use hobnob_net::{msg, tr};
 use hobnob_ui::{key_name, paint_crown, theme};
 
+use super::form;
+use super::question::Question;
 use super::rules::{COLORS, Column, Intent, MAX_HELD, Snapshot};
+use crate::games::Person;
 use crate::games::stage::{self, Sprite, Stage, dark, light};
 use crate::screen;
 use crate::widgets::{name_button, one_row, with_kept};
 
 /// Each colour's key, name and look.
 const PALETTE: [(Key, &str, Color32); COLORS as usize] = [
-    (Key::Num1, "red", Color32::from_rgb(0xf0, 0x56, 0x56)),
-    (Key::Num2, "orange", Color32::from_rgb(0xf7, 0x94, 0x3c)),
-    (Key::Num3, "yellow", Color32::from_rgb(0xf8, 0xd8, 0x48)),
-    (Key::Num4, "green", Color32::from_rgb(0x68, 0xc8, 0x58)),
-    (Key::Num5, "teal", Color32::from_rgb(0x3c, 0xd0, 0xc0)),
-    (Key::Num6, "blue", Color32::from_rgb(0x50, 0x98, 0xf8)),
-    (Key::Num7, "violet", Color32::from_rgb(0xa0, 0x70, 0xf0)),
-    (Key::Num8, "pink", Color32::from_rgb(0xf8, 0x80, 0xc8)),
-    (Key::Num9, "white", Color32::from_rgb(0xf4, 0xf4, 0xfc)),
+    (Key::Num1, msg!("red"), Color32::from_rgb(0xf0, 0x56, 0x56)),
+    (Key::Num2, msg!("orange"), Color32::from_rgb(0xf7, 0x94, 0x3c)),
+    (Key::Num3, msg!("yellow"), Color32::from_rgb(0xf8, 0xd8, 0x48)),
+    (Key::Num4, msg!("green"), Color32::from_rgb(0x68, 0xc8, 0x58)),
+    (Key::Num5, msg!("teal"), Color32::from_rgb(0x3c, 0xd0, 0xc0)),
+    (Key::Num6, msg!("blue"), Color32::from_rgb(0x50, 0x98, 0xf8)),
+    (Key::Num7, msg!("violet"), Color32::from_rgb(0xa0, 0x70, 0xf0)),
+    (Key::Num8, msg!("pink"), Color32::from_rgb(0xf8, 0x80, 0xc8)),
+    (Key::Num9, msg!("white"), Color32::from_rgb(0xf4, 0xf4, 0xfc)),
 ];
 const STONE: Color32 = Color32::from_rgb(0xa8, 0x9f, 0x98);
 const UNCLAIMED: Color32 = Color32::from_rgb(0x58, 0x4f, 0x66);
@@ -54,58 +59,93 @@ pub(super) fn show(ui: &mut Ui, hall: &Snapshot, keys_enabled: bool) -> Vec<Inte
         (Key::C, Intent::ClaimAnother),
         (Key::X, Intent::SelectNext),
     ];
-    let mut intents = stage::struck(ui, picks.chain(others).filter(|_| keys_enabled));
+    let mut intents =
+        stage::struck(ui, picks.chain(others).filter(|_| keys_enabled && !form::is_open(ui)));
 
     stage::header(ui, |ui| head_count(ui, hall));
     let [c, x] = [Key::C, Key::X].map(|key| key_name(ui, key));
-    let help =
-        [("Space", "light"), ("1-9", "colour"), (&c, "claim another"), (&x, "next of yours")];
+    let help = [
+        (tr!("Space"), tr!("light")),
+        ("1-9", tr!("colour")),
+        (&c, tr!("claim another")),
+        (&x, tr!("next of yours")),
+    ];
     stage::footer(ui, &help, |ui| {
-        if ui.content_rect().height() >= screen::FULL_LAYOUT.y {
-            ui.label(
-                "Take a vote here: ask in chat, give each answer a colour, and light your column.",
-            );
+        match &hall.question {
+            Some((by, question)) => intents.extend(answers(ui, hall, by, question)),
+            None => {
+                tally(ui, hall);
+                ui.horizontal_wrapped(|ui| intents.extend(swatches(ui, hall)));
+            }
         }
-        tally(ui, hall);
-        ui.horizontal_wrapped(|ui| intents.extend(swatches(ui, hall)));
+        if hall.may_ask && ui.button(tr!("Ask a question")).clicked() {
+            form::open(ui);
+        }
     });
     intents.extend(storeys(ui, hall));
+    intents.extend(form::show(ui).map(Intent::Ask));
     intents
 }
 
 fn head_count(ui: &mut Ui, hall: &Snapshot) {
-    ui.heading(format!("{} in the hall", hall.head_count));
+    ui.heading(tr!("{head_count} in the hall", head_count = hall.head_count));
     if stage::is_wide(ui) {
-        ui.weak(format!("of {} in the room", hall.room_count));
+        ui.weak(tr!("of {room_count} in the room", room_count = hall.room_count));
     }
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        let you = if hall.vip.is_me { " (you)" } else { "" };
-        let vip = RichText::new(format!("VIP: {}{you}", hall.vip.name)).color(theme::GOLD);
+        let name = &hall.vip.name;
+        let name = if hall.vip.is_me { tr!("{name} (you)", name) } else { name.to_string() };
+        let vip = RichText::new(format!("VIP: {name}")).color(theme::GOLD);
         let beside_crown = vec2(ui.available_width() - 26.0, ui.available_height());
         let label = ui.allocate_ui(beside_crown, |ui| one_row(ui, vip)).inner;
-        label.on_hover_text("The VIP only tidies up after those who drop out. It is no host.");
+        label.on_hover_text(tr!("The VIP only tidies up after those who drop out. It is no host."));
         let (crown, _) = ui.allocate_exact_size(vec2(18.0, 14.0), Sense::hover());
         paint_crown(ui.painter(), crown);
     });
 }
 
+/// The question, and a button for each answer with its count.
+fn answers(ui: &mut Ui, hall: &Snapshot, by: &Person, question: &Question) -> Option<Intent> {
+    ui.horizontal_wrapped(|ui| {
+        ui.label(RichText::new(&question.text).size(18.0).color(theme::GOLD));
+        ui.weak(tr!("asks {name}", name = by.name));
+    });
+    let ours = hall.columns.iter().find(|column| Some(column.number) == hall.selected);
+    let chosen = ours.map(|column| column.paint).filter(|paint| paint.is_lit).map(|it| it.color);
+    let mut intent = None;
+    ui.horizontal_wrapped(|ui| {
+        for ((answer, (.., fill)), color) in question.answers.iter().zip(PALETTE).zip(0..) {
+            let count = hall.votes.iter().filter(|vote| **vote == color).count();
+            let text = RichText::new(format!("{answer}: {count}")).size(16.0).color(theme::INK);
+            let edge = if chosen == Some(color) { theme::CREAM } else { theme::INK };
+            let button =
+                Button::new(text).fill(fill).stroke((3.0, edge)).min_size(vec2(60.0, 34.0));
+            if ui.add(button.wrap_mode(egui::TextWrapMode::Extend)).clicked() {
+                intent = Some(Intent::Pick(color));
+            }
+        }
+    });
+    intent
+}
+
 /// How many have voted for each colour.
 fn tally(ui: &mut Ui, hall: &Snapshot) {
     let lit = |color| hall.votes.iter().filter(|vote| **vote == color).count();
-    let mut counts =
-        Vec::from_iter((0..).zip(PALETTE).map(|(color, (_, name, fill))| (lit(color), name, fill)));
+    let mut counts = Vec::from_iter(
+        (0..).zip(PALETTE).map(|(color, (_, name, fill))| (lit(color), translate(name), fill)),
+    );
     counts.retain(|(count, ..)| *count > 0);
     counts.sort_by_key(|(count, ..)| std::cmp::Reverse(*count));
     ui.horizontal_wrapped(|ui| {
         if counts.is_empty() {
             ui.weak(if screen::is_small(ui) {
-                "Tap a colour to vote."
+                tr!("Tap a colour to vote.")
             } else {
-                "No votes yet. Pick a colour."
+                tr!("No votes yet. Pick a colour.")
             });
         }
         for (count, name, fill) in counts {
-            ui.colored_label(fill, format!("{count} for {name}"));
+            ui.colored_label(fill, tr!("{count} for {name}", count, name));
         }
     });
 }
@@ -113,31 +153,38 @@ fn tally(ui: &mut Ui, hall: &Snapshot) {
 fn swatches(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
     let Some(selected) = hall.columns.iter().find(|column| Some(column.number) == hall.selected)
     else {
-        ui.label("Finding you a column...");
+        ui.label(tr!("Finding you a column..."));
         return None;
     };
     let side = if screen::is_for_fingers(ui) { 29.0 } else { 22.0 };
     let mut intent = None;
     for (color, (_, name, fill)) in (0..).zip(PALETTE) {
         let (rect, response) = ui.allocate_exact_size(vec2(side, side), Sense::CLICK);
-        name_button(&response, name);
+        name_button(&response, translate(name));
         let edge = if color == selected.paint.color { theme::CREAM } else { theme::INK };
         ui.painter().rect(rect, 2, fill, (2.0, edge), egui::StrokeKind::Outside);
         let font = egui::FontId::proportional(13.0);
         ui.painter().text(rect.center(), egui::Align2::CENTER_CENTER, color + 1, font, theme::INK);
-        intent = intent.or(response.clicked().then_some(Intent::Pick(color)));
+        intent = intent.take().or(response.clicked().then_some(Intent::Pick(color)));
     }
     if !stage::is_wide(ui) {
         ui.end_row();
     }
     ui.label(match hall.ours {
-        1 => format!("Column {} is yours", selected.number),
+        1 => tr!("Column {number} is yours", number = selected.number),
         MAX_HELD => {
-            format!("Column {}, of the {MAX_HELD} that one player may hold", selected.number)
+            tr!(
+                "Column {number}, of the {max_held} that one player may hold",
+                number = selected.number,
+                max_held = MAX_HELD
+            )
         }
-        ours => format!("Column {}, one of your {ours}", selected.number),
+        ours => tr!("Column {number}, one of your {ours}", number = selected.number, ours),
     });
-    if screen::is_for_fingers(ui) && hall.ours < MAX_HELD && ui.button("Claim another").clicked() {
+    if screen::is_for_fingers(ui)
+        && hall.ours < MAX_HELD
+        && ui.button(tr!("Claim another")).clicked()
+    {
         return Some(Intent::ClaimAnother);
     }
     intent
@@ -173,8 +220,12 @@ fn storeys(ui: &mut Ui, hall: &Snapshot) -> Option<Intent> {
                 let area = Rect::from_min_size([bay as f32 * BAY, 0.0].into(), vec2(BAY, height));
                 let is_selected = Some(column.number) == hall.selected;
                 pillar(&mut stage, ui, column, area, is_selected);
-                intent =
-                    intent.or(click(ui, stage.camera().rect_to_screen(area), column, is_selected));
+                intent = intent.take().or(click(
+                    ui,
+                    stage.camera().rect_to_screen(area),
+                    column,
+                    is_selected,
+                ));
             }
         }
     });
@@ -232,7 +283,7 @@ fn pillar(stage: &mut Stage, ui: &mut Ui, column: &Column, area: Rect, is_select
     }
 
     let (name, ink, ground) = match &column.holder {
-        None => ("free", theme::MUTED, dark(CARPET)),
+        None => (tr!("free"), theme::MUTED, dark(CARPET)),
         Some(holder) if holder.is_me => (&*holder.name, theme::INK, holder.color.into()),
         Some(holder) if holder.is_faded => (&*holder.name, dark(theme::MUTED), theme::INK),
         Some(holder) => (&*holder.name, holder.color.into(), theme::INK),
@@ -244,10 +295,16 @@ fn pillar(stage: &mut Stage, ui: &mut Ui, column: &Column, area: Rect, is_select
 /// A click selects one of our columns, and lights the one that is selected.
 fn click(ui: &Ui, rect: Rect, column: &Column, is_selected: bool) -> Option<Intent> {
     let response = ui.interact(rect, Id::unique(("column", column.number)), Sense::CLICK);
-    let holder = column.holder.as_ref().map_or("free", |holder| &holder.name);
-    let color =
-        if column.paint.is_lit { PALETTE[usize::from(column.paint.color)].1 } else { "unlit" };
-    name_button(&response, format_args!("Column {}: {holder}, {color}", column.number));
+    let holder = column.holder.as_ref().map_or(tr!("free"), |holder| &holder.name);
+    let color = if column.paint.is_lit {
+        translate(PALETTE[usize::from(column.paint.color)].1)
+    } else {
+        tr!("unlit")
+    };
+    name_button(
+        &response,
+        tr!("Column {number}: {holder}, {color}", number = column.number, holder, color),
+    );
     let intent = if is_selected { Intent::Toggle } else { Intent::Select(column.number) };
     response.clicked().then_some(intent)
 }

@@ -3,6 +3,8 @@
 use egui::{
     Button, Color32, Event, Key, Modifiers, Painter, Pos2, Rect, Sense, Shape, StrokeKind, Ui, Vec2,
 };
+use hobnob_net::text::translate;
+use hobnob_net::{msg, tr};
 use hobnob_ui::{Canvas, theme};
 
 use super::picture::{COLORS, Op, PAPER, Pen, Point, SIZES, Stroke};
@@ -10,22 +12,22 @@ use crate::widgets::{name_button, with_kept};
 
 const WHITE: u8 = 2;
 const INKS: [(&str, Color32); COLORS as usize] = [
-    ("black", Color32::from_rgb(0x20, 0x1c, 0x28)),
-    ("grey", Color32::from_rgb(0x90, 0x90, 0x9c)),
-    ("white", Color32::from_rgb(0xff, 0xfc, 0xf4)),
-    ("red", Color32::from_rgb(0xe8, 0x38, 0x38)),
-    ("orange", Color32::from_rgb(0xf8, 0x8c, 0x20)),
-    ("yellow", Color32::from_rgb(0xf8, 0xd0, 0x20)),
-    ("green", Color32::from_rgb(0x38, 0xac, 0x48)),
-    ("sky blue", Color32::from_rgb(0x68, 0xc8, 0xf4)),
-    ("blue", Color32::from_rgb(0x30, 0x60, 0xe0)),
-    ("violet", Color32::from_rgb(0x94, 0x48, 0xd0)),
-    ("brown", Color32::from_rgb(0x8c, 0x58, 0x30)),
-    ("pink", Color32::from_rgb(0xf8, 0x94, 0xbc)),
+    (msg!("black"), Color32::from_rgb(0x20, 0x1c, 0x28)),
+    (msg!("grey"), Color32::from_rgb(0x90, 0x90, 0x9c)),
+    (msg!("white"), Color32::from_rgb(0xff, 0xfc, 0xf4)),
+    (msg!("red"), Color32::from_rgb(0xe8, 0x38, 0x38)),
+    (msg!("orange"), Color32::from_rgb(0xf8, 0x8c, 0x20)),
+    (msg!("yellow"), Color32::from_rgb(0xf8, 0xd0, 0x20)),
+    (msg!("green"), Color32::from_rgb(0x38, 0xac, 0x48)),
+    (msg!("sky blue"), Color32::from_rgb(0x68, 0xc8, 0xf4)),
+    (msg!("blue"), Color32::from_rgb(0x30, 0x60, 0xe0)),
+    (msg!("violet"), Color32::from_rgb(0x94, 0x48, 0xd0)),
+    (msg!("brown"), Color32::from_rgb(0x8c, 0x58, 0x30)),
+    (msg!("pink"), Color32::from_rgb(0xf8, 0x94, 0xbc)),
 ];
 /// In pixels of the paper.
 const WIDTHS: [(&str, f32); SIZES as usize] =
-    [("Thin", 4.0), ("Medium", 10.0), ("Thick", 24.0), ("Broad", 60.0)];
+    [(msg!("Thin"), 4.0), (msg!("Medium"), 10.0), (msg!("Thick"), 24.0), (msg!("Broad"), 60.0)];
 /// What egui keeps the [`Hand`] under.
 const HAND: &str = "easel hand";
 /// A pen that has moved less than this adds no point.
@@ -50,7 +52,7 @@ pub fn tools(ui: &mut Ui, keys_enabled: bool) -> Option<Op> {
     ui.spacing_mut().interact_size.y = side;
     let tile = |ui: &mut Ui, name: &str, fill, is_chosen| {
         let (rect, response) = ui.allocate_exact_size(Vec2::splat(side), Sense::CLICK);
-        name_button(&response, name);
+        name_button(&response, translate(name));
         let edge = if is_chosen { (3.0, theme::GOLD) } else { (1.0, theme::RAISED) };
         ui.painter().rect(rect, 4, fill, edge, StrokeKind::Middle);
         response
@@ -71,7 +73,11 @@ pub fn tools(ui: &mut Ui, keys_enabled: bool) -> Option<Op> {
         }
         let mut button =
             |label| ui.add(Button::new(label).wrap_mode(egui::TextWrapMode::Extend)).clicked();
-        let ops = [("Undo", Op::Undo), ("Fill", Op::Fill(pen.color)), ("Clear", Op::Fill(WHITE))];
+        let ops = [
+            (tr!("Undo"), Op::Undo),
+            (tr!("Fill"), Op::Fill(pen.color)),
+            (tr!("Clear"), Op::Fill(WHITE)),
+        ];
         let clicked =
             ops.map(|(label, op)| button(label).then_some(op)).into_iter().flatten().next();
         let undoes =
@@ -106,14 +112,19 @@ pub fn paint(painter: &Painter, rect: Rect, strokes: &[Stroke]) {
     }
 }
 
+/// Where the paper lies in this space.
+pub fn place_in(space: Rect) -> Rect {
+    let (room, paper) = (space.shrink(4.0), Vec2::from(PAPER.map(f32::from)));
+    Rect::from_center_size(room.center(), paper * (room.size() / paper).min_elem().max(0.01))
+}
+
 /// Fills the space that is left. Returns where the paper lies, and what was drawn on it.
 pub fn show(ui: &mut Ui, strokes: &[Stroke], can_draw: bool) -> (Rect, Vec<Op>) {
-    let (room, paper) =
-        (ui.available_rect_before_wrap().shrink(4.0), Vec2::from(PAPER.map(f32::from)));
-    let scale = (room.size() / paper).min_elem().max(0.01);
-    let rect = Rect::from_center_size(room.center(), paper * scale);
+    let (rect, paper) =
+        (place_in(ui.available_rect_before_wrap()), Vec2::from(PAPER.map(f32::from)));
+    let scale = rect.width() / paper.x;
     let canvas = ui
-        .scope_builder(egui::UiBuilder::new().max_rect(rect), |ui| Canvas::new(ui, "Paper"))
+        .scope_builder(egui::UiBuilder::new().max_rect(rect), |ui| Canvas::new(ui, tr!("Paper")))
         .inner;
     let painter = canvas.painter();
     paint(painter, rect, strokes);

@@ -61,6 +61,14 @@ pub struct Stroke {
     pub points: Vec<Point>,
 }
 
+/// A picture that is finished, with what it shows and who drew it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Drawing {
+    pub word: String,
+    pub by: String,
+    pub ops: Vec<Op>,
+}
+
 #[derive(Default)]
 pub struct Picture {
     ops: Vec<Op>,

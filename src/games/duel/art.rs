@@ -1,6 +1,7 @@
 //! The Duel House's pictures: the three hands, a sealed move, and the room that they are shown in.
 
 use egui::Color32;
+use hobnob_net::tr;
 use hobnob_ui::theme;
 
 use super::Hand;
@@ -96,9 +97,9 @@ const LANTERN: Sprite = &[
 /// A hand's name, picture and tint.
 pub(super) fn of(hand: Hand) -> (&'static str, Sprite, Color32) {
     match hand {
-        Hand::Rock => ("Rock", ROCK, STEEL),
-        Hand::Paper => ("Paper", PAPER, theme::BLUE),
-        Hand::Scissors => ("Scissors", SCISSORS, STEEL),
+        Hand::Rock => (tr!("Rock"), ROCK, STEEL),
+        Hand::Paper => (tr!("Paper"), PAPER, theme::BLUE),
+        Hand::Scissors => (tr!("Scissors"), SCISSORS, STEEL),
     }
 }
 

@@ -34,6 +34,8 @@ const STEP_ASIDE: u64 = SECOND;
 const MAX_WATCHED_HOUSE: usize = 16;
 /// As many IDs as fit a seat.
 const MAX_AVOIDED: usize = 3;
+/// What a win is worth, however long the duellists dither.
+const USUAL_LENGTH: std::time::Duration = std::time::Duration::from_secs(12);
 /// Ticks for which a result is shown before the next round takes a hand.
 const SHOW_RESULT: u64 = 2 * SECOND;
 /// After a longer gap between our ticks, the opponent may have called a forfeit that we can't know of.
@@ -298,7 +300,7 @@ impl House {
             if let Some(outcome) = duel.bout.tally.outcome() {
                 let winner = if outcome == Outcome::Win { room.me() } else { duel.opponent.id };
                 let winner = People::of(room).get_or(winner, &duel.opponent.name);
-                games::add_win(room, duel.bout.id.number(), &winner);
+                games::add_timed_win(room, duel.bout.id.number(), &winner, USUAL_LENGTH);
             }
             if self.results.len() == MAX_RESULTS {
                 self.results.pop_front();

@@ -1,6 +1,7 @@
 //! Draws the Duel House: the two moves on the wall, the three hands to pick from, and the menu.
 
 use egui::{Align, Color32, Id, Key, Layout, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2};
+use hobnob_net::tr;
 use hobnob_ui::{Canvas, key_name, theme};
 
 use super::art::{self, SCENE, TABLE};
@@ -37,14 +38,19 @@ pub(super) fn show(ui: &mut Ui, house: &Snapshot, keys_enabled: bool) -> Vec<Int
 
     stage::header(ui, |ui| intents.extend(menu(ui, house)));
     let o = key_name(ui, Key::O);
-    let help = [("1", "rock"), ("2", "paper"), ("3", "scissors"), (&o, "new opponent")];
+    let help = [
+        ("1", tr!("rock")),
+        ("2", tr!("paper")),
+        ("3", tr!("scissors")),
+        (&o, tr!("new opponent")),
+    ];
     let line = match &house.parting {
         Some(parting) => RichText::new(farewell(parting)).color(theme::GOLD),
-        None => RichText::new("Best of three, and the winner stays on.").weak(),
+        None => RichText::new(tr!("Best of three, and the winner stays on.")).weak(),
     };
     stage::footer(ui, &help, |ui| drop(one_row(ui, line)));
 
-    let canvas = Canvas::new(ui, "Duel table");
+    let canvas = Canvas::new(ui, tr!("Duel table"));
     let mut stage = Stage::new(ui, canvas.rect(), SCENE.into());
     art::room(&mut stage);
     let (text, color) = house.table.as_ref().map_or_else(|| while_waiting(house), headline);
@@ -67,14 +73,14 @@ pub(super) fn show(ui: &mut Ui, house: &Snapshot, keys_enabled: bool) -> Vec<Int
 }
 
 fn menu(ui: &mut Ui, house: &Snapshot) -> Option<Intent> {
-    ui.heading(house.table.as_ref().map_or("In line".into(), |table| {
-        format!("Round {}", table.result.map_or(table.round, |played| played.round))
+    ui.heading(house.table.as_ref().map_or(tr!("In line").into(), |table| {
+        tr!("Round {round}", round = table.result.map_or(table.round, |played| played.round))
     }));
     if stage::is_wide(ui) {
-        ui.weak(format!("{} in the house", house.head_count));
+        ui.weak(tr!("{head_count} in the house", head_count = house.head_count));
     }
     let button = ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        ui.add_enabled(house.table.is_some(), egui::Button::new("New opponent"))
+        ui.add_enabled(house.table.is_some(), egui::Button::new(tr!("New opponent")))
     });
     button.inner.clicked().then_some(Intent::NewOpponent)
 }
@@ -84,10 +90,10 @@ fn while_waiting(Snapshot { watched, rival, .. }: &Snapshot) -> (String, Color32
         Some(&it.duellists[it.table.wins.iter().position(|&wins| wins >= ROUNDS_TO_WIN)?])
     });
     match (rival, watched, winner) {
-        (Some(rival), ..) => (format!("Waiting for {}", rival.name), theme::CREAM),
-        (.., Some(winner)) => (format!("{} wins the duel!", winner.name), theme::GOLD),
-        (_, Some(_), _) => ("Watching, until your turn".into(), theme::CREAM),
-        _ => ("Waiting for a player".into(), theme::CREAM),
+        (Some(rival), ..) => (tr!("Waiting for {name}", name = rival.name), theme::CREAM),
+        (.., Some(winner)) => (tr!("{name} wins the duel!", name = winner.name), theme::GOLD),
+        (_, Some(_), _) => (tr!("Watching, until your turn").into(), theme::CREAM),
+        _ => (tr!("Waiting for a player").into(), theme::CREAM),
     }
 }
 
@@ -95,31 +101,33 @@ fn headline(table: &Table) -> (String, Color32) {
     let name = &table.opponent.name;
     match (table.result.map(|played| played.outcome), table.ours, table.has_opponent_locked_in) {
         _ if table.tally.outcome() == Some(Outcome::Win) => {
-            ("You win the duel!".into(), theme::GOLD)
+            (tr!("You win the duel!").into(), theme::GOLD)
         }
-        _ if table.tally.outcome().is_some() => (format!("{name} wins the duel"), theme::RED),
-        (Some(Outcome::Win), ..) => ("You win!".into(), theme::GREEN),
-        (Some(Outcome::Lose), ..) => ("You lose".into(), theme::RED),
-        (Some(Outcome::Tie), ..) => ("A tie".into(), theme::GOLD),
-        (None, None, false) => ("Pick your move".into(), theme::CREAM),
-        (None, None, true) => (format!("{name} has locked in"), theme::CREAM),
-        (None, Some(_), false) => (format!("Waiting for {name}"), theme::MUTED),
-        (None, Some(_), true) => (format!("Waiting for {name} to reveal"), theme::MUTED),
+        _ if table.tally.outcome().is_some() => (tr!("{name} wins the duel", name), theme::RED),
+        (Some(Outcome::Win), ..) => (tr!("You win!").into(), theme::GREEN),
+        (Some(Outcome::Lose), ..) => (tr!("You lose").into(), theme::RED),
+        (Some(Outcome::Tie), ..) => (tr!("A tie").into(), theme::GOLD),
+        (None, None, false) => (tr!("Pick your move").into(), theme::CREAM),
+        (None, None, true) => (tr!("{name} has locked in", name), theme::CREAM),
+        (None, Some(_), false) => (tr!("Waiting for {name}", name), theme::MUTED),
+        (None, Some(_), true) => (tr!("Waiting for {name} to reveal", name), theme::MUTED),
     }
 }
 
 fn farewell(Parting { opponent, ending, tally }: &Parting) -> String {
     let (name, Tally { wins, losses, .. }) = (&opponent.name, tally);
     let why = match ending {
-        _ if tally.outcome() == Some(Outcome::Win) => format!("You beat {name}"),
-        _ if tally.outcome().is_some() => format!("{name} beat you"),
-        Ending::WeLeft => format!("You left the duel with {name}"),
-        Ending::TheyLeft => format!("{name} left the duel"),
-        Ending::Disconnected => format!("{name} disconnected"),
-        Ending::FalseReveal => format!("You take the round: {name} forfeits for a false reveal"),
-        Ending::WithheldReveal => format!("You take the round: {name} forfeits for not revealing"),
+        _ if tally.outcome() == Some(Outcome::Win) => tr!("You beat {name}", name),
+        _ if tally.outcome().is_some() => tr!("{name} beat you", name),
+        Ending::WeLeft => tr!("You left the duel with {name}", name),
+        Ending::TheyLeft => tr!("{name} left the duel", name),
+        Ending::Disconnected => tr!("{name} disconnected", name),
+        Ending::FalseReveal => tr!("You take the round: {name} forfeits for a false reveal", name),
+        Ending::WithheldReveal => {
+            tr!("You take the round: {name} forfeits for not revealing", name)
+        }
     };
-    format!("{why}. You won {wins} and lost {losses}.")
+    tr!("{why}. You won {wins} and lost {losses}.", why, wins, losses)
 }
 
 fn duel(stage: &mut Stage, ui: &mut Ui, me: &Person, table: &Table) {
@@ -132,7 +140,7 @@ fn duel(stage: &mut Stage, ui: &mut Ui, me: &Person, table: &Table) {
     side(stage, ui, THEIRS, &table.opponent, theirs);
     let Tally { wins, losses, ties } = table.tally;
     score(stage, ui, [wins, losses]);
-    stage.label(ui, [MIDDLE, MOVES + 10.0], 38.0, RichText::new(format!("{ties} tied")).weak());
+    stage.label(ui, [MIDDLE, MOVES + 10.0], 38.0, RichText::new(tr!("{ties} tied", ties)).weak());
 }
 
 fn watch(stage: &mut Stage, ui: &mut Ui, Watched { duellists, table }: &Watched) {
@@ -161,7 +169,7 @@ fn side(stage: &mut Stage, ui: &mut Ui, x: f32, who: &Person, shown: Move) {
             stage.sprite(sprite, [x, MOVES], 3.0, tint);
         }
     }
-    let name = if who.is_me { format!("{} (you)", who.name) } else { who.name.to_string() };
+    let name = if who.is_me { tr!("{name} (you)", name = who.name) } else { who.name.to_string() };
     stage.label(ui, [x, 82.0], 56.0, RichText::new(name).color(color));
 }
 
@@ -174,7 +182,8 @@ fn hands(stage: &mut Stage, ui: &mut Ui, table: Option<&Table>) -> Option<Hand> 
         let card = Rect::from_center_size([MIDDLE + offset, TABLE + 23.0].into(), vec2(34.0, 28.0));
         let sense = if is_open { Sense::CLICK } else { Sense::hover() };
         let response = ui.interact(stage.camera().rect_to_screen(card), Id::unique(name), sense);
-        response.widget_info(|| WidgetInfo::labeled(Role::Button, is_open, format!("Play {name}")));
+        response
+            .widget_info(|| WidgetInfo::labeled(Role::Button, is_open, tr!("Play {name}", name)));
         picked = picked.or(response.clicked().then_some(hand));
 
         let is_chosen = table.is_some_and(|table| table.ours == Some(hand));

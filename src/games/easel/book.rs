@@ -2,6 +2,7 @@
 //! reveal, so what happens within a turn counts on its drawer's word.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use hobnob_net::{BlobId, Bytes, Illegal, MatchTime, Moment, PlayerId, Rules, plain_text};
@@ -14,7 +15,9 @@ use crate::games::drawing::picture::{MAX_OPS, Op};
 pub const MIN_PLAYERS: usize = 3;
 pub const MAX_PLAYERS: usize = 12;
 const CHOOSING: Duration = Duration::from_secs(12);
-pub const DRAWING: Duration = Duration::from_secs(75);
+/// What the players can choose from.
+pub const LAPS: RangeInclusive<u8> = 1..=4;
+pub const SECONDS: [u8; 5] = [30, 50, 75, 100, 150];
 /// Once someone has the word, the rest have no more than this, so that nobody waits long.
 const LAST_CHANCE: Duration = Duration::from_secs(25);
 /// How long after its deadline a turn is waited for.
@@ -29,7 +32,7 @@ const ABANDONED: Duration = Duration::from_secs(60);
 /// Up to this many players, each draws twice.
 const MAX_FOR_TWO_LAPS: usize = 6;
 /// Ends a game that newcomers would keep going.
-const MAX_TURNS: usize = 30;
+const MAX_TURNS: usize = 48;
 
 /// A guess is worth the first at the last second and the sum of both at once. The drawer gets the third for each.
 const LEAST_POINTS: u32 = 100;
@@ -42,10 +45,24 @@ pub type TurnId = (u64, usize);
 /// Whether the word is from the game's own list, and its place in an order that only the drawer knows.
 pub type Pick = (bool, usize);
 
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// How often each draws. `None` leaves it to the head count.
+    pub laps: Option<u8>,
+    /// For each picture.
+    pub seconds: u8,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { laps: None, seconds: 75 }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Action {
     /// With a list of the group's own.
-    Start(Option<BlobId>),
+    Start(Option<BlobId>, Settings),
     Of(TurnId, News),
 }
 
@@ -74,6 +91,7 @@ pub struct Game {
     pub id: u64,
     began: MatchTime,
     pub laps: u8,
+    seconds: u8,
     /// The list of whoever started it, if it gave one.
     pub words: Option<BlobId>,
     pub starter: PlayerId,
@@ -87,6 +105,7 @@ pub struct Game {
 pub struct Turn {
     pub drawer: PlayerId,
     pub lap: u8,
+    seconds: u8,
     began: MatchTime,
     /// What was chosen, and when.
     pub pick: Option<(Pick, MatchTime)>,
@@ -106,14 +125,16 @@ impl Rules for Book {
     fn act(&mut self, by: PlayerId, action: Action, cx: &mut Moment<'_>) -> Result<(), Illegal> {
         let (players, now) = (self.players(), cx.now());
         match (action, self.game.as_mut().filter(|game| !game.is_over)) {
-            (Action::Start(words), None) if players.len() >= MIN_PLAYERS => {
+            (Action::Start(words, settings), None) if players.len() >= MIN_PLAYERS => {
+                let usual = if players.len() <= MAX_FOR_TWO_LAPS { 2 } else { 1 };
                 let (id, laps) =
-                    (cx.random(), if players.len() <= MAX_FOR_TWO_LAPS { 2 } else { 1 });
+                    (cx.random(), settings.laps.filter(|it| LAPS.contains(it)).unwrap_or(usual));
                 let (turns, picture) = Default::default();
                 self.game = Some(Game {
                     id,
                     began: now,
                     laps,
+                    seconds: settings.seconds.clamp(SECONDS[0], SECONDS[SECONDS.len() - 1]),
                     words,
                     starter: by,
                     turns,
@@ -122,7 +143,7 @@ impl Rules for Book {
                 });
                 Ok(())
             }
-            (Action::Start(_), _) => Err("A game is on, or there are too few".into()),
+            (Action::Start(..), _) => Err("A game is on, or there are too few".into()),
             (Action::Of(id, news), Some(game)) if game.turn_id() == Some(id) => {
                 game.hear(by, news, &players, now).ok_or("It is not the time for that".into())
             }
@@ -195,6 +216,12 @@ impl Game {
         Some((self.id, self.turns.len().checked_sub(1)?))
     }
 
+    /// From its start to its last reveal.
+    pub fn length(&self) -> Duration {
+        let mut reveals = self.turns.iter().filter_map(|turn| turn.reveal.as_ref());
+        reveals.next_back().map_or(Duration::ZERO, |(at, _)| *at - self.began)
+    }
+
     pub fn ops(&self) -> impl ExactSizeIterator<Item = Op> {
         self.picture.0.as_chunks().0.iter().map(|bits| Op::from(u32::from_be_bytes(*bits)))
     }
@@ -237,6 +264,7 @@ impl Game {
         self.turns.push(Turn {
             drawer,
             lap,
+            seconds: self.seconds,
             began,
             pick,
             first_right,
@@ -270,7 +298,8 @@ impl Game {
             (News::Right(id), Some((_, since)))
                 if id != by && players.contains(&id) && turn.right.len() < 2 * MAX_PLAYERS =>
             {
-                let left = DRAWING.saturating_sub(now - since).div_duration_f32(DRAWING);
+                let left =
+                    turn.length().saturating_sub(now - since).div_duration_f32(turn.length());
                 let tens = (SPEED_POINTS as f32 * left / 10.0).round() as u32;
                 turn.first_right.get_or_insert(now);
                 turn.right.entry(id).or_insert(LEAST_POINTS + tens * 10);
@@ -283,8 +312,13 @@ impl Game {
 }
 
 impl Turn {
+    /// The time for drawing.
+    pub fn length(&self) -> Duration {
+        Duration::from_secs(self.seconds.max(1).into())
+    }
+
     pub fn deadline(&self) -> MatchTime {
-        let full = self.pick.map_or(self.began + CHOOSING, |(_, since)| since + DRAWING);
+        let full = self.pick.map_or(self.began + CHOOSING, |(_, since)| since + self.length());
         self.first_right.map_or(full, |at| full.min(at + LAST_CHANCE))
     }
 

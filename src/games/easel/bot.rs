@@ -2,6 +2,7 @@
 //! another bot draws them. A person's picture it can't see, so it tries words of the list that fit the blanks.
 
 use hobnob_net::TICKS_PER_SECOND;
+use hobnob_net::text::translate;
 use rand::seq::IteratorRandom;
 use rand::{Rng, RngExt};
 
@@ -17,7 +18,10 @@ const CHOOSING: u32 = TICKS_PER_SECOND;
 const DRAWING: u32 = 3;
 
 fn doodle_of(word: &str) -> Option<&'static [Op]> {
-    DOODLES.iter().find(|(known, _)| known.eq_ignore_ascii_case(word)).map(|(_, ops)| &ops[..])
+    DOODLES
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(word) || translate(known) == word)
+        .map(|(_, ops)| &ops[..])
 }
 
 /// It never starts a game: that is for people to decide.

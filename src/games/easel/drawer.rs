@@ -10,7 +10,7 @@ use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use sha2::{Digest, Sha256};
 
-use super::book::{DRAWING, Game, News, Pick, Turn, TurnId};
+use super::book::{Game, News, Pick, Turn, TurnId};
 use super::guess::{self, Nearness};
 use super::notes::Verdict;
 use super::words::{self, CHOICES};
@@ -84,7 +84,7 @@ impl Drawer {
             Vec::from_iter((0..signs.len()).filter(|&at| words::is_letter(signs[at])));
         letters.shuffle(&mut StdRng::from_seed(self.secret));
         let is_due = |(share, least): &&(f32, usize)| {
-            turn.deadline() - now <= DRAWING.mul_f32(*share) && letters.len() >= *least
+            turn.deadline() - now <= turn.length().mul_f32(*share) && letters.len() >= *least
         };
         let hint = words::blanks(word, &letters[..HINTS.iter().filter(is_due).count()]);
         (hint.matches(words::BLANK).count() < turn.hint.matches(words::BLANK).count())

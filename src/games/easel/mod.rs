@@ -8,20 +8,22 @@ mod notes;
 #[cfg(feature = "gui")]
 mod podium;
 mod rules;
+#[cfg(feature = "gui")]
+mod scenery;
 mod snapshot;
 mod spelling;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "gui")]
 mod view;
-mod words;
+pub(crate) mod words;
 
 use hobnob_net::{Event, PlayerId};
 use rand::Rng;
 use serde_json::{Map, Value, json};
 
 #[cfg(feature = "gui")]
-pub(crate) use self::podium::with_own_words;
+pub(crate) use self::podium::{settings, start, with_own_words};
 pub(crate) use self::rules::Easel;
 use self::rules::{Intent, Phase};
 use self::snapshot::Snapshot;

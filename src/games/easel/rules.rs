@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use hobnob_net::{BlobId, Event, Fetch, PlayerId, Refused, TICKS_PER_SECOND, plain_text};
+use hobnob_net::{BlobId, Event, Fetch, PlayerId, Refused, TICKS_PER_SECOND, plain_text, tr};
 
-use super::book::{Action, Book, Game, MIN_PLAYERS, News, Turn, TurnId};
+use super::book::{Action, Book, Game, MIN_PLAYERS, News, Settings, Turn, TurnId};
 use super::drawer::{self, Drawer};
 use super::notes::{NOTE, Note, Verdict};
 use super::words::{self, BUILT_IN, CHOICES, MAX_LIST_BYTES, Words};
-use crate::games::drawing::picture::{Op, Picture};
+use crate::games::drawing::picture::{Drawing, Op, Picture};
 use crate::games::table::Table;
 use crate::games::wins::Filed;
 use crate::games::{Effect, GameRoom, People, Sound};
@@ -27,6 +27,8 @@ const MAX_GUESS_CHARS: usize = 256;
 pub enum Intent {
     /// With a list of the group's own, or an empty one.
     Start(String),
+    /// For the next game that we start.
+    Set(Settings),
     Choose(String),
     /// Gives up our turn, as a bot does that can draw no word of the list.
     Pass,
@@ -61,6 +63,9 @@ pub struct Easel {
     /// After a reload, guesses can come before we have our word again.
     unjudged: VecDeque<(PlayerId, TurnId, u32, String)>,
     filed: Filed,
+    settings: Settings,
+    /// The last that was revealed, until it is taken.
+    finished: Option<Drawing>,
     pub(super) effects: Vec<Effect>,
 }
 
@@ -82,6 +87,8 @@ impl Easel {
             ticks_since_drawing,
             unjudged,
             filed,
+            settings: Settings::default(),
+            finished: None,
             effects,
         }
     }
@@ -167,7 +174,10 @@ impl Easel {
             self.picture.follow(game.ops());
         }
         self.remark_on_changes(room, before.and_then(|book| book.game));
-        self.filed.add_wins(room, self.table.settled.as_ref().and_then(|it| it.result.as_ref()));
+        if let Some(book) = &self.table.settled {
+            let length = book.game.as_ref().map(Game::length).unwrap_or_default();
+            self.filed.add_wins(room, book.result.as_ref(), length);
+        }
         // The reveal can overtake the last verdicts. A line that has had none is no secret after that.
         self.ticks_since_drawing =
             if self.phase() == Phase::Drawing { 0 } else { self.ticks_since_drawing + 1 };
@@ -184,15 +194,24 @@ impl Easel {
         };
         let Some((turn, was)) = game.turns.last().zip(before.turns.last()) else { return };
         for &id in turn.right.keys().filter(|id| !was.right.contains_key(id)) {
-            let name = if id == self.me { "You".into() } else { People::of(room).get(id).name };
-            self.effects.push(Effect::Remark(format!("{name} guessed it!")));
+            self.effects.push(Effect::Remark(match id == self.me {
+                true => tr!("You guessed it!").into(),
+                false => tr!("{name} guessed it!", name = People::of(room).get(id).name),
+            }));
             self.effects.push(Effect::Sound(Sound::Point, if id == self.me { 1.0 } else { 0.5 }));
         }
         if let Some((_, word)) =
             turn.reveal.as_ref().filter(|(_, word)| was.reveal.is_none() && !word.is_empty())
         {
-            self.effects.push(Effect::Remark(format!("The word was “{word}”")));
+            self.effects.push(Effect::Remark(tr!("The word was “{word}”", word)));
+            let by = People::of(room).get(turn.drawer).name.to_string();
+            let drawing = Drawing { word: word.clone(), by, ops: game.ops().collect() };
+            self.finished = Some(drawing).filter(|drawing| !drawing.ops.is_empty());
         }
+    }
+
+    pub fn take_drawing(&mut self) -> Option<Drawing> {
+        self.finished.take()
     }
 
     fn fetch_words(&mut self, room: &GameRoom) {
@@ -234,6 +253,7 @@ impl Easel {
     fn act(&mut self, room: &mut GameRoom, intent: &Intent) {
         let news = match (intent, &self.drawer) {
             (Intent::Start(list), _) => return self.start(room, list),
+            (Intent::Set(settings), _) => return self.settings = *settings,
             (Intent::Line(line), _) => return self.say(room, line),
             (Intent::Choose(word), Some(drawer)) => drawer.choose(word),
             (Intent::Pass, Some(_)) if self.word().is_none() => Some(News::Reveal(String::new())),
@@ -243,14 +263,14 @@ impl Easel {
     }
 
     fn start(&mut self, room: &GameRoom, list: &str) {
-        if !self.can_start() {
+        if !self.can_start() || !crate::orders::may_start(room) {
             return;
         }
         let list = words::fitting(list);
         let is_usable = words::parse(list).len() >= CHOICES;
         let list = is_usable.then(|| room.blobs().offer(list.as_bytes()).ok()).flatten();
-        if let Err(refused) = self.table.act(room, &Action::Start(list)) {
-            self.effects.push(Effect::Remark(format!("Not started: {refused}")));
+        if let Err(refused) = self.table.act(room, &Action::Start(list, self.settings)) {
+            self.effects.push(Effect::Remark(tr!("Not started: {refused}", refused)));
         }
     }
 
@@ -268,8 +288,10 @@ impl Easel {
         if self.pending.len() < MAX_PENDING && room.send_private(drawer, NOTE, &note).is_ok() {
             self.pending.insert(self.lines_sent, (turn, line.to_owned()));
         } else {
-            self.effects
-                .push(Effect::Remark(format!("Not sent, as the drawer is not answering: {line}")));
+            self.effects.push(Effect::Remark(tr!(
+                "Not sent, as the drawer is not answering: {line}",
+                line
+            )));
         }
     }
 
@@ -277,9 +299,9 @@ impl Easel {
         self.effects.extend(match verdict {
             Verdict::Right => None,
             Verdict::Wrong => Some(Effect::Say(line)),
-            Verdict::Near => Some(Effect::Remark(format!("“{line}” is close!"))),
+            Verdict::Near => Some(Effect::Remark(tr!("“{line}” is close!", line))),
             Verdict::Spoiler => {
-                Some(Effect::Remark("Not sent: that would give the word away".into()))
+                Some(Effect::Remark(tr!("Not sent: that would give the word away").into()))
             }
         });
     }

@@ -4,12 +4,16 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hobnob_net::tr;
+
 use super::rules::{Easel, Phase};
 use crate::games::drawing::picture::Stroke;
-use crate::games::{GameRoom, People, Person};
+use crate::games::{GameRoom, People, Person, person};
+use crate::world::Look;
 
 pub struct Score {
     pub person: Person,
+    pub look: Look,
     pub points: u32,
     /// In this turn.
     pub gained: u32,
@@ -18,6 +22,7 @@ pub struct Score {
 pub struct Snapshot {
     pub phase: Phase,
     pub can_start: bool,
+    pub may_start: bool,
     pub head_count: usize,
     pub is_watching: bool,
     /// The best first.
@@ -46,7 +51,7 @@ pub enum List {
 impl Snapshot {
     pub fn of(easel: &Easel, room: &GameRoom) -> Self {
         let (people, phase) = (People::of(room), easel.phase());
-        let game = easel.game();
+        let (game, look_of) = (easel.game(), person::looks(room));
         let (here, players) = (easel.here(), easel.players());
         let turn = game.and_then(|game| game.turns.last());
         let mut points = game.map(|game| game.scores()).unwrap_or_default();
@@ -57,6 +62,7 @@ impl Snapshot {
                 .map_or(0, |(_, points)| points)
         };
         let mut scores = Vec::from_iter(points.into_iter().map(|(id, points)| Score {
+            look: look_of(&people.get(id)),
             person: people.get(id),
             points,
             gained: gained(id),
@@ -68,6 +74,7 @@ impl Snapshot {
         Self {
             phase,
             can_start: easel.can_start(),
+            may_start: crate::orders::may_start(room),
             head_count: here.len(),
             is_watching: here.contains(&easel.me) && !players.contains(&easel.me),
             scores,
@@ -78,11 +85,11 @@ impl Snapshot {
             list: game.filter(|game| !game.is_over).map(|game| match game.words {
                 None => List::BuiltIn,
                 Some(_) => List::Own(
-                    people.get_or(game.starter, "Someone"),
+                    people.get_or(game.starter, tr!("Someone")),
                     (!easel.lacks_list()).then_some(easel.words.len()),
                 ),
             }),
-            drawer: turn.map(|turn| people.get_or(turn.drawer, "The drawer")),
+            drawer: turn.map(|turn| people.get_or(turn.drawer, tr!("The drawer"))),
             time_left: turn.map(|turn| turn.deadline() - easel.table.now).unwrap_or_default(),
             choices: easel
                 .drawer

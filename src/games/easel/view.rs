@@ -1,12 +1,13 @@
 //! The easel's screen: the word and the timer above the paper, and the pens and scores around it.
 
 use egui::{Align, Button, FontId, Frame, Label, Layout, Panel, Rect, RichText, Ui, vec2};
+use hobnob_net::tr;
 use hobnob_ui::theme;
 
-use super::podium;
 use super::rules::{Intent, Phase};
 use super::snapshot::{List, Score, Snapshot};
 use super::words::{BLANK, is_letter, signs};
+use super::{podium, scenery};
 use crate::games::drawing::paper;
 use crate::games::stage;
 use crate::screen;
@@ -44,10 +45,16 @@ pub(super) fn show(ui: &mut Ui, easel: &Snapshot, keys_enabled: bool) -> Vec<Int
         }
     });
 
+    let space = ui.available_rect_before_wrap();
+    scenery::plaza(ui.painter(), space);
     if matches!(easel.phase, Phase::Gathering | Phase::Podium) {
-        return Vec::from_iter(podium::show(ui, easel));
+        return podium::show(ui, easel);
     }
-    let (rect, ops) = paper::show(ui, &easel.strokes, can_draw);
+    // On a phone the paper needs all the room.
+    let room = space.shrink(if screen::is_small(ui) { 4.0 } else { 3.0 * scenery::FRAME });
+    scenery::easel(&ui.painter_at(space), space, paper::place_in(room));
+    let on_easel = |ui: &mut Ui| paper::show(ui, &easel.strokes, can_draw);
+    let (rect, ops) = ui.scope_builder(egui::UiBuilder::new().max_rect(room), on_easel).inner;
     intents.extend(ops.into_iter().map(Intent::Draw));
     if let Some(news) = news(easel, is_ours) {
         banner(ui, rect, &news);
@@ -62,21 +69,23 @@ pub(super) fn show(ui: &mut Ui, easel: &Snapshot, keys_enabled: bool) -> Vec<Int
 fn news(easel: &Snapshot, is_ours: bool) -> Option<String> {
     let drawer = easel.drawer.as_ref().map_or("", |drawer| &drawer.name);
     Some(match easel.phase {
-        Phase::Choosing if is_ours => "Your turn! Choose a word".into(),
-        Phase::Choosing => format!("{drawer} is choosing a word…"),
-        Phase::Between if easel.head_count < 2 => "Waiting for the others to come back".into(),
-        Phase::Between if easel.is_revealed => format!("It was “{}”", easel.word),
-        Phase::Between if easel.drawer.is_some() => format!("{drawer} does not draw this time"),
-        Phase::Between => "Get ready!".into(),
+        Phase::Choosing if is_ours => tr!("Your turn! Choose a word").into(),
+        Phase::Choosing => tr!("{drawer} is choosing a word…", drawer),
+        Phase::Between if easel.head_count < 2 => tr!("Waiting for the others to come back").into(),
+        Phase::Between if easel.is_revealed => tr!("It was “{word}”", word = easel.word),
+        Phase::Between if easel.drawer.is_some() => tr!("{drawer} does not draw this time", drawer),
+        Phase::Between => tr!("Get ready!").into(),
         Phase::Drawing | Phase::Gathering | Phase::Podium => return None,
     })
 }
 
 fn name_of(list: &List) -> String {
     match list {
-        List::BuiltIn => "Words: the usual ones".into(),
-        List::Own(owner, Some(count)) => format!("Words: {}'s list of {count}", owner.name),
-        List::Own(owner, None) => format!("Words: waiting for {}'s list", owner.name),
+        List::BuiltIn => tr!("Words: the usual ones").into(),
+        List::Own(owner, Some(count)) => {
+            tr!("Words: {name}'s list of {count}", name = owner.name, count)
+        }
+        List::Own(owner, None) => tr!("Words: waiting for {name}'s list", name = owner.name),
     }
 }
 
@@ -96,16 +105,16 @@ fn header(ui: &mut Ui, easel: &Snapshot, is_ours: bool) {
                 let color = if seconds <= HURRY { theme::RED } else { theme::CREAM };
                 one_row(ui, RichText::new(format!("{seconds} s")).heading().color(color))
             }
-            _ => ui.weak(format!("{} here", easel.head_count)),
+            _ => ui.weak(tr!("{head_count} here", head_count = easel.head_count)),
         };
         if stage::is_wide(ui) && !matches!(easel.phase, Phase::Gathering | Phase::Podium) {
-            ui.weak(format!("Round {} of {}", easel.lap[0], easel.lap[1]));
+            ui.weak(tr!("Round {lap} of {laps}", lap = easel.lap[0], laps = easel.lap[1]));
         }
         let (text, color) = match easel.phase {
             Phase::Podium => (winners(&easel.scores), theme::GOLD),
-            Phase::Drawing if is_ours => (format!("Draw: {}", easel.word), theme::GOLD),
+            Phase::Drawing if is_ours => (tr!("Draw: {word}", word = easel.word), theme::GOLD),
             Phase::Drawing => guessing(easel, stage::is_wide(ui)),
-            _ => ("Draw and guess".into(), theme::GOLD),
+            _ => (tr!("Draw and guess").into(), theme::GOLD),
         };
         let size = egui::TextStyle::Heading.resolve(ui.style()).size;
         let text = fitted(ui, &text, size, ui.available_width()).color(color);
@@ -120,10 +129,12 @@ fn guessing(easel: &Snapshot, is_wide: bool) -> (String, egui::Color32) {
         signs(word).into_iter().filter(|&it| it == BLANK || is_letter(it)).count().to_string()
     };
     let letters = Vec::from_iter(easel.word.split(' ').map(count)).join("\u{A0}+\u{A0}");
-    let lead = if is_wide { "Guess in chat:  " } else { "" };
+    let lead = if is_wide { format!("{}  ", tr!("Guess in chat:")) } else { String::new() };
     match easel.scores.iter().find(|score| score.person.is_me) {
-        Some(ours) if ours.gained > 0 => (format!("You got it! +{}", ours.gained), theme::GREEN),
-        _ if easel.is_watching => ("The game is full, so you watch".into(), theme::MUTED),
+        Some(ours) if ours.gained > 0 => {
+            (tr!("You got it! +{gained}", gained = ours.gained), theme::GREEN)
+        }
+        _ if easel.is_watching => (tr!("The game is full, so you watch").into(), theme::MUTED),
         _ => (format!("{lead}{spaced}  ({letters})"), theme::CREAM),
     }
 }
@@ -133,20 +144,20 @@ fn winners(scores: &[Score]) -> String {
     let winners = scores.iter().filter(|score| score.points == best);
     let names = Vec::from_iter(winners.map(|score| &*score.person.name));
     match names[..] {
-        _ if best == 0 => "Nobody scored".into(),
-        [name] => format!("{name} wins!"),
-        _ => format!("{} win!", names.join(" and ")),
+        _ if best == 0 => tr!("Nobody scored").into(),
+        [name] => tr!("{name} wins!", name),
+        _ => tr!("{names} win!", names = names.join(", ")),
     }
 }
 
-fn score(ui: &mut Ui, easel: &Snapshot, Score { person, points, gained }: &Score) {
+fn score(ui: &mut Ui, easel: &Snapshot, Score { person, points, gained, .. }: &Score) {
     let is_on = matches!(easel.phase, Phase::Choosing | Phase::Drawing | Phase::Between);
     let is_drawer = easel.drawer.as_ref().is_some_and(|drawer| drawer.id == person.id);
     let is_drawing = is_drawer && matches!(easel.phase, Phase::Choosing | Phase::Drawing);
     let has_gained = is_on && *gained > 0 && !is_drawing;
     let text = match easel.phase {
         Phase::Gathering => person.name.to_string(),
-        _ if is_drawing => format!("{} {points}, drawing", person.name),
+        _ if is_drawing => tr!("{name} {points}, drawing", name = person.name, points),
         _ if has_gained => format!("{} {points} (+{gained})", person.name),
         _ => format!("{} {points}", person.name),
     };

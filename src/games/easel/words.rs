@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
-use hobnob_net::plain_text;
+use hobnob_net::{plain_text, tr};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -21,6 +21,12 @@ const SEPARATORS: [char; 9] = ['\n', '\r', '\t', ',', ';', '，', '、', '；', 
 pub type Words = Arc<[String]>;
 
 pub static BUILT_IN: LazyLock<Words> = LazyLock::new(|| parse(include_str!("words.txt")));
+
+/// The list that the player's language has in place of the English one. Whoever starts a game sends it to the rest.
+pub fn of_language() -> &'static str {
+    let list = tr!("words to draw");
+    if list.contains(',') { list } else { "" }
+}
 
 /// Words are parted by line breaks, tabs, commas or semicolons. Repeats, and any that are too long, are left out.
 pub fn parse(list: &str) -> Words {

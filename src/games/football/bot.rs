@@ -4,9 +4,23 @@
 use rand::{Rng, RngExt};
 
 use super::ball::{CENTRE, PITCH, length, scaled, way};
-use super::rules::{Footballer, REACH, Run, Scene};
+use super::rules::{Footballer, Intent, REACH, Run, Scene};
 
-pub fn play(scene: &Scene, rng: &mut impl Rng) -> Option<Run> {
+/// Ticks before it starts a match, on average.
+const STARTING: u32 = 10;
+
+pub fn play(scene: &Scene, rng: &mut impl Rng) -> Vec<Intent> {
+    let is_at_ball = scene.me.is_some_and(|me| length(way(me.0, scene.ball.at)) <= REACH * 1.1);
+    let starts = scene.is_left_to_bots && rng.random_ratio(1, STARTING);
+    let intents = [
+        run(scene, rng).map(Intent::Run),
+        is_at_ball.then_some(Intent::Kick),
+        starts.then_some(Intent::Start),
+    ];
+    intents.into_iter().flatten().collect()
+}
+
+fn run(scene: &Scene, rng: &mut impl Rng) -> Option<Run> {
     let (Footballer(at, team), ball) = (scene.me?, scene.ball.at);
     let [own_line, their_line] = [team, !team].map(|right| if right { PITCH[0] } else { 0.0 });
     let goal = [their_line, CENTRE[1]];

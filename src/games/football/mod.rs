@@ -1,4 +1,4 @@
-//! Football: one ball that anyone can kick, and two teams that fill as people come in.
+//! Football: one ball that anyone can kick, and two teams that fill as people come in, until someone starts the match.
 
 mod ball;
 mod bot;
@@ -13,16 +13,17 @@ use hobnob_net::{Event, PlayerId};
 use rand::Rng;
 use serde_json::{Map, Value, json};
 
-pub(super) use self::rules::Football;
-use self::rules::{Run, Snapshot};
+pub(crate) use self::rules::Football;
+pub(crate) use self::rules::Intent;
+use self::rules::Snapshot;
 use super::{Effect, GameRoom, TownGame};
 
 impl TownGame for Football {
-    type Intent = Run;
+    type Intent = Intent;
     type Snapshot = Snapshot;
 
-    fn tick(&mut self, room: &mut GameRoom, _: &[Event], intents: &[Run]) {
-        self.play(room, intents.last().copied());
+    fn tick(&mut self, room: &mut GameRoom, _: &[Event], intents: &[Intent]) {
+        self.play(room, intents);
     }
 
     fn snapshot(&self, room: &GameRoom) -> Snapshot {
@@ -42,8 +43,8 @@ impl TownGame for Football {
     }
 
     #[cfg(feature = "gui")]
-    fn show(ui: &mut egui::Ui, snapshot: &Snapshot, keys: bool, fraction: f32) -> Vec<Run> {
-        vec![view::show(ui, snapshot, keys, fraction)]
+    fn show(ui: &mut egui::Ui, snapshot: &Snapshot, keys: bool, fraction: f32) -> Vec<Intent> {
+        view::show(ui, snapshot, keys, fraction)
     }
 
     fn captures_arrows(_: &Snapshot) -> bool {
@@ -54,8 +55,8 @@ impl TownGame for Football {
         Football::effects(self)
     }
 
-    fn bot_intents(&self, rng: &mut impl Rng) -> Vec<Run> {
-        bot::play(&self.scene, rng).into_iter().collect()
+    fn bot_intents(&self, rng: &mut impl Rng) -> Vec<Intent> {
+        bot::play(&self.scene, rng)
     }
 
     fn trace(&self) -> Vec<(&'static str, Value)> {

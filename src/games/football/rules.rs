@@ -5,10 +5,12 @@ use hobnob_net::{Blend, MatchTime, ObjectId, PlayerId, Refused, TICKS_PER_SECOND
 use serde::{Deserialize, Serialize};
 
 use super::ball::{Ball, CENTRE, CIRCLE, KICK, PITCH, Point, is_on_pitch, length, scaled, way};
-use super::score::{Goal, LAST_WORD, Score};
+use super::score::{Action, Goal, LAST_WORD, MATCH, Score};
 use crate::games::table::Table;
 use crate::games::wins::Filed;
-use crate::games::{Effect, GameRoom, People, Person, Sound};
+use crate::games::{Effect, GameRoom, People, Person, Sound, person};
+use crate::presence::Presence;
+use crate::world::Look;
 
 const FOOTBALLERS: &str = "players";
 const BALLS: &str = "ball";
@@ -18,6 +20,10 @@ const BALL: ObjectId = ObjectId(0);
 const SPEED: f32 = 2.4;
 pub const REACH: f32 = 8.0;
 const TICKS_BETWEEN_KICKS: u32 = 6;
+/// Running into the ball only nudges it. A shot reaches further, and may be asked for a little early.
+const NUDGE: f32 = 0.65 * KICK;
+const SHOT_REACH: f32 = 1.5 * REACH;
+const SHOT_TICKS: u32 = TICKS_PER_SECOND / 3;
 /// A run ends when the window has not repeated it for this long, as when it is minimised.
 const RUN_TICKS: u32 = TICKS_PER_SECOND / 2;
 
@@ -26,6 +32,16 @@ const RUN_TICKS: u32 = TICKS_PER_SECOND / 2;
 pub enum Run {
     Along(Point),
     Toward(Point),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Intent {
+    Run(Run),
+    /// Makes the next touch of the ball a shot, if that is soon.
+    Kick,
+    /// Whether for the second team.
+    Join(bool),
+    Start,
 }
 
 /// Where a footballer is, and whether it plays for the second team.
@@ -46,11 +62,14 @@ pub struct Scene {
     pub ball: Ball,
     pub owner: Option<PlayerId>,
     pub score: Score,
+    /// Whether all who play are bots, who then start a match themselves.
+    pub is_left_to_bots: bool,
 }
 
 pub struct Snapshot {
     /// Each with where it was a tick ago. We come last.
-    pub footballers: Vec<(Person, Point, Footballer)>,
+    pub footballers: Vec<(Person, Look, Point, Footballer)>,
+    pub may_start: bool,
     pub ball: Ball,
     pub ball_was_at: Point,
     pub score: Score,
@@ -64,6 +83,7 @@ pub struct Football {
     ticks: u32,
     run: Option<(Run, u32)>,
     kicked_at: u32,
+    shoots_until: u32,
     /// The kick-off that we last took our place for.
     lined_up_for: Option<MatchTime>,
     /// The last that we have claimed.
@@ -74,7 +94,14 @@ pub struct Football {
 impl Football {
     pub fn enter(_: &mut GameRoom) -> Self {
         let (ball, score) = (Ball::on_the_spot(MatchTime::default()), Score::default());
-        let scene = Scene { me: None, others: Vec::new(), ball, owner: None, score };
+        let scene = Scene {
+            me: None,
+            others: Vec::new(),
+            ball,
+            owner: None,
+            score,
+            is_left_to_bots: false,
+        };
         let (table, ticks, run, kicked_at, lined_up_for, goal, filed) = Default::default();
         Self {
             table,
@@ -83,6 +110,7 @@ impl Football {
             ticks,
             run,
             kicked_at,
+            shoots_until: 0,
             lined_up_for,
             goal,
             filed,
@@ -95,19 +123,34 @@ impl Football {
         self.table.leave(room);
     }
 
-    pub fn play(&mut self, room: &mut GameRoom, run: Option<Run>) {
+    pub fn play(&mut self, room: &mut GameRoom, intents: &[Intent]) {
         self.ticks += 1;
-        self.run = run.map(|run| (run, self.ticks)).or(self.run);
         self.run.take_if(|(_, since)| self.ticks - *since > RUN_TICKS);
         self.previous = self.scene.clone();
         self.table.read(room);
+        intents.iter().for_each(|&intent| self.act(room, intent));
+        self.scene.is_left_to_bots = self.scene.score.can_start() && {
+            let (presences, players) = (Presence::all(room), &self.table.players);
+            players.iter().filter_map(|id| presences.get(id)).all(|it| it.bot_of.is_some())
+        };
         // A goal shows once it is final, so that nobody cheers for one that did not count.
         self.scene.score = self.table.settled.clone().unwrap_or_default();
         // The network's thread can take the ball from us in mid-tick. The next one sees how things stand.
         if let Err(refused) = self.try_play(room) {
             tracing::trace!(%refused, "a tick of football was cut short");
         }
-        self.filed.add_wins(room, self.scene.score.result.as_ref());
+        self.filed.add_wins(room, self.scene.score.result.as_ref(), MATCH);
+    }
+
+    fn act(&mut self, room: &GameRoom, intent: Intent) {
+        let action = match intent {
+            Intent::Run(run) => return self.run = Some((run, self.ticks)),
+            Intent::Kick => return self.shoots_until = self.ticks + SHOT_TICKS,
+            Intent::Join(team) => Action::Join(team),
+            Intent::Start if crate::orders::may_start(room) => Action::Start,
+            Intent::Start => return,
+        };
+        let _shown_by_the_view = self.table.act(room, &action);
     }
 
     pub fn effects(&self) -> Vec<Effect> {
@@ -173,15 +216,16 @@ impl Football {
         let Some((owner, mut ball)) = balls.get(BALL).map(|it| (it.owner, it.state)) else {
             return balls.spawn_as(BALL, &Ball::on_the_spot(kick_off));
         };
-        let can_kick = length(way(at, seen.at)) <= REACH
+        let shoots = self.ticks < self.shoots_until;
+        let can_kick = length(way(at, seen.at)) <= if shoots { SHOT_REACH } else { REACH }
             && self.ticks - self.kicked_at >= TICKS_BETWEEN_KICKS
             && is_in_play
             && [ball.kick_off, seen.kick_off] == [kick_off; 2]
             && seen.scored_at.is_none();
         if can_kick {
             balls.take(BALL)?;
-            ball = Ball { speed: self.kick_from(at), ..seen };
-            self.kicked_at = self.ticks;
+            ball = Ball { speed: self.kick_from(at, if shoots { KICK } else { NUDGE }), ..seen };
+            (self.kicked_at, self.shoots_until) = (self.ticks, 0);
         } else if owner != Some(room.me()) {
             return Ok(());
         }
@@ -194,7 +238,7 @@ impl Football {
             balls.settled(BALL).filter(|it| *it == ball)
         {
             let goal = Goal(kick_off, at, x < CENTRE[0]);
-            if self.goal != Some(goal) && self.table.act(room, &goal).is_ok() {
+            if self.goal != Some(goal) && self.table.act(room, &Action::Goal(goal)).is_ok() {
                 self.goal = Some(goal);
             }
         }
@@ -202,10 +246,10 @@ impl Football {
     }
 
     /// Away from our feet, and partly the way that we run, which makes it easier to aim.
-    fn kick_from(&self, at: Point) -> Point {
+    fn kick_from(&self, at: Point, speed: f32) -> Point {
         let running = scaled(self.previous.me.map_or([0.0; 2], |was| way(was.0, at)), 0.8);
         let away = scaled(way(at, self.scene.ball.at), 1.0);
-        scaled([away[0] + running[0], away[1] + running[1]], KICK)
+        scaled([away[0] + running[0], away[1] + running[1]], speed)
     }
 
     pub fn snapshot(&self, room: &GameRoom) -> Snapshot {
@@ -213,16 +257,17 @@ impl Football {
         let everyone = |scene: &Scene| {
             [&scene.others[..], scene.me.map(|me| (room.me(), me)).as_slice()].concat()
         };
-        let before = everyone(previous);
+        let (before, look_of) = (everyone(previous), person::looks(room));
         // What has been put back for a kick-off is not drawn sliding there.
         let from = |was: Point, at: Point| if length(way(was, at)) > KICK * 4.0 { at } else { was };
         let footballers = everyone(scene).into_iter().map(|(id, now)| {
             let was = before.iter().find(|(known, _)| *known == id).map_or(now.0, |(_, was)| was.0);
-            (people.get(id), from(was, now.0), now)
+            (people.get(id), look_of(&people.get(id)), from(was, now.0), now)
         });
         let ball_was_at = from(previous.ball.at, scene.ball.at);
         Snapshot {
             footballers: footballers.collect(),
+            may_start: crate::orders::may_start(room),
             ball: scene.ball,
             ball_was_at,
             score: scene.score.clone(),

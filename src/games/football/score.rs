@@ -1,6 +1,6 @@
 //! Football's match: the teams, the clock and the goals.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use hobnob_net::{Illegal, MatchTime, Moment, PlayerId, Rules};
@@ -21,39 +21,55 @@ const RELOAD: Duration = Duration::from_secs(15);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Goal(pub MatchTime, pub MatchTime, pub bool);
 
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    Goal(Goal),
+    Start,
+    /// Whether for the second team.
+    Join(bool),
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Score {
     attendance: Attendance,
     /// Whether each plays for the second team.
     teams: BTreeMap<PlayerId, bool>,
+    /// Those who have chosen their team, and so are not moved to even the sides.
+    chosen: BTreeSet<PlayerId>,
     pub goals: [u8; 2],
     /// When the ball may next be kicked. It also names the spell of play that begins then.
     pub kick_off: MatchTime,
-    /// The match that is on, and when it ends. `None` in practice, while a team is empty.
+    /// The match that is on, and when it ends. `None` in practice, until someone starts one.
     pub fixture: Option<(u64, MatchTime)>,
     /// The last match that has ended, and its winners.
     pub result: Option<(u64, Vec<PlayerId>)>,
 }
 
 impl Rules for Score {
-    type Action = Goal;
+    type Action = Action;
     type View = Self;
 
-    fn act(
-        &mut self,
-        _: PlayerId,
-        Goal(kick_off, at, team): Goal,
-        cx: &mut Moment<'_>,
-    ) -> Result<(), Illegal> {
-        if kick_off != self.kick_off
-            || !self.is_in_play(at)
-            || cx.now() - at > LAST_WORD
-            || self.has_result()
-        {
-            return Err("Too late".into());
+    fn act(&mut self, by: PlayerId, action: Action, cx: &mut Moment<'_>) -> Result<(), Illegal> {
+        match action {
+            Action::Goal(Goal(kick_off, at, team))
+                if kick_off == self.kick_off
+                    && self.is_in_play(at)
+                    && cx.now() - at <= LAST_WORD
+                    && !self.has_result() =>
+            {
+                let goals = &mut self.goals[usize::from(team)];
+                (*goals, self.kick_off) = (goals.saturating_add(1), cx.now() + KICK_OFF);
+            }
+            Action::Start if self.can_start() => {
+                (self.goals, self.kick_off) = ([0; 2], cx.now() + KICK_OFF);
+                self.fixture = Some((cx.random(), self.kick_off + MATCH));
+            }
+            Action::Join(team) if self.fixture.is_none() && self.attendance.has(by) => {
+                self.teams.insert(by, team);
+                self.chosen.insert(by);
+            }
+            _ => return Err("It is not the time for that".into()),
         }
-        let goals = &mut self.goals[usize::from(team)];
-        (*goals, self.kick_off) = (goals.saturating_add(1), cx.now() + KICK_OFF);
         Ok(())
     }
 
@@ -63,6 +79,7 @@ impl Rules for Score {
         // However long a player is away, it comes back to the same team in the same match.
         if self.fixture.is_none() || self.has_result() || self.teams.len() > MAX_PLACES {
             self.teams.retain(|id, _| self.attendance.has(*id));
+            self.chosen.retain(|id| self.attendance.has(*id));
         }
         for &id in cx.came() {
             let sizes = self.sides(self.attendance.lately(now, RELOAD)).map(|side| side.len());
@@ -79,7 +96,8 @@ impl Rules for Score {
                 self.result = Some((id, winners));
             }
             Some((_, ends)) if now < ends + RESULT => {}
-            _ => self.line_up(cx),
+            Some(_) => (self.fixture, self.goals, self.kick_off) = (None, [0; 2], now),
+            None => self.even_the_sides(now),
         }
     }
 
@@ -106,24 +124,23 @@ impl Score {
         self.fixture.zip(self.result.as_ref()).is_some_and(|((id, _), (ended, _))| id == *ended)
     }
 
-    /// Begins a match if both teams have a player, and otherwise practice. Only now does anyone change teams: the
-    /// latest to come crosses over from one that is two ahead.
-    fn line_up(&mut self, cx: &mut Moment<'_>) {
-        let span = if self.fixture.is_some() { RELOAD } else { Duration::ZERO };
-        let mut sides = self.sides(self.attendance.lately(cx.now(), span));
+    /// Whether no match is on, and both teams have a player.
+    pub fn can_start(&self) -> bool {
+        self.fixture.is_none()
+            && self.sides(self.attendance.here()).iter().all(|side| !side.is_empty())
+    }
+
+    /// The latest to come crosses over from a team that is two ahead.
+    fn even_the_sides(&mut self, now: MatchTime) {
+        let mut sides = self.sides(self.attendance.lately(now, RELOAD));
         for [from, to] in [[0, 1], [1, 0]] {
             while sides[from].len() >= sides[to].len() + 2
-                && let Some(id) = sides[from].pop()
+                && let Some(at) = sides[from].iter().rposition(|id| !self.chosen.contains(id))
             {
+                let id = sides[from].remove(at);
                 sides[to].push(id);
                 self.teams.insert(id, to == 1);
             }
-        }
-        if sides.iter().all(|side| !side.is_empty()) {
-            (self.goals, self.kick_off) = ([0; 2], cx.now() + KICK_OFF);
-            self.fixture = Some((cx.random(), self.kick_off + MATCH));
-        } else if self.fixture.take().is_some() {
-            (self.goals, self.kick_off) = ([0; 2], cx.now());
         }
     }
 

@@ -10,11 +10,14 @@ use rand::rngs::StdRng;
 use serde_json::{Value, json};
 
 use super::Football;
+use super::rules::{Intent, Run};
 use super::score::{Goal, Score};
 use crate::bot::{Bot, Walk};
 use crate::games::{TownGame, Win};
 use crate::testing::bots::{bots, of_kind, reports};
 use crate::testing::party::{Guest, Party, assert_flagged, board_faults, chaos, judge_seeds};
+
+const STAND: Intent = Intent::Run(Run::Along([0.0; 2]));
 
 struct Match {
     sim: Sim,
@@ -158,7 +161,7 @@ fn everyone_lines_up_at_each_kick_off_and_so_does_the_scorer() {
             party[0].rules().scene.ball.scored_at.is_some() || score(&party[0]).kick_off != kick_off
         });
         party.set_bots(false);
-        (0..2).for_each(|guest| party[guest].intents.push(super::Run::Along([0.0; 2])));
+        (0..2).for_each(|guest| party[guest].intents.push(STAND));
         party.pass(2);
         if score(&party[0]).kick_off != kick_off {
             lined_up.push(places(&party));
@@ -276,11 +279,7 @@ fn goals_teams_and_wins_are_right_after_chaos() {
         let model = RefCell::new(Model::default());
         let play = |me, game: &mut Football, rng: &mut StdRng, phase| {
             model.borrow_mut().note(me, game);
-            Some(if phase == Phase::Rest {
-                vec![super::Run::Along([0.0; 2])]
-            } else {
-                game.bot_intents(rng)
-            })
+            Some(if phase == Phase::Rest { vec![STAND] } else { game.bot_intents(rng) })
         };
         // One run in five is long enough for a match to end.
         let (survivors, violations) =
@@ -290,6 +289,24 @@ fn goals_teams_and_wins_are_right_after_chaos() {
         [model.faults(&survivors), violations].concat()
     });
     assert!(goals > 2, "only {goals} goals were scored");
+}
+
+#[test]
+fn a_shot_goes_further_than_a_touch() {
+    let furthest = |shoots: bool| {
+        let mut party = Party::of(1, Football::enter);
+        party.pass(3);
+        let ball = |party: &Party<Football>| party[0].rules().scene.ball;
+        let spot = ball(&party).at;
+        while ball(&party).speed == [0.0; 2] {
+            party[0].intents.push(Intent::Run(Run::Toward(spot)));
+            party[0].intents.extend(shoots.then_some(Intent::Kick));
+            party.step();
+        }
+        party.act(0, STAND);
+        super::ball::length(super::ball::way(spot, ball(&party).at))
+    };
+    assert!(furthest(true) > 1.3 * furthest(false));
 }
 
 #[cfg(feature = "gui")]
@@ -302,6 +319,13 @@ fn a_finger_scores_on_a_phone_and_the_match_has_a_winner() {
     client.wait_for("You are Red");
     assert!(client.shows("Practice"));
     client.add_friend(hobnob_net::Config::new("hobnob"), Some("football"));
+    client.wait_for("Owl");
+    for label in ["Play for Blue", "Play for Red"] {
+        client.click(label);
+        client.steps(60);
+    }
+    assert!(client.shows("You are Red") && !client.shows("Kick-off in"));
+    client.click("Start the match");
     client.wait_for("Kick-off in");
     client.wait_for("1:59");
     // The pitch stands upright: go above the ball, and then down through it.

@@ -1,16 +1,21 @@
 //! The pitch, the score and the clock. On an upright screen the pitch stands upright too.
 
-use egui::{Align, Color32, Layout, Rect, RichText, Ui, vec2};
-use hobnob_net::Blend;
+use egui::{Align, Align2, Color32, Event, Key, Label, Layout, Painter, Rect, RichText, Shape};
+use egui::{TouchPhase, Ui, Vec2, vec2};
+use hobnob_net::text::translate;
+use hobnob_net::{Blend, msg, tr};
 use hobnob_ui::{Canvas, theme};
 
-use super::ball::{CENTRE, CIRCLE, GOAL_REACH, PITCH, Point};
-use super::rules::{Footballer, Run, Snapshot};
+use super::ball::{CENTRE, CIRCLE, GOAL_REACH, PITCH, Point, way};
+use super::rules::{Footballer, Intent, Run, Snapshot};
 use super::score::MATCH;
+use crate::games::Person;
 use crate::games::stage::{self, Sprite, Stage};
-use crate::screen;
+use crate::widgets::main_button;
+use crate::world::{Facing, Look};
+use crate::{screen, wardrobe};
 
-const TEAMS: [(&str, Color32); 2] = [("Red", theme::RED), ("Blue", theme::BLUE)];
+const TEAMS: [(&str, Color32); 2] = [(msg!("Red"), theme::RED), (msg!("Blue"), theme::BLUE)];
 const GRASS: [Color32; 2] =
     [Color32::from_rgb(0x3f, 0x86, 0x48), Color32::from_rgb(0x47, 0x92, 0x4e)];
 const VERGE: Color32 = Color32::from_rgb(0x2a, 0x5a, 0x3c);
@@ -18,17 +23,14 @@ const CHALK: Color32 = Color32::from_rgb(0xc8, 0xe4, 0xc0);
 /// Room around the pitch, for the goals and for heads.
 const MARGIN: Point = [14.0, 14.0];
 const STRIPES: u8 = 10;
-const STRIDE_MILLIS: u64 = 130;
+/// Among more, names would hide the ball.
+const MAX_NAMED: usize = 12;
 
 const BALL: Sprite = &[" kkkk ", "kwwwwk", "kwkwwk", "kwwwkk", "kwwwwk", " kkkk "];
 const BALL_TURNED: Sprite = &[" kkkk ", "kwwkwk", "kwwwwk", "kkwwwk", "kwwkwk", " kkkk "];
-/// The head is the player's own colour, and the shirt the team's.
-const HEAD: Sprite = &[" kkkkk ", "kttttlk", "ktttttk", "kwkwkwk", "kwwwwwk", " kkkkk "];
-const BODIES: [Sprite; 3] = [
-    &[" ktttttk ", "kwtlttdwk", " ktttddk ", " kwwwwwk ", " ktk ktk ", " kkk kkk "],
-    &[" ktttttk ", "kwtlttdk ", " ktttddwk", " kwwwwwk ", " ktk kkk ", " kkk     "],
-    &[" ktttttk ", " ktlttdwk", "kwtttddk ", " kwwwwwk ", " kkk ktk ", "     kkk "],
-];
+/// A figure's pixels are this much smaller than the pitch's.
+const FIGURE: f32 = 0.65;
+const KICK_BUTTON: Vec2 = vec2(76.0, 56.0);
 
 /// Draws in the pitch's own coordinates.
 struct Pitch {
@@ -89,94 +91,131 @@ impl Pitch {
     }
 }
 
-pub(super) fn show(ui: &mut Ui, game: &Snapshot, keys_enabled: bool, fraction: f32) -> Run {
+pub(super) fn show(ui: &mut Ui, game: &Snapshot, keys_enabled: bool, fraction: f32) -> Vec<Intent> {
+    let mut intents = stage::struck(ui, keys_enabled.then_some((Key::Space, Intent::Kick)));
     stage::header(ui, |ui| standing(ui, game));
-    stage::footer(ui, &[("Arrows or mouse", "run")], |ui| advice(ui, game));
-    let canvas = Canvas::new(ui, "Football pitch");
+    let help = [(tr!("Arrows or mouse"), tr!("run")), (tr!("Space"), tr!("kick"))];
+    stage::footer(ui, &help, |ui| intents.extend(advice(ui, game)));
+    let canvas = Canvas::new(ui, tr!("Football pitch"));
     let is_upright = canvas.rect().aspect_ratio() < 0.9;
     let size = vec2(PITCH[0] + 2.0 * MARGIN[0], PITCH[1] + 2.0 * MARGIN[1]);
     let size = if is_upright { size.yx() } else { size };
     let mut pitch = Pitch { stage: Stage::new(ui, canvas.rect(), size), is_upright };
     pitch.ground();
 
-    let millis = game.now.as_millis();
-    let mut footballers = Vec::new();
-    for (person, was, Footballer(at, team)) in &game.footballers {
-        let place = pitch.on_stage(was.blend(at, fraction));
-        footballers.push((place, person, was != at, TEAMS[usize::from(*team)].1));
-    }
-    footballers.sort_by(|a, b| a.0[1].total_cmp(&b.0[1]));
-    for ([x, y], person, is_running, color) in footballers {
-        let body =
-            if is_running { BODIES[1 + (millis / STRIDE_MILLIS % 2) as usize] } else { BODIES[0] };
-        pitch.stage.block([x - 4.0, y + 2.0], [8.0, 2.0], Color32::from_black_alpha(60));
-        pitch.stage.sprite(body, [x, y], 1.0, color);
-        pitch.stage.sprite(HEAD, [x, y - 6.0], 1.0, person.color.into());
-        let (name, ink) =
-            (person.you_or_name(), if person.is_me { theme::GOLD } else { theme::CREAM });
-        let above = 9.0 + 8.0 / pitch.stage.camera().scale();
-        pitch.stage.label(ui, [x, y - above], 60.0, RichText::new(name).size(12.0).color(ink));
-    }
     let [x, y] = game.ball_was_at.blend(&game.ball.at, fraction);
     let into_net = game.ball.scored_at.map_or(0.0, |_| 5_f32.copysign(x - CENTRE[0]));
     let ball = pitch.on_stage([x + into_net, y]);
     let is_turned = ((ball[0] + ball[1]) / 5.0) as i32 % 2 == 0;
     pitch.stage.sprite(if is_turned { BALL_TURNED } else { BALL }, ball, 1.0, theme::CREAM);
-    banner(&mut pitch.stage, ui, game, [size.x / 2.0, size.y * 0.2]);
+    let mut footballers = Vec::from_iter(&game.footballers);
+    footballers.sort_by(|a, b| pitch.on_stage(a.3.0)[1].total_cmp(&pitch.on_stage(b.3.0)[1]));
+    footballers
+        .into_iter()
+        .for_each(|it| footballer(ui, &pitch, canvas.painter(), it, (game, fraction)));
+    banner(ui, canvas.rect(), game);
 
-    let keys = if keys_enabled { hobnob_ui::steering(ui) } else { egui::Vec2::ZERO };
-    match canvas.held_pointer().filter(|_| keys == egui::Vec2::ZERO) {
+    let keys = if keys_enabled { hobnob_ui::steering(ui) } else { Vec2::ZERO };
+    intents.push(Intent::Run(match canvas.held_pointer().filter(|_| keys == Vec2::ZERO) {
         Some(finger) => {
             let [x, y] = pitch.turned(pitch.stage.camera().to_world(finger).into());
             Run::Toward([x - MARGIN[0], y - MARGIN[1]])
         }
         None => Run::Along(pitch.turned(keys.into())),
+    }));
+    intents.extend(kick_button(ui, canvas.rect()).then_some(Intent::Kick));
+    intents
+}
+
+/// In the player's own look, on a ring of its team's colour.
+fn footballer(
+    ui: &mut Ui,
+    pitch: &Pitch,
+    painter: &Painter,
+    (person, look, was, Footballer(at, team)): &(Person, Look, Point, Footballer),
+    (game, fraction): (&Snapshot, f32),
+) {
+    let (camera, color) = (pitch.stage.camera(), TEAMS[usize::from(*team)].1);
+    let [x, y] = pitch.on_stage(was.blend(at, fraction));
+    let feet = camera.to_screen([x, y + 2.0].into());
+    let scale =
+        (camera.scale() * FIGURE * ui.pixels_per_point()).round().max(1.0) / ui.pixels_per_point();
+    painter.add(Shape::ellipse_filled(feet, vec2(10.0, 5.0) * scale, color));
+    let facing = Facing::towards(pitch.turned(way(*was, *at)));
+    let frame = Look::frame(facing.unwrap_or(Facing::Down), facing.is_some(), game.now.as_millis());
+    wardrobe::paint(painter, *look, frame, feet, scale, Color32::WHITE);
+    let name = RichText::new(person.you_or_name()).size(12.0).color(theme::INK);
+    let name = name.background_color(if person.is_me { theme::GOLD } else { color });
+    if person.is_me || game.footballers.len() <= MAX_NAMED {
+        let above = (Look::SPRITE.height as f32 * scale + 4.0) / camera.scale();
+        pitch.stage.label(ui, [x, y - above], 60.0, name);
     }
+}
+
+/// A second finger can press it while the first runs, which egui's own buttons would not notice.
+fn kick_button(ui: &mut Ui, over: Rect) -> bool {
+    let rect = Align2::RIGHT_BOTTOM.anchor_size(over.right_bottom() - vec2(8.0, 8.0), KICK_BUTTON);
+    let is_touch = |event: &Event| matches!(event, Event::Touch { phase: TouchPhase::Start, pos, .. } if rect.contains(*pos));
+    let button = ui.place(rect, main_button(RichText::new(tr!("Kick")).size(18.0)));
+    button.is_pointer_button_down_on()
+        || button.clicked()
+        || ui.input(|it| it.events.iter().any(is_touch))
 }
 
 fn standing(ui: &mut Ui, game: &Snapshot) {
     for ((name, color), goals) in TEAMS.into_iter().zip(game.score.goals) {
-        ui.label(RichText::new(format!("{name} {goals}")).heading().color(color));
+        ui.label(RichText::new(format!("{} {goals}", translate(name))).heading().color(color));
     }
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| match game.score.fixture {
         Some((_, ends)) => {
             let seconds = (ends - game.now).min(MATCH).as_millis().div_ceil(1000);
             ui.heading(format!("{}:{:02}", seconds / 60, seconds % 60))
         }
-        None if ui.available_width() >= 210.0 => ui.weak("Practice, until a friend comes"),
-        None => ui.weak("Practice"),
+        None => ui.weak(tr!("Practice")),
     });
 }
 
-fn advice(ui: &mut Ui, game: &Snapshot) {
-    let Some((_, _, Footballer(_, team))) = game.footballers.last().filter(|it| it.0.is_me) else {
-        ui.weak("Finding you a team...");
-        return;
+fn advice(ui: &mut Ui, game: &Snapshot) -> Option<Intent> {
+    let Some(&(.., Footballer(_, team))) = game.footballers.last().filter(|it| it.0.is_me) else {
+        ui.weak(tr!("Finding you a team..."));
+        return None;
     };
-    let [(ours, color), (theirs, _)] = [*team, !team].map(|team| TEAMS[usize::from(team)]);
-    let how =
-        if screen::is_for_fingers(ui) { "Hold a finger down to run" } else { "Run into the ball" };
-    let text = format!("You are {ours}. {how}, and score in the {} goal.", theirs.to_lowercase());
-    ui.label(RichText::new(text).color(color));
+    let (aim, swap) = match team {
+        false => (tr!("You are Red. Score in the blue goal."), tr!("Play for Blue")),
+        true => (tr!("You are Blue. Score in the red goal."), tr!("Play for Red")),
+    };
+    let how = if screen::is_for_fingers(ui) { tr!("Hold a finger down to run.") } else { "" };
+    ui.label(RichText::new(format!("{aim} {how}")).color(TEAMS[usize::from(team)].1));
+    if game.score.fixture.is_some() {
+        return None;
+    }
+    let buttons = ui.horizontal_wrapped(|ui| {
+        let can_start = game.may_start && game.score.can_start();
+        let starts = ui.add_enabled(can_start, main_button(tr!("Start the match"))).clicked();
+        ui.button(swap).clicked().then_some(Intent::Join(!team)).or(starts.then_some(Intent::Start))
+    });
+    buttons.inner
 }
 
-fn banner(stage: &mut Stage, ui: &mut Ui, game: &Snapshot, middle: Point) {
+fn banner(ui: &mut Ui, over: Rect, game: &Snapshot) {
     let [red, blue] = game.score.goals;
     let (text, color) = if game.score.is_in_play(game.now) {
         return;
     } else if !game.score.is_over(game.now) {
         let seconds = (game.score.kick_off - game.now).as_millis().div_ceil(1000);
-        let news = if [red, blue] == [0, 0] { "Kick-off in" } else { "Goal! Next in" };
-        (format!("{news} {seconds}"), theme::GOLD)
+        match [red, blue] {
+            [0, 0] => (tr!("Kick-off in {seconds}", seconds), theme::GOLD),
+            _ => (tr!("Goal! Next in {seconds}", seconds), theme::GOLD),
+        }
     } else if !game.score.has_result() {
-        ("Full time".to_owned(), theme::GOLD)
+        (tr!("Full time").to_owned(), theme::GOLD)
     } else if red == blue {
-        ("A draw!".to_owned(), theme::GOLD)
+        (tr!("A draw!").to_owned(), theme::GOLD)
     } else {
         let (name, color) = TEAMS[usize::from(blue > red)];
-        (format!("{name} wins!"), color)
+        (tr!("{name} wins!", name = translate(name)), color)
     };
-    let size = vec2(210.0, 44.0) / stage.camera().scale();
-    stage.fill(Rect::from_center_size(middle.into(), size), theme::INK.gamma_multiply(0.85));
-    stage.label(ui, middle, size.x, RichText::new(text).size(24.0).color(color));
+    let rect = Rect::from_center_size(over.lerp_inside(vec2(0.5, 0.2)), vec2(280.0, 44.0));
+    ui.painter().rect_filled(rect, 0, theme::INK.gamma_multiply(0.85));
+    ui.place(rect, Label::new(RichText::new(text).size(24.0).color(color)).truncate());
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ciborium::Value as Data;
-use hobnob_net::PlayerId;
+use hobnob_net::{PlayerId, tr};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use web_time::Instant;
@@ -106,7 +106,7 @@ impl Host {
             let place = known.and_then(|(_, place)| *place).filter(|place| place.zone == call.zone);
             let [red, green, blue] = known.map_or([0xff; 3], |(person, _)| person.color.0);
             Someone {
-                name: known.map_or("Someone", |(person, _)| &person.name),
+                name: known.map_or(tr!("Someone"), |(person, _)| &person.name),
                 color: Rgb(u32::from_be_bytes([0, red, green, blue])),
                 is_here: call.here.contains(id),
                 x: place.map_or(FAR, |place| place.x),

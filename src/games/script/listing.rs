@@ -5,8 +5,10 @@ use hobnob_net::{BlobId, PlayerId, Room, plain_text};
 use serde::{Deserialize, Serialize};
 
 use super::engine::{Engine, MAX_TITLE_CHARS};
+use super::library::PARTY_GAMES;
 use super::source::MAX_BYTES;
 use crate::games::GameRoom;
+use crate::orders::Switch;
 
 /// Stays the same from one saved version of a game to the next.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,7 +40,10 @@ impl Shelf {
     /// In the order of the players' IDs.
     pub fn all<S>(self, room: &Room<S>) -> Vec<(PlayerId, Listing)> {
         let mut all = room.values::<Listing>(self.key());
-        all.retain(|(_, listing)| listing.text.size() <= MAX_BYTES);
+        all.retain(|(by, listing)| match self {
+            Self::Offered => listing.is_allowed(room, *by),
+            Self::Played => listing.text.size() <= MAX_BYTES,
+        });
         all.iter_mut().for_each(|(_, it)| it.title = plain_text(&it.title, MAX_TITLE_CHARS));
         all
     }
@@ -62,6 +67,14 @@ impl Listing {
         let (cover, text) =
             (engine.cover(), room.blobs().offer(engine.script().text().as_bytes())?);
         Ok(Self { key, title: cover.title.clone(), has_screen: cover.has_screen, text })
+    }
+
+    /// Whether this player may put it before the room. Those that are shipped are nobody's to bring.
+    pub fn is_allowed<S>(&self, room: &Room<S>, by: PlayerId) -> bool {
+        let is_shipped =
+            || PARTY_GAMES.iter().any(|game| BlobId::of(game.text.as_bytes()) == self.text);
+        self.text.size() <= MAX_BYTES
+            && (Switch::OnlyOrganisersBring.allows(room, by) || is_shipped())
     }
 
     /// What the game's scope and its wins are named. No game that is written in Rust ends in a space.
@@ -90,7 +103,9 @@ pub struct Available {
 pub fn available(room: &GameRoom) -> Vec<Available> {
     let (played, mut all) = (Shelf::Played.all(room), Vec::<Available>::new());
     for (by, listing) in Shelf::Offered.all(room).into_iter().chain(played.clone()) {
-        if all.iter().all(|known| known.listing.text != listing.text) {
+        if all.iter().all(|known| known.listing.text != listing.text)
+            && listing.is_allowed(room, by)
+        {
             let players = played.iter().filter(|(_, it)| it.text == listing.text).count();
             all.push(Available { listing, by, players });
         }

@@ -7,6 +7,7 @@ mod host;
 mod kept;
 pub mod library;
 pub mod listing;
+pub mod phrase;
 mod pictures;
 mod player;
 mod rules;
@@ -16,7 +17,7 @@ pub mod source;
 #[cfg(test)]
 mod tests;
 
-pub use self::engine::{Engine, Mistake, is_ready};
+pub use self::engine::{Engine, MAX_TITLE_CHARS, Mistake, is_ready};
 pub use self::kept::Ending;
 pub use self::player::{Intent, Scripted};
 pub use self::rules::{MAX_ANSWER_CHARS, Play};

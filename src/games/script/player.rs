@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use hobnob_net::{Event, Fetch, PlayerId, TICKS_PER_SECOND};
+use hobnob_net::{Event, Fetch, PlayerId, TICKS_PER_SECOND, tr};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use serde_json::{Value, json};
@@ -181,7 +181,7 @@ impl Scripted {
             return;
         }
         let script = Script::parse(&bytes)
-            .map_err(|why| Mistake::new(&format!("This game can't be played, since {why}.")));
+            .map_err(|why| Mistake::new(&tr!("This game can't be played, since {why}.", why)));
         match script.and_then(Engine::load) {
             Ok(engine) => {
                 self.table = Table::named(format!("{:016x}", engine.script().digest()));
@@ -301,7 +301,9 @@ impl Scripted {
                     .collect(),
             )
         });
-        self.filed.add_wins(room, result.as_ref());
+        let length =
+            Duration::try_from_secs_f64(settled.seconds(self.table.now)).unwrap_or_default();
+        self.filed.add_wins(room, result.as_ref(), length);
     }
 
     fn phase(&self) -> Phase {
@@ -334,6 +336,7 @@ impl TownGame for Scripted {
         with_host(&mut self.host, || self.table.read(room));
         for intent in intents {
             match intent {
+                Intent::Start if !crate::orders::may_start(room) => {}
                 Intent::Start => {
                     self.act(room, &Action::Start { after: self.round, zone: self.zone })
                 }

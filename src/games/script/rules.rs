@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use ciborium::Value as Data;
-use hobnob_net::{BlobId, Illegal, MatchTime, Moment, PlayerId, Rules, plain_text};
+use hobnob_net::{BlobId, Illegal, MatchTime, Moment, PlayerId, Rules, plain_text, tr};
 use serde::{Deserialize, Serialize};
 
 use super::engine::Mistake;
@@ -231,9 +231,9 @@ fn within_limit(outcome: Outcome) -> Result<Outcome, Mistake> {
     let room = &mut vec![0; MAX_STATE_BYTES][..];
     match ciborium::into_writer(&(&outcome.game, &outcome.kept), room) {
         Ok(()) => Ok(outcome),
-        Err(_) => Err(Mistake::new(&format!(
-            "`game` has grown past the {} kB that it may hold.",
-            MAX_STATE_BYTES / 1024
+        Err(_) => Err(Mistake::new(&tr!(
+            "`game` has grown past the {size} kB that it may hold.",
+            size = MAX_STATE_BYTES / 1024
         ))),
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hobnob_net::tr;
 use sha2::{Digest, Sha256};
 
 use crate::world::SCRIPT_HEADER as HEADER;
@@ -16,13 +17,13 @@ const VERSION: u32 = 1;
 /// Why some bytes are no game.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
-    #[error("it is longer than the {} kB that a game may be", MAX_BYTES / 1024)]
+    #[error("{}", tr!("it is longer than the {size} kB that a game may be", size = MAX_BYTES / 1024))]
     TooLong,
-    #[error("it is not UTF-8 text")]
+    #[error("{}", tr!("it is not UTF-8 text"))]
     NotText,
-    #[error("it is empty")]
+    #[error("{}", tr!("it is empty"))]
     Empty,
-    #[error("it was made with a newer hobnob; update yours")]
+    #[error("{}", tr!("it was made with a newer hobnob; update yours"))]
     Newer,
 }
 
@@ -61,7 +62,7 @@ impl Script {
         let bytes = hobnob_net::read_at_most(&file, 4 * MAX_BYTES as u64 + 1)
             .map_err(|error| error.to_string());
         let script = bytes.and_then(|bytes| Self::parse(&bytes).map_err(|why| why.to_string()));
-        script.map_err(|why| format!("can't read {}: {why}", file.display()))
+        script.map_err(|why| tr!("can't read {file}: {why}", file = file.display(), why))
     }
 
     pub fn text(&self) -> &str {

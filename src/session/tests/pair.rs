@@ -164,16 +164,17 @@ fn a_muted_player_is_not_heard_until_unmuted() {
 
 #[test]
 fn chat_from_a_rude_sender_is_made_plain_cut_and_bounded() {
-    let (mut watched, line) = (Watched::new(3), format!("\u{202E}\x1b\n{}", "x".repeat(3000)));
+    let mut watched = Watched::new(3);
     for tick in 0..4 * SETTLE {
         if (SETTLE..3 * SETTLE).contains(&tick) {
+            let line = format!("\u{202E}\x1b\n{tick:03}{}", "x".repeat(3000));
             watched.cheat.broadcast("chat", &line).unwrap();
         }
         watched.record(Pose::at(0, 0));
     }
     let chat = watched.owl.view().chat;
     assert_eq!(chat.len(), 60);
-    assert!(chat.iter().all(|line| *line.text == "x".repeat(200)));
+    assert!(chat.iter().all(|line| line.text[3..] == "x".repeat(197)));
 }
 
 #[test]

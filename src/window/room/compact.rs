@@ -2,9 +2,11 @@
 //! place of the sidebar.
 
 use egui::{Align, Button, Layout, Panel, Ui, vec2};
+use hobnob_net::tr;
 use hobnob_ui::ChatLine;
 
-use super::{ROSTER_SHARE, RoomScreen, chat_lines};
+use super::RoomScreen;
+use super::sidebar::chat_lines;
 use crate::session::{Input, View};
 use crate::window::art::Art;
 use crate::window::scene::Scene;
@@ -30,8 +32,13 @@ impl RoomScreen {
         ui.spacing_mut().item_spacing.x = 5.0;
         let row = vec2(ui.available_width(), FINGER);
         let buttons = ui.allocate_ui_with_layout(row, Layout::right_to_left(Align::Center), |ui| {
-            self.is_menu_open ^= ui.add(Button::new("Menu").selected(self.is_menu_open)).clicked();
-            if ui.add(Button::new("Emote").selected(self.is_wheel_open)).clicked() {
+            if ui.add(Button::new(tr!("Menu")).selected(self.is_menu_open)).clicked() {
+                match crate::screen::is_small(ui) {
+                    true => self.is_menu_open ^= true,
+                    false => self.is_folded = false,
+                }
+            }
+            if ui.add(Button::new(tr!("Emote")).selected(self.is_wheel_open)).clicked() {
                 (self.is_wheel_open, self.is_menu_open) = (!self.is_wheel_open, false);
             }
             shell.talk.button(ui, false);
@@ -71,7 +78,7 @@ impl RoomScreen {
     }
 
     fn go_out_button(&self, ui: &mut Ui, view: &View) {
-        if view.can_leave_game && ui.button("Go out").clicked() {
+        if view.can_leave_game && ui.button(tr!("Go out")).clicked() {
             self.handle.send(Input::Leave);
         }
     }
@@ -79,7 +86,7 @@ impl RoomScreen {
     fn chat_field(&mut self, ui: &mut Ui, width: f32) {
         if let Some(line) = ui.allocate_ui(vec2(width, FINGER), |ui| self.chat.show_field(ui)).inner
         {
-            self.handle.send(Input::Say(line));
+            self.say(line);
         }
     }
 
@@ -105,13 +112,13 @@ impl RoomScreen {
         if is_upright(ui) {
             self.whereabouts(ui, scene, shell);
             if ui.available_height() >= MINIMAP_NEEDS {
-                Self::minimap(ui, scene, art);
+                self.minimap(ui, scene, art);
             }
             self.finger_buttons(ui, shell);
-            ui.allocate_ui(ui.available_size() * vec2(1.0, ROSTER_SHARE), |ui| {
-                self.finger_roster(ui, shell)
+            ui.scope(|ui| {
+                ui.spacing_mut().interact_size = vec2(FINGER, 28.0);
+                self.people(ui, shell);
             });
-            ui.separator();
             ChatLine::show_all(ui, chat_lines(&now));
         } else {
             ui.columns_const(|[left, right]| {

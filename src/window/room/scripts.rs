@@ -1,6 +1,7 @@
 //! Puts a scripted game, or the editor, where the map would be, and does what they ask.
 
 use egui::Ui;
+use hobnob_net::tr;
 
 use super::RoomScreen;
 use crate::games::script::Snapshot;
@@ -24,15 +25,15 @@ impl RoomScreen {
             self.shown.clone(),
             preferences.game(game.key).is_some() || self.shown.file_key == Some(game.key),
         );
-        self.pane.bar(ui, &Cast { game, view: &view, art }, is_ours);
+        self.pane.bar(ui, &Cast { game, view: &view }, is_ours);
         if game.cover.has_screen {
-            return self.pane.screen(ui, &mut Cast { game, view: &view, art }, is_ours);
+            return self.pane.screen(ui, &Cast { game, view: &view }, is_ours);
         }
         let (map, fraction) = (
             self.walkable(ui, scene, art, preferences),
             scene.players.map_or(1.0, |it| it.fraction),
         );
-        self.pane.overlay(ui, &mut Cast { game, view: &view, art }, map, fraction, is_ours);
+        self.pane.overlay(ui, &Cast { game, view: &view }, map, fraction, is_ours);
     }
 
     pub(super) fn edit(&mut self, ui: &mut Ui, preferences: &mut Preferences) {
@@ -49,14 +50,15 @@ impl RoomScreen {
                     if matches!(
                         input,
                         Input::JoinScript(_)
-                            | Input::OpenScript(Opening { purpose: Purpose::Play, .. })
+                            | Input::Propose(..)
+                            | Input::OpenScript(Opening { purpose: Purpose::Propose, .. })
                     ) {
                         self.editor = None;
                     }
                     self.handle.send(input);
                 }
                 Request::Edit(key) if preferences.game(key).is_none() => {
-                    self.strip.notify("This game is in a file of yours. Change that and save it, and the room has it.".into());
+                    self.strip.notify(tr!("This game is in a file of yours. Change that and save it, and the room has it.").into());
                 }
                 Request::Edit(key) => self.editor = Some(Editor::of(key)),
                 Request::Remix(text) => self.remix(text, preferences),
@@ -72,8 +74,9 @@ impl RoomScreen {
     fn remix(&mut self, text: String, preferences: &mut Preferences) {
         let same = preferences.games().find(|(_, own)| *own == text).map(|(key, _)| key);
         if same.is_none() && preferences.games().count() >= MAX_GAMES {
-            return self.strip.notify(format!(
-                "You have {MAX_GAMES} games already. Export one and delete it, to make room."
+            return self.strip.notify(tr!(
+                "You have {max_games} games already. Export one and delete it, to make room.",
+                max_games = MAX_GAMES
             ));
         }
         let key = same.unwrap_or_else(|| GameKey(rand::random()));

@@ -1,6 +1,8 @@
 //! The map that the player walks on: by holding the pointer, by a click, or by the thumb stick.
 
 use egui::{Align2, Pos2, Rect, Ui, pos2, vec2};
+use hobnob_net::text::translate;
+use hobnob_net::tr;
 use hobnob_ui::{Camera, Canvas, theme};
 
 use super::RoomScreen;
@@ -26,11 +28,11 @@ impl RoomScreen {
         art: &mut Art,
         preferences: &Preferences,
     ) -> (Rect, Camera) {
-        let canvas = Canvas::new(ui, &format!("Map of {}", scene.map.name()));
+        let canvas = Canvas::new(ui, &tr!("Map of {name}", name = translate(scene.map.name())));
         let fraction = scene.players.map_or(1.0, |players| players.fraction);
         let target = self.shown.me.position(fraction).into();
         let camera = scene.paint(canvas.painter(), art, canvas.rect(), target);
-        self.follow_pointer(ui, &canvas, &camera, scene.world);
+        self.follow_pointer(ui, &canvas, &camera, preferences);
         if let Some(Place { x, y, .. }) =
             self.shown.destination.filter(|spot| spot.zone == scene.map.zone())
         {
@@ -54,7 +56,13 @@ impl RoomScreen {
         (canvas.rect(), camera)
     }
 
-    fn follow_pointer(&mut self, ui: &Ui, canvas: &Canvas, camera: &Camera, world: &World) {
+    fn follow_pointer(
+        &mut self,
+        ui: &Ui,
+        canvas: &Canvas,
+        camera: &Camera,
+        preferences: &Preferences,
+    ) {
         let response = canvas.response();
         if let Some(pointer) = response.interact_pointer_pos() {
             self.press.get_or_insert((ui.time(), camera.to_world(pointer)));
@@ -70,24 +78,25 @@ impl RoomScreen {
                 let has_steered = self.shown.me.gait == crate::session::Gait::Walking && is_held;
                 let is_flying = self.shown.game.as_ref().is_some_and(|game| game.captures_arrows);
                 if let Some((_, at)) = self.press.take().filter(|_| !has_steered && !is_flying) {
-                    self.click(world, at);
+                    self.click(at, preferences);
                 }
             }
         }
     }
 
-    fn click(&mut self, world: &World, at: Pos2) {
+    fn click(&mut self, at: Pos2, preferences: &Preferences) {
+        let world = &*self.shown.world.clone();
         let place = Place { zone: self.shown.me.pose.zone, x: at.x as i32, y: at.y as i32 };
         // In a chase, a tap that lands on the easel is only a step.
         match world.usable_at(place).filter(|_| self.shown.script.is_none()) {
-            Some(thing) if is_board(world, thing) => self.is_board_open = true,
+            Some(thing) if is_board(world, thing) => self.open_board(preferences),
             thing => self.send(Input::Go(thing.map_or(Goal::Spot(place), Goal::Thing))),
         }
     }
 
-    pub(super) fn use_nearest(&mut self) {
+    pub(super) fn use_nearest(&mut self, preferences: &Preferences) {
         match self.shown.usable {
-            Some((thing, _)) if is_board(&self.shown.world, thing) => self.is_board_open = true,
+            Some((thing, _)) if is_board(&self.shown.world, thing) => self.open_board(preferences),
             _ => self.send(Input::Use),
         }
     }
@@ -98,15 +107,16 @@ impl RoomScreen {
         let Some((thing, Place { x, y, .. })) = self.shown.usable else { return };
         let verb = match thing {
             Usable::Fixture(id) => match world.fixture(id).map(|fixture| &fixture.kind) {
-                Some(FixtureKind::Seat) => "Sit down".into(),
-                Some(FixtureKind::Game { prompt, .. }) => prompt.clone(),
-                _ => "Read the board".into(),
+                Some(FixtureKind::Seat) => tr!("Sit down").into(),
+                Some(FixtureKind::Game { prompt: Some(prompt), .. }) => translate(prompt).into(),
+                Some(FixtureKind::Game { name, .. }) => tr!("Play {game}", game = translate(name)),
+                _ => tr!("Read the board").into(),
             },
             Usable::Door(door) => {
                 let beyond = world
                     .map(door.zone)
                     .and_then(|map| world.map(map.door_at(door.x, door.y)?.arrival.zone));
-                format!("Enter {}", beyond.map_or("", |map| map.name()))
+                tr!("Enter {name}", name = beyond.map_or("", |map| translate(map.name())))
             }
         };
         let key = if screen::is_for_fingers(ui) {
@@ -118,7 +128,7 @@ impl RoomScreen {
         let rect: Rect = Align2::CENTER_TOP
             .anchor_size(camera.to_screen(pos2(x as f32, feet + 6.0)), vec2(220.0, 32.0));
         if centred_in(ui, rect).add(main_button(key + &verb).truncate()).clicked() {
-            self.use_nearest();
+            self.use_nearest(preferences);
         }
     }
 }

@@ -4,6 +4,7 @@ use egui::{
     Align2, CentralPanel, FontId, Frame, Key, Margin, Modifiers, Panel, Rect, ScrollArea, TextEdit,
     Ui, pos2, vec2,
 };
+use hobnob_net::tr;
 use hobnob_ui::theme;
 
 use super::{Request, highlight};
@@ -82,12 +83,12 @@ impl Editor {
             match (&mistake, self.verdict(view)) {
                 (Some(mistake), _) => ui.colored_label(theme::RED, mistake.to_string()),
                 (_, Some(_)) if is_as_sent => {
-                    ui.colored_label(theme::GREEN, "Everyone in the room has this version.")
+                    ui.colored_label(theme::GREEN, tr!("Everyone in the room has this version."))
                 }
-                (_, None) if is_as_sent => ui.label(aside("Getting Lua…")),
-                _ => ui.label(aside(
-                    "It is kept on this device as you type. Save sends it to the room.",
-                )),
+                (_, None) if is_as_sent => ui.label(aside(tr!("Getting Lua…"))),
+                _ => ui.label(aside(tr!(
+                    "It is kept on this device as you type. Save sends it to the room."
+                ))),
             };
             stays
         });
@@ -113,13 +114,13 @@ impl Editor {
             ui.spacing_mut().item_spacing.x,
             ui.spacing_mut().button_padding.x,
         ) = (30.0, 5.0, 8.0);
-        let tries = ui.add(main_button("Try it")).clicked();
-        if ui.button("Save").clicked()
+        let tries = ui.add(main_button(tr!("Try it"))).clicked();
+        if ui.button(tr!("Save")).clicked()
             || tries
             || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::S))
         {
             let script = Script::parse(text.as_bytes())
-                .map_err(|why| Mistake::new(&format!("It can't be sent, since {why}.")));
+                .map_err(|why| Mistake::new(&tr!("It can't be sent, since {why}.", why)));
             let purpose =
                 if tries { Purpose::OfferAndPlay(Some(1 + BOTS)) } else { Purpose::Offer };
             let open = |script| {
@@ -128,10 +129,12 @@ impl Editor {
             requests.extend(script.clone().ok().map(open));
             (self.sent, self.pointed_at) = (Some((script, tries)), None);
         }
-        ui.toggle_value(&mut self.has_help, "Help");
-        ui.menu_button("Export", |ui| {
-            let kinds =
-                [("As one file", ".lua".to_owned()), ("As a folder", format!("/{}", source::FILE))];
+        ui.toggle_value(&mut self.has_help, tr!("Help"));
+        ui.menu_button(tr!("Export"), |ui| {
+            let kinds = [
+                (tr!("As one file"), ".lua".to_owned()),
+                (tr!("As a folder"), format!("/{}", source::FILE)),
+            ];
             for (label, ending) in
                 kinds.into_iter().take(if cfg!(target_family = "wasm") { 1 } else { 2 })
             {
@@ -145,7 +148,7 @@ impl Editor {
                 }
             }
         });
-        !ui.button("Close").clicked()
+        !ui.button(tr!("Close")).clicked()
     }
 
     fn code(&mut self, ui: &mut Ui, text: &mut String, wrong_line: Option<u32>) {
@@ -162,7 +165,7 @@ impl Editor {
             .frame(frame)
             .layouter(&mut layouter);
         let shown = field.desired_width(f32::INFINITY).min_size(ui.available_size()).show(ui);
-        shown.response.response.accessible_name("The game's text");
+        shown.response.response.accessible_name(tr!("The game's text"));
         let (mut line, mut begins_line, mut marks) = (0, true, Vec::new());
         for row in &shown.galley.rows {
             let rect = Rect::from_x_y_ranges(

@@ -1,19 +1,19 @@
-//! The list of scripted games: those in the room, the party games, and the player's own.
+//! The two tabs behind Games: those to play, and those that the player makes.
 
 use egui::{Sides, Ui};
+use hobnob_net::text::translate;
+use hobnob_net::tr;
 
 use super::Request;
+use crate::dialog;
 use crate::games::script::library::{PARTY_GAMES, TEMPLATES};
 use crate::games::script::listing::GameKey;
 use crate::games::script::source::title_of;
 use crate::preferences::Preferences;
-use crate::session::{Input, Opening, Purpose, View};
+use crate::session::View;
 use crate::widgets::{aside, main_button, one_row};
 use crate::window::checks::sentence;
-use crate::window::{dialog, files};
-
-/// Of those that the room has, the first so many are listed.
-const MAX_LISTED: usize = 24;
+use crate::window::{files, game_list};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tab {
@@ -69,13 +69,16 @@ impl List {
         let (shown, mut request) = (self.tab?, None);
         let mut chosen = shown;
         let tabs = |ui: &mut Ui| {
-            ui.selectable_value(&mut chosen, Tab::Play, "Play");
-            ui.selectable_value(&mut chosen, Tab::Make, "Make a game");
+            ui.selectable_value(&mut chosen, Tab::Play, tr!("Play"));
+            ui.selectable_value(&mut chosen, Tab::Make, tr!("Make a game"));
         };
-        let stays = dialog::show(ui, "Close", tabs, |ui| {
+        let stays = dialog::show(ui, tr!("Close"), tabs, |ui| {
             ui.spacing_mut().interact_size.y = 30.0;
-            request =
-                if shown == Tab::Play { play(ui, view) } else { self.make(ui, view, preferences) };
+            request = if shown == Tab::Play {
+                game_list::show(ui, view).map(Request::Send)
+            } else {
+                self.make(ui, view, preferences)
+            };
         });
         self.tab = (stays && request.is_none()).then_some(chosen);
         request
@@ -83,15 +86,26 @@ impl List {
 
     fn make(&mut self, ui: &mut Ui, view: &View, preferences: &mut Preferences) -> Option<Request> {
         let mut request = None;
-        heading(ui, "Begin with");
-        for template in &TEMPLATES {
-            if row(ui, &title_of(template.text), template.blurb, &["Start from"]).is_some() {
+        if !view.may_bring {
+            ui.colored_label(
+                hobnob_ui::theme::GOLD,
+                tr!("Here, only an organiser's games reach the others."),
+            );
+        }
+        heading(ui, tr!("Begin with"));
+        let named = [
+            (tr!("Tag"), tr!("Chase each other around the map.")),
+            (tr!("Race"), tr!("Run from flag to flag.")),
+            (tr!("Quiz"), tr!("Ask your own questions.")),
+        ];
+        for (template, (title, blurb)) in TEMPLATES.iter().zip(named) {
+            if row(ui, title, blurb, &[tr!("Start from")]).is_some() {
                 request = Some(Request::Remix(template.text.into()));
             }
         }
         let own = Vec::from_iter(preferences.games().map(|(key, text)| (key, title_of(text))));
         if !own.is_empty() {
-            heading(ui, "Your games");
+            heading(ui, tr!("Your games"));
         }
         for (key, title) in own {
             let is_doomed = self.doomed == Some(key);
@@ -101,7 +115,10 @@ impl List {
                         ui,
                         &title,
                         "",
-                        &["Edit", if is_doomed { "Delete for good" } else { "Delete" }],
+                        &[
+                            tr!("Edit"),
+                            if is_doomed { tr!("Delete for good") } else { tr!("Delete") },
+                        ],
                     )
                 })
                 .inner
@@ -112,18 +129,18 @@ impl List {
                 None => {}
             }
         }
-        heading(ui, "Remix");
+        heading(ui, tr!("Remix"));
         let played = view.played.iter().rev().map(|script| script.text());
         let others = played.filter(|text| {
             PARTY_GAMES.iter().all(|it| it.text != *text)
                 && preferences.games().all(|(_, own)| own != *text)
         });
         for text in others.chain(PARTY_GAMES.iter().map(|it| it.text)) {
-            if row(ui, &title_of(text), "", &["Remix"]).is_some() {
+            if row(ui, translate(&title_of(text)), "", &[tr!("Remix")]).is_some() {
                 request = Some(Request::Remix(text.into()));
             }
         }
-        if ui.button("Import a game…").clicked() {
+        if ui.button(tr!("Import a game…")).clicked() {
             self.chooser.ask();
         }
         match self.chooser.take(ui) {
@@ -134,40 +151,4 @@ impl List {
         self.trouble.iter().for_each(|why| drop(ui.colored_label(hobnob_ui::theme::RED, why)));
         request
     }
-}
-
-fn play(ui: &mut Ui, view: &View) -> Option<Request> {
-    let mut input = None;
-    if !view.available.is_empty() {
-        heading(ui, "In this room");
-    }
-    for game in view.available.iter().take(MAX_LISTED) {
-        let by = view
-            .roster
-            .iter()
-            .find(|member| member.id == game.by)
-            .map_or("someone", |member| &member.name);
-        if row(
-            ui,
-            &game.listing.title,
-            &format!("Brought by {by}. {} playing.", game.players),
-            &["Join"],
-        )
-        .is_some()
-        {
-            input = Some(Input::JoinScript(game.listing.clone()));
-        }
-    }
-    heading(ui, "Party games");
-    for game in &PARTY_GAMES {
-        if row(ui, &title_of(game.text), game.blurb, &["Play"]).is_some() {
-            let (script, purpose) = (game.script(), Purpose::Play);
-            input =
-                Some(Input::OpenScript(Opening { key: GameKey(script.digest()), script, purpose }));
-        }
-    }
-    ui.label(aside(
-        "Draw and guess, football, the duel and the Arcade are in the town. Walk up to them.",
-    ));
-    input.map(Request::Send)
 }

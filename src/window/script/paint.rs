@@ -2,15 +2,15 @@
 
 use egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape as Drawn, Vec2, pos2, vec2};
 use hobnob_net::plain_text;
-use hobnob_ui::{Camera, SpriteBatch, theme};
+use hobnob_ui::{Camera, theme};
 
 use crate::games::Person;
-use crate::games::script::Snapshot;
 use crate::games::script::scene::{Rgb, Shape};
-use crate::session::{View, seed_of};
+use crate::games::script::{Snapshot, phrase};
+use crate::presence::look_of;
+use crate::session::View;
 use crate::sprite;
-use crate::window::art::{Art, area};
-use crate::world::{Facing, Look};
+use crate::wardrobe;
 
 /// Of any text that a script shows, and of one that floats over a scene.
 const MAX_TEXT_CHARS: usize = 300;
@@ -24,30 +24,30 @@ pub fn color_of(Rgb(rgb): Rgb) -> Color32 {
 }
 
 pub fn words(text: &str) -> String {
-    plain_text(text, MAX_TEXT_CHARS)
+    plain_text(&phrase::expand(text), MAX_TEXT_CHARS)
 }
 
 /// What the parts of a pane draw from.
 pub struct Cast<'a> {
     pub game: &'a Snapshot,
     pub view: &'a View,
-    pub art: &'a mut Art,
 }
 
 impl Cast<'_> {
     /// Each of its pixels is `scale` across.
-    pub fn figure(&mut self, painter: &Painter, person: &Person, feet: Pos2, scale: f32) {
+    pub fn figure(&self, painter: &Painter, person: &Person, feet: Pos2, scale: f32) {
         let outfit = self.view.figure(person.id).and_then(|figure| figure.outfit);
-        let look =
-            outfit.map_or_else(|| Look::new(person.color.0, seed_of(person.id)), Look::wearing);
-        let wardrobe = self.art.wardrobe(painter.ctx());
-        let uv = wardrobe.uv(look, Look::frame(Facing::Down, false, 0));
         let tint = Color32::WHITE.gamma_multiply(if person.is_faded { theme::FADED } else { 1.0 });
-        let rect = (area(Look::SPRITE) * scale).translate(feet.round().to_vec2());
-        SpriteBatch::new(painter).sprite(wardrobe.texture(), rect, uv, tint);
+        wardrobe::paint_standing(
+            painter,
+            look_of(person.id, person.color, outfit),
+            feet,
+            scale,
+            tint,
+        );
     }
 
-    pub fn shapes(&mut self, painter: &Painter, camera: &Camera, shapes: &[Shape]) {
+    pub fn shapes(&self, painter: &Painter, camera: &Camera, shapes: &[Shape]) {
         let bounded = |at: [f32; 2]| Vec2::from(at.map(|axis| axis.clamp(-FURTHEST, FURTHEST)));
         let (place, scale) = (|at| camera.to_screen(bounded(at).to_pos2()), camera.scale());
         for shape in shapes {
@@ -96,7 +96,7 @@ impl Cast<'_> {
 /// Light text with a dark edge, which can be read over anything.
 pub fn label(painter: &Painter, text: &str, middle: Pos2, color: Color32) {
     let galley = painter.layout_no_wrap(
-        plain_text(text, MAX_LABEL_CHARS),
+        plain_text(&words(text), MAX_LABEL_CHARS),
         FontId::proportional(14.0),
         Color32::PLACEHOLDER,
     );

@@ -5,6 +5,8 @@ use egui::{
     ScrollArea,
 };
 use egui::{Sides, Ui, UiBuilder, pos2, vec2};
+use hobnob_net::text::translate;
+use hobnob_net::tr;
 use hobnob_ui::{Camera, theme};
 
 use super::paint::{self, Cast, color_of, words};
@@ -38,18 +40,16 @@ impl Pane {
             (cast.game, Frame::new().fill(theme::INK).inner_margin(vec2(10.0, 4.0)));
         Panel::top("script bar").frame(frame).show_separator_line(false).show(ui, |ui| {
             let name = |ui: &mut Ui| {
-                one_row(ui, RichText::new(&game.cover.title).color(theme::GOLD));
-                one_row(ui, aside("a scripted game"));
+                one_row(ui, RichText::new(translate(&game.cover.title)).color(theme::GOLD));
+                one_row(ui, aside(tr!("a scripted game")));
             };
             let buttons = |ui: &mut Ui| {
-                if !screen::is_small(ui) && ui.button("Leave the game").clicked() {
+                if !screen::is_small(ui) && ui.button(tr!("Leave the game")).clicked() {
                     self.requests.push(Request::Send(Input::Leave));
                 }
-                if let Some(script) = game
-                    .script
-                    .as_ref()
-                    .filter(|_| ui.button(if is_ours { "Edit" } else { "Remix" }).clicked())
-                {
+                if let Some(script) = game.script.as_ref().filter(|_| {
+                    ui.button(if is_ours { tr!("Edit") } else { tr!("Remix") }).clicked()
+                }) {
                     self.requests.push(if is_ours {
                         Request::Edit(game.key)
                     } else {
@@ -65,7 +65,7 @@ impl Pane {
     }
 
     /// For a game with a screen of its own.
-    pub fn screen(&mut self, ui: &mut Ui, cast: &mut Cast<'_>, is_ours: bool) {
+    pub fn screen(&mut self, ui: &mut Ui, cast: &Cast<'_>, is_ours: bool) {
         let (pane, game) = (ui.available_rect_before_wrap(), cast.game);
         let is_playing = game.phase == Phase::Playing;
         let is_drawing =
@@ -108,7 +108,7 @@ impl Pane {
     pub fn overlay(
         &mut self,
         ui: &Ui,
-        cast: &mut Cast<'_>,
+        cast: &Cast<'_>,
         (pane, camera): (Rect, Camera),
         fraction: f32,
         is_ours: bool,
@@ -198,14 +198,14 @@ impl Pane {
         self.wait(ui, cast, pane);
     }
 
-    fn widgets(&mut self, ui: &mut Ui, cast: &mut Cast<'_>, height: f32, is_tight: bool) {
+    fn widgets(&mut self, ui: &mut Ui, cast: &Cast<'_>, height: f32, is_tight: bool) {
         if let Some((action, answer)) = self.drafts.show(ui, cast, height, is_tight) {
             self.requests
                 .push(Request::Send(Input::Game(Box::new(Intent::Answer(action, answer)))));
         }
     }
 
-    fn phase(&mut self, ui: &mut Ui, cast: &mut Cast<'_>, is_ours: bool) {
+    fn phase(&mut self, ui: &mut Ui, cast: &Cast<'_>, is_ours: bool) {
         self.drafts = Drafts::default();
         theme::card().fill(theme::PANEL).show(ui, |ui| {
             ui.set_width(ui.available_width());
@@ -229,7 +229,7 @@ fn banner(ui: &mut Ui, cast: &Cast<'_>) {
         ui,
         |ui| {
             let text = RichText::new(hobnob_net::plain_text(
-                scene.banner.as_deref().unwrap_or_default(),
+                &words(scene.banner.as_deref().unwrap_or_default()),
                 80,
             ));
             let clock = |ui: &mut Ui| {
@@ -257,7 +257,7 @@ fn banner(ui: &mut Ui, cast: &Cast<'_>) {
 }
 
 /// The players' own figures, on the boards.
-fn line_up(ui: &Ui, cast: &mut Cast<'_>, strip: Rect, scale: f32) {
+fn line_up(ui: &Ui, cast: &Cast<'_>, strip: Rect, scale: f32) {
     let (game, painter) = (cast.game, ui.painter());
     let is_playing = game.phase == Phase::Playing;
     let here = Vec::from_iter(

@@ -1,6 +1,8 @@
 //! What stands around any scripted game: its rules before it, and its result or its mistake after it.
 
 use egui::{Label, RichText, Sense, Ui, vec2};
+use hobnob_net::text::translate;
+use hobnob_net::tr;
 use hobnob_ui::theme;
 
 use super::paint::{Cast, words};
@@ -13,22 +15,22 @@ use crate::window::files;
 const MAX_FIGURES: usize = 5;
 
 /// `is_ours` says whether the player is its author.
-pub fn show(ui: &mut Ui, cast: &mut Cast<'_>, is_ours: bool, requests: &mut Vec<Request>) {
+pub fn show(ui: &mut Ui, cast: &Cast<'_>, is_ours: bool, requests: &mut Vec<Request>) {
     let game = cast.game;
     ui.spacing_mut().interact_size.y = 34.0;
     match &game.phase {
         Phase::Playing => {}
-        Phase::Loading => drop(ui.label("Getting the game…")),
-        Phase::Full => drop(ui.label("This game is full. You will be in the next.")),
+        Phase::Loading => drop(ui.label(tr!("Getting the game…"))),
+        Phase::Full => drop(ui.label(tr!("This game is full. You will be in the next."))),
         Phase::Gathering => {
-            title(ui, "How to play");
-            game.cover.about.lines().for_each(|line| drop(ui.label(line)));
-            start(ui, cast, "Start", requests);
+            title(ui, tr!("How to play"));
+            game.cover.about.lines().for_each(|line| drop(ui.label(translate(line))));
+            start(ui, cast, tr!("Start"), requests);
         }
         Phase::Over(ending) => {
             result(ui, cast, ending);
             if let Some(columns) = game.scene.album.as_ref().filter(|it| !it.is_empty())
-                && ui.button("Save the album as a picture").clicked()
+                && ui.button(tr!("Save the album as a picture")).clicked()
             {
                 let saved = files::save(
                     &files::file_name(&game.cover.title),
@@ -37,15 +39,15 @@ pub fn show(ui: &mut Ui, cast: &mut Cast<'_>, is_ours: bool, requests: &mut Vec<
                 );
                 requests.push(Request::Notify(saved));
             }
-            start(ui, cast, "Play again", requests);
+            start(ui, cast, tr!("Play again"), requests);
         }
         Phase::Stopped(mistake) => {
             stopped(ui, mistake, is_ours);
-            if is_ours && ui.add(main_button("Mend it")).clicked() {
+            if is_ours && ui.add(main_button(tr!("Mend it"))).clicked() {
                 requests.push(Request::Edit(game.key));
             }
             if game.round.is_some() {
-                start(ui, cast, "Try again", requests);
+                start(ui, cast, tr!("Try again"), requests);
             }
         }
     }
@@ -55,32 +57,49 @@ fn start(ui: &mut Ui, cast: &Cast<'_>, label: &str, requests: &mut Vec<Request>)
     let (here, fewest) = (cast.game.head_count, cast.game.cover.fewest);
     ui.add_space(2.0);
     ui.horizontal_wrapped(|ui| {
-        if ui.add_enabled(here >= fewest, main_button(label).min_size(vec2(110.0, 0.0))).clicked() {
+        if ui
+            .add_enabled(
+                here >= fewest && cast.view.may_start,
+                main_button(label).min_size(vec2(110.0, 0.0)),
+            )
+            .clicked()
+        {
             requests.push(Request::Send(Input::Game(Box::new(Intent::Start))));
         }
-        if here < fewest && ui.button("Add a bot").clicked() {
+        if here < fewest && ui.button(tr!("Add a bot")).clicked() {
             requests.push(Request::Bots(cast.view.companions + 1));
         }
     });
-    let heads =
-        if here == 1 { "Only you are here".into() } else { format!("{here} players are here") };
-    ui.label(aside(if here < fewest {
-        format!("{heads}, and it needs {fewest}.")
-    } else {
-        format!("{heads}. Others can join later.")
+    ui.label(aside(match here < fewest {
+        true => tr!(
+            "{count} player is here, and it needs {fewest}."
+                | "{count} players are here, and it needs {fewest}.",
+            count = here,
+            fewest
+        ),
+        false if !cast.view.may_start => tr!("Only an organiser can start a game here.").into(),
+        false => tr!(
+            "{count} player is here. Others can join later."
+                | "{count} players are here. Others can join later.",
+            count = here
+        ),
     }));
 }
 
-fn result(ui: &mut Ui, cast: &mut Cast<'_>, Ending { winners, note }: &Ending) {
+fn result(ui: &mut Ui, cast: &Cast<'_>, Ending { winners, note }: &Ending) {
     let game = cast.game;
     let winners = Vec::from_iter(winners.iter().filter_map(|seat| game.person(*seat)));
     let headline = match &winners[..] {
-        [] => "Nobody wins".into(),
-        [winner] if winner.is_me => "You win!".into(),
-        [winner] => format!("{} wins!", winner.name),
-        [first, second] => format!("{} and {} win!", first.name, second.name),
-        many if many.iter().any(|it| it.is_me) => format!("You and {} others win!", many.len() - 1),
-        many => format!("{} players win!", many.len()),
+        [] => tr!("Nobody wins").into(),
+        [winner] if winner.is_me => tr!("You win!").into(),
+        [winner] => tr!("{name} wins!", name = winner.name),
+        [first, second] => {
+            tr!("{name} and {other_name} win!", name = first.name, other_name = second.name)
+        }
+        many if many.iter().any(|it| it.is_me) => {
+            tr!("You and {many} others win!", many = many.len() - 1)
+        }
+        many => tr!("{many} players win!", many = many.len()),
     };
     ui.vertical_centered(|ui| {
         title(ui, headline);
@@ -128,13 +147,13 @@ pub fn standings(ui: &mut Ui, cast: &Cast<'_>, most: usize) {
 
 /// Only its author is shown the words, since a script can choose those.
 fn stopped(ui: &mut Ui, mistake: &Mistake, is_ours: bool) {
-    title(ui, "The game has stopped");
+    title(ui, tr!("The game has stopped"));
     if is_ours {
         ui.add(Label::new(RichText::new(mistake.to_string()).color(theme::RED)));
         return;
     }
-    ui.label("It has a mistake in it. Nothing else is harmed, and the room goes on.");
-    ui.collapsing("Details for its author", |ui| {
+    ui.label(tr!("It has a mistake in it. Nothing else is harmed, and the room goes on."));
+    ui.collapsing(tr!("Details for its author"), |ui| {
         ui.label(RichText::new(mistake.to_string()).monospace().weak())
     });
 }

@@ -5,6 +5,7 @@ use egui::{
     Align, Button, Color32, Frame, Key, Label, Layout, Margin, RichText, Sense, Stroke, TextEdit,
     Ui, Vec2, vec2,
 };
+use hobnob_net::tr;
 use hobnob_ui::{Camera, Canvas, theme};
 
 use super::paint::{Cast, words};
@@ -55,7 +56,7 @@ impl Drafts {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        cast: &mut Cast<'_>,
+        cast: &Cast<'_>,
         height: f32,
         is_tight: bool,
     ) -> Option<Reply> {
@@ -99,7 +100,7 @@ impl Drafts {
     fn widget(
         &mut self,
         ui: &mut Ui,
-        cast: &mut Cast<'_>,
+        cast: &Cast<'_>,
         widget: &Widget,
         room: f32,
         must_send: bool,
@@ -125,8 +126,10 @@ impl Drafts {
                 let scale = (vec2(ui.available_width(), room.max(LEAST_PICTURE)) / size).min_elem();
                 let canvas = ui
                     .vertical_centered(|ui| {
-                        ui.allocate_ui(size * scale, |ui| Canvas::new(ui, "The game's picture"))
-                            .inner
+                        ui.allocate_ui(size * scale, |ui| {
+                            Canvas::new(ui, tr!("The game's picture"))
+                        })
+                        .inner
                     })
                     .inner;
                 let camera = Camera::fill(canvas.rect(), size, ui.pixels_per_point());
@@ -158,14 +161,14 @@ impl Drafts {
                 .frame(paper_frame())
                 .desired_width(f32::INFINITY),
         );
-        let field = field.accessible_name("Your answer to the game");
+        let field = field.accessible_name(tr!("Your answer to the game"));
         // On a phone the keyboard would cover the question.
         if known.is_none() && !crate::screen::is_for_fingers(ui) && !ui.text_edit_focused() {
             field.request_focus();
         }
         let is_entered = field.lost_focus()
             && ui.input_mut(|input| input.consume_key(egui::Modifiers::NONE, Key::Enter));
-        let is_pressed = wide(ui, button("Send to everyone in the game"));
+        let is_pressed = wide(ui, button(tr!("Send to everyone in the game")));
         let sends = (is_entered || is_pressed || must_send) && !text.trim().is_empty();
         sends.then(|| (action.into(), Answer::Text(std::mem::take(text))))
     }
@@ -178,13 +181,13 @@ impl Drafts {
             ui.allocate_ui(size, |ui| paper::show(ui, &self.picture.strokes(), true)).inner;
         let tool = ui.horizontal_wrapped(|ui| paper::tools(ui, true)).inner;
         ops.into_iter().chain(tool).for_each(|op| self.picture.add(op));
-        let sends =
-            (wide(ui, button("Send my drawing")) || must_send) && !self.picture.ops().is_empty();
+        let sends = (wide(ui, button(tr!("Send my drawing"))) || must_send)
+            && !self.picture.ops().is_empty();
         sends.then(|| (action.into(), Answer::Picture(self.picture.ops().to_vec())))
     }
 }
 
-fn card(ui: &mut Ui, cast: &mut Cast<'_>, Card { content, by, note }: &Card, room: f32) {
+fn card(ui: &mut Ui, cast: &Cast<'_>, Card { content, by, note }: &Card, room: f32) {
     let (game, by) = (cast.game, by.and_then(|seat| cast.game.person(seat)));
     paper_frame().show(ui, |ui| {
         ui.set_width(ui.available_width());
@@ -201,13 +204,13 @@ fn card(ui: &mut Ui, cast: &mut Cast<'_>, Card { content, by, note }: &Card, roo
                     .vertical_centered(|ui| ui.allocate_exact_size(shape * scale, Sense::hover()))
                     .inner;
                 response.widget_info(|| {
-                    egui::WidgetInfo::labeled(egui::Role::Image, true, "A drawing")
+                    egui::WidgetInfo::labeled(egui::Role::Image, true, tr!("A drawing"))
                 });
                 match game.picture(*number) {
                     Some(strokes) => paper::paint(&ui.painter_at(rect), rect, strokes),
                     None => drop(ui.place(
                         rect,
-                        Label::new(RichText::new("It is on its way…").color(theme::INK)),
+                        Label::new(RichText::new(tr!("It is on its way…")).color(theme::INK)),
                     )),
                 }
             }
@@ -221,7 +224,7 @@ fn card(ui: &mut Ui, cast: &mut Cast<'_>, Card { content, by, note }: &Card, roo
             |ui| {
                 if let Some(note) = note {
                     ui.label(
-                        RichText::new(hobnob_net::plain_text(note, 16))
+                        RichText::new(hobnob_net::plain_text(&words(note), 16))
                             .color(Color32::from_rgb(0xcf, 0x40, 0x48)),
                     );
                 }

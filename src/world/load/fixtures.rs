@@ -54,8 +54,7 @@ fn kind_of(object: &Object, look_up: impl FnOnce(&str) -> String) -> Option<Fixt
         (Some("door"), _) => None,
         (_, Some(game)) => {
             let name = if object.name.is_empty() { capitalised(game) } else { object.name.clone() };
-            let prompt = object.line.clone().unwrap_or_else(|| format!("Play {game}"));
-            Some(FixtureKind::Game { game: look_up(game), name, prompt })
+            Some(FixtureKind::Game { game: look_up(game), name, prompt: object.line.clone() })
         }
         (Some("seat"), _) => Some(FixtureKind::Seat),
         (Some("wins"), _) => Some(FixtureKind::Wins),

@@ -2,6 +2,7 @@
 
 use egui::text::{CCursor, CCursorRange};
 use egui::{Button, Color32, Grid, Id, RichText, TextEdit, Ui, vec2};
+use hobnob_net::tr;
 
 use crate::theme;
 
@@ -28,7 +29,7 @@ pub fn short_field(ui: &mut Ui, label: &str, text: &mut String, max_chars: usize
     field(ui, label, TextEdit::singleline(text).char_limit(max_chars));
     if text.chars().count() >= max_chars {
         ui.label("");
-        let note = format!("Only the first {max_chars} characters are used.");
+        let note = tr!("Only the first {max_chars} characters are used.", max_chars);
         ui.label(RichText::new(note).small().color(theme::GOLD));
         ui.end_row();
     }

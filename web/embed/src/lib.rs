@@ -3,7 +3,7 @@
 
 use proc_macro::TokenStream;
 
-const FILES: [&str; 12] = [
+const FILES: [&str; 17] = [
     "index.html",
     "page.js",
     "game.js",
@@ -13,6 +13,11 @@ const FILES: [&str; 12] = [
     "microphone.js",
     "codec.bin",
     "lua.bin",
+    "de.po",
+    "es.po",
+    "fr.po",
+    "ja.po",
+    "pt.po",
     "manifest.json",
     "icon.png",
     "worker.js",

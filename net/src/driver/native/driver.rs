@@ -21,7 +21,7 @@ use crate::driver::rtc::Listener;
 use crate::find::address::{Socket, Way, with_id};
 use crate::find::servers::Servers;
 use crate::proto::{Instant, Peer};
-use crate::{Check, Config, Identity, Invite, PlayerId, Reach, Room, Verdict};
+use crate::{Check, Config, Identity, Invite, PlayerId, Reach, Room, Verdict, msg, tr};
 
 pub(crate) struct NativeDriver {
     me: PlayerId,
@@ -145,9 +145,12 @@ impl Driver for NativeDriver {
 
     fn reach(&self) -> Option<Reach> {
         if !self.is_running() {
-            let fault =
-                Check::new("Network", Verdict::Fails, "it has stopped on a fault of its own");
-            let checks = vec![fault.advise("leave the room and join it again")];
+            let fault = Check::new(
+                msg!("Network"),
+                Verdict::Fails,
+                tr!("it has stopped on a fault of its own"),
+            );
+            let checks = vec![fault.advise(tr!("leave the room and join it again"))];
             return Some(Reach { checks, ..Reach::default() });
         }
         Some(self.status.borrow().reach.clone())

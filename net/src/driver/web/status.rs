@@ -6,7 +6,8 @@ use super::contacts::Contacts;
 use crate::driver::nostr::{Friend, Health};
 use crate::find::address::is_public;
 use crate::proto::Instant;
-use crate::{Audience, Check, Reach, Verdict};
+use crate::text::translate;
+use crate::{Audience, Check, Reach, Verdict, msg, tr};
 
 /// How long nobody may answer before the player is told.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -15,9 +16,11 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const PATIENCE_AT_RELAYS: Duration = Duration::from_secs(12);
 
 const LEAK_GUARD: [&str; 2] = [
-    "this browser keeps the game off the network",
-    "switch off its WebRTC leak guard for this page, which a VPN or a privacy extension may have \
-     set; or try another browser",
+    msg!("this browser keeps the game off the network"),
+    msg!(
+        "switch off its WebRTC leak guard for this page, which a VPN or a privacy extension may have \
+     set; or try another browser"
+    ),
 ];
 
 /// What the pump tells the game.
@@ -63,68 +66,75 @@ impl Status {
         now: Instant,
     ) -> (Vec<Check>, Audience) {
         let place = |verdict, finding: &str| {
-            Check::new("Meeting place", verdict, finding).detail(format!("{finding} ({relays})"))
+            Check::new(msg!("Meeting place"), verdict, finding)
+                .detail(format!("{finding} ({relays})"))
         };
         let (place, audience) = match relays {
-            Health::Trying => (place(Verdict::Trying, "listing this room on the internet"), Audience::Finding),
-            Health::Works(_) => (place(Verdict::Works, "this room can be found on the internet"), Audience::MostHomes),
+            Health::Trying => (place(Verdict::Trying, tr!("listing this room on the internet")), Audience::Finding),
+            Health::Works(_) => (place(Verdict::Works, tr!("this room can be found on the internet")), Audience::MostHomes),
             Health::Down(_) => (
-                place(Verdict::Fails, "the internet's list of rooms does not answer")
-                    .advise("check that you are online and that this device's clock is right, or try another network"),
+                place(Verdict::Fails, tr!("the internet's list of rooms does not answer"))
+                    .advise(tr!("check that you are online and that this device's clock is right, or try another network")),
                 Audience::ThroughOthers,
             ),
         };
-        let friends = |verdict, finding: &str| Check::new("Friends elsewhere", verdict, finding);
+        let friends =
+            |verdict, finding: &str| Check::new(msg!("Friends elsewhere"), verdict, finding);
         let is_expecting = !is_host && !self.has_had_player && place.verdict == Verdict::Works;
         let friends = match self.friend {
             Some(_) if self.lacks_udp => {
-                Some(friends(Verdict::Fails, LEAK_GUARD[0]).advise(LEAK_GUARD[1]))
+                Some(friends(Verdict::Fails, translate(LEAK_GUARD[0])).advise(translate(LEAK_GUARD[1])))
             }
-            Some(Friend::Linking) => Some(friends(Verdict::Trying, "calling them")),
+            Some(Friend::Linking) => Some(friends(Verdict::Trying, tr!("calling them"))),
             Some(Friend::Unreachable) => Some(
                 friends(
                     Verdict::Fails,
-                    "you and someone in another home can't get through to each other: unless they \
-                     have left, one of your routers is too strict",
+                    tr!("you and someone in another home can't get through to each other: unless they \
+                     have left, one of your routers is too strict"),
                 )
                 .advise(
-                    "try Wi-Fi in place of mobile data, and switch off any VPN. Or have a friend \
-                     join with the program, from a home that has UPnP turned on",
+                    tr!("try Wi-Fi in place of mobile data, and switch off any VPN. Or have a friend \
+                     join with the program, from a home that has UPnP turned on"),
                 ),
             ),
             None if !is_expecting => None,
             None if now - Instant::START < PATIENCE_AT_RELAYS => {
-                Some(friends(Verdict::Trying, "looking for them"))
+                Some(friends(Verdict::Trying, tr!("looking for them")))
             }
             None => Some(
-                friends(Verdict::Fails, "nobody else is in the room that has this code")
-                    .advise("check that your friend is still in it, and online"),
+                friends(Verdict::Fails, tr!("nobody else is in the room that has this code"))
+                    .advise(tr!("check that your friend is still in it, and online")),
             ),
         };
         ([place].into_iter().chain(friends).collect(), audience)
     }
 
     fn check(&self, is_overdue: bool) -> Check {
-        let fails =
-            |finding, advice| Check::new("Connection", Verdict::Fails, finding).advise(advice);
-        let new = |verdict, finding| Check::new("Connection", verdict, finding);
+        let fails = |finding, advice| {
+            Check::new(msg!("Connection"), Verdict::Fails, finding).advise(advice)
+        };
+        let new = |verdict, finding| Check::new(msg!("Connection"), verdict, finding);
         match (self.has_player, self.has_node) {
-            (true, _) => new(Verdict::Works, "we are linked to other players"),
-            (_, true) if !self.is_listed => new(Verdict::Works, "nobody else is in this room yet"),
+            (true, _) => new(Verdict::Works, tr!("we are linked to other players")),
+            (_, true) if !self.is_listed => {
+                new(Verdict::Works, tr!("nobody else is in this room yet"))
+            }
             _ if self.players.is_empty() && self.nodes.is_empty() => fails(
-                "this page knows of nobody that a browser can reach",
-                "ask a friend for the link to their room, and open that",
+                tr!("this page knows of nobody that a browser can reach"),
+                tr!("ask a friend for the link to their room, and open that"),
             ),
-            _ if !is_overdue => new(Verdict::Trying, "calling the others"),
-            _ if self.lacks_udp => fails(LEAK_GUARD[0], LEAK_GUARD[1]),
+            _ if !is_overdue => new(Verdict::Trying, tr!("calling the others")),
+            _ if self.lacks_udp => fails(translate(LEAK_GUARD[0]), translate(LEAK_GUARD[1])),
             (_, true) => fails(
-                "others are in this room, but none of them lets us in or can be reached",
-                "check the secret; or try another network, such as Wi-Fi in place of mobile data",
+                tr!("others are in this room, but none of them lets us in or can be reached"),
+                tr!(
+                    "check the secret; or try another network, such as Wi-Fi in place of mobile data"
+                ),
             ),
             _ => fails(
-                "nobody answers",
-                "check that you are on the same Wi-Fi as your friend, and that their game is \
-                 still open; or ask for a new link",
+                tr!("nobody answers"),
+                tr!("check that you are on the same Wi-Fi as your friend, and that their game is \
+                 still open; or ask for a new link"),
             ),
         }
     }

@@ -29,6 +29,16 @@ const MAX_PASTE_CHARS: usize = 1024;
 pub(crate) struct Code([usize; LENGTH]);
 
 impl Code {
+    /// The code whose name and password these numbers pick.
+    pub fn of_numbers(name: u64, password: u64) -> Self {
+        let place =
+            |number: u64, at| (number / (WORD_COUNT as u64).pow(at) % WORD_COUNT as u64) as usize;
+        let ([a, b], [c, d, e]) =
+            ([0, 1].map(|at| place(name, at)), [0, 1, 2].map(|at| place(password, at)));
+        Self::beginning(&[a, b, c, d, e])
+    }
+
+    #[cfg(test)]
     pub fn generate() -> Self {
         Self::beginning(&[])
     }

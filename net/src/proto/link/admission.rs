@@ -28,8 +28,11 @@ pub(super) type Pake = Option<Box<Spake2<Ed25519Group>>>;
 
 pub(super) enum Verdict {
     Admit,
-    /// Admit it if it sends this proof.
-    Expect([u8; 32]),
+    /// Admit it if it sends its proof, and send it ours.
+    Expect {
+        theirs: [u8; 32],
+        ours: [u8; 32],
+    },
     Refuse(Option<Notice>),
 }
 
@@ -95,7 +98,7 @@ impl Admission {
         })
     }
 
-    pub fn judge(&self, cx: &mut Context, from: PlayerId, pake: Pake, hello: &Hello) -> Verdict {
+    pub fn judge(&self, cx: &Context, from: PlayerId, pake: Pake, hello: &Hello) -> Verdict {
         if *hello.room != cx.room {
             return Verdict::Refuse(Some(Notice::OtherRoom));
         }
@@ -113,8 +116,7 @@ impl Admission {
         let Some(key) = key else {
             return Verdict::Refuse(Some(Notice::OtherSecret));
         };
-        cx.send_on_link(from, &Packet::Proof(ByteArray::new(proof(&key, cx.me))));
-        Verdict::Expect(proof(&key, from))
+        Verdict::Expect { theirs: proof(&key, from), ours: proof(&key, cx.me) }
     }
 }
 

@@ -3,8 +3,9 @@
 //! Each key exchange is charged as a guess, and refunded when it ends in a proof. A household's own
 //! allowance is far smaller than the room's, so that a stranger can't use up what friends need.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::net::{IpAddr, Ipv6Addr};
+use std::time::Duration;
 
 use crate::PlayerId;
 use crate::find::address::is_public;
@@ -21,6 +22,9 @@ const HOUSEHOLD_COST: u64 = 30;
 const ROOM_PER_SECOND: u64 = 4;
 const AT_ONCE: u64 = 32;
 
+/// A guess counts as wrong unless its player proves the secret within this time, on that link or on the next.
+const PATIENCE: Duration = Duration::from_secs(15);
+
 #[derive(Default)]
 pub(super) struct Guesses {
     households: BTreeMap<IpAddr, Budget>,
@@ -29,6 +33,8 @@ pub(super) struct Guesses {
     /// A relay hides who is calling, so these can't be told apart, and are kept from the rest.
     relayed: Budget,
     proved: BTreeMap<PlayerId, ()>,
+    /// Who has had a guess, and when, the oldest first.
+    unproved: VecDeque<(PlayerId, Instant)>,
 }
 
 /// What one guess has been charged.
@@ -58,6 +64,20 @@ impl Guesses {
         if self.proved.contains_key(&id) {
             return true;
         }
+        let is_allowed = self.charge(now, guess);
+        if is_allowed && self.unproved.len() < MAX_REMEMBERED {
+            self.unproved.push_back((id, now));
+        }
+        is_allowed
+    }
+
+    /// How many have turned out wrong since the last call.
+    pub fn take_wrong(&mut self, now: Instant) -> u32 {
+        let wrong = self.unproved.partition_point(|(_, at)| now - *at >= PATIENCE);
+        self.unproved.drain(..wrong).len() as u32
+    }
+
+    fn charge(&mut self, now: Instant, guess: Guess) -> bool {
         let Some(household) = guess.caller() else {
             return self.of_room(guess).spend(now, guess.room_rate(), guess.players);
         };
@@ -79,6 +99,7 @@ impl Guesses {
             return;
         }
         remember(&mut self.proved, id, ());
+        self.unproved.retain(|(guesser, _)| *guesser != id);
         self.of_room(guess).refund(guess.room_rate(), guess.players);
         if let Some(own) = guess.caller().and_then(|ip| self.households.get_mut(&ip)) {
             own.refund(HOUSEHOLD, HOUSEHOLD_COST);
@@ -97,7 +118,6 @@ impl Guesses {
 #[cfg(test)]
 mod tests {
     use std::net::Ipv4Addr;
-    use std::time::Duration;
 
     use super::*;
 

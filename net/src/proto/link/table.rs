@@ -14,12 +14,13 @@ use super::guesses::{Guess, Guesses};
 use super::loss::Loss;
 use super::round_trip::{RoundTrip, Sample};
 use crate::proto::context::{Context, Effect, remember};
+use crate::proto::guest_list::GuestList;
 use crate::proto::instant::{Cooldown, Instant};
 use crate::proto::io::{Losses, Output};
-use crate::proto::limits::{self, MAX_MEMBERS, SIGNATURE_COST};
+use crate::proto::limits::{self, MAX_KNOCKS, MAX_MEMBERS, SIGNATURE_COST};
 use crate::proto::timers::Timer;
 use crate::proto::timings::Timings;
-use crate::proto::wire::{Digest, Hello, Incarnation, Packet, Ping};
+use crate::proto::wire::{Digest, Hello, Incarnation, Packet, Ping, Wait};
 use crate::{Config, DropReason, Notice, PlayerId, Route, Secret};
 
 /// A peer that talks this long after the link opened, with no hello, sent that on an earlier link.
@@ -30,6 +31,10 @@ const PARTING: Duration = Duration::from_millis(500);
 const REFUSAL: Duration = Duration::from_secs(30);
 /// How long a peer that misbehaves is shut out.
 pub(in crate::proto) const BAN: Duration = Duration::from_secs(60);
+/// How long a player that the game or an organiser has shut out stays out: an evening.
+pub(in crate::proto) const SHUT_OUT: Duration = Duration::from_hours(6);
+/// How often a peer at the door is told to wait, which keeps its link open.
+const REMINDER: Duration = Duration::from_secs(1);
 /// How often we ask a peer for its profile: long enough for an answer, on most links.
 pub(in crate::proto) const ASK_PERIOD: Duration = Duration::from_millis(300);
 
@@ -43,6 +48,9 @@ pub(in crate::proto) struct Link {
     /// As its hello said.
     is_lan_only: bool,
     guess: Option<Guess>,
+    /// Our proof, for as long as our door keeps it out, and the name that it has knocked with.
+    withheld: Option<[u8; 32]>,
+    knock: Option<String>,
     carries_datagrams: bool,
     loss: Loss,
     opened: Instant,
@@ -55,6 +63,11 @@ pub(in crate::proto) struct Link {
 enum Stage {
     Greeted(Pake),
     AwaitingProof([u8; 32]),
+    /// It has sent this proof, but one of us has not let the other in.
+    AtDoor {
+        proof: [u8; 32],
+        lets_us_in: bool,
+    },
     Refused(Instant),
     Admitted,
     /// Its profile has come, and named the incarnation that speaks on this link.
@@ -68,6 +81,10 @@ impl Link {
 
     pub fn incarnation(&self) -> Option<Incarnation> {
         if let Stage::Introduced(incarnation) = self.stage { Some(incarnation) } else { None }
+    }
+
+    fn waits_for_us(&self) -> bool {
+        self.withheld.is_some() && matches!(self.stage, Stage::AtDoor { .. })
     }
 
     pub fn has_lane(&self) -> bool {
@@ -110,6 +127,9 @@ impl Link {
             Stage::Greeted(_) if self.heard - self.opened >= LOST_HELLO => {
                 (self.heard, "its hello was lost")
             }
+            Stage::AtDoor { .. } => {
+                (self.heard + REMINDER + timings.handshake_silence, "it has left the door")
+            }
             Stage::Introduced(_) => (self.heard + timings.link_silence, "it is silent"),
             _ => {
                 let silent_at = self.heard + timings.handshake_silence;
@@ -123,6 +143,8 @@ pub(in crate::proto) struct Links {
     admission: Admission,
     /// Only in a room that has a code.
     guesses: Option<Guesses>,
+    /// Only while the door is closed.
+    guest_list: Option<GuestList>,
     links: BTreeMap<PlayerId, Link>,
     /// Until when. They are neither dialled nor answered.
     banned: BTreeMap<PlayerId, Instant>,
@@ -134,7 +156,14 @@ impl Links {
     pub fn new(config: &Config) -> Self {
         let (links, banned, refused) = Default::default();
         let guesses = config.code().map(|_| Guesses::default());
-        Self { admission: Admission::new(config), guesses, links, banned, refused }
+        Self {
+            admission: Admission::new(config),
+            guesses,
+            guest_list: None,
+            links,
+            banned,
+            refused,
+        }
     }
 
     pub fn get(&self, id: PlayerId) -> Option<&Link> {
@@ -202,6 +231,8 @@ impl Links {
             is_on_lan: false,
             is_lan_only: false,
             guess: None,
+            withheld: None,
+            knock: None,
             carries_datagrams: false,
             loss: Loss::default(),
             opened: cx.now,
@@ -251,6 +282,7 @@ impl Links {
             Packet::Signed(signed) if signed.author != from => (Allowance::HandedOn, 1),
             Packet::PassOn(_) => (Allowance::Work, 1),
             Packet::Roster(_) | Packet::Contacts(_) | Packet::Signal(_) => (Allowance::HandedOn, 0),
+            Packet::Record(_) => (Allowance::HandedOn, 1),
             // A game can make more of these than a link's work allows, and what is dropped is made good.
             Packet::Samples(_) | Packet::Query(_) | Packet::BlobQuery(_) | Packet::Report(_) => {
                 (Allowance::HandedOn, 0)
@@ -309,13 +341,105 @@ impl Links {
     }
 
     pub fn on_proof(&mut self, cx: &mut Context, from: PlayerId, proof: [u8; 32]) {
-        // The key is good for this one comparison, so its timing gives nothing away.
-        let verdict = match self.get(from).map(|link| &link.stage) {
-            Some(Stage::AwaitingProof(expected)) if *expected == proof => Verdict::Admit,
-            Some(Stage::AwaitingProof(_)) => Verdict::Refuse(Some(Notice::OtherSecret)),
-            _ => return cx.discard(from, DropReason::Unexpected),
+        if self.is_proof(cx, from, proof, true) && self.links[&from].withheld.is_none() {
+            self.conclude(cx, from, Verdict::Admit);
+        }
+    }
+
+    /// `name` is ours, to knock with.
+    pub fn on_wait(&mut self, cx: &mut Context, from: PlayerId, wait: &Wait, name: &str) {
+        if self.is_proof(cx, from, *wait.proof, false) {
+            cx.push(Effect::Notify(if wait.is_locked { Notice::Locked } else { Notice::Knocking }));
+            cx.send_on_link(from, &Packet::Knock(name.into()));
+        }
+    }
+
+    fn is_proof(
+        &mut self,
+        cx: &mut Context,
+        from: PlayerId,
+        proof: [u8; 32],
+        lets_us_in: bool,
+    ) -> bool {
+        let Some(link) = self.links.get_mut(&from) else { return false };
+        let (Stage::AwaitingProof(expected) | Stage::AtDoor { proof: expected, .. }) = link.stage
+        else {
+            cx.discard(from, DropReason::Unexpected);
+            return false;
         };
-        self.conclude(cx, from, verdict);
+        // The key is good for this one comparison, so its timing gives nothing away.
+        if expected != proof {
+            self.conclude(cx, from, Verdict::Refuse(Some(Notice::OtherSecret)));
+            return false;
+        }
+        link.stage = Stage::AtDoor { proof, lets_us_in };
+        if !lets_us_in {
+            link.opened = cx.now;
+        }
+        if let Some((guesses, guess)) = self.guesses.as_mut().zip(link.guess) {
+            guesses.on_proved(from, guess);
+        }
+        true
+    }
+
+    pub fn on_knock(&mut self, from: PlayerId, name: String) {
+        if let Some(link) = self.links.get_mut(&from).filter(|link| link.waits_for_us()) {
+            link.knock = Some(name);
+        }
+    }
+
+    pub fn knocks(&self) -> Vec<(PlayerId, String)> {
+        let waiting = self.iter().filter(|(_, link)| link.waits_for_us());
+        waiting.filter_map(|(id, link)| Some((id, link.knock.clone()?))).take(MAX_KNOCKS).collect()
+    }
+
+    pub fn take_wrong_guesses(&mut self, now: Instant) -> u32 {
+        self.guesses.as_mut().map_or(0, |guesses| guesses.take_wrong(now))
+    }
+
+    pub fn keeps_out(&self, id: PlayerId) -> bool {
+        self.guest_list.as_ref().is_some_and(|list| !list.ids.contains(&id))
+    }
+
+    /// With `None` the door is open. Whoever is in and not on the list must come to the door again.
+    pub fn set_guest_list(&mut self, cx: &mut Context, list: Option<GuestList>) {
+        self.guest_list = list;
+        let may_stay = |(id, link): &(PlayerId, &Link)| {
+            !self.keeps_out(*id)
+                || link.withheld.is_some()
+                || matches!(link.stage, Stage::Greeted(_))
+        };
+        let keep = Vec::from_iter(self.iter().filter(may_stay).map(|(id, _)| id));
+        self.hang_up_all_but(cx, &keep, "the door has closed");
+        self.tend_door(cx);
+    }
+
+    /// Lets in those at the door who may now come in, and tells the rest to wait.
+    pub fn tend_door(&mut self, cx: &mut Context) {
+        let waiting = self.iter().filter_map(|(id, link)| Some((id, link.withheld?)));
+        for (place, (id, proof)) in Vec::from_iter(waiting).into_iter().enumerate() {
+            if place >= MAX_KNOCKS && self.keeps_out(id) {
+                self.hang_up(cx, id, "too many wait at the door");
+            } else if self.prove(cx, id, proof) {
+                self.conclude(cx, id, Verdict::Admit);
+            }
+        }
+    }
+
+    /// Sends our proof, in the form that the door allows. Returns whether both of us have now let the other in.
+    fn prove(&mut self, cx: &mut Context, id: PlayerId, proof: [u8; 32]) -> bool {
+        let closed = self.guest_list.as_ref().filter(|_| self.keeps_out(id));
+        let wait = closed.map(|list| Wait { proof: proof.into(), is_locked: list.is_locked });
+        let Some(link) = self.links.get_mut(&id) else { return false };
+        // The time at the door does not count toward that for its introduction.
+        if std::mem::replace(&mut link.withheld, wait.is_some().then_some(proof)).is_some() {
+            link.opened = cx.now;
+        }
+        if link.withheld.is_some() {
+            cx.set_timer(Timer::Door, cx.now + REMINDER);
+        }
+        cx.send_on_link(id, &wait.map_or(Packet::Proof(proof.into()), Packet::Wait));
+        link.withheld.is_none() && matches!(link.stage, Stage::AtDoor { lets_us_in: true, .. })
     }
 
     fn conclude(&mut self, cx: &mut Context, id: PlayerId, verdict: Verdict) {
@@ -324,13 +448,12 @@ impl Links {
             verdict => verdict,
         };
         let stage = match verdict {
-            Verdict::Expect(proof) => Stage::AwaitingProof(proof),
+            Verdict::Expect { theirs, ours } => {
+                self.prove(cx, id, ours);
+                Stage::AwaitingProof(theirs)
+            }
             Verdict::Admit => {
                 self.refused.remove(&id);
-                let guess = self.get(id).and_then(|link| link.guess);
-                if let Some((guesses, guess)) = self.guesses.as_mut().zip(guess) {
-                    guesses.on_proved(id, guess);
-                }
                 cx.output(Output::Admit(id));
                 cx.push(Effect::Admitted(id));
                 Stage::Admitted
@@ -338,6 +461,7 @@ impl Links {
             Verdict::Refuse(notice) => {
                 tracing::debug!(peer = %id, ?notice, "refusing a peer that is not of this room");
                 self.shun(cx, id);
+                self.links.entry(id).and_modify(|link| link.withheld = None);
                 notice.into_iter().for_each(|notice| cx.push(Effect::Notify(notice)));
                 cx.set_timer(Timer::Link, cx.now + PARTING);
                 Stage::Refused(cx.now + PARTING)

@@ -358,7 +358,7 @@ pub(in crate::proto) fn open(
     if signed.to.is_some_and(|to| to != cx.me) || author == cx.me || !is_genuine(cx, signed) {
         cx.strike(helper, DropReason::Forged);
         return None;
-    } else if links.is_banned(author) {
+    } else if links.is_banned(author) || links.keeps_out(author) {
         return None;
     } else if is_superseded || roster.has_quit(instance) {
         cx.discard(author, DropReason::Stale);

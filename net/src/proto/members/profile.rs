@@ -58,6 +58,9 @@ impl OwnProfile {
     pub fn edit(&mut self, cx: &mut Context, change: impl FnOnce(&mut Profile)) {
         let before = self.profile.clone();
         change(&mut self.profile);
+        if self.profile.name != before.name {
+            self.name = self.profile.shown_name();
+        }
         if self.profile != before {
             self.note(cx, Changed::Profile);
         }

@@ -15,7 +15,7 @@ use crate::proto::link::bulk::Bulk;
 use crate::proto::link::table::Links;
 use crate::proto::timers::Timer;
 use crate::proto::wire::{History, Incarnation, Packet};
-use crate::{DropReason, PlayerId, RoomTime};
+use crate::{DropReason, PlayerId, RoomTime, Secret};
 
 /// The time in which each member should have had its turn, unless our line is short.
 const ROUND: Duration = Duration::from_secs(4);
@@ -108,6 +108,19 @@ impl Scope<'_> {
     /// The share of datagrams that are lost on the way to a member. `None` if it gets none.
     pub(in crate::proto) fn loss(&self, id: PlayerId) -> Option<f32> {
         self.ways.links.get(id).filter(|_| !self.is_forwarded(id))?.lane_loss(self.cx.now)
+    }
+
+    pub(in crate::proto) fn secret(&self) -> Option<&Secret> {
+        self.ways.links.secret()
+    }
+
+    /// Who waits at our own door.
+    pub(in crate::proto) fn knocks(&self) -> Vec<(PlayerId, String)> {
+        self.ways.links.knocks()
+    }
+
+    pub(in crate::proto) fn take_wrong_guesses(&mut self) -> u32 {
+        self.ways.links.take_wrong_guesses(self.cx.now)
     }
 
     pub(in crate::proto) fn wake_soon(&mut self, timer: Timer) {

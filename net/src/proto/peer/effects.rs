@@ -3,7 +3,7 @@
 use super::Peer;
 use crate::proto::context::{Effect, RETRY};
 use crate::proto::io::Output;
-use crate::proto::link::table::BAN;
+use crate::proto::link::table::{BAN, SHUT_OUT};
 use crate::proto::members::forwarding::Signer;
 use crate::proto::members::lan_only;
 use crate::proto::members::profile::Changed;
@@ -11,7 +11,7 @@ use crate::proto::members::router::Router;
 use crate::proto::shared::Shared;
 use crate::proto::timers::Timer;
 use crate::proto::wire::Digest;
-use crate::{Departure, Event, PlayerId};
+use crate::{Departure, Event, Notice, PlayerId};
 
 impl Peer {
     /// Applies each effect that waits, and all that follows from one before the next.
@@ -34,6 +34,9 @@ impl Peer {
                 self.outbox.push(output);
             }
             Effect::Emit(event) => self.outbox.emit(event),
+            // Some member has yet to hear that we were let in.
+            Effect::Notify(Notice::Locked | Notice::Knocking)
+                if self.shared.organisers.lets_in(cx.me) => {}
             Effect::Notify(notice) => self.outbox.notify(cx.now, notice),
             Effect::Discard(id, reason) => self.outbox.count_drops(Some(id), reason, 1),
             Effect::Strike(id, reason) => {
@@ -44,6 +47,23 @@ impl Peer {
                 self.outbox.stats.banned += 1;
                 roster.remove(cx, id, Departure::Misbehaved);
                 links.ban(cx, id, BAN);
+            }
+            Effect::ShutOut(id) if id == cx.me => {}
+            Effect::ShutOut(id) => {
+                roster.remove(cx, id, Departure::Misbehaved);
+                links.ban(cx, id, SHUT_OUT);
+            }
+            Effect::ChangeSecret(secret) => {
+                let linked = links.iter().filter(|(_, link)| link.is_admitted());
+                let keep = Vec::from_iter(linked.map(|(id, _)| id));
+                links.change_secret(cx, secret, &keep);
+            }
+            Effect::GuestList(list) => {
+                links.set_guest_list(cx, list);
+                let members = roster.iter().map(|(id, _)| id);
+                for id in Vec::from_iter(members.filter(|id| links.keeps_out(*id))) {
+                    roster.remove(cx, id, Departure::Timeout);
+                }
             }
 
             Effect::Send(to, packet) => {

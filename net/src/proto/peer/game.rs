@@ -1,12 +1,13 @@
 //! Where each of the game's calls goes.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use rand::RngExt;
 
 use super::{Linger, Peer, Presence};
+use crate::find::code::Code;
 use crate::proto::Edition;
+use crate::proto::context::Effect;
 use crate::proto::instant::Instant;
 use crate::proto::members::scope::Scope;
 use crate::proto::shared::Shared;
@@ -14,9 +15,6 @@ use crate::proto::stream::playback::Showing;
 use crate::{
     Departure, DropReason, Identity, Member, Notice, PlayerId, Pose, RoomTime, Secret, Tick,
 };
-
-/// How long a player that the game has shut out stays out: an evening.
-const SHUT_OUT: Duration = Duration::from_hours(6);
 
 impl Peer {
     fn at<T>(&mut self, now: Instant, call: impl FnOnce(&mut Self) -> T) -> T {
@@ -96,10 +94,11 @@ impl Peer {
     }
 
     pub fn shut_out(&mut self, now: Instant, id: PlayerId) {
-        self.at(now, |Self { cx, links, roster, .. }| {
-            roster.remove(cx, id, Departure::Misbehaved);
-            links.ban(cx, id, SHUT_OUT);
-        });
+        self.at(now, |peer| peer.cx.push(Effect::ShutOut(id)));
+    }
+
+    pub fn set_name(&mut self, now: Instant, name: String) {
+        self.at(now, |peer| peer.profile.edit(&mut peer.cx, |profile| profile.name = name));
     }
 
     pub fn change_secret(&mut self, now: Instant, secret: Secret, keep: &[PlayerId]) {
@@ -127,6 +126,10 @@ impl Peer {
 
     pub fn secret(&self) -> Option<Secret> {
         self.links.secret().cloned()
+    }
+
+    pub fn code(&self) -> Option<Code> {
+        Code::of(&self.room_name, self.links.secret())
     }
 
     pub fn identity(&self) -> &Identity {

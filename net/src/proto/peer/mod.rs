@@ -70,6 +70,7 @@ pub(crate) struct Peer {
     playbacks: Playbacks,
     clock: Clock,
     shared: Shared,
+    room_name: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,7 +114,8 @@ impl Peer {
             interest: Interest::new(config.view),
             playbacks: Playbacks::default(),
             clock: Clock::default(),
-            shared: Shared::new(cx.me),
+            shared: Shared::new(cx.me, config),
+            room_name: config.room_name().into(),
             cx,
         }
     }
@@ -216,6 +218,7 @@ impl Peer {
                 self.cx.set_timer(Timer::Health, self.cx.now + self.cx.timings.health_check);
             }
             Timer::Link => links.close_overdue(cx),
+            Timer::Door => links.tend_door(cx),
             Timer::Probe => self.probing.probe_the_quiet(cx, links),
             Timer::Liveness => self.clock.set_company(
                 cx.now,
@@ -251,6 +254,9 @@ impl Peer {
             Timer::Table => self.with_shared(Shared::poll_table),
             Timer::Blobs => self.with_shared(|shared, scope| shared.blobs.poll(scope)),
             Timer::Agreement => self.with_shared(|shared, scope| shared.agreements.poll(scope)),
+            Timer::Organisers => {
+                self.with_shared(|shared, scope| shared.organisers.poll(&mut shared.table, scope))
+            }
             Timer::Bulk => self.bulk.send_due(cx),
             Timer::Expiry => {
                 links.expire(cx);

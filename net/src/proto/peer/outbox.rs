@@ -18,6 +18,7 @@ fn lifetime(notice: Notice) -> Duration {
         Notice::OtherEntries => 600,
         // Summaries go round a crowd slowly.
         Notice::OtherWorld => 20,
+        Notice::Locked | Notice::Knocking => 3,
         // A refused peer is tried again after 30 s.
         _ if is_of_the_absent(notice) => 45,
         _ => 5,

@@ -26,6 +26,8 @@ impl Peer {
                 links.on_hello(cx, from, &hello, self.dialler.is_wanted_by_user(from))
             }
             Packet::Proof(proof) => links.on_proof(cx, from, *proof),
+            Packet::Wait(wait) => links.on_wait(cx, from, &wait, &self.profile.get().name),
+            Packet::Knock(name) => links.on_knock(from, name),
             // On a second connection a packet can overtake the hello. It will be asked for again.
             _ if !is_admitted => {}
             Packet::Ping(ping) => self.on_ping(from, &ping),

@@ -10,6 +10,7 @@ use super::agreement::Report;
 use super::buffer::{BUFFER_KIND, Buffer, FRAMES_KIND, Items, MAX_FRAMES, MAX_RECENT_FRAMES};
 use super::entry::{Entries, History};
 use super::incarnation::Incarnation;
+use super::orders::{OrderRecord, Wait};
 use super::shared::*;
 use super::signature::{Signature, signed_bytes};
 use super::voice::Speech;
@@ -108,6 +109,9 @@ packets! {
     35 => SealedSpeech(Sealed),
     36 => PassOn(PassOn),
     37 => Decline(()),
+    38 => Record(Box<OrderRecord>),
+    39 => Wait(Wait),
+    40 => Knock(String),
 }
 
 /// The first packet on a link. `version` and `room` mean the same in every version.
@@ -331,6 +335,8 @@ impl Packet {
             Self::Unreliable(UnreliableMessage(kind, body, _)) => {
                 kind.len() <= MAX_KEY && body.len() <= MAX_UNRELIABLE_MESSAGE
             }
+            Self::Record(record) => record.is_within_limits(),
+            Self::Knock(name) => name.chars().count() <= MAX_NAME_CHARS,
             Self::Speech(speech) => speech.is_within_limits(),
             Self::PassOn(PassOn(names, _)) => names.len() <= MAX_PASSED_TO,
             Self::Signal(signal) => signal.body.len() <= MAX_SIGNAL,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::rules::Illegal;
-use crate::{ObjectId, PlayerId, Round, cbor};
+use crate::{ObjectId, PlayerId, Round, cbor, tr};
 
 /// Something that happened, from [`Room::events`](crate::Room::events).
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -175,6 +175,10 @@ pub enum Notice {
     SlowLink,
     /// We reached some players only through another, who has gone.
     HelperGone,
+    /// We have the code, but the room is [locked](crate::Door::Locked).
+    Locked,
+    /// We have the code, and wait to be let in.
+    Knocking,
 }
 
 impl Notice {
@@ -191,51 +195,53 @@ impl Notice {
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NewerVersion(version) => write!(
-                f,
-                "someone in this room runs a newer version (protocol {version}); update to join them"
-            ),
-            Self::OlderVersion(version) => write!(
-                f,
+            Self::NewerVersion(version) => f.write_str(&tr!(
+                "someone in this room runs a newer version (protocol {version}); update to join them", version
+            )),
+            Self::OlderVersion(version) => f.write_str(&tr!(
                 "someone in this room runs an older version (protocol {version}); \
-                they must update to join you"
-            ),
+                they must update to join you", version
+            )),
             Self::OtherSecret => f.write_str(
-                "someone in this room has a different secret; if it is a friend, ask for an invite",
+                tr!("someone in this room has a different secret; if it is a friend, ask for an invite"),
             ),
             Self::OtherEdition => f.write_str(
-                "someone in this room has a different map or edition; use the same one to meet",
+                tr!("someone in this room has a different map or edition; use the same one to meet"),
             ),
             Self::OtherRoom => {
-                f.write_str("the player at that address is in another room; check the room's name")
+                f.write_str(tr!("the player at that address is in another room; check the room's name"))
             }
             Self::OtherState => f.write_str(
-                "someone in this room runs another version of the game, and can't be shown; \
-                use the same one to see each other",
+                tr!("someone in this room runs another version of the game, and can't be shown; \
+                use the same one to see each other"),
             ),
             Self::OtherWorld => f.write_str(
-                "someone in this room has another world open, so you don't see what they build; \
-                to share one, join without opening your own",
+                tr!("someone in this room has another world open, so you don't see what they build; \
+                to share one, join without opening your own"),
             ),
             Self::OtherEntries => f.write_str(
-                "part of this world was made by another version of the game, and can't be shown; \
-                it is kept, so that version can still open it",
+                tr!("part of this world was made by another version of the game, and can't be shown; \
+                it is kept, so that version can still open it"),
             ),
             Self::SlowConnection => f.write_str(
-                "your connection can't keep up, so the others see you late; \
-                pause any uploads, or move closer to the router",
+                tr!("your connection can't keep up, so the others see you late; \
+                pause any uploads, or move closer to the router"),
             ),
             Self::SlowDownload => f.write_str(
-                "your connection can't keep up, so you see the others late; \
-                pause any downloads and videos, or move closer to the router",
+                tr!("your connection can't keep up, so you see the others late; \
+                pause any downloads and videos, or move closer to the router"),
             ),
             Self::SlowLink => f.write_str(
-                "the connection between you and the others can't keep up, at your end or at theirs; \
-                both can pause any downloads and uploads, or move closer to the router",
+                tr!("the connection between you and the others can't keep up, at your end or at theirs; \
+                both can pause any downloads and uploads, or move closer to the router"),
             ),
+            Self::Locked => f.write_str(
+                tr!("this room is locked; you will come in if an organiser unlocks it"),
+            ),
+            Self::Knocking => f.write_str(tr!("you have knocked, and will come in when someone answers")),
             Self::HelperGone => f.write_str(
-                "the player who passed your play on to the others has gone, and you can't reach \
-                them yourself; they are back as soon as someone joins whom you all can reach",
+                tr!("the player who passed your play on to the others has gone, and you can't reach \
+                them yourself; they are back as soon as someone joins whom you all can reach"),
             ),
         }
     }
@@ -281,7 +287,7 @@ pub enum Refused {
     #[error("there are already as many {0} as are allowed; give some up first")]
     TooMany(&'static str),
     /// Messages are being sent faster than the others accept them.
-    #[error("messages are being sent too fast; try again in a moment")]
+    #[error("{}", tr!("messages are being sent too fast; try again in a moment"))]
     TooFast,
     /// We have only just joined, and don't yet know who holds what.
     #[error("still catching up with the room; try again at a later tick")]
@@ -331,6 +337,12 @@ pub enum Refused {
     /// A name or a key holds the ID of a player whom we [may not name](crate::Room::may_name).
     #[error("{0} keeps to its LAN, so its ID can't be in a name or a key; put it in the value")]
     LanOnly(PlayerId),
+    /// Only one of the room's [organisers](crate::Organisers) can do that.
+    #[error("{}", tr!("only an organiser can do that"))]
+    NotOrganiser,
+    /// That can't be done to an organiser.
+    #[error("{0} is an organiser")]
+    IsOrganiser(PlayerId),
 }
 
 /// Why [`Room::flush`](crate::Room::flush) could not confirm everything. Each recipient's copy

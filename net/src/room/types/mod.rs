@@ -2,6 +2,7 @@
 
 pub(crate) mod blend;
 pub(crate) mod bytes;
+pub(crate) mod door;
 pub(crate) mod event;
 pub(crate) mod frame;
 pub(crate) mod rules;

@@ -34,6 +34,7 @@ pub struct Spot {
     right: [f32; 2],
     zone: u16,
     area: Area,
+    is_silenced: bool,
 }
 
 /// How loudly a voice is heard, from 0 to 1, and from where, from -1 on the left to 1.
@@ -46,7 +47,7 @@ pub(crate) struct Audibility {
 impl Spot {
     /// In the open, in zone 0, with x growing to the right.
     pub const fn at(x: f32, y: f32) -> Self {
-        Self { at: [x, y], right: [1.0, 0.0], zone: 0, area: Area::Open }
+        Self { at: [x, y], right: [1.0, 0.0], zone: 0, area: Area::Open, is_silenced: false }
     }
 
     /// No voice passes between zones.
@@ -59,6 +60,12 @@ impl Spot {
     #[must_use]
     pub const fn in_area(self, area: Area) -> Self {
         Self { area, ..self }
+    }
+
+    /// The same spot for a player who still listens, and whom nobody hears.
+    #[must_use]
+    pub const fn silenced(self) -> Self {
+        Self { is_silenced: true, ..self }
     }
 
     /// For a view in the first person: degrees clockwise from the right, as in a [`Pose`](crate::Pose).
@@ -77,7 +84,7 @@ impl Spot {
         let [across, down] = [0, 1].map(|axis| (speaker.at[axis] - self.at[axis]) / range);
         let nearness = ((1.0 - across.hypot(down)) / (1.0 - CLOSE)).clamp(0.0, 1.0).powf(1.5);
         let gain = match (speaker.area, self.area) {
-            _ if speaker.zone != self.zone => 0.0,
+            _ if speaker.zone != self.zone || speaker.is_silenced => 0.0,
             (Area::Stage, _) => 1.0,
             (Area::Table(_) | Area::Group(_), ours) if ours == speaker.area => 1.0,
             (Area::Table(_), _) => 0.0,

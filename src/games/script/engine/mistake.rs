@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use hobnob_net::plain_text;
+use hobnob_net::text::translate;
+use hobnob_net::{msg, plain_text, tr};
 use serde::{Deserialize, Serialize};
 
 use super::excess::{NOT_PLAIN, TOO_DEEP, TOO_LARGE, TOO_MANY_STEPS, TOO_SLOW};
@@ -15,44 +16,60 @@ const CHUNK: &str = "game:";
 const SENTENCES: [(&str, &str); 22] = [
     (
         TOO_MANY_STEPS,
-        "The game went on for too long without a pause. Is there a loop that never ends?",
+        msg!("The game went on for too long without a pause. Is there a loop that never ends?"),
     ),
-    (TOO_SLOW, "The game took too long over one step."),
-    (TOO_LARGE, "The game keeps or shows too much at once."),
-    (TOO_DEEP, "Tables are too deep inside each other. Is one inside itself?"),
+    (TOO_SLOW, msg!("The game took too long over one step.")),
+    (TOO_LARGE, msg!("The game keeps or shows too much at once.")),
+    (TOO_DEEP, msg!("Tables are too deep inside each other. Is one inside itself?")),
     (
         NOT_PLAIN,
-        "`game` can hold only numbers, text, true, false and tables, whose keys are text or whole numbers.",
+        msg!(
+            "`game` can hold only numbers, text, true, false and tables, whose keys are text or whole numbers."
+        ),
     ),
     (
         "not enough memory",
-        "The game has used all its memory. Does something keep growing, or a function call itself for ever?",
+        msg!(
+            "The game has used all its memory. Does something keep growing, or a function call itself for ever?"
+        ),
     ),
-    ("stack overflow", "A function calls itself again and again, and never stops."),
-    ("attempt to call", "{} is not a function, so it can't be called."),
-    ("attempt to index", "{} is not a table, so nothing can be looked up in it. Has it been set?"),
+    ("stack overflow", msg!("A function calls itself again and again, and never stops.")),
+    ("attempt to call", msg!("{} is not a function, so it can't be called.")),
+    (
+        "attempt to index",
+        msg!("{} is not a table, so nothing can be looked up in it. Has it been set?"),
+    ),
     (
         "attempt to perform arithmetic",
-        "{} is not a number, so it can't be used in a sum. Has it been set?",
+        msg!("{} is not a number, so it can't be used in a sum. Has it been set?"),
     ),
-    ("attempt to concatenate", "{} is not text, so it can't be joined with `..`. Has it been set?"),
-    ("attempt to get length", "{} is not a list or text, so `#` can't count it. Has it been set?"),
+    (
+        "attempt to concatenate",
+        msg!("{} is not text, so it can't be joined with `..`. Has it been set?"),
+    ),
+    (
+        "attempt to get length",
+        msg!("{} is not a list or text, so `#` can't count it. Has it been set?"),
+    ),
     (
         "attempt to compare",
-        "These two can't be compared. Have both been set, and are both numbers?",
+        msg!("These two can't be compared. Have both been set, and are both numbers?"),
     ),
     (
         "index is nil",
-        "What is between the square brackets is nil, so nothing can be stored under it.",
+        msg!("What is between the square brackets is nil, so nothing can be stored under it."),
     ),
-    ("'end' expected", "An `end` is missing. Each `function`, `if`, `for` and `while` needs one."),
-    ("<eof> expected", "There is an `end` too many."),
-    ("'then' expected near '='", "Use `==` to compare. A single `=` sets a value."),
-    ("'then' expected", "An `if` needs `then` after its condition."),
-    ("'do' expected", "A loop needs `do` before its body."),
-    ("unfinished string", "Some text has no closing quote."),
-    ("')' expected", "A closing `)` or a comma is missing."),
-    ("'}' expected", "A closing `}` or a comma is missing."),
+    (
+        "'end' expected",
+        msg!("An `end` is missing. Each `function`, `if`, `for` and `while` needs one."),
+    ),
+    ("<eof> expected", msg!("There is an `end` too many.")),
+    ("'then' expected near '='", msg!("Use `==` to compare. A single `=` sets a value.")),
+    ("'then' expected", msg!("An `if` needs `then` after its condition.")),
+    ("'do' expected", msg!("A loop needs `do` before its body.")),
+    ("unfinished string", msg!("Some text has no closing quote.")),
+    ("')' expected", msg!("A closing `)` or a comma is missing.")),
+    ("'}' expected", msg!("A closing `}` or a comma is missing.")),
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,21 +121,23 @@ fn sentence(message: &str) -> String {
             .min();
         return match nearest.filter(|(distance, _)| *distance <= 2.min(name.len() / 2)) {
             Some((_, nearest)) => {
-                format!("There is nothing called `{name}`. Did you mean `{nearest}`?")
+                tr!("There is nothing called `{name}`. Did you mean `{nearest}`?", name, nearest)
             }
-            None => format!("There is nothing called `{name}`. If it is text, put it in quotes."),
+            None => tr!("There is nothing called `{name}`. If it is text, put it in quotes.", name),
         };
     }
     let quoted = message.split('\'').nth(1);
     match SENTENCES.iter().find(|(part, _)| message.contains(part)) {
-        Some((_, sentence)) => sentence
-            .replace("{}", &quoted.map_or("Something here".into(), |name| format!("`{name}`"))),
+        Some((_, sentence)) => translate(sentence).replace(
+            "{}",
+            &quoted.map_or(tr!("Something here").into(), |name| format!("`{name}`")),
+        ),
         None if message.starts_with("bad argument") => {
-            format!("A function was given the wrong thing: {message}.")
+            tr!("A function was given the wrong thing: {message}.", message)
         }
         None => match message.rsplit_once(" near ") {
-            Some((_, "<eof>")) => "The game ends in the middle of something.".into(),
-            Some((_, near)) => format!("Lua can't read this line, near {near}."),
+            Some((_, "<eof>")) => tr!("The game ends in the middle of something.").into(),
+            Some((_, near)) => tr!("Lua can't read this line, near {near}.", near),
             None => message.into(),
         },
     }
@@ -127,7 +146,7 @@ fn sentence(message: &str) -> String {
 impl fmt::Display for Mistake {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.line {
-            Some(line) => write!(f, "Line {line}: {}", self.text),
+            Some(line) => f.write_str(&tr!("Line {line}: {text}", line, text = self.text)),
             None => f.write_str(&self.text),
         }
     }

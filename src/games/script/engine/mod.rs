@@ -10,7 +10,7 @@ mod page;
 mod vm;
 
 use ciborium::Value as Data;
-use hobnob_net::plain_text;
+use hobnob_net::{plain_text, tr};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +67,7 @@ fn data_of(request: &impl Serialize) -> Data {
 
 fn read<T: DeserializeOwned>(reply: &Data) -> Result<T, Mistake> {
     reply.deserialized().map_err(|error| {
-        Mistake::new(&format!("The game gave something that can't be used: {error}."))
+        Mistake::new(&tr!("The game gave something that can't be used: {error}.", error))
     })
 }
 
@@ -126,10 +126,10 @@ impl Engine {
         if self.audited.is_some_and(|count| count.is_multiple_of(AUDIT_PERIOD))
             && format!("{:?}", ask(&mut fresh()?, &request)?) != format!("{reply:?}")
         {
-            return Err(Mistake::new(
+            return Err(Mistake::new(tr!(
                 "Players would disagree: the game changes a variable or a table that is outside its functions. \
-                Keep all that changes in `game`.",
-            ));
+                Keep all that changes in `game`."
+            )));
         }
         self.vm = Some(vm);
         read(&reply)

@@ -23,6 +23,13 @@ function API.lines(text)
   return lines
 end
 
+-- The marks are read in phrase.rs.
+function API.phrase(...)
+  local parts = { ... }
+  for at, part in ipairs(parts) do parts[at] = CHECK.text(part) end
+  return "\u{E000}" .. table.concat(parts, "\u{E001}") .. "\u{E002}"
+end
+
 ASK = {}
 
 function ASK.random(least, most)

@@ -11,7 +11,7 @@ screen = true
 
 local ROUNDS, WRITING, VOTING, EACH_REVEAL = 6, 70, 30, 2.5
 local BACKDROPS = { "purple", "teal", "blue", "brown", "green", "red" }
-local PROMPTS, BOT_STARTS, BOT_ENDS -- At the end of this file.
+local PROMPTS, BOT_ANSWERS -- At the end of this file.
 
 local function begin_round(game)
   game.round = game.round + 1
@@ -99,27 +99,28 @@ function view(game, me)
   return seen
 end
 
+-- `phrase` shows a text in each player's own language, if hobnob has it in that.
 function draw(game, me)
   backdrop(BACKDROPS[game.round])
-  banner(game.round == ROUNDS and "Last round: double points" or "Round " .. game.round .. " of " .. ROUNDS)
-  heading(game.prompt)
+  banner(game.round == ROUNDS and phrase("Last round: double points") or phrase("Round {1} of {2}", game.round, ROUNDS))
+  heading(phrase(game.prompt))
   scores()
   if game.step == "reveal" then
     for _, answer in ipairs(game.answers) do
-      card(answer.words, answer.by, answer.votes .. (answer.votes == 1 and " vote" or " votes"))
+      card(answer.words, answer.by, phrase("Votes: {1}", answer.votes))
       if answer.points > 0 then caption(answer.by, "+" .. answer.points) end
     end
     return
   end
   countdown(game.ends)
-  for player in pairs(game.done) do caption(player, "Done") end
+  for player in pairs(game.done) do caption(player, phrase("Finished")) end
   if game.step == "write" and not game.mine then
-    field("write", "Your answer")
+    field("write", phrase("Your answer"))
   elseif game.step == "write" then
     card(game.mine, me)
-    text("Waiting for the others...")
+    text(phrase("Waiting for the others"))
   else
-    text(game.done[me] and "Waiting for the others..." or "Vote for your favourite.")
+    text(game.done[me] and phrase("Waiting for the others") or phrase("Vote for your favourite."))
     for number, answer in ipairs(game.answers) do
       if game.done[me] then card(answer.words) elseif not answer.is_mine then button(answer.words, "vote", number) end
     end
@@ -127,11 +128,23 @@ function draw(game, me)
 end
 
 function bot(game, me)
-  suggest(pick(BOT_STARTS) .. " " .. pick(BOT_ENDS))
+  suggest(phrase(pick(BOT_ANSWERS)))
 end
 
-BOT_STARTS = { "A damp", "An emotional", "One enormous", "My grandmother's", "A suspicious", "The mayor's spare", "A very slow", "Half a" }
-BOT_ENDS = { "sandwich", "goose", "trombone", "sock", "lighthouse", "potato", "wizard", "pudding", "ladder", "hedgehog" }
+BOT_ANSWERS = lines [[
+A damp sandwich
+An emotional goose
+One enormous sock
+My grandmother's trombone
+A suspicious potato
+The mayor's spare ladder
+A very slow wizard
+Half a lighthouse
+Three hedgehogs in a coat
+Yesterday's pudding
+Nothing, but louder
+More cheese
+]]
 
 PROMPTS = lines [[
 The worst name for a goldfish

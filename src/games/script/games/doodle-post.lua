@@ -10,11 +10,36 @@ fewest = 3
 screen = true
 
 local MOST_STEPS, MOST_CHAINS, WRITING, DRAWING = 7, 16, 45, 80
-local WHO = { "a penguin", "a robot", "a cat", "a ghost", "a fish", "a snowman", "a king", "a snail", "a dragon", "a tree", "a pirate", "a cow" }
-local WHAT = {
-  "on a bicycle", "baking a cake", "stuck in a boat", "afraid of the sun", "on the moon", "painting a house",
-  "in the bath", "flying a kite", "late for school", "playing football", "lost in the rain", "asleep on a ladder",
-}
+local WHO = lines [[
+a penguin
+a robot
+a cat
+a ghost
+a fish
+a snowman
+a king
+a snail
+a dragon
+a tree
+a pirate
+a cow
+]]
+local WHAT = lines [[
+on a bicycle
+baking a cake
+in a tiny boat
+afraid of the sun
+on the moon
+painting a house
+in the bath
+flying a kite
+late for school
+playing football
+out in the rain
+asleep on a ladder
+]]
+
+local function idea(who, what) return phrase("{1} {2}", phrase(who), phrase(what)) end
 
 local function last_of(chain) return chain[#chain] and chain[#chain].value end
 
@@ -55,7 +80,7 @@ local function begin_show(game)
   for number = #game.chains, 1, -1 do
     if #game.chains[number] == 0 then table.remove(game.chains, number) end
   end
-  if #game.chains == 0 then return finish({}, "Nobody wrote anything.") end
+  if #game.chains == 0 then return finish({}, phrase("Nobody wrote anything.")) end
   game.tasks, game.chain, game.shown = {}, 1, 0
   show_next(game)
 end
@@ -64,7 +89,7 @@ function setup(game)
   game.chains, game.ideas, game.step = {}, {}, 0
   local who, what = shuffle(WHO), shuffle(WHAT)
   for number = 1, math.min(#players(), MOST_CHAINS) do
-    game.chains[number], game.ideas[number] = {}, who[number % #who + 1] .. " " .. what[number % #what + 1]
+    game.chains[number], game.ideas[number] = {}, idea(who[number % #who + 1], what[number % #what + 1])
   end
   hand_out(game)
 end
@@ -110,24 +135,24 @@ local function draw_task(game, me)
   backdrop("teal")
   countdown(game.ends)
   for _, player in ipairs(players()) do
-    if not game.busy[player] then caption(player, "Done") end
+    if not game.busy[player] then caption(player, phrase("Finished")) end
   end
   if not game.busy[me] then
-    banner("Step " .. game.step)
-    heading("Waiting for the post...")
+    banner(phrase("Step {1}", game.step))
+    heading(phrase("Waiting for the post..."))
   elseif game.before == nil then
-    banner("Start a chain")
-    heading("Write something for a friend to draw")
-    field("add", "A short phrase")
-    button('Or use "' .. game.idea .. '"', "add", game.idea)
+    banner(phrase("Start a chain"))
+    heading(phrase("Write something for a friend to draw"))
+    field("add", phrase("A short phrase"))
+    button(phrase("Or use “{1}”", game.idea), "add", game.idea)
   elseif type(game.before) == "string" then
-    banner("Draw this")
+    banner(phrase("Draw this"))
     card(game.before)
     paper("add")
   else
-    banner("What is this?")
+    banner(phrase("What is this?"))
     card(game.before)
-    field("add", "Say what you see")
+    field("add", phrase("Say what you see"))
   end
 end
 
@@ -138,13 +163,13 @@ function draw(game, me)
   local chain = game.chains[game.chain]
   if not chain then return album(game.chains) end
   local entry, before = chain[game.shown], chain[game.shown - 1]
-  banner("Chain " .. game.chain .. " of " .. #game.chains .. ", step " .. game.shown .. " of " .. #chain)
+  banner(phrase("Chain {1} of {2}, step {3} of {4}", game.chain, #game.chains, game.shown, #chain))
   if before then card(before.value, before.by) end
   card(entry.value, entry.by, entry.hearts > 0 and ("♥"):rep(entry.hearts) or nil)
-  if entry.by ~= me and not game.hearted[me] then button("♥ Ha!", "heart") end
-  if game.shown == #chain and #chain > 2 then text('It began as "' .. chain[1].value .. '".') end
+  if entry.by ~= me and not game.hearted[me] then button(phrase("♥ Ha!"), "heart") end
+  if game.shown == #chain and #chain > 2 then text(phrase("It began as “{1}”.", chain[1].value)) end
 end
 
 function bot(game, me)
-  suggest(game.before == nil and game.idea or pick(WHO) .. " " .. pick(WHAT))
+  suggest(game.before == nil and game.idea or idea(pick(WHO), pick(WHAT)))
 end

@@ -31,7 +31,7 @@ end
 local function names(players)
   local all = {}
   for at, player in ipairs(players) do all[at] = name(player) end
-  return table.concat(all, " and ")
+  return table.concat(all, ", ")
 end
 
 local function begin_day(game)
@@ -58,7 +58,7 @@ end
 local function reveal(game, magpies_win, why)
   local all = {}
   for player in pairs(game.magpies) do table.insert(all, player) end
-  finish(side(game, magpies_win), why .. (#all == 1 and " The Magpie was " or " The Magpies were ") .. names(all) .. ".")
+  finish(side(game, magpies_win), why .. " " .. (#all == 1 and phrase("The Magpie was {1}.", names(all)) or phrase("The Magpies were {1}.", names(all))))
 end
 
 -- It takes more votes than any other choice has, waiting included.
@@ -101,11 +101,11 @@ function setup(game)
   game.places, game.magpies, game.errands, game.robbed, game.sightings, game.votes = {}, {}, {}, {}, {}, {}
   for _, called in ipairs(shuffle(areas())) do
     local x, y = area(called)
-    if #game.places < 9 then table.insert(game.places, { name = "the " .. called, x = x, y = y }) end
+    if #game.places < 9 then table.insert(game.places, { name = phrase(called), x = x, y = y }) end
   end
   while #game.places < 6 do
     local x, y = random_spot()
-    table.insert(game.places, { name = "stall " .. #game.places + 1, x = x, y = y })
+    table.insert(game.places, { name = phrase("stall {1}", #game.places + 1), x = x, y = y })
   end
   local order = shuffle(players())
   for at = 1, #order >= 8 and 2 or 1 do game.magpies[order[at]] = true end
@@ -128,23 +128,23 @@ end
 
 function tick(game)
   game.gone = #side(game, true) == 0 and (game.gone or after(AWAY)) or nil
-  if game.gone and is_over(game.gone) then return reveal(game, false, "The thief has flown.") end
+  if game.gone and is_over(game.gone) then return reveal(game, false, phrase("The thief has flown.")) end
   if game.step == "day" then run_errands(game) end
   local have_voted = game.step == "meeting"
   for _, player in ipairs(players()) do have_voted = have_voted and game.votes[player] end
   if not is_over(game.ends) and not have_voted then return end
 
   if game.step == "day" and count(game.robbed) < 2 then
-    reveal(game, false, "A Magpie must rob two places a day, and did not dare.")
+    reveal(game, false, phrase("A Magpie must rob two places a day, and did not dare."))
   elseif game.step == "day" then
     begin_meeting(game)
   elseif game.step == "meeting" then
     begin_verdict(game)
   elseif game.step == "verdict" and game.accused ~= WAIT then
     local is_caught = game.magpies[game.accused] == true
-    reveal(game, not is_caught, is_caught and "Caught!" or name(game.accused) .. " was innocent!")
+    reveal(game, not is_caught, is_caught and phrase("Caught!") or phrase("{1} was innocent!", name(game.accused)))
   elseif game.day == DAYS then
-    reveal(game, true, "Nobody was accused in time.")
+    reveal(game, true, phrase("Nobody was accused in time."))
   else
     begin_day(game)
   end
@@ -162,7 +162,7 @@ end
 
 local function draw_day(game, me)
   local goal, here = game.places[game.errand.place], place_at(game, me)
-  banner(game.errand.done and "Stay here a moment..." or "Day " .. game.day .. ": go to " .. goal.name)
+  banner(game.errand.done and phrase("Stay here a moment...") or phrase("Day {1}. Your errand: {2}", game.day, goal.name))
   guide(goal.x, goal.y)
   for number, place in ipairs(game.places) do
     if not game.robbed[number] then sprite("gem", place.x, place.y - 6) end
@@ -172,22 +172,22 @@ local function draw_day(game, me)
     if distance(me, player) > SIGHT then hide(player) end
   end
   if game.magpies then
-    text("Robbed today: " .. count(game.robbed) .. ". You need 2.")
-    if here and not game.robbed[here] then button("Steal from " .. game.places[here].name, "steal", here) end
+    text(phrase("Robbed today: {1}. You need 2.", count(game.robbed)))
+    if here and not game.robbed[here] then button(phrase("Steal here: {1}", game.places[here].name), "steal", here) end
   end
 end
 
 local function draw_meeting(game, me)
-  banner("Who is the Magpie? Talk it over.")
+  banner(phrase("Who is the Magpie? Talk it over."))
   for number in pairs(game.robbed) do
     local there = {}
-    for player in pairs(game.sightings[number] or {}) do table.insert(there, player == me and "yourself" or name(player)) end
-    text("Robbed: " .. game.places[number].name .. ". You saw " .. (there[1] and table.concat(there, ", ") or "nobody") .. " there.")
+    for player in pairs(game.sightings[number] or {}) do table.insert(there, player == me and phrase("yourself") or name(player)) end
+    text(phrase("Robbed: {1}. You saw there: {2}.", game.places[number].name, there[1] and table.concat(there, ", ") or phrase("nobody")))
   end
-  for player in pairs(game.voted) do caption(player, "Voted") end
+  for player in pairs(game.voted) do caption(player, phrase("Voted")) end
   if game.voted[me] then return end
   for _, player in ipairs(everyone_but(me)) do button(name(player), "vote", player) end
-  if game.day < DAYS then button("Wait a day", "vote", WAIT) end
+  if game.day < DAYS then button(phrase("Wait a day"), "vote", WAIT) end
 end
 
 function draw(game, me)
@@ -198,14 +198,14 @@ function draw(game, me)
   elseif game.step == "meeting" then
     draw_meeting(game, me)
   elseif game.step == "verdict" then
-    banner(game.accused == WAIT and "The town accuses nobody." or "The town accuses " .. name(game.accused) .. "...")
-    for player, choice in pairs(game.votes) do caption(player, choice == WAIT and "Wait" or name(choice) .. "!") end
+    banner(game.accused == WAIT and phrase("The town accuses nobody.") or phrase("The town accuses {1}...", name(game.accused)))
+    for player, choice in pairs(game.votes) do caption(player, choice == WAIT and phrase("Wait") or name(choice) .. "!") end
   elseif game.magpies then
-    heading("You are a Magpie!")
-    text("Rob two places each day. Run your errands too, or you will stand out.")
+    heading(phrase("You are a Magpie!"))
+    text(phrase("Rob two places each day. Run your errands too, or you will stand out."))
   else
-    heading("You are honest.")
-    text("Run your errands, and watch who goes where.")
+    heading(phrase("You are honest."))
+    text(phrase("Run your errands, and watch who goes where."))
   end
 end
 

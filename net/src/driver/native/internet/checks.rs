@@ -4,12 +4,15 @@ use std::net::SocketAddr;
 
 use crate::driver::native::firewall::System;
 use crate::driver::nostr::Health;
-use crate::{Audience, Check, Verdict};
+use crate::text::translate;
+use crate::{Audience, Check, Verdict, msg, tr};
 
-const FRIENDS: &str = "Friends elsewhere";
+const FRIENDS: &str = msg!("Friends elsewhere");
 
-const WHAT_TO_TRY: &str = "turn on UPnP in the router of either home. Or have a friend in a third \
-    home join, who can pass your play along. On a phone's hotspot or a VPN, try without it";
+const WHAT_TO_TRY: &str = msg!(
+    "turn on UPnP in the router of either home. Or have a friend in a third \
+    home join, who can pass your play along. On a phone's hotspot or a VPN, try without it"
+);
 
 /// What stands between us and the IPv4 internet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,21 +67,21 @@ impl Standing {
 
     pub fn of_meeting_place(&self) -> Check {
         let check = |verdict, finding: &str| {
-            let dht = if self.is_in_dht { "has it" } else { "has not answered" };
+            let dht = if self.is_in_dht { tr!("has it") } else { tr!("has not answered") };
             let relays =
                 self.relays.as_ref().map(|relays| format!("; {relays}")).unwrap_or_default();
-            let details = format!("{finding} (the BitTorrent DHT {dht}{relays})");
-            Check::new("Meeting place", verdict, finding).detail(details)
+            let details = tr!("{finding} (the BitTorrent DHT {dht}{relays})", finding, dht, relays);
+            Check::new(msg!("Meeting place"), verdict, finding).detail(details)
         };
         if self.is_listed() {
-            check(Verdict::Works, "this room can be found on the internet")
+            check(Verdict::Works, tr!("this room can be found on the internet"))
         } else if self.is_overdue {
-            check(Verdict::Fails, "the internet's list of rooms does not answer").advise(
+            check(Verdict::Fails, tr!("the internet's list of rooms does not answer")).advise(tr!(
                 "friends on this network can still join; for other homes, check that you are \
-                 online and that this computer's clock is right, or use a rendezvous node",
-            )
+                 online and that this computer's clock is right, or use a rendezvous node"
+            ))
         } else {
-            check(Verdict::Trying, "listing this room on the internet")
+            check(Verdict::Trying, tr!("listing this room on the internet"))
         }
     }
 
@@ -86,30 +89,35 @@ impl Standing {
     pub fn of_browsers(&self) -> Option<Check> {
         let down =
             self.relays.as_ref().filter(|it| matches!(it, Health::Down(_)) && self.is_in_dht)?;
-        let finding = "phones and browsers in other homes can't find you, though programs can";
+        let finding = tr!("phones and browsers in other homes can't find you, though programs can");
         let check =
-            Check::new("Relays", Verdict::Off, finding).detail(format!("{finding} ({down})"));
-        Some(check.advise("check that this computer's clock is right, or try another network"))
+            Check::new(msg!("Relays"), Verdict::Off, finding).detail(format!("{finding} ({down})"));
+        Some(check.advise(tr!("check that this computer's clock is right, or try another network")))
     }
 
     pub fn of_router(&self) -> Option<Check> {
         let seen_as = Vec::from_iter(self.seen_as.iter().flatten().map(ToString::to_string));
         seen_as.first().filter(|_| self.is_listed())?;
         let (verdict, finding) = match self.router {
-            Some(Router::Mapped) => (Verdict::Works, "it lets friends in"),
-            Some(Router::None) => (Verdict::Works, "none is in the way, though a firewall may be"),
+            Some(Router::Mapped) => (Verdict::Works, tr!("it lets friends in")),
+            Some(Router::None) => {
+                (Verdict::Works, tr!("none is in the way, though a firewall may be"))
+            }
             Some(Router::Steady) => {
-                (Verdict::Works, "it is the usual kind, which can meet most others")
+                (Verdict::Works, tr!("it is the usual kind, which can meet most others"))
             }
             Some(Router::Strict) => (
                 Verdict::Off,
-                "it is a strict one, so browsers and other strict ones meet you only through a third player",
+                tr!(
+                    "it is a strict one, so browsers and other strict ones meet you only through a third player"
+                ),
             ),
-            None => (Verdict::Off, "we are listed for IPv6 alone, which not every home has"),
+            None => (Verdict::Off, tr!("we are listed for IPv6 alone, which not every home has")),
         };
-        let details = format!("{finding} (seen as {})", seen_as.join(" and "));
-        let check = Check::new("Home router", verdict, finding).detail(details);
-        Some(if verdict == Verdict::Off { check.advise(WHAT_TO_TRY) } else { check })
+        let details =
+            tr!("{finding} (seen as {seen_as})", finding, seen_as = seen_as.join(" and "));
+        let check = Check::new(msg!("Home router"), verdict, finding).detail(details);
+        Some(if verdict == Verdict::Off { check.advise(translate(WHAT_TO_TRY)) } else { check })
     }
 
     pub fn of_friends(&self) -> Option<Check> {
@@ -118,44 +126,51 @@ impl Standing {
             Friends::NoneWaiting => return None,
             Friends::Missing if !self.is_listed() => return None,
             Friends::Missing if self.is_overdue => {
-                check(Verdict::Fails, "nobody else is in the room that has this code")
-                    .advise("check that your friend is still in it, and online")
+                check(Verdict::Fails, tr!("nobody else is in the room that has this code"))
+                    .advise(tr!("check that your friend is still in it, and online"))
             }
-            Friends::Missing => check(Verdict::Trying, "looking for them"),
-            Friends::Calling => check(Verdict::Trying, "calling them"),
+            Friends::Missing => check(Verdict::Trying, tr!("looking for them")),
+            Friends::Calling => check(Verdict::Trying, tr!("calling them")),
             Friends::Unreachable(at) => {
                 let (why, advice) = self.obstacle(System::OURS);
-                let finding = format!(
-                    "someone in another home can't get through to you: unless they have left, {why}"
+                let finding = tr!(
+                    "someone in another home can't get through to you: unless they have left, {why}",
+                    why
                 );
                 unanswered(&finding, at).advise(&advice)
             }
             Friends::AtOurAddress(at) => unanswered(
-                "nobody has got through, though someone is listed at your own internet address",
+                tr!(
+                    "nobody has got through, though someone is listed at your own internet address"
+                ),
                 Some(at),
             )
-            .advise(
+            .advise(tr!(
                 "that may be you, from an earlier visit; if it is a friend who shares your \
-                 provider or your building, have someone in a third home join too",
-            ),
+                 provider or your building, have someone in a third home join too"
+            )),
         })
     }
 
     fn obstacle(&self, system: System) -> (&'static str, String) {
         match self.router {
             // Any router lets its players dial an open port.
-            Some(Router::Mapped | Router::None) => {
-                ("a firewall at this end is in the way", system.way_through("this game's UDP port"))
+            Some(Router::Mapped | Router::None) => (
+                tr!("a firewall at this end is in the way"),
+                system.way_through(tr!("this game's UDP port")),
+            ),
+            Some(Router::Strict) => {
+                (tr!("the router in this home is too strict"), translate(WHAT_TO_TRY).into())
             }
-            Some(Router::Strict) => ("the router in this home is too strict", WHAT_TO_TRY.into()),
-            _ => ("the router in their home is too strict", WHAT_TO_TRY.into()),
+            _ => (tr!("the router in their home is too strict"), translate(WHAT_TO_TRY).into()),
         }
     }
 }
 
 fn unanswered(finding: &str, at: Option<SocketAddr>) -> Check {
     let check = Check::new(FRIENDS, Verdict::Fails, finding);
-    at.into_iter().fold(check, |check, at| check.detail(format!("{finding} (no answer from {at})")))
+    at.into_iter()
+        .fold(check, |check, at| check.detail(tr!("{finding} (no answer from {at})", finding, at)))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::net::IpAddr;
 
 use crate::driver::native::firewall::System;
-use crate::{Check, Verdict};
+use crate::{Check, Verdict, msg, tr};
 
 /// What we have found on the main network, where our address is the one given.
 #[derive(Debug)]
@@ -22,34 +22,33 @@ pub(super) enum Finding<'a> {
 
 impl Finding<'_> {
     pub fn explain(self, system: System) -> Check {
-        let check = |verdict, finding: &str| Check::new("Multicast on the LAN", verdict, finding);
+        let check =
+            |verdict, finding: &str| Check::new(msg!("Multicast on the LAN"), verdict, finding);
         let fails = |finding: String| check(Verdict::Fails, &finding);
-        let works = |ip| check(Verdict::Works, &format!("this machine sends and hears it on {ip}"));
-        let way_through = system.way_through("UDP port 5353");
-        let open_up = format!("{way_through}, or join by an invite");
+        let works = |ip| check(Verdict::Works, &tr!("this machine sends and hears it on {ip}", ip));
+        let way_through = system.way_through(tr!("UDP port 5353"));
+        let open_up = tr!("{way_through}, or join by an invite", way_through);
         match (self, system) {
-            (Self::Off, _) => check(Verdict::Off, "turned off"),
-            (Self::NoNetwork, _) => check(Verdict::Off, "not on a network"),
-            (Self::Listening, _) => check(Verdict::Trying, "listening"),
+            (Self::Off, _) => check(Verdict::Off, tr!("turned off")),
+            (Self::NoNetwork, _) => check(Verdict::Off, tr!("not on a network")),
+            (Self::Listening, _) => check(Verdict::Trying, tr!("listening")),
             (Self::CantListen(error), _) => {
-                fails(format!("can't listen for it: {error}")).advise(&open_up)
+                fails(tr!("can't listen for it: {error}", error)).advise(&open_up)
             }
             // An invite is no way round this one, which covers all traffic on the LAN.
             (Self::CantSend(ip, ErrorKind::HostUnreachable), System::MacOs) => {
-                fails(format!("macOS keeps this program off the local network, on {ip}")).advise(
-                    "switch it on in System Settings > Privacy & Security > Local Network, or the \
-                    terminal that you started it from, and start it again",
+                fails(tr!("macOS keeps this program off the local network, on {ip}", ip)).advise(
+                    tr!("switch it on in System Settings > Privacy & Security > Local Network, or the \
+                    terminal that you started it from, and start it again"),
                 )
             }
             (Self::CantSend(ip, _) | Self::Silence(ip), _) => {
-                fails(format!("it is blocked here, on {ip}")).advise(&open_up)
+                fails(tr!("it is blocked here, on {ip}", ip)).advise(&open_up)
             }
-            (Self::HeardOurselves(ip), System::Windows) => works(ip).advise(&format!(
-                "no other computer has been heard, so if a friend on this network doesn't appear, \
-                {way_through}, or send an invite"
-            )),
+            (Self::HeardOurselves(ip), System::Windows) => works(ip).advise(&tr!("no other computer has been heard, so if a friend on this network doesn't appear, \
+                {way_through}, or send an invite", way_through)),
             (Self::HeardOurselves(ip) | Self::HeardOthers(ip), _) => works(ip).advise(
-                "if a friend on this network doesn't appear, the router may block it: send an invite",
+                tr!("if a friend on this network doesn't appear, the router may block it: send an invite"),
             ),
         }
     }

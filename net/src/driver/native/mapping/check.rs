@@ -5,43 +5,52 @@ use std::net::Ipv4Addr;
 use super::keeper::Standing;
 use super::lease::Failure;
 use crate::find::address::is_public;
-use crate::{Check, Verdict};
+use crate::text::translate;
+use crate::{Check, Verdict, msg, tr};
 
-const SWITCH_ON: &str = "if friends can't join, switch on UPnP or NAT-PMP in the router's settings";
-const ASK_A_FRIEND: &str = "if friends can't join, ask one whose router opens a port to join too";
+const SWITCH_ON: &str =
+    msg!("if friends can't join, switch on UPnP or NAT-PMP in the router's settings");
+const ASK_A_FRIEND: &str =
+    msg!("if friends can't join, ask one whose router opens a port to join too");
 
 pub(super) fn of_mapping(standing: Standing, seen_as: Option<Ipv4Addr>) -> Check {
-    let check = |verdict, finding: &str| Check::new("Port mapping", verdict, finding);
+    let check = |verdict, finding: &str| Check::new(msg!("Port mapping"), verdict, finding);
     let off = |finding: &str| check(Verdict::Off, finding);
     let (outside, by) = match standing {
         Standing::Mapped { outside, by } => (outside, by),
-        Standing::Asking => return check(Verdict::Trying, "asking the router to open a port"),
+        Standing::Asking => return check(Verdict::Trying, tr!("asking the router to open a port")),
         Standing::Idle | Standing::Unmapped(Failure::NoRouter) => {
-            return off("there is no home router to ask");
+            return off(tr!("there is no home router to ask"));
         }
         Standing::Unmapped(Failure::Silent) => {
-            return off("the router does not answer when asked to open a port").advise(SWITCH_ON);
+            return off(tr!("the router does not answer when asked to open a port"))
+                .advise(translate(SWITCH_ON));
         }
         Standing::Unmapped(Failure::Refused) => {
-            return off("the router refuses to open a port").advise(SWITCH_ON);
+            return off(tr!("the router refuses to open a port")).advise(translate(SWITCH_ON));
         }
         Standing::Unmapped(Failure::Garbled) => {
-            return off("the router's answer makes no sense")
-                .advise("if friends can't join, check that the router is online, or restart it");
+            return off(tr!("the router's answer makes no sense")).advise(tr!(
+                "if friends can't join, check that the router is online, or restart it"
+            ));
         }
     };
     let ip = *outside.ip();
     if !is_public(ip.into()) {
-        return off("the router opened a port, but is itself behind another router")
-            .advise(ASK_A_FRIEND);
+        return off(tr!("the router opened a port, but is itself behind another router"))
+            .advise(translate(ASK_A_FRIEND));
     }
     match seen_as {
-        Some(seen) if seen != ip => off(&format!(
+        Some(seen) if seen != ip => off(&tr!(
             "the router opened a port on {ip}, but others see us at {seen}, so the router is wrong \
-            or another stands in the way"
+            or another stands in the way",
+            ip,
+            seen
         ))
-        .advise(ASK_A_FRIEND),
-        _ => check(Verdict::Works, &format!("the router opened {outside} for us, by {by}")),
+        .advise(translate(ASK_A_FRIEND)),
+        _ => {
+            check(Verdict::Works, &tr!("the router opened {outside} for us, by {by}", outside, by))
+        }
     }
 }
 

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use hobnob_net::{PlayerId, Room, RoomTime};
 use serde::{Deserialize, Serialize};
 
-use crate::world::{FixtureId, Outfit};
+use crate::palette::Color;
+use crate::world::{FixtureId, Look, Outfit};
 
 const PRESENCE: &str = "/presence";
 
@@ -24,6 +25,9 @@ pub(crate) struct Presence {
     /// The seat that it sits on, or the game that it stands at.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub using: Option<FixtureId>,
+    /// Since when its hand is up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hand: Option<RoomTime>,
     /// For a bot: who called it, which may be itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bot_of: Option<PlayerId>,
@@ -39,4 +43,14 @@ impl Presence {
             tracing::warn!("can't show the others how we look: {refused}");
         }
     }
+}
+
+/// How a player is drawn, who may have chosen no outfit.
+pub(crate) fn look_of(id: PlayerId, color: Color, outfit: Option<Outfit>) -> Look {
+    outfit.map_or_else(|| Look::new(color.0, seed_of(id)), Look::wearing)
+}
+
+/// Well spread bits of an ID, for whatever should differ from player to player.
+pub(crate) fn seed_of(id: PlayerId) -> u64 {
+    u64::from_be_bytes(id.to_bytes().as_chunks().0[1])
 }
