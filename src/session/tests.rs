@@ -165,6 +165,22 @@ fn a_click_is_walked_to_around_houses_and_over_the_bridge_or_as_near_as_can_be()
 }
 
 #[test]
+fn a_walk_to_a_game_goes_through_its_door_from_any_side() {
+    let mut evening = Evening::in_town(1);
+    for game in ["football", "duel", "columns", "arcade"] {
+        let inside = TOWN.start(game, 0).unwrap();
+        let outside = TOWN.way_out(inside).unwrap().arrival;
+        for across in (-60..=60).step_by(7) {
+            let session = evening.players[0].0.session_mut();
+            session.body = Body::new(Place { x: outside.x + across, y: outside.y + 4, zone: 0 });
+            session.go(Goal::Spot(inside));
+            evening.until(|it| it.at(0).navigator.is_none() || it.at(0).place().zone != 0);
+            assert_eq!(evening.at(0).place().zone, inside.zone, "{game}, from {across}");
+        }
+    }
+}
+
+#[test]
 fn steering_ends_a_walk() {
     let mut evening = Evening::in_town(1);
     evening.act(0, Input::Go(spot(1410, 370)));

@@ -149,9 +149,7 @@ fn language(ui: &mut Ui, chosen: &mut Option<String>) {
     let all = Vec::from_iter([ENGLISH].into_iter().chain(translated));
     let known = all.iter().find(|(code, _)| Some(*code) == chosen.as_deref());
     ui.horizontal(|ui| {
-        // The globe is for one who can't read the rest.
-        let (label, usual) =
-            (ui.label(format!("🌐 {}", tr!("Language"))).id, tr!("The system's choice"));
+        let (label, usual) = (ui.label(tr!("Language")).id, tr!("The system's choice"));
         let list = ComboBox::from_id_salt("language").width(ui.available_width()).truncate();
         let shown = list.selected_text(known.map_or(usual, |(_, name)| name)).show_ui(ui, |ui| {
             ui.selectable_value(chosen, None, usual);

@@ -207,7 +207,9 @@ impl Strip {
                 )));
                 false
             }),
-            Line::Pin(ref text) => offer(ui, format!("📌 {text}"), vec![(tr!("Hide"), None)]),
+            Line::Pin(ref text) => {
+                offer(ui, tr!("Pinned: {text}", text), vec![(tr!("Hide"), None)])
+            }
             Line::Name(ref wanted) => {
                 let given = &view.me.name;
                 ui.colored_label(

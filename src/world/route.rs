@@ -49,6 +49,8 @@ fn walk(map: &Map, from: Spot, goal: Spot) -> Vec<Spot> {
     let door = map.door_at(goal.0, goal.1);
     let is_open =
         |(x, y): Spot| map.is_free(x, y) && map.door_at(x, y).is_none_or(|it| Some(it) == door);
+    // A walk ends up to a step short of its last corner, so one to a door aims on into the wall.
+    let beyond = door.map(|door| door.area.centre());
     let goal = super::walls::outwards(goal, SNAP).find(|&spot| is_open(spot)).unwrap_or(goal);
     let search = |goal: Spot, slack: i32| {
         let (mut nearest, mut left) = (from, MAX_SPOTS);
@@ -68,7 +70,7 @@ fn walk(map: &Map, from: Spot, goal: Spot) -> Vec<Spot> {
         found.map(|(spots, _)| spots).ok_or(nearest)
     };
     let spots = match search(goal, 14 * step) {
-        Ok(spots) => [spots, vec![goal]].concat(),
+        Ok(spots) => spots.into_iter().chain([goal]).chain(beyond).collect(),
         Err(nearest) => search(nearest, 0).unwrap_or_default(),
     };
     straightened(&spots, is_open)

@@ -120,6 +120,22 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
 
 #[test]
 #[ignore = "needs root, Chromium and the page"]
+fn a_phone_fetches_only_its_own_language() {
+    let lab = Lab::new();
+    let [laptop, phone] = party(&lab);
+    let host = laptop.bot(&WEB);
+    let guest = Browser::start(&phone, PHONE, &["--accept-lang=nl,es-MX,de"]);
+    guest.open(&format!("{}&play&trace", link(&host)));
+    guest.player.sees(&host);
+    guest.screenshot("phone-in-spanish");
+    let fetched = "performance.getEntriesByType('resource').map(({ name }) => name.slice(-5))";
+    let languages = guest.evaluate(&format!("{fetched}.filter((name) => name.endsWith('.po'))"));
+    assert_eq!(languages, json!(["es.po"]));
+    assert_eq!(guest.evaluate("document.documentElement.lang"), "es");
+}
+
+#[test]
+#[ignore = "needs root, Chromium and the page"]
 fn a_phone_on_a_lossy_line_finishes_a_duel_by_touch() {
     let lab = Lab::new();
     let [laptop, phone] = party(&lab);

@@ -1,7 +1,9 @@
 //! The list of who is in the room.
 
+use std::f32::consts::TAU;
+
 use egui::{Align, Button, Color32, Label, Layout, Rect, RichText, Role, ScrollArea, Sense, Ui};
-use egui::{Align2, FontId, Id, TextEdit, WidgetInfo, vec2};
+use egui::{Id, Painter, Pos2, Shape, Stroke, TextEdit, Vec2, WidgetInfo, vec2};
 use hobnob_net::{Member, PlayerId, tr};
 
 use crate::{player_color, theme};
@@ -136,8 +138,7 @@ impl<'a> Roster<'a> {
             let color = (self.color_of)(member.id).gamma_multiply(opacity);
             let (badge, response) = ui.allocate_exact_size(vec2(19.0, 14.0), Sense::hover());
             if self.organisers.contains(&member.id) {
-                let font = FontId::proportional(15.0);
-                ui.painter().text(badge.center(), Align2::CENTER_CENTER, "★", font, theme::GOLD);
+                paint_star(ui.painter(), badge.center());
                 let label = || tr!("{name} is an organiser", name = member.name);
                 response.widget_info(|| WidgetInfo::labeled(Role::Image, true, label()));
                 response.on_hover_text(tr!("Organiser"));
@@ -154,4 +155,18 @@ impl<'a> Roster<'a> {
 /// "1 player", "2 players".
 pub(crate) fn head_count(players: usize) -> String {
     tr!("{count} player" | "{count} players", count = players)
+}
+
+/// The built-in fonts have none.
+fn paint_star(painter: &Painter, centre: Pos2) {
+    let at = |turns: f32, radius| centre + radius * Vec2::angled((turns - 0.25) * TAU);
+    for point in (0..5_u8).map(|fifths| f32::from(fifths) / 5.0) {
+        let kite = vec![
+            at(point - 0.25, 2.4),
+            at(point, 7.5),
+            at(point + 0.25, 2.4),
+            at(point + 0.5, 2.0),
+        ];
+        painter.add(Shape::convex_polygon(kite, theme::GOLD, Stroke::NONE));
+    }
 }

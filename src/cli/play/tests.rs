@@ -350,7 +350,7 @@ fn the_look_and_the_settings_last_and_an_old_file_keeps_all_that_it_had() {
 }
 
 #[test]
-fn after_a_vote_the_code_the_saved_room_and_the_recent_one_all_change_and_the_pest_is_told() {
+fn after_a_removal_the_code_the_saved_room_and_the_recent_one_all_change_and_the_pest_is_told() {
     let evening = Evening::new();
     let start = |name: &str, code: Option<&hobnob_net::Invite>| {
         let mut join = JoinArgs::default();
@@ -368,10 +368,8 @@ fn after_a_vote_the_code_the_saved_room_and_the_recent_one_all_change_and_the_pe
     wait_for([&mut owl, &mut host, &mut pest], "3 players");
     wait_for([&mut pest, &mut host, &mut owl], "3 players");
     click(&mut host, "More about Pest");
-    click(&mut host, "Vote to remove");
-    wait_for([&mut owl, &mut host, &mut pest], "1 of the 2 votes");
-    click(&mut owl, "Vote out");
-    wait_for([&mut pest, &mut host, &mut owl], "voted you out");
+    click(&mut host, "Remove from the room");
+    wait_for([&mut pest, &mut host, &mut owl], "An organiser has removed you");
     wait_for([&mut host, &mut owl], "has a new secret");
     wait_for([&mut owl, &mut host], "has a new secret");
     let new =
@@ -393,6 +391,7 @@ fn after_a_vote_the_code_the_saved_room_and_the_recent_one_all_change_and_the_pe
     let mut friend = evening.friend(Config::new(GAME).invite(&new));
     let first_key = own.for_room(&Config::new(GAME).invite(&old));
     assert_eq!(assert_meets(&mut window, &mut friend), first_key.id());
+    wait_for([&mut window], "You are an organiser");
     leave(&mut window);
     click(&mut window, "Forget");
     let saved: serde_json::Value = evening.saved().parse().unwrap();

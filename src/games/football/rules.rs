@@ -224,7 +224,7 @@ impl Football {
             && seen.scored_at.is_none();
         if can_kick {
             balls.take(BALL)?;
-            ball = Ball { speed: self.kick_from(at, if shoots { KICK } else { NUDGE }), ..seen };
+            ball = Ball { speed: self.kick_from(at, shoots), ..seen };
             (self.kicked_at, self.shoots_until) = (self.ticks, 0);
         } else if owner != Some(room.me()) {
             return Ok(());
@@ -245,9 +245,10 @@ impl Football {
         balls.set(BALL, &ball.rolled(is_in_play.then_some(now)))
     }
 
-    /// Away from our feet, and partly the way that we run, which makes it easier to aim.
-    fn kick_from(&self, at: Point, speed: f32) -> Point {
-        let running = scaled(self.previous.me.map_or([0.0; 2], |was| way(was.0, at)), 0.8);
+    /// Away from our feet, and partly the way that we run. For a dribble that counts most, so that it keeps its line.
+    fn kick_from(&self, at: Point, shoots: bool) -> Point {
+        let (speed, weight) = if shoots { (KICK, 0.8) } else { (NUDGE, 2.0) };
+        let running = scaled(self.previous.me.map_or([0.0; 2], |was| way(was.0, at)), weight);
         let away = scaled(way(at, self.scene.ball.at), 1.0);
         scaled([away[0] + running[0], away[1] + running[1]], speed)
     }

@@ -79,8 +79,8 @@ impl RoomScreen {
         let Some(first) = hands.first() else { return };
         let names =
             hands.iter().zip(1..).take(8).map(|(it, place)| format!("{place}. {}", it.name));
-        let queue =
-            RichText::new(format!("✋ {}", Vec::from_iter(names).join("  "))).color(theme::GOLD);
+        let queue = RichText::new(tr!("Hands: {names}", names = Vec::from_iter(names).join("  ")))
+            .color(theme::GOLD);
         let next = |ui: &mut Ui| view.is_organiser() && ui.button(tr!("Next hand")).clicked();
         if egui::Sides::new().shrink_left().truncate().show(ui, |ui| one_row(ui, queue), next).1 {
             self.handle.send(if first.id == view.me.id {

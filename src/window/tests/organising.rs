@@ -12,9 +12,13 @@ use crate::testing::client::Client;
 use crate::testing::window::Window;
 
 fn hosting() -> Client {
-    let mut client = Client::at_lobby(Lobby::default(), None);
+    let mut lobby = Lobby::default();
+    lobby.offers_host = true;
+    let mut client = Client::at_lobby(lobby, None);
     client.click("Host");
     client.wait_for("You are an organiser");
+    client.click("Invite");
+    client.steps(4);
     client
 }
 
@@ -27,6 +31,8 @@ fn add_guest(client: &mut Client) {
 fn an_organiser_names_the_room_answers_a_knock_and_removes_a_guest() {
     let mut client = hosting();
     client.click("Organise");
+    client.wait_for("The room's name");
+    client.steps(4);
     client.fill("The room's name", "Class 4B");
     client.click("Newcomers knock");
     client.click("Done");
@@ -35,7 +41,9 @@ fn an_organiser_names_the_room_answers_a_knock_and_removes_a_guest() {
     client.wait_for("Owl is knocking.");
     client.click("Let in");
     client.wait_for("Owl is here");
-    assert_eq!(client.friend.as_ref().unwrap().view().orders.door, Door::Knock);
+    client.wait_until("the orders", |it| {
+        it.friend.as_ref().unwrap().view().orders.door == Door::Knock
+    });
 
     client.step_with(Some(Input::Say("boo".into())));
     client.wait_for("boo");
@@ -51,10 +59,15 @@ fn an_organiser_names_the_room_answers_a_knock_and_removes_a_guest() {
 fn in_every_language_all_fits_across_a_phone() {
     for language in &TRANSLATED {
         let mut client = hosting();
+        // The list of languages has Japanese, which takes the system's fonts.
+        client.window.ctx.set_missing_glyph_policy(egui::MissingGlyphPolicy::Tofu);
         add_guest(&mut client);
         client.wait_for("Owl is here");
+        client.steps(4);
         client.click("Settings");
-        client.window.field("🌐 Language").click();
+        client.wait_for("Language");
+        client.steps(4);
+        client.window.field("Language").click();
         client.steps(2);
         client.click(language.name);
         client.window.set_size(vec2(360.0, 600.0));

@@ -88,13 +88,11 @@ fn a_pasted_invite_leads_to_its_room_and_a_damaged_one_is_refused() {
 }
 
 #[test]
-fn a_friend_ends_the_search_and_one_of_the_two_is_crowned() {
+fn a_friend_ends_the_search_and_only_the_network_panel_has_the_crown() {
     let mut client = Client::with_friend();
-    assert!(
-        !client.shows("Looking for others") && client.shows("Plaza") && client.shows("is no host")
-    );
-    let view = client.view();
-    assert!(client.shows(&format!("{} is the VIP", view.roster[0].name)));
+    assert!(!client.shows("Looking for others") && client.shows("Plaza") && !client.shows("VIP"));
+    client.click("Network");
+    client.wait_for(&format!("{} is the VIP", client.view().roster[0].name));
     client.friend = None;
     client.wait_for("Owl left");
     assert!(client.shows("Looking for others") && client.shows("Fox is the VIP"));

@@ -165,8 +165,8 @@ function draw(game, me)
   local entry, before = chain[game.shown], chain[game.shown - 1]
   banner(phrase("Chain {1} of {2}, step {3} of {4}", game.chain, #game.chains, game.shown, #chain))
   if before then card(before.value, before.by) end
-  card(entry.value, entry.by, entry.hearts > 0 and ("♥"):rep(entry.hearts) or nil)
-  if entry.by ~= me and not game.hearted[me] then button(phrase("♥ Ha!"), "heart") end
+  card(entry.value, entry.by, entry.hearts > 0 and phrase("Hearts: {1}", entry.hearts) or nil)
+  if entry.by ~= me and not game.hearted[me] then button(phrase("Give a heart"), "heart") end
   if game.shown == #chain and #chain > 2 then text(phrase("It began as “{1}”.", chain[1].value)) end
 end
 

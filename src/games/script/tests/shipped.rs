@@ -6,6 +6,7 @@ use super::*;
 use crate::bot::trial;
 use crate::games::drawing::doodles::DOODLES;
 use crate::games::script::library::{PARTY_GAMES, TEMPLATES};
+use crate::games::script::phrase::expand;
 use crate::games::script::scene::{Card, Content};
 use crate::testing::TOWN;
 use crate::testing::party::judge_seeds;
@@ -61,7 +62,7 @@ fn best_answer_hides_answers_and_then_authors_and_pays_for_votes() {
     party.press(1, "a goose");
     party.press(2, "a goose");
     party.until_all("the next round begins", |game| {
-        game.scene.banner.as_deref() == Some("Round 2 of 6")
+        game.scene.banner.as_deref().map(expand).as_deref() == Some("Round 2 of 6")
     });
     assert_eq!(
         ["p1", "p2", "p3"].map(|name| score_of(&party.game(2), name)),
@@ -77,7 +78,9 @@ fn doodle_post_passes_each_chain_round_and_ends_with_the_album() {
         other => panic!("{other:?}"),
     };
     (0..3).for_each(|player| party.answer(player, "add", Answer::Text(player.to_string())));
-    party.until_all("all draw", |game| game.scene.banner.as_deref() == Some("Draw this"));
+    party.until_all("all draw", |game| {
+        game.scene.banner.as_deref().map(expand).as_deref() == Some("Draw this")
+    });
     for player in 0..3 {
         let Content::Text(phrase) = shown(&party, player) else { panic!() };
         assert_ne!(phrase, player.to_string());
@@ -88,7 +91,7 @@ fn doodle_post_passes_each_chain_round_and_ends_with_the_album() {
         );
     }
     party.until_all("all guess", |game| {
-        game.scene.banner.as_deref() == Some("What is this?")
+        game.scene.banner.as_deref().map(expand).as_deref() == Some("What is this?")
             && game.pictures.iter().all(Option::is_some)
     });
     for player in 0..3 {
