@@ -1,5 +1,6 @@
 //! The game in a page. The link says which room to join, and the tab remembers it across a reload.
 
+mod controls;
 mod link;
 mod storage;
 
@@ -36,7 +37,7 @@ pub fn run() -> Result<(), Box<dyn Error>> {
     if let Some(visit) = visit {
         (lobby.name, lobby.invite, lobby.is_hosting) = (visit.name, visit.invite, false);
     }
-    let cache = Cache::default();
+    let (cache, is_traced) = (Cache::default(), link.option("trace").is_some());
     let tab = Tab { link, world: world.clone(), cache, skips_lobby, is_lan_only: false };
     let app =
         App::new(world, tab, lobby).with_store(storage::Site).with_system_language().with_sound();
@@ -51,6 +52,9 @@ pub fn run() -> Result<(), Box<dyn Error>> {
             return app.show(ui);
         }
         theme::install(ui);
+        if is_traced {
+            ui.add_plugin(controls::Controls);
+        }
         ui.request_repaint();
     })
 }

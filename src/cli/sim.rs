@@ -175,6 +175,7 @@ impl SimArgs {
             "false_reaps": report.false_reaps,
             "delay_ms": { "p50": report.delay_p50.as_millis(), "p99": report.delay_p99.as_millis() },
             "upload_bytes_per_s": { "mean": report.upload_mean.round(), "max": report.upload_max.round() },
+            "links": { "mean": report.links_mean, "max": report.links_max },
             "drops": report.drops,
             "dry_share": report.dry_share,
             "simulated_seconds": report.simulated.as_secs(),

@@ -343,6 +343,7 @@ impl<H: Host> App<H> {
             }
             ui.vertical_centered(|ui| ui.weak(translate(PITCH)));
             ui.add_space(6.0);
+            #[cfg_attr(target_family = "wasm", expect(unused_mut, reason = "a page has no maps"))]
             let mut buttons = |ui: &mut Ui, shell: &mut Shell| {
                 ui.horizontal_wrapped(|ui| {
                     shell.show_buttons(ui);

@@ -11,19 +11,7 @@ use crate::process::{Process, comes_true, eventually, now_ms, t_ms};
 pub const WEB: [&str; 2] = ["--web", "0.0.0.0:8080"];
 
 /// Where things are on [`PHONE`].
-const CHAT_FIELD: [u32; 2] = [80, 24];
-const MENU: [u32; 2] = [325, 24];
-const INVITE: [u32; 2] = [40, 262];
-const EMOTE: [u32; 2] = [255, 24];
-const WAVE: [u32; 2] = [180, 270];
-const MORE_ABOUT_THE_FIRST: [u32; 2] = [339, 407];
-const ROSTER_ROW: u32 = 34;
-const VOTE_BELOW_MORE: u32 = 100;
-const VOTE_OUT: [u32; 2] = [50, 125];
-const CALL_A_BOT: [u32; 2] = [220, 300];
-const START: [u32; 2] = [180, 330];
 const PAPER: [u32; 2] = [180, 290];
-const COPY_LINK: [u32; 2] = [60, 531];
 const CENTRE_SPOT: [u32; 2] = [180, 346];
 /// To the right of the player, and below the board of wins wherever in the plaza it starts.
 const OPEN_GROUND: [u32; 2] = [280, 420];
@@ -82,13 +70,13 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
     guest.open(&format!("{}&trace", link(&host)));
     guest.screenshot("phone-lobby");
     guest.evaluate(COUNT_SOUNDS);
-    guest.tap([200, 260]);
+    guest.press("Name");
     guest.enter("Zoë 小");
     host.wait_for("joined", |it| it["name"] == "Zoë 小");
     all_see_all(&[&host, &guest.player]);
     guest.player.wait_for("chat", |it| it["text"] == "ようこそ <b>مرحبا</b> 🎉");
 
-    guest.tap(CHAT_FIELD);
+    guest.press("Chat");
     guest.wait_until("document.activeElement.matches('input, textarea')");
     guest.enter("привет, 世界");
     host.wait_for("chat", |it| it["text"] == "привет, 世界" && it["id"] == guest.player.id());
@@ -103,10 +91,10 @@ fn a_phone_at_a_party_picks_a_name_and_walks_and_chats_by_touch() {
 
     guest.wait_until("window.sounds > 2");
 
-    guest.tap(MENU);
+    guest.press("Menu");
     guest.screenshot("phone-menu");
     guest.evaluate("addEventListener('copy', (event) => window.copied = event.target.value)");
-    [INVITE, COPY_LINK].into_iter().for_each(|button| guest.tap(button));
+    ["Invite", "Copy link"].into_iter().for_each(|button| guest.press(button));
     guest.screenshot("phone-invite");
     guest.wait_until(
         "!isSecureContext && window.copied?.startsWith('http://10.0.0.1:8080/#hobnob1')",
@@ -228,7 +216,7 @@ fn browsers_link_to_each_other_and_play_on_when_their_host_is_killed() {
     all_see_all(&[&a.player, &b.player]);
     let vips = || [&a, &b].map(|guest| last(guest.player.events("vip"))["id"].clone());
     assert!(comes_true(|| vips()[0] == vips()[1] && vips()[0] != host.id()));
-    a.tap(CHAT_FIELD);
+    a.press("Chat");
     a.enter("still here");
     b.player.wait_for("chat", |it| it["text"] == "still here");
 }
@@ -332,16 +320,16 @@ fn a_phone_calls_a_bot_and_guesses_and_draws_by_touch() {
         guest.player.wait_for("easel", |it| it["phase"] == phase && it["drawer"] == drawer)
     };
     guest.player.sees(&host);
-    guest.tap(MENU);
+    guest.press("Menu");
     guest.screenshot("phone-easel-menu");
-    guest.tap(CALL_A_BOT);
+    guest.press("Call a bot");
     guest.player.wait_for("easel", |it| it["here"] == 3);
-    guest.tap(MENU);
+    guest.press("Menu");
     guest.screenshot("phone-easel");
-    guest.tap(START);
+    guest.press("Start");
     turn("drawing", &host);
     guest.player.wait_for("easel", |it| it["drawn"].as_u64() > Some(15));
-    guest.tap(CHAT_FIELD);
+    guest.press("Chat");
     guest.enter("zeppelin");
     host.wait_for("chat", |it| it["text"] == "zeppelin");
     guest.screenshot("phone-guessing");
@@ -465,12 +453,11 @@ fn a_link_is_no_longer_offered_once_its_server_has_gone() {
     guest.player.sees(&friend);
     let crashed = server.crash();
     guest.player.ms_until("left", &server, crashed);
-    guest.evaluate("addEventListener('copy', (event) => window.copied = event.target.value)");
-    [MENU, INVITE].into_iter().for_each(|button| guest.tap(button));
+    ["Menu", "Invite"].into_iter().for_each(|button| guest.press(button));
     guest.wait_until("window.hobnobIsServed?.() === false");
-    guest.tap(COPY_LINK);
     guest.screenshot("phone-server-gone");
-    assert_eq!(guest.evaluate("window.copied"), Value::Null);
+    let controls = guest.controls();
+    assert!(controls.contains_key("Hide") && !controls.contains_key("Copy link"), "{controls:?}");
 }
 
 #[test]
@@ -486,18 +473,12 @@ fn after_a_vote_the_address_bar_has_the_new_link_and_a_reload_is_the_same_player
         .map(|(phone, name)| Browser::playing(&phone, &format!("{link}&name={name}")));
     all_see_all(&[&pest, &a.player, &b.player]);
     let old = a.evaluate("location.hash");
-    // After its own row, the roster is in the order of IDs.
-    let row = u32::from(b.player.id() < pest.id());
-    let more = [MORE_ABOUT_THE_FIRST[0], MORE_ABOUT_THE_FIRST[1] + row * ROSTER_ROW];
-    [MENU, more].into_iter().for_each(|button| a.tap(button));
+    ["Menu", "More about Pest"].into_iter().for_each(|button| a.press(button));
     a.screenshot("phone-vote-menu");
-    a.tap([more[0] - 40, more[1] + VOTE_BELOW_MORE]);
+    a.press("Vote to remove");
     b.screenshot("phone-vote");
-    eventually(|| {
-        b.tap(VOTE_OUT);
-        a.player.events("left").pop()
-    })
-    .unwrap();
+    b.press("Vote out");
+    a.player.wait_for("left", |it| it["id"] == pest.id());
     for voter in [&a, &b] {
         voter.wait_until(&format!("location.hash.split('&')[0] != {old}.split('&')[0]"));
     }
@@ -521,7 +502,7 @@ fn what_the_released_page_stored_opens_whole() {
     guest.evaluate(&format!("Object.assign(localStorage, {})", stored["storage"]));
     guest.open(&format!("{}&play&trace&start=duel", link(&host)));
     host.wait_for("joined", |it| it["name"] == "Zoë" && it["id"] == stored["id in the lobby"]);
-    [EMOTE, WAVE].into_iter().for_each(|button| guest.tap(button));
+    ["Emote", "Wave"].into_iter().for_each(|button| guest.press(button));
     guest.screenshot("phone-stored-look");
     let key = "hobnob/preferences/1";
     assert_eq!(guest.evaluate(&format!("localStorage['{key}']")), stored["storage"][key]);

@@ -11,13 +11,12 @@ use crate::network::{Host, Lab};
 use crate::play::{all_see_all, let_play};
 use crate::process::{Process, now_ms, t_ms};
 
-const DANCE: [u32; 2] = [255, 24];
 const SECONDS: i64 = 20;
 
 /// It dances, and is then hidden: drawing with no graphics card would take the CPU that is measured.
 fn dancer(phone: &Host, link: &str) -> Browser {
     let guest = Browser::playing(phone, link);
-    guest.tap(DANCE);
+    ["Emote", "Dance"].into_iter().for_each(|button| guest.press(button));
     guest.hide();
     guest
 }

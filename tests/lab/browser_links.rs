@@ -17,14 +17,6 @@ use crate::world::{NO_DHT, NO_RELAY, PYTHON, fixture};
 /// The lab's host has no certificate that Chromium knows, and its relay has none at all.
 const LAX: [&str; 2] = ["--ignore-certificate-errors", "--allow-running-insecure-content"];
 
-/// Where things are on [`PHONE`].
-const HOST: [u32; 2] = [180, 250];
-const CODE_FIELD: [u32; 2] = [200, 315];
-const HIDE_INVITE: [u32; 2] = [300, 118];
-const MENU: [u32; 2] = [325, 24];
-const CALL_A_BOT: [u32; 2] = [220, 300];
-const JOIN: [u32; 2] = [180, 348];
-
 /// An odd number, so that one of them is the median.
 const VISITS: usize = 7;
 
@@ -73,7 +65,7 @@ fn a_program_hosts_and_a_phone_in_another_home_taps_join() {
     guest.open(&format!("{}&trace", link(&host)));
     guest.screenshot("link-lobby");
     assert_eq!(servers.subscriber_count(), 1, "no relay hears of a guest who has yet to choose");
-    guest.tap(JOIN);
+    guest.press("Join");
     all_see_all(&[&host, &guest.player]);
     guest.screenshot("link-town");
     assert!(!site.server.stderr().contains(&host.code().replace(' ', "-")));
@@ -88,7 +80,7 @@ fn a_phone_taps_host_and_a_program_a_phone_with_the_six_words_and_its_own_bot_jo
     let host = phone(&homes[0]);
     host.open(&lobby);
     host.screenshot("link-lobby-uninvited");
-    host.tap(HOST);
+    host.press("Host");
     let program = servers.guest(&homes[1].computer, &link(&host.player));
     meet("a program joins a phone", &[&host.player, &program]);
     host.screenshot("link-hosting");
@@ -96,12 +88,12 @@ fn a_phone_taps_host_and_a_program_a_phone_with_the_six_words_and_its_own_bot_jo
 
     let guest = phone(&homes[2]);
     guest.open(&lobby);
-    guest.tap(CODE_FIELD);
+    guest.press("Code");
     guest.enter(&host.player.code());
     all_see_all(&[&host.player, &program, &guest.player]);
 
     drop((program, guest));
-    [HIDE_INVITE, MENU, CALL_A_BOT].into_iter().for_each(|button| host.tap(button));
+    ["Hide", "Menu", "Call a bot"].into_iter().for_each(|button| host.press(button));
     host.player.wait_for("joined", |it| it["name"].as_str().unwrap().starts_with("Bot "));
 }
 

@@ -1,5 +1,6 @@
 //! Real Chromium with one page, driven through its debugging pipe.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::ChildStdin;
@@ -10,7 +11,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::network::Host;
-use crate::process::{Process, comes_true, now_ms};
+use crate::process::{Process, comes_true, eventually, now_ms};
 
 /// It reads commands from descriptor 3 and answers on 4. As root it has no sandbox to give.
 const START: &str = r#"exec chromium --headless --no-sandbox --remote-debugging-pipe \
@@ -144,6 +145,25 @@ impl Browser {
         self.touch("touchStart", Some(point));
         self.touch("touchEnd", None);
         self.settle();
+    }
+
+    /// Those that can be used now, by name. The page must be traced.
+    pub fn controls(&self) -> BTreeMap<String, [u32; 2]> {
+        self.settle();
+        self.evaluate("window.hobnobControls = null");
+        self.wait_until("hobnobControls !== null");
+        let all: Vec<(String, f64, f64)> =
+            serde_json::from_value(self.evaluate("JSON.parse(hobnobControls)")).unwrap();
+        all.into_iter().map(|(name, x, y)| (name, [x as u32, y as u32])).collect()
+    }
+
+    /// Taps the control of this name, once there is one.
+    #[track_caller]
+    pub fn press(&self, name: &str) {
+        let Some(point) = eventually(|| self.controls().remove(name)) else {
+            panic!("no {name} among {:?}", self.controls())
+        };
+        self.tap(point);
     }
 
     /// Types as an on-screen keyboard does, and presses Enter.

@@ -6,10 +6,8 @@ use crate::browser::{WEB, link, party};
 use crate::chromium::{Browser, PHONE};
 use crate::network::Lab;
 use crate::play::{all_see_all, measured};
-use crate::process::{eventually, now_ms, scripts, t_ms};
+use crate::process::{now_ms, scripts, t_ms};
 
-/// Where it is on [`PHONE`].
-const JOIN: [u32; 2] = [30, 115];
 /// The heap in megabytes, and each module's memory in pages of 64 KiB.
 const MEMORY_CAP: &str = "--js-flags=--max-old-space-size=128 --wasm-max-mem-pages=2048";
 
@@ -32,11 +30,7 @@ fn a_browser_stops_a_script_that_runs_away_under_a_cap_on_memory_and_plays_on() 
     victim.player.sees(&author);
     victim.screenshot("phone-asked-to-join");
     assert_eq!(victim.evaluate(HAS_ENGINE), false);
-    let joined = eventually(|| {
-        victim.tap(JOIN);
-        victim.player.events("match").pop()
-    });
-    joined.expect("a tap on Join goes into the game");
+    victim.press("Join");
     victim.player.wait_for("match", |it| it["state"] == json!({ "name": "harmless" }));
     assert_eq!(victim.evaluate(HAS_ENGINE), true);
 

@@ -15,9 +15,6 @@ use crate::process::wav::{ends_with_part_of, ends_with_silence, levels, levels_o
 use crate::process::{Process, comes_true};
 use crate::world::fixture;
 
-/// Where it is on [`PHONE`].
-const MICROPHONE: [u32; 2] = [202, 24];
-
 /// Keeps the voices that the page plays, at their times. The town's own sounds have one channel.
 const KEEP_VOICES: &str = "{
     const { prototype } = AudioBufferSourceNode, { start } = prototype;
@@ -96,11 +93,11 @@ fn a_browser_on_https_and_a_program_hear_each_other_only_while_they_mean_to() {
             && !site.stderr().contains("codec.bin")
     );
 
-    guest.tap(MICROPHONE);
+    guest.press("Turn the microphone on");
     assert!(comes_true(|| ends_with_part_of(&sounds.levels("heard"), &sounds.levels("second"))));
     guest.screenshot("phone-talking");
     assert_eq!(guest.evaluate("heardTo"), 0, "nobody hears itself");
-    guest.tap(MICROPHONE);
+    guest.press("Turn the microphone off");
     assert!(comes_true(|| ends_with_silence(&sounds.levels("heard"), 3)));
 
     let _speaker = laptop.bot(&["--invite", &listener.invite(), "--speak", &sounds.path("first")]);
@@ -118,7 +115,7 @@ fn a_browser_on_plain_http_listens_and_is_not_played_what_is_said_elsewhere() {
     let guest = Browser::playing(&phone, &link(&elsewhere));
     all_see_all(&[&elsewhere, &guest.player]);
     guest.evaluate(KEEP_VOICES);
-    guest.tap(MICROPHONE);
+    guest.press("Turn the microphone on");
     crate::play::let_play(&elsewhere, 2);
     guest.screenshot("phone-cannot-talk");
     assert_eq!([guest.evaluate("heardTo > 0"), guest.evaluate(HAS_CODEC)], [false; 2]);

@@ -64,6 +64,8 @@ pub(super) struct UploadBudget {
     shares_spent: [Instant; 6],
     /// When something last had to wait or to slow down.
     lacked_at: Option<Instant>,
+    /// When more would last have been of use, even if nobody missed it.
+    wanted_at: Option<Instant>,
     /// The bytes a second that our speech takes, and until when.
     speech: (u64, Instant),
 }
@@ -91,11 +93,20 @@ impl UploadBudget {
     }
 
     pub fn note_lack(&mut self, now: Instant) {
-        self.lacked_at = Some(now);
+        (self.lacked_at, self.wanted_at) = (Some(now), Some(now));
+    }
+
+    /// Has the limit grow, though the line does not count as short.
+    pub fn note_want(&mut self, now: Instant) {
+        self.wanted_at = Some(now);
     }
 
     pub fn is_short(&self, now: Instant) -> bool {
-        self.has_lacked_within(now, SHORTAGE)
+        self.limit.is_some() && self.lacked_at.is_some_and(|at| now - at <= SHORTAGE)
+    }
+
+    pub fn wants_more(&self, now: Instant) -> bool {
+        self.has_wanted_within(now, SHORTAGE)
     }
 
     /// Bulk and speech leave evenly, and so make no queue on a line that can carry them.
@@ -103,8 +114,8 @@ impl UploadBudget {
         now < self.shares_spent[Priority::Bulk as usize] || self.speech(now) > 0
     }
 
-    pub fn has_lacked_within(&self, now: Instant, span: Duration) -> bool {
-        self.limit.is_some() && self.lacked_at.is_some_and(|at| now - at <= span)
+    pub fn has_wanted_within(&self, now: Instant, span: Duration) -> bool {
+        self.limit.is_some() && self.wanted_at.is_some_and(|at| now - at <= span)
     }
 
     /// Takes the line for so many bytes, or says when to ask again.

@@ -1,4 +1,4 @@
-//! The figures of a run, taken while its faults last: delay, upload and dry ticks.
+//! The figures of a run, taken while its faults last: delay, upload and dry ticks. Links are counted at its end.
 
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ pub(super) struct Figures {
     delays: Delays,
     /// Bytes a second, for each player.
     uploads: Vec<f64>,
+    links: Vec<usize>,
     shown: u64,
     dry: u64,
 }
@@ -59,6 +60,18 @@ impl Figures {
             self.shown += after.shown - before.shown;
             self.dry += after.dry - before.dry;
         }
+    }
+
+    pub fn count_links(&mut self, world: &World) {
+        self.links = world.link_counts();
+    }
+
+    pub fn links_mean(&self) -> f64 {
+        self.links.iter().sum::<usize>() as f64 / self.links.len().max(1) as f64
+    }
+
+    pub fn links_max(&self) -> usize {
+        self.links.iter().copied().max().unwrap_or(0)
     }
 
     pub fn delay(&self, percentile: u64) -> Duration {

@@ -30,6 +30,10 @@ pub struct Report {
     pub upload_mean: f64,
     /// The same, for the player that sends most.
     pub upload_max: f64,
+    /// The links that a player has at the end, on average.
+    pub links_mean: f64,
+    /// The same, for the player that has most.
+    pub links_max: usize,
     /// The share of ticks at which a moving player in view had no frame to show.
     pub dry_share: f64,
     /// All the virtual time that passed, gathering and settling included.

@@ -160,6 +160,7 @@ impl<B: Bot, F: FnMut(u64) -> B> Run<B, F> {
         self.pass(if self.setup.has_faults { CALM } else { 0 }, &mut progress);
         self.phase = Phase::Rest;
         self.pass(REST, &mut progress);
+        self.figures.count_links(&self.world);
 
         self.world.set_clocks();
         let seats = self.seats.iter().enumerate();
@@ -182,6 +183,8 @@ impl<B: Bot, F: FnMut(u64) -> B> Run<B, F> {
             delay_p99: self.figures.delay(99),
             upload_mean: self.figures.upload_mean(),
             upload_max: self.figures.upload_max(),
+            links_mean: self.figures.links_mean(),
+            links_max: self.figures.links_max(),
             dry_share: self.figures.dry_share(),
             simulated: Duration::from_micros(simulated),
         }

@@ -111,6 +111,12 @@ impl World {
         &mut self.transport.wires
     }
 
+    /// For each player who has not gone.
+    pub fn link_counts(&self) -> Vec<usize> {
+        let present = self.hosts.iter().zip(&self.drivers).filter(|(host, _)| !host.is_gone());
+        present.map(|(_, driver)| driver.links.admitted().len()).collect()
+    }
+
     pub fn last_heard(&self, host: usize) -> Micros {
         self.drivers[host].last_heard
     }

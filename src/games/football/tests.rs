@@ -66,7 +66,8 @@ fn bots_share_one_ball_and_agree_on_the_goals_on_a_lossy_line() {
         let seen = Vec::from_iter(of_kind(&reports[0], "ball"));
         assert_eq!(seen.len(), 900);
         let has_kicked = |bot| seen.iter().any(|ball| ball["owner"] == json!(game.id(bot)));
-        assert_eq!([0, 1].map(has_kicked), [true; 2]);
+        // One who hangs back may never get to the ball.
+        assert!((0..count).filter(|&bot| has_kicked(bot)).count() > count / 2);
         assert!(reports.concat().iter().all(|event| event["event"] != "flagged"));
         assert_ne!(game.next_goal(0..count), [0, 0]);
     }

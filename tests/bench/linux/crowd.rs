@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contenders::{Contender, Played, System};
 use super::detour::Detour;
+use super::kernel;
 use super::line::Line;
 use super::locked;
 use super::spread::as_ms;
@@ -33,6 +34,8 @@ const WARM_UP: Duration = Duration::from_secs(4);
 const GOSSIP_WARM_UP: Duration = Duration::from_secs(7);
 /// A screen of about 60 Hz that is not in step with the ticks, so that it samples all of a tick.
 const DISPLAY_PERIOD: Duration = Duration::from_millis(17);
+/// gossipsub's timers have one thread in a process, so here all the players share it.
+const SHARED_THREAD: &str = "futures-timer";
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Setting {
@@ -77,6 +80,8 @@ struct Seat {
 
 pub struct Crowd {
     seats: Arc<[Seat]>,
+    /// By player.
+    threads: Vec<Vec<u32>>,
     pub detour: Option<Detour>,
 }
 
@@ -94,9 +99,11 @@ impl Crowd {
             tally: Mutex::default(),
             players_seen: 0.into(),
         };
-        let crowd = Self { seats: (0..players).map(seat).collect(), detour };
+        let mut crowd =
+            Self { seats: (0..players).map(seat).collect(), threads: Vec::new(), detour };
         let (began, mut addresses) = (Instant::now(), Vec::new());
         for me in 0..players {
+            let older = kernel::threads()?;
             let contender = system.join(me, &ips, &mut addresses)?;
             let (seats, last) = (crowd.seats.clone(), vec![None; players]);
             // Real players' ticks are not in step. These are out of step alike for every system.
@@ -108,6 +115,9 @@ impl Crowd {
                 eprintln!("player {me} of {} failed: {error}", system.name());
                 std::process::exit(1);
             });
+            crowd.threads.push(
+                kernel::threads()?.into_keys().filter(|id| !older.contains_key(id)).collect(),
+            );
             if matches!(system, System::Hobnob | System::StockGossipsub) {
                 thread::sleep(ARRIVAL_GAP * me as u32);
             }
@@ -128,6 +138,18 @@ impl Crowd {
 
     pub fn all_see_all(&self) -> bool {
         self.seats.iter().all(|seat| seat.players_seen.load(Relaxed) == self.seats.len() - 1)
+    }
+
+    /// By player, in seconds.
+    pub fn cpu_times(&self) -> Fallible<Vec<f64>> {
+        let mut all = kernel::threads()?;
+        let shared = all.extract_if(.., |_, thread| thread.name == SHARED_THREAD);
+        let share = shared.map(|(_, it)| it.cpu_time).sum::<Duration>() / self.seats.len() as u32;
+        let sum = |own: &Vec<u32>| {
+            let own = own.iter().filter_map(|id| Some(all.get(id)?.cpu_time));
+            (own.sum::<Duration>() + share).as_secs_f64()
+        };
+        Ok(self.threads.iter().map(sum).collect())
     }
 
     /// By player.

@@ -1,5 +1,6 @@
 //! What the kernel counts for a trial, and its `ip` command.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::time::Duration;
 
@@ -36,4 +37,24 @@ pub fn cpu_time(process: u32) -> Fallible<Duration> {
 /// The time for which the host of a virtual machine has run something else, summed over the cores.
 pub fn stolen_time() -> Fallible<Duration> {
     Ok(CLOCK_TICK * u32::try_from(number_after("/proc/stat", "cpu ", 7)?)?)
+}
+
+pub struct Thread {
+    pub name: String,
+    pub cpu_time: Duration,
+}
+
+/// Those of this process, by ID.
+pub fn threads() -> Fallible<BTreeMap<u32, Thread>> {
+    let mut threads = BTreeMap::new();
+    for entry in fs::read_dir("/proc/self/task")? {
+        let entry = entry?;
+        let read = |file| fs::read_to_string(entry.path().join(file));
+        // It may have ended meanwhile.
+        let (Ok(name), Ok(times)) = (read("comm"), read("schedstat")) else { continue };
+        let cpu_time = Duration::from_nanos(times.split(' ').next().unwrap_or_default().parse()?);
+        let thread = Thread { name: name.trim().into(), cpu_time };
+        threads.insert(entry.file_name().to_string_lossy().parse()?, thread);
+    }
+    Ok(threads)
 }

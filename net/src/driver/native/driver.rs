@@ -78,7 +78,7 @@ impl NativeDriver {
         let on_idle = {
             let shared = shared.clone();
             move || {
-                let delay = shared.peer().batching_delay();
+                let delay = shared.peer().batching_delay(shared.now());
                 shared.sleep(delay);
             }
         };

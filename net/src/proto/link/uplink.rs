@@ -247,7 +247,7 @@ impl Uplink {
         if cx.timings.is_overloaded {
             self.capacity.iter_mut().for_each(Capacity::doubt);
         }
-        let is_held_back = cx.budget.is_short(now);
+        let is_held_back = cx.budget.wants_more(now);
         if self.witnesses.ids().next().is_none() && self.before_queue.take().is_some() {
             self.capacity.iter_mut().for_each(Capacity::on_drained);
         }
@@ -256,11 +256,11 @@ impl Uplink {
         }
         self.capacity.take_if(|capacity| {
             let is_stale = now - capacity.cut_at() > capacity::MEMORY
-                && !cx.budget.has_lacked_within(now, capacity::MEMORY);
+                && !cx.budget.has_wanted_within(now, capacity::MEMORY);
             is_stale || capacity.is_outgrown()
         });
         cx.budget.set_limit(self.capacity.map(|capacity| capacity.limit()));
-        if cx.budget.has_lacked_within(now, AFTER_SHORTAGE) {
+        if cx.budget.has_wanted_within(now, AFTER_SHORTAGE) {
             self.watch_closely(cx);
         }
         self.pace_answers(cx);

@@ -73,6 +73,9 @@ pub(crate) struct Peer {
     room_name: String,
 }
 
+/// What it takes to wake, and to read a crowd's packets.
+const READING_TIME: Duration = Duration::from_millis(2);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Presence {
     Playing,
@@ -190,10 +193,13 @@ impl Peer {
         self.cx.timers.earliest().expect("the health check is always set")
     }
 
-    /// Speech must not wait, so there is none while anyone near us talks.
-    pub fn batching_delay(&self) -> Duration {
-        let is_talking = self.shared.voice.is_in_conversation(self.cx.now);
-        if is_talking { Duration::ZERO } else { self.cx.timings.batching_delay }
+    /// Speech must not wait, so there is none while anyone near us talks. It ends just before the game's
+    /// tick, so that no frame which has come misses that.
+    pub fn batching_delay(&self, now: Instant) -> Duration {
+        let is_talking = self.shared.voice.is_in_conversation(now);
+        let delay = if is_talking { Duration::ZERO } else { self.cx.timings.batching_delay };
+        let read_at = self.recorder.next_tick_at().earlier_by(READING_TIME);
+        if now < read_at { delay.min(read_at - now) } else { delay }
     }
 
     /// Fires the timers that are due.

@@ -6,9 +6,10 @@ use crate::proto::members::interest::Watcher;
 use crate::proto::wire::{MAX_FRAMES, MAX_RECENT_FRAMES};
 use crate::{PlayerId, TICKS_PER_SECOND};
 
-/// The packets a second that positions take on a line with no limit: each frame at once for up to
-/// seven others. Links that lose packets may have as many again.
-const USUAL_PACKETS: usize = 210;
+/// On a line with no limit, the most others who get a packet at each tick, at every second and at every third.
+const MOST_OTHERS: [usize; MAX_FRAMES - 1] = [7, 31, 63];
+/// The packets a second that links which lose some may have beyond those.
+const SPARE_PACKETS: usize = 210;
 /// What a stream and gossipsub put around each buffer, even in a packet that it shares.
 const FRAMING_BYTES: usize = 12;
 /// The ticks between a lane's datagrams. Beyond this a clean link gains nothing over the topics.
@@ -23,6 +24,8 @@ const LOSSY: f32 = 0.01;
 /// no measure foretells, so there are always a few copies.
 const RISK: f32 = 0.001;
 const FEWEST_COPIES: usize = 3;
+/// On a link that has lost any packet lately, the repeats also span a fade of so many ticks.
+const FADE_TICKS: usize = 4;
 /// Repeats are left out of a datagram that would be longer.
 pub(super) const MOST_BYTES_WITH_REPEATS: usize = 400;
 
@@ -89,7 +92,9 @@ pub(super) fn copies(loss: f32) -> usize {
 
 impl Lane {
     fn to(watcher: &Watcher, period: usize) -> Option<Self> {
-        let frames = MAX_RECENT_FRAMES.min(period * copies(watcher.loss?));
+        let loss = watcher.loss?;
+        let over_fade = if loss > RISK { period + FADE_TICKS } else { 0 };
+        let frames = MAX_RECENT_FRAMES.min(over_fade.max(period * copies(loss)));
         Some(Self { id: watcher.id, period, frames })
     }
 }
@@ -103,7 +108,7 @@ impl Pace {
         let mut pace = if ticks > MAX_FRAMES || means.batch > 1 {
             Self::in_batches(means, watchers, packets)
         } else {
-            let usual = period(means.others, USUAL_PACKETS).min(MAX_FRAMES);
+            let usual = 1 + MOST_OTHERS.partition_point(|most| *most < means.others);
             Self::at_once(watchers, ticks.max(usual), packets)
         };
         if let Some(pinned) = means.pinned_frames {
@@ -113,10 +118,15 @@ impl Pace {
         pace
     }
 
+    /// Whether each buffer leaves as soon as it is full.
+    pub fn is_unbatched(&self) -> bool {
+        self.batch == 1 && self.skipped == 0
+    }
+
     /// Everyone gets a packet every so many ticks, and lossy links more often.
     fn at_once(watchers: &[Watcher], ticks: usize, packets: usize) -> Self {
         let per_second = TICKS_PER_SECOND as usize;
-        let spare = packets.saturating_sub(watchers.len() * per_second / ticks).min(USUAL_PACKETS);
+        let spare = packets.saturating_sub(watchers.len() * per_second / ticks).min(SPARE_PACKETS);
         let is_lossy = |it: &&Watcher| it.distance.is_some() && it.loss >= Some(LOSSY);
         let mut lossy: Vec<_> = watchers.iter().filter(is_lossy).collect();
         lossy.sort_by_key(|watcher| watcher.distance);
@@ -180,8 +190,9 @@ mod tests {
     #[test]
     fn a_small_room_has_the_lane_and_a_clean_crowd_has_only_the_topics() {
         assert_eq!(pace(&watchers(7), None), (4, 1, vec![1; 7]));
-        assert_eq!(pace(&watchers(12), None), (4, 1, vec![2; 12]));
-        assert_eq!(pace(&watchers(24), None), (4, 1, vec![]));
+        assert_eq!(pace(&watchers(24), None), (4, 1, vec![2; 24]));
+        assert_eq!(pace(&watchers(49), None), (3, 1, vec![]));
+        assert_eq!(pace(&watchers(64), None), (4, 1, vec![]));
     }
 
     #[test]
@@ -193,13 +204,13 @@ mod tests {
 
     #[test]
     fn a_crowd_spends_the_lane_on_the_nearest_lossy_links_with_more_copies_for_more_loss() {
-        let mut watchers = watchers(24);
+        let mut watchers = watchers(64);
         watchers.iter_mut().skip(2).for_each(|watcher| watcher.loss = Some(0.02));
         watchers[3].loss = Some(0.2);
-        let lanes = Pace::new(Means { others: 24, ..Means::default() }, &watchers).lanes;
+        let lanes = Pace::new(Means { others: 64, ..Means::default() }, &watchers).lanes;
         assert!(lanes.iter().map(|it| it.id).eq(watchers[2..16].iter().map(|it| it.id)));
         assert_eq!([lanes[0].frames, lanes[1].frames], [6, 10]);
-        assert_eq!(pace(&watchers, Some(200)), (4, 1, vec![2]));
+        assert_eq!(pace(&watchers, Some(500)), (4, 1, vec![2]));
     }
 
     #[test]

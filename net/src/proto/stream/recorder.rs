@@ -15,6 +15,7 @@ use crate::proto::instant::Instant;
 use crate::proto::io::Output;
 use crate::proto::members::interest::Watcher;
 use crate::proto::timers::Timer;
+use crate::proto::timings::is_crowd;
 use crate::proto::wire::{Buffer, Packet, RawFrame};
 use crate::{CHANNELS, Channel, PlayerId, Pose, TICK, Tick};
 
@@ -79,6 +80,11 @@ impl Recorder {
         self.next_tick
     }
 
+    /// When the game will record next, if it keeps its beat.
+    pub fn next_tick_at(&self) -> Instant {
+        self.recorded_at + TICK
+    }
+
     pub fn forget_frames(&mut self) {
         (self.recent, self.last, self.pending, self.latest, self.held) = Default::default();
     }
@@ -117,7 +123,11 @@ impl Recorder {
             let means = if is_linking { means.in_full_buffers(watchers.len()) } else { means };
             let affordable = Pace::new(means, watchers);
             if std::mem::replace(&mut self.pace, affordable) != self.pace {
-                cx.budget.note_lack(cx.now);
+                // Nobody in a crowd misses the packets between full buffers.
+                match is_crowd(others + 1) && self.pace.is_unbatched() {
+                    true => cx.budget.note_want(cx.now),
+                    false => cx.budget.note_lack(cx.now),
+                }
             }
         }
         let between_packets = TICK * (self.pace.frames * self.pace.batch + 1) as u32;

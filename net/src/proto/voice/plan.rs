@@ -47,6 +47,8 @@ const QUALITIES: [Quality; 8] = {
 pub(super) struct Listener {
     pub id: PlayerId,
     pub role: Role,
+    /// Those who keep to the LAN are named only to each other.
+    pub is_lan_only: bool,
     /// On the first hop.
     pub loss: f32,
 }
@@ -57,8 +59,6 @@ pub(super) enum Role {
     Any,
     /// It can only have it passed on.
     Leaf,
-    /// It must not be named to others.
-    Unnamed,
     BehindHelper,
 }
 
@@ -118,9 +118,11 @@ impl Route {
 impl Plan {
     /// The best that takes no more than so many bytes a second. If there is none, the last listeners are left out.
     pub fn within(allowed: usize, listeners: &[Listener]) -> Self {
+        let (on_lan, rest): (Vec<_>, Vec<_>) = listeners.iter().partition(|it| it.is_lan_only);
         let mut routes = Vec::new();
         for fan_out in (1..=FAN_OUT).rev() {
-            routes = routes_to(listeners, fan_out);
+            routes = routes_to(&on_lan, fan_out);
+            routes.extend(routes_to(&rest, fan_out));
             if let Some(quality) = QUALITIES.into_iter().find(|it| cost(&routes, *it) <= allowed) {
                 return Self { quality, routes };
             }
@@ -146,7 +148,7 @@ fn cost(routes: &[Route], quality: Quality) -> usize {
 /// Those who pass it on come first. Each of them takes few enough for a home's line, so a great crowd has more.
 fn routes_to(listeners: &[Listener], fan_out: usize) -> Vec<Route> {
     let (mut shared, own): (Vec<&Listener>, Vec<_>) =
-        listeners.iter().partition(|it| matches!(it.role, Role::Any | Role::Leaf));
+        listeners.iter().partition(|it| it.role != Role::BehindHelper);
     let excess = shared.len().saturating_sub(fan_out);
     let wanted = excess.div_ceil(GROUP).min(fan_out).max(shared.len() / (MAX_PASSED_TO + 1));
     let passers = Vec::from_iter(shared.extract_if(.., |it| it.role == Role::Any).take(wanted));
@@ -168,7 +170,9 @@ mod tests {
 
     fn listeners(count: u8, role: fn(u8) -> Role) -> Vec<Listener> {
         let id = |number| PlayerId::from_bytes([number; 32]);
-        (0..count).map(|it| Listener { id: id(it), role: role(it), loss: 0.0 }).collect()
+        (0..count)
+            .map(|it| Listener { id: id(it), role: role(it), is_lan_only: false, loss: 0.0 })
+            .collect()
     }
 
     fn reached(plan: &Plan) -> Vec<PlayerId> {
@@ -186,10 +190,16 @@ mod tests {
 
     #[test]
     fn each_listener_is_reached_once_within_the_allowance() {
-        let mixed = |it: u8| [Role::Any, Role::Leaf, Role::Unnamed][usize::from(it % 7 / 3)];
         for count in 0..=120 {
-            for all in [listeners(count, |_| Role::Any), listeners(count, mixed)] {
+            let mut mixed = listeners(count, |it| [Role::Any, Role::Leaf][usize::from(it % 2)]);
+            mixed.iter_mut().step_by(3).for_each(|it| it.is_lan_only = true);
+            for all in [listeners(count, |_| Role::Any), mixed] {
                 let plan = Plan::within(80_000, &all);
+                let is_lan_only = |id| all.iter().any(|it| it.id == id && it.is_lan_only);
+                for route in &plan.routes {
+                    let Way::PassedOn(others) = &route.way else { continue };
+                    assert!(others.iter().all(|id| is_lan_only(*id) == is_lan_only(route.to)));
+                }
                 assert!(reached(&plan).into_iter().eq(all.iter().map(|it| it.id)), "{count}");
                 assert!(plan.cost() <= 80_000);
             }

@@ -77,6 +77,7 @@ impl Sender {
         let listeners = Vec::from_iter(ids.into_iter().map(|id| Listener {
             id,
             role: self.role_of(scope, id),
+            is_lan_only: scope.roster.is_lan_only(id),
             loss: scope.loss(scope.first_hop(id)).unwrap_or(0.0),
         }));
         let (now, mut plan) = (scope.cx.now, Plan::within(VOICE_BYTES, &listeners));
@@ -98,8 +99,6 @@ impl Sender {
         let is_quiet = scope.silence_of(id).is_none_or(|silence| silence > scope.cx.timings.quiet);
         if scope.is_forwarded(id) {
             Role::BehindHelper
-        } else if scope.roster.is_lan_only(id) {
-            Role::Unnamed
         } else if is_excused || is_quiet || scope.loss(id).is_none() {
             Role::Leaf
         } else {

@@ -220,10 +220,10 @@ fn nobody_pops_in_at_the_edge_of_the_view_or_churns_by_pacing_there() {
 fn a_newcomer_sees_a_still_room_at_once_without_waking_it() {
     let mut sim = super::Sim::new(5);
     let mut rooms: Vec<Room> = (0..20).map(|_| sim.join(Config::new("test"))).collect();
-    // A second and a half: half of the newcomer's dials wait for the other end to try first.
+    // Half of the newcomer's dials wait for the other end to try first, and then it needs two full buffers.
     let stand = |sim: &mut super::Sim, rooms: &mut [Room]| {
         let before = rooms[0].stats().buffers_received;
-        for _ in 0..45 {
+        for _ in 0..48 {
             rooms.iter_mut().for_each(|room| drop(room.record(Pose::at(0, 0), &())));
             sim.step();
         }

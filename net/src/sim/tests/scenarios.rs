@@ -55,6 +55,12 @@ fn giving_the_size_that_chaos_picked_replays_the_run() {
 }
 
 #[test]
+fn a_report_counts_each_players_links() {
+    let report = Scenario::new(1).peers(5).seconds(1).run(|_| {});
+    assert_eq!((report.links_mean, report.links_max), (4.0, 4));
+}
+
+#[test]
 fn the_same_seed_gives_the_same_run_and_another_seed_does_not() {
     let run = |seed| Scenario::new(seed).peers(5).seconds(10).chaos().run(|_| {});
     assert_eq!(run(1), run(1));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Party;
 use crate::proto::wire::Packet;
 use crate::sim::tampering::At;
-use crate::{Area, Cue, LinkConditions, Pose, Refused, Spot};
+use crate::{Area, Config, Cue, LinkConditions, Pose, Refused, Spot};
 
 const STEP: Duration = Duration::from_millis(10);
 const RANGE: f32 = 100.0;
@@ -213,7 +213,14 @@ fn on_a_thin_line_eight_listeners_get_a_lower_bitrate_and_no_gaps() {
 
 #[test]
 fn a_stage_reaches_fifty_and_costs_nobody_a_megabit() {
-    let mut party = Party::listening(51);
+    // Those who keep to the LAN, as a class does by default, must pass it on among themselves.
+    let mut party = Party::empty();
+    for player in 0..51 {
+        let guest = party.add_stranger(Config::new("test").lan_only(player > 5));
+        party.room(guest).voice().listen(true).unwrap();
+    }
+    party.until("all see all", |party| party.all_count(51));
+    party.pass(6.0);
     party.stand(|it| {
         if it == 0 { Spot::at(0.0, 0.0).in_area(Area::Stage) } else { Spot::at(900.0, 0.0) }
     });

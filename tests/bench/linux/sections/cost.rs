@@ -1,12 +1,13 @@
 //! The tables for bytes and CPU. Their trials run one at a time.
 
-use super::{PLAYBACK, measure, playback};
+use super::{PLAYBACK, measure, megabits, playback};
 use crate::Fallible;
 use crate::linux::contenders::System;
 use crate::linux::crowd::Setting;
+use crate::linux::line::Line;
 use crate::linux::page::row;
 use crate::linux::plot::{Chart, Scale, Series};
-use crate::linux::table::{Filter, header};
+use crate::linux::table::{Filter, header, percent};
 use crate::linux::trial::{Figures, Trial};
 
 /// Long enough where nothing is left to chance.
@@ -69,4 +70,27 @@ pub fn crowd(filter: &Filter) -> Fallible {
     };
     chart("Wire bytes for each update delivered", BYTES).save("bytes")?;
     chart("CPU microseconds for each update delivered", CPU).save("cpu")
+}
+
+/// What a crowd sees on a long line, and what it costs the player who does most. CPU is taken on loopback.
+pub fn busiest(filter: &Filter) -> Fallible {
+    header(
+        "players | system | drawn p50 / p99, ms | shown | dry | most upload, Mbit/s | most CPU, % of a core",
+    );
+    for players in [25, 50] {
+        let is_rival = |it: &&System| !matches!(it, System::StockGossipsub | System::BareUdp);
+        for &system in System::ALL.iter().filter(is_rival) {
+            let Some(name) = filter.pick(format!("{players} | {}", system.name())) else {
+                continue;
+            };
+            let near = Setting::new(system, players);
+            let [near, far] = [near, near.over(Line::round_trip_ms(100.0))]
+                .map(|setting| measure(Trial { setting, seconds: SECONDS }));
+            let (cpu, far) = (near?.busiest_cores * 100.0, far?);
+            let (shown, dry) = (percent(far.shown_share), percent(far.dry_share));
+            let upload = megabits(far.busiest_bytes_per_s);
+            row!("| {name} | {} | {shown} | {dry} | {upload:.2} | {cpu:.1} |", far.drawn_delay);
+        }
+    }
+    Ok(())
 }

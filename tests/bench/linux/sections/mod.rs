@@ -22,6 +22,7 @@ type Section = (&'static str, fn(&Filter) -> Fallible);
 
 pub const USUAL: &[Section] = &[
     ("crowd", cost::crowd),
+    ("busiest", cost::busiest),
     ("loss", lines::loss),
     ("delay", lines::delay),
     ("shared", shared),

@@ -3,6 +3,7 @@
 //! `docs/developers/protocol.md` explains how the delay is chosen.
 
 mod cadence;
+mod fades;
 mod queue;
 #[cfg(test)]
 mod tests;

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::cadence::Cadence;
+use super::fades::Fades;
 use crate::proto::instant::Instant;
 use crate::proto::stream::schedule::{Arrival, Schedule};
 use crate::proto::wire::RawFrame;
@@ -32,6 +33,7 @@ pub(super) struct Queue {
     is_moving: bool,
     /// Bit `n` says whether the frame `n` ticks before the newest has arrived.
     arrived: u64,
+    fades: Fades,
     schedule: Schedule,
     next_pose: NextPose,
 }
@@ -58,8 +60,11 @@ impl Queue {
     /// Takes a packet's frames. Packets come in any order, and may repeat each other.
     pub fn accept(&mut self, now: Instant, cadence: &Cadence, frames: Vec<RawFrame>) {
         let (Some(first), Some(last)) = (frames.first(), frames.last()) else { return };
-        let gap = self.newest().map_or(0, |newest| first.tick.0.saturating_sub(newest.tick.0));
-        let is_excused = gap > MAX_OVERDUE || cadence.is_hitching(now);
+        let [gap, stride] = [first, last].map(|frame| {
+            self.newest().map_or(0, |newest| frame.tick.0.saturating_sub(newest.tick.0))
+        });
+        let is_excused =
+            self.fades.is_ended_by(stride) || gap > MAX_OVERDUE || cadence.is_hitching(now);
         let (last, mut repeats) = (last.tick, false);
         for frame in frames {
             let newest = self.newest().map(|newest| newest.tick);

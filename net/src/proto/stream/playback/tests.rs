@@ -133,6 +133,16 @@ fn poor_lines_meet_their_targets() {
 }
 
 #[test]
+fn fades_on_a_clean_line_add_no_slack_and_lose_no_frame() {
+    for phase in PHASES {
+        let run =
+            play(1800, phase, datagrams(1800, 4, |tick| (tick % 60 < 57).then(|| ms(tick) + 50.0)));
+        assert!(run.median() < 50.0 + TICK_MS, "{phase}: {}", run.median());
+        assert_eq!(run.path(), Vec::from_iter(0..1797));
+    }
+}
+
+#[test]
 fn delay_is_given_back_within_seconds_of_the_line_getting_better() {
     for (loss, seconds) in [(0.2, 4.0), (0.05, 7.0)] {
         let mut rng = StdRng::seed_from_u64(1);
