@@ -272,7 +272,11 @@ function isLuaReady() {
 }
 
 function openLua() {
-  const { exports } = new WebAssembly.Instance(/** @type {WebAssembly.Module} */ (lua), { page: { millis: () => performance.now() } });
+  /** @type {(address: number, length: number) => never} */
+  const stop = (address, length) => {
+    throw new TextDecoder().decode(new Uint8Array(memory.buffer, address, length));
+  };
+  const { exports } = new WebAssembly.Instance(/** @type {WebAssembly.Module} */ (lua), { page: { millis: () => performance.now(), stop } });
   const { memory, buffer, call } = /** @type {Unpacker & { call(): number }} */ (exports);
   /** @param {number} length */
   const view = (length) => {
@@ -286,6 +290,7 @@ function openLua() {
         view(request.length).set(request);
         return view(call()).slice();
       } catch (error) {
+        if (typeof error === "string") throw error;
         // The module traps when its memory is full. Any other error is the browser's own stack running out.
         throw error instanceof WebAssembly.RuntimeError ? "not enough memory" : "stack overflow";
       }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use egui::accesskit::{Action, Node, TreeUpdate};
+use egui::accesskit::{Action, Node, Role, TreeUpdate};
 use egui::{Context, FullOutput, Plugin};
 use wasm_bindgen::JsValue;
 use web_sys::js_sys::{Reflect, global};
@@ -33,7 +33,11 @@ impl Plugin for Controls {
 
 fn middles(tree: &TreeUpdate, zoom: f64) -> Vec<(&str, f64, f64)> {
     let nodes = BTreeMap::from_iter(tree.nodes.iter().map(|(id, node)| (*id, node)));
-    let is_usable = |node: &&Node| node.supports_action(Action::Focus) && !node.is_disabled();
+    let is_usable = |node: &&Node| {
+        [Action::Click, Action::Focus].into_iter().any(|it| node.supports_action(it))
+            && !node.is_disabled()
+            && node.role() != Role::Label
+    };
     let controls = nodes.values().copied().filter(is_usable).filter_map(|node| {
         let name = node.label().or_else(|| nodes.get(node.labelled_by().first()?)?.value())?;
         let at = node.bounds()?;

@@ -41,6 +41,7 @@ fn a_browser_stops_a_script_that_runs_away_under_a_cap_on_memory_and_plays_on() 
         scripts::save(folder.path(), name, body);
         let mistake = victim.player.wait_for("mistake", |it| t_ms(it) > since);
         assert!(mistake["text"].as_str().unwrap().contains(words), "{name}: {mistake}");
+        assert!(words != "too long" || mistake["line"] == 3, "{name}: {mistake}");
         victim.settle();
         let longest = victim.evaluate("Math.round(longest)").as_i64().unwrap();
         measured(&format!("the page stood still for {name}"), longest);

@@ -1,11 +1,13 @@
 //! omnilua, in the shape that `vm.rs` expects.
 
-use omnilua::{Error, LuaError, LuaString, Table};
+use omnilua::{Error, LuaString, Table};
 pub use omnilua::{Function, Lua, Result, Value};
 
 #[link(wasm_import_module = "page")]
 unsafe extern "C" {
     pub safe fn millis() -> f64;
+    /// Throws this text, which ends the instance.
+    safe fn stop(text: *const u8, length: usize) -> !;
 }
 
 pub fn open() -> Result<Lua> {
@@ -14,13 +16,19 @@ pub fn open() -> Result<Lua> {
     Ok(lua)
 }
 
+/// omnilua ignores an error in a hook, so the page ends the call instead.
 pub fn set_hook(
     lua: &Lua,
     period: u32,
     check: impl Fn() -> std::result::Result<(), &'static str> + 'static,
 ) -> Result<()> {
+    let traceback: Function = lua.load("return debug.traceback").eval()?;
     let hook = lua.create_function(move |_, ()| {
-        check().map_err(|why| LuaError::runtime(format_args!("{why}")).into())
+        if let Err(why) = check() {
+            let text: String = traceback.call(why).unwrap_or_else(|_| why.into());
+            stop(text.as_ptr(), text.len());
+        }
+        Ok(())
     })?;
     let set: Function = lua.load("return debug.sethook").eval()?;
     set.call((hook, "", i64::from(period)))
