@@ -6,6 +6,7 @@ use hobnob_net::sim::Sim;
 use serde_json::{Value, json};
 
 use crate::bot::{Bot, Walk};
+use crate::session::{Choice, Input};
 use crate::testing::bots::{bots, of_kind, reports};
 use crate::testing::{GAMES, TOWN, zone_of};
 
@@ -36,6 +37,16 @@ fn scattered_wanderers_begin_all_over_the_town_and_keep_the_rules() {
     let patches: BTreeSet<_> = places.map(|at| (at.zone, at.x / 300, at.y / 300)).collect();
     assert!(patches.len() >= 6 && patches.iter().all(|patch| patch.0 == 0), "{patches:?}");
     assert_eq!(of_kind(&reports(&mut sim, &mut bots, 60).concat(), "flagged").count(), 0);
+}
+
+#[test]
+fn players_who_are_walking_when_a_game_is_on_are_still_taken_to_it() {
+    let mut sim = Sim::new(1);
+    let mut bots = bots(&mut sim, 4, Walk::Wander, None);
+    reports(&mut sim, &mut bots, 90);
+    bots[0].inputs.push(Input::Propose(Choice::Town("football".into()), Vec::new()));
+    reports(&mut sim, &mut bots, 750);
+    assert!(bots.iter().all(|bot| bot.session().place().zone == zone_of("football")));
 }
 
 #[test]

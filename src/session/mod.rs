@@ -112,6 +112,8 @@ pub struct Session {
     arrived: Tick,
     /// While we walk by ourselves.
     navigator: Option<Navigator>,
+    /// Whether the room has begun that walk, and the player has not let go of the keys since.
+    is_led: bool,
     games: Games,
     game: Option<Box<dyn AnyGame>>,
     scripts: Scripts,
@@ -184,6 +186,7 @@ impl Session {
             tick: Tick(0),
             arrived: Tick(0),
             navigator: None,
+            is_led: false,
             games,
             game: None,
             scripts: Scripts::default(),
@@ -497,6 +500,7 @@ impl Session {
                 self.chat.remark(&tr!("{name} is gathering everyone", name), self.tick);
                 self.leave_script();
                 self.go(Goal::Player(from));
+                self.is_led = true;
             }
             Call::Here | Call::Duel | Call::Podium => {}
         }

@@ -90,6 +90,7 @@ impl Session {
             Choice::Town(game) => {
                 self.leave_script();
                 self.go_to_game(game);
+                self.is_led = true;
             }
         }
         self.proposing.journey =

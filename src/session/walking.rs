@@ -145,8 +145,11 @@ impl Session {
         }
     }
 
-    /// How to steer for the next step toward our goal. The player's own steering ends that walk.
+    /// How to steer for the next step toward our goal. The player's own steering ends that walk, unless the room
+    /// began it while they were already steering.
     fn navigate(&mut self, steer: Steer) -> Steer {
+        self.is_led &= steer != Steer::Rest && self.navigator.is_some();
+        let steer = if self.is_led { Steer::Rest } else { steer };
         let Some(mut navigator) = self.navigator.take().filter(|_| steer == Steer::Rest) else {
             return steer;
         };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use egui::{Button, Frame, Grid, Sides, Slider, SliderClamping, Ui, vec2};
+use egui::{Button, Frame, Grid, Sides, Slider, SliderClamping, TextStyle, Ui, vec2};
 use hobnob_net::{Conditioner, LinkConditions, tr};
 
 use crate::theme;
@@ -14,8 +14,21 @@ const MAX_LOSS_PERCENT: f64 = 50.0;
 const MIN_KBIT: f64 = 32.0;
 /// More than any room sends, so this end stands for no limit.
 const MAX_KBIT: f64 = 10_000.0;
+/// The longest figure beside a slider.
+const WIDEST_FIGURE: &str = "9999 kbit/s";
+
 /// What a row needs beside its slider, for its name and its figure.
-const TEXT_WIDTH: f32 = 150.0;
+fn text_width(ui: &Ui) -> f32 {
+    let widest = |texts: &[&str]| {
+        let font = TextStyle::Body.resolve(ui.style());
+        let lay_out =
+            |text: &&str| ui.painter().layout_no_wrap((*text).into(), font.clone(), theme::INK);
+        texts.iter().map(|text| lay_out(text).size().x).fold(ui.spacing().interact_size.x, f32::max)
+    };
+    widest(&[tr!("Delay"), tr!("Jitter"), tr!("Loss"), tr!("Uplink")])
+        + widest(&[tr!("no limit"), tr!("none"), WIDEST_FIGURE])
+        + 3.0 * ui.spacing().item_spacing.x
+}
 
 pub(crate) fn sliders(ui: &mut Ui, conditioner: &Conditioner) {
     ui.horizontal(|ui| {
@@ -24,7 +37,7 @@ pub(crate) fn sliders(ui: &mut Ui, conditioner: &Conditioner) {
         reset_button(ui, tr!("Reset"), conditioner);
     });
     let line = conditioner.get();
-    ui.spacing_mut().slider_width = ui.available_width() - TEXT_WIDTH;
+    ui.spacing_mut().slider_width = ui.available_width() - text_width(ui);
     Grid::new("poor line").show(ui, |ui| {
         let (millis, span) =
             (|span: Duration| span.as_millis() as f64, |ms| Duration::from_millis(ms as u64));
@@ -76,7 +89,7 @@ pub(crate) fn sign(ui: &mut Ui, conditioner: &Conditioner) {
         let sign = Frame::new().fill(theme::GOLD).corner_radius(6).inner_margin(vec2(8.0, 3.0));
         let text = |ui: &mut Ui| ui.colored_label(theme::INK, tr!("Simulating a poor line"));
         let stop = |ui: &mut Ui| reset_button(ui, tr!("Stop"), conditioner);
-        sign.show(ui, |ui| Sides::new().show(ui, text, stop));
+        sign.show(ui, |ui| Sides::new().shrink_left().truncate().show(ui, text, stop));
     }
 }
 

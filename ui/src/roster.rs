@@ -99,7 +99,7 @@ impl<'a> Roster<'a> {
         if self.members.len() >= SEARCH_FROM || !sought.is_empty() {
             let field = TextEdit::singleline(&mut sought).hint_text(tr!("Find a player"));
             let field = field.char_limit(MAX_SEARCH_CHARS).desired_width(f32::INFINITY);
-            ui.add(field).accessible_name(tr!("Find a player"));
+            ui.add(field.align(egui::Align2::LEFT_CENTER)).accessible_name(tr!("Find a player"));
             ui.data_mut(|data| data.insert_temp(id, sought.clone()));
         }
         sought

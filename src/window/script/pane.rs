@@ -1,5 +1,7 @@
 //! The part of the window that a scripted game has. The bar above it is ours, and nothing that a script draws leaves it.
 
+use std::cmp::Reverse;
+
 use egui::{
     Align, Align2, Area, Color32, FontId, Frame, Id, Layout, Order, Panel, Pos2, Rect, RichText,
     ScrollArea,
@@ -24,6 +26,8 @@ const COLUMN: f32 = 520.0;
 const CURTAIN: Color32 = Color32::from_rgb(0x94, 0x60, 0xd0);
 /// In a lower pane, the players make way for the game.
 const LINEUP_NEEDS: f32 = 400.0;
+/// What one player needs there, for a name that can be read.
+const LEAST_GAP: f32 = 58.0;
 /// A countdown turns red for its last seconds.
 const HURRY: f64 = 5.0;
 
@@ -256,13 +260,18 @@ fn banner(ui: &mut Ui, cast: &Cast<'_>) {
     );
 }
 
-/// The players' own figures, on the boards.
+/// The players' own figures, on the boards. Of a crowd, they are our own and those with the best scores.
 fn line_up(ui: &Ui, cast: &Cast<'_>, strip: Rect, scale: f32) {
     let (game, painter) = (cast.game, ui.painter());
     let is_playing = game.phase == Phase::Playing;
-    let here = Vec::from_iter(
+    let mut here = Vec::from_iter(
         game.players.iter().enumerate().filter(|(_, (_, standing))| standing.is_here),
     );
+    // A score that the script does not show must not show by who stands here.
+    let shown = |score| game.scene.has_scores.then_some(score);
+    here.sort_by_key(|(_, (person, standing))| Reverse((person.is_me, shown(standing.score))));
+    here.truncate((strip.width() / LEAST_GAP) as usize);
+    here.sort_by_key(|(seat, _)| *seat);
     let gap = (strip.width() / here.len().max(1) as f32).min(110.0);
     let (scale, first) = (
         scale.min((gap / 14.0).floor().max(1.0)),

@@ -12,6 +12,9 @@ use crate::session::Input;
 use crate::widgets::{aside, main_button, one_row, title};
 use crate::window::files;
 
+/// More would push the buttons below them out of sight.
+const MOST_STANDINGS: usize = 6;
+
 const MAX_FIGURES: usize = 5;
 
 /// `is_ours` says whether the player is its author.
@@ -120,7 +123,7 @@ fn result(ui: &mut Ui, cast: &Cast<'_>, Ending { winners, note }: &Ending) {
         note.iter().for_each(|note| drop(ui.label(words(note))));
     });
     if game.scene.has_scores {
-        standings(ui, cast, usize::MAX);
+        standings(ui, cast, MOST_STANDINGS);
     }
 }
 

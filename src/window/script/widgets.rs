@@ -183,7 +183,9 @@ impl Drafts {
         ops.into_iter().chain(tool).for_each(|op| self.picture.add(op));
         let sends = (wide(ui, button(tr!("Send my drawing"))) || must_send)
             && !self.picture.ops().is_empty();
-        sends.then(|| (action.into(), Answer::Picture(self.picture.ops().to_vec())))
+        sends.then(|| {
+            (action.into(), Answer::Picture(std::mem::take(&mut self.picture).ops().to_vec()))
+        })
     }
 }
 

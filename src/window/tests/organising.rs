@@ -80,6 +80,7 @@ fn in_every_language_all_fits_across_a_phone() {
                 assert!(across.contains_rect(widget.rect()), "{name:?} at {:?}", widget.rect());
             }
         };
+        client.conditioner().set(hobnob_net::LinkConditions::default().loss(0.01));
         let path = "Look, Voice, Done, Menu, Organise, Done, Points, Champions, Done, Games";
         for button in path.split(", ") {
             fits(&mut client);
@@ -87,5 +88,10 @@ fn in_every_language_all_fits_across_a_phone() {
         }
         fits(&mut client);
         assert!(client.shows(translate("Best Answer")) && !client.shows("Best Answer"));
+        for button in ["Close", "Network"] {
+            client.click(translate(button));
+            fits(&mut client);
+        }
+        assert!(client.shows(translate("no limit")));
     }
 }

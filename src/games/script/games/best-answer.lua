@@ -10,6 +10,7 @@ fewest = 3
 screen = true
 
 local ROUNDS, WRITING, VOTING, EACH_REVEAL = 6, 70, 30, 2.5
+local MOST_CHOICES = 11
 local BACKDROPS = { "purple", "teal", "blue", "brown", "green", "red" }
 local PROMPTS, BOT_ANSWERS -- At the end of this file.
 
@@ -30,7 +31,7 @@ end
 local function begin_vote(game)
   for player, words in pairs(game.written) do table.insert(game.answers, { by = player, words = words, votes = 0 }) end
   game.answers = shuffle(game.answers)
-  game.step, game.ends = "vote", after(#game.answers < 2 and 0 or VOTING + #game.answers)
+  game.step, game.ends = "vote", after(#game.answers < 2 and 0 or VOTING + math.min(#game.answers, MOST_CHOICES))
   sound("pop")
 end
 
@@ -83,15 +84,28 @@ function tick(game)
   end
 end
 
+-- Each player chooses among the answers that follow its own, so in a crowd all are read equally often.
+local function choices_of(game, me)
+  local own, choices = me or 0, {}
+  for number, answer in ipairs(game.answers) do
+    if answer.by == me then own = number end
+  end
+  for step = 1, math.min(#game.answers, MOST_CHOICES) do
+    local number = (own + step - 1) % #game.answers + 1
+    local answer = game.answers[number]
+    if answer.by ~= me then table.insert(choices, { words = answer.words, number = number }) end
+  end
+  return choices
+end
+
 -- Nobody sees an answer before the vote, or its author before the reveal.
 function view(game, me)
   local seen = { round = game.round, step = game.step, ends = game.ends, prompt = game.prompts[game.round] }
   seen.mine, seen.done, seen.answers = game.written[me], {}, {}
   for player in pairs(game.step == "write" and game.written or game.votes) do seen.done[player] = true end
+  if game.step == "vote" then seen.answers = choices_of(game, me) end
   for number, answer in ipairs(game.answers) do
-    if game.step == "vote" then
-      seen.answers[number] = { words = answer.words, is_mine = answer.by == me }
-    elseif number <= game.shown then
+    if game.step == "reveal" and number <= game.shown then
       local points = points_for(game, answer)
       table.insert(seen.answers, 1, { words = answer.words, by = answer.by, votes = answer.votes, points = points })
     end
@@ -121,8 +135,8 @@ function draw(game, me)
     text(phrase("Waiting for the others"))
   else
     text(game.done[me] and phrase("Waiting for the others") or phrase("Vote for your favourite."))
-    for number, answer in ipairs(game.answers) do
-      if game.done[me] then card(answer.words) elseif not answer.is_mine then button(answer.words, "vote", number) end
+    for _, answer in ipairs(game.answers) do
+      if game.done[me] then card(answer.words) else button(answer.words, "vote", answer.number) end
     end
   end
 end

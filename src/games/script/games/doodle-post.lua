@@ -117,7 +117,8 @@ function tick(game)
   for player in pairs(game.tasks) do is_awaited = is_awaited or is_here(player) end
   if not is_awaited then game.ends = math.min(game.ends, after(count(game.tasks) > 0 and 8 or 0)) end
   if is_over(game.ends) then
-    if game.step < MOST_STEPS then hand_out(game) else game.tasks = {} end
+    -- The rest must not wait while one who was away makes up for it.
+    if game.step < math.min(MOST_STEPS, #game.chains) then hand_out(game) else game.tasks = {} end
     if count(game.tasks) == 0 then begin_show(game) end
   end
 end
