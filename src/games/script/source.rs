@@ -37,7 +37,8 @@ impl Script {
             return Err(Unreadable::TooLong);
         }
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        // Code that is copied from a web page often has no-break spaces, which Lua can't read.
+        let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
         let version = text
             .lines()
             .next()

@@ -199,8 +199,8 @@ fn format_1_opens_however_an_editor_saves_it_and_a_later_one_asks_for_an_update(
     assert_eq!(with_header(&text[17..]), text);
     assert_eq!(with_header(text), text);
     let wide = Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
-    for bytes in [text.into(), format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(), wide]
-    {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for bytes in [text.into(), windows.into(), text.replace(' ', "\u{a0}").into(), wide] {
         let script = Script::parse(&bytes).unwrap();
         assert_eq!(
             (script.text(), &*Engine::load(script.clone()).unwrap().cover().title),
