@@ -6,9 +6,10 @@ use std::path::Path;
 pub const RUNAWAYS: [(&str, &str, &str); 6] = [
     ("an endless loop", "while true do end", "too long"),
     ("a doubling string", "local text = 'x' while true do text = text .. text end", "memory"),
+    // In large pieces, so that the memory runs out long before the time does.
     (
         "a growing table",
-        "local all = {} while true do all[#all + 1] = ('x'):rep(9000) .. #all end",
+        "local all, text = {}, ('x'):rep(60000):rep(16) while true do all[#all + 1] = text .. #all end",
         "memory",
     ),
     ("deep recursion", "local function deeper() return deeper() + 1 end deeper()", "itself"),
