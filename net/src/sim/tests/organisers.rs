@@ -293,6 +293,20 @@ fn chaos(seed: u64) {
 }
 
 #[test]
+fn an_organiser_who_reloads_on_a_long_line_takes_the_room_along_to_the_new_secret() {
+    let mut party = Party::hosted(3);
+    party.sim.set_all_links(LinkConditions::default().delay(Duration::from_millis(300)));
+    let (old, pest) = (party.code(HOST), party.id(2));
+    party.room(HOST).organisers().remove(pest).unwrap();
+    party.pass(1.0);
+    party.reload(HOST, true);
+    party.until("both have the new code", |party| {
+        party.code(1) != old && party.code(1) == party.code(HOST) && party.heads(1) == 2
+    });
+    assert!(party.code(2) == old);
+}
+
+#[test]
 fn under_chaos_every_order_reaches_everyone_and_no_guest_becomes_an_organiser() {
     let seeds = std::env::var("HOBNOB_SEEDS").map_or(12, |count| count.parse().unwrap());
     (0..seeds).for_each(chaos);
