@@ -40,8 +40,8 @@ const KNOCK_REPORT: Duration = Duration::from_secs(2);
 /// Time for a removal to reach the player that it puts out, and then for all to have shut that player out.
 const NOTICE: Duration = Duration::from_secs(1);
 const RENEWAL: Duration = Duration::from_millis(1600);
-/// An organiser who comes back looks for the room for this long, under the old secret, before it renews that. Nobody
-/// could follow it otherwise.
+/// An organiser who comes back looks for the room under the old secret before it renews that, since nobody could
+/// follow it otherwise. If there are other organisers, it gives up after this long: they may have renewed it.
 const SEARCH: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
@@ -58,7 +58,8 @@ pub(crate) struct Organisers {
     /// When we learnt of each removal, and those that we have carried out.
     removals: BTreeMap<PlayerId, Instant>,
     shut_out: BTreeSet<PlayerId>,
-    renews_from: Instant,
+    /// `None` once we have found the room.
+    search_ends: Option<Instant>,
     members: BTreeMap<PlayerId, Exchange>,
     reporting: Cooldown,
     digest: [u8; 8],
@@ -278,7 +279,7 @@ impl Organisers {
         for record in cbor::decode::<Vec<OrderRecord>>(&plain?)? {
             self.take(scope, me, record);
         }
-        self.renews_from = scope.cx.now + SEARCH;
+        self.search_ends = Some(scope.cx.now + SEARCH);
         self.carry_out(scope);
         Some(())
     }
@@ -404,14 +405,16 @@ impl Organisers {
     /// Any organiser does it, in case the one who removed a player has gone since. All come to the same secret.
     fn renew_secret(&mut self, scope: &mut Scope<'_>) {
         let Some(generation) = self.proven.map(|it| it.charter.link.generation) else { return };
-        if !self.is_alone {
-            self.renews_from = self.renews_from.min(scope.cx.now + RENEWAL);
+        if !self.is_alone && self.search_ends.take().is_some() {
+            self.removals.values_mut().for_each(|since| *since = scope.cx.now);
+        }
+        if self.search_ends.is_some_and(|ends| scope.cx.now < ends || self.all().len() == 1) {
+            return;
         }
         let removed = self.grants.in_force().removed.iter();
         let knowing = removed.filter(|(_, (_, known))| *known >= generation);
         let latest = knowing.filter_map(|(id, _)| self.removals.get(id)).max();
         if latest.is_some_and(|since| scope.cx.now - *since >= RENEWAL)
-            && scope.cx.now >= self.renews_from
             && generation < LAST_GENERATION
             && let Some(seed) = self.seed(scope)
         {

@@ -8,6 +8,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::{Party, Sim};
 use crate::find::charter::Founding;
+use crate::proto::Source;
 use crate::proto::wire::{OrderRecord, Packet};
 use crate::{Config, Door, Identity, Invite, LinkConditions, Notice, PlayerId, Refused};
 
@@ -285,6 +286,10 @@ fn chaos(seed: u64) {
     party.room(HOST).organisers().remove(pest_id).unwrap();
     party.pass(1.0);
     party.reload(HOST, true);
+    // The simulator's discovery names only the oldest player, who may be the pest. A real LAN tells everyone.
+    party.pass(5.0);
+    let host = party.sim.0.host_of(party.id(HOST)).unwrap();
+    party.sim.0.announce(host, Source::Discovery);
     party.until(&format!("seed {seed} is rid of the pest"), |party| {
         (0..pest).all(|it| party.code(it) == party.code(HOST) && party.heads(it) == pest)
             && party.code(HOST) != old
@@ -293,13 +298,15 @@ fn chaos(seed: u64) {
 }
 
 #[test]
-fn an_organiser_who_reloads_on_a_long_line_takes_the_room_along_to_the_new_secret() {
+fn an_organiser_who_reloads_and_is_slow_to_find_the_room_takes_it_to_the_new_secret() {
     let mut party = Party::hosted(3);
-    party.sim.set_all_links(LinkConditions::default().delay(Duration::from_millis(300)));
     let (old, pest) = (party.code(HOST), party.id(2));
     party.room(HOST).organisers().remove(pest).unwrap();
     party.pass(1.0);
     party.reload(HOST, true);
+    party.split(&[HOST], &[1, 2]);
+    party.pass(15.0);
+    party.sim.heal();
     party.until("both have the new code", |party| {
         party.code(1) != old && party.code(1) == party.code(HOST) && party.heads(1) == 2
     });
