@@ -107,7 +107,7 @@ impl Chat {
         }
         self.spoke.insert(me, now);
         let line = Line::new(Some(speaker(room, me)), &text, now);
-        self.add(Line { is_for_table: table.is_some(), ..line });
+        self.add(self.filtered(Line { is_for_table: table.is_some(), ..line }));
     }
 
     pub fn remark(&mut self, text: &str, now: Tick) {
@@ -304,7 +304,7 @@ impl Chat {
         if self.lines.len() == MAX_LINES {
             self.lines.pop_front();
         }
-        self.lines.push_back(self.filtered(Line { repeats, ..line }));
+        self.lines.push_back(Line { repeats, ..line });
     }
 }
 
