@@ -25,6 +25,11 @@ const COUNT_CONNECTIONS: &str =
     constructor(...settings) { super(...settings); window.made += 1 }
 }";
 
+const READ_METRICS: &str = r#"python3 -c "import http.client
+node = http.client.HTTPConnection('127.0.0.1', 9464)
+node.request('GET', '/metrics')
+print(node.getresponse().read().decode())""#;
+
 const COUNT_SOUNDS: &str = "{
     const { prototype } = AudioBufferSourceNode, { start } = prototype;
     prototype.start = function () { window.sounds = (window.sounds ?? 0) + 1; start.call(this) };
@@ -418,10 +423,12 @@ fn a_dead_node_costs_a_page_few_connections_and_is_found_when_it_returns() {
     let (lab, folder) = (Lab::new(), tempfile::tempdir().unwrap());
     let [server, laptop, phone] = party(&lab);
     let key = folder.path().join("key").display().to_string();
-    let start = || server.hobnob(&["rendezvous", "--events", WEB[0], WEB[1], "--identity", &key]);
+    let flags = [WEB[0], WEB[1], "--identity", &key, "--metrics", "127.0.0.1:9464"];
+    let start = || server.hobnob(&[&["rendezvous", "--events"], &flags[..]].concat());
     let mut node = start();
     let guest = Browser::playing(&phone, &format!("{}&room=den", link(&node)));
-    guest.settle();
+    // A connection that never linked would serve for every try, and none would be counted.
+    assert!(comes_true(|| server.run(READ_METRICS).contains("_browsers 1\n")));
     guest.evaluate(COUNT_CONNECTIONS);
     node.crash();
     let_play(&guest.player, 40);

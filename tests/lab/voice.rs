@@ -87,7 +87,9 @@ fn a_browser_on_https_and_a_program_hear_each_other_only_while_they_mean_to() {
     all_see_all(&[&listener, &guest.player]);
     guest.evaluate(KEEP_VOICES);
     guest.wait_until("Boolean(navigator.serviceWorker.controller)");
-    guest.tap([180, 200]);
+    // A first tap lets the page sound. One on the ground could walk it through a door, and out of earshot.
+    guest.press("Chat");
+    guest.enter("hello");
     assert!(
         sounds.levels("heard").iter().all(|level| *level == 0.0)
             && !site.stderr().contains("codec.bin")
