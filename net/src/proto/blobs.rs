@@ -1,5 +1,7 @@
 //! Blobs, which are fetched by their hash from one member at a time. Another takes over where that one
 //! left off, and the game sees nothing until the whole has the right hash.
+//!
+//! Pieces may come in any order, or not at all. On a stream, each loss would stall the window and chat for a round trip.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,7 +14,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::proto::context::{Context, RETRY};
 use crate::proto::instant::Cooldown;
-use crate::proto::limits::{MAX_BLOB, MAX_BLOB_BYTES, MAX_BLOBS, MAX_PAGE};
+use crate::proto::limits::{MAX_BLOB, MAX_BLOB_BYTES, MAX_BLOBS, MAX_PAGE, PIECE};
 use crate::proto::link::window::Window;
 use crate::proto::members::scope::Scope;
 use crate::proto::timers::Timer;
@@ -22,9 +24,8 @@ use crate::{BlobId, DropReason, Fetch, PlayerId, Progress, Refused, cbor};
 /// How often we ask who has a blob, and how many members each time.
 const SEARCH_PERIOD: Duration = Duration::from_millis(500);
 const SEARCH_BREADTH: usize = 16;
-/// Chat waits for one chunk at most, so a chunk is a small part of the window.
-const CHUNKS_IN_WINDOW: usize = 12;
-const LEAST_CHUNK: usize = 1024;
+/// Chat waits for one query's pieces at most, so those are a small part of the window.
+const QUERIES_IN_WINDOW: usize = 12;
 
 #[derive(Default)]
 pub(crate) struct Blobs {
@@ -51,9 +52,12 @@ struct Download {
 
 struct Source {
     id: PlayerId,
-    /// Each query is for so many bytes at an offset.
-    window: Window<(usize, usize)>,
+    /// It knows each piece by its offset, as do the rest.
+    window: Window<usize>,
     asked_up_to: usize,
+    lost: BTreeSet<usize>,
+    /// Pieces that have come before their turn.
+    early: BTreeMap<usize, Vec<u8>>,
 }
 
 impl Blobs {
@@ -114,16 +118,20 @@ impl Blobs {
         let Some(bytes) = rest.and_then(|rest| rest.get(..query.length.into())) else {
             return scope.cx.strike(from, DropReason::Unexpected);
         };
-        if scope.may_serve(from, bytes.len()) {
-            scope
-                .send_bulk(from, &Packet::BlobChunk(BlobChunk(query.number, ByteBuf::from(bytes))));
+        if !scope.may_serve(from, bytes.len()) {
+            return;
+        }
+        let pieces = bytes.chunks(PIECE).chain(bytes.is_empty().then_some(bytes));
+        for (count, piece) in (0..).zip(pieces) {
+            let chunk = BlobChunk(query.number.wrapping_add(count), ByteBuf::from(piece));
+            scope.send_bulk(from, &Packet::BlobChunk(chunk));
         }
     }
 
     pub(super) fn on_chunk(&mut self, scope: &mut Scope<'_>, from: PlayerId, chunk: &BlobChunk) {
         let mut downloads = self.downloads.iter_mut();
         let taken =
-            downloads.find_map(|(&id, it)| it.take(scope.cx, from, chunk).then_some((id, it)));
+            downloads.find_map(|(&id, it)| it.take(scope.cx, id, from, chunk).then_some((id, it)));
         let Some((id, download)) = taken else { return };
         if download.bytes.len() < id.size() {
             return download.ask(scope, id);
@@ -142,19 +150,9 @@ impl Blobs {
 
 impl Download {
     fn ask(&mut self, scope: &mut Scope<'_>, blob: BlobId) {
-        let Some(Source { id, window, asked_up_to }) = &mut self.source else {
-            return self.search(scope, blob);
-        };
-        while window.has_room() && *asked_up_to < blob.size() {
-            let chunk = (window.size() / CHUNKS_IN_WINDOW).clamp(LEAST_CHUNK, MAX_PAGE);
-            let (offset, length) = (*asked_up_to, chunk.min(blob.size() - *asked_up_to));
-            if !scope.may_fetch(*id, length) {
-                return scope.wake_soon(Timer::Blobs);
-            }
-            let number = window.ask(scope.cx.now, length, (offset, length));
-            *asked_up_to += length;
-            let (offset, length) = (offset as u32, length as u16);
-            scope.send(*id, &Packet::BlobQuery(BlobQuery { blob, number, offset, length }));
+        match &mut self.source {
+            Some(source) => source.ask(scope, blob, self.bytes.len()),
+            None => self.search(scope, blob),
         }
     }
 
@@ -177,6 +175,7 @@ impl Download {
     fn take(
         &mut self,
         cx: &mut Context,
+        blob: BlobId,
         from: PlayerId,
         BlobChunk(number, bytes): &BlobChunk,
     ) -> bool {
@@ -188,14 +187,19 @@ impl Download {
             return is_offer;
         };
         let answered = (source.id == from).then(|| source.window.answer(cx.now, *number));
-        let Some(((offset, length), _)) = answered.flatten() else { return false };
-        if (offset, length) != (self.bytes.len(), bytes.len()) {
-            // One was lost with its link, or its sender is lying. Whatever else is on its way is of no use.
+        let Some(offset) = answered.flatten() else { return false };
+        if bytes.len() != PIECE.min(blob.size() - offset) {
             self.pass_over();
-        } else {
-            self.sole_sender = (offset == 0 || self.sole_sender == Some(from)).then_some(from);
-            self.bytes.extend_from_slice(bytes);
-            self.hash.update(bytes);
+            return true;
+        }
+        if offset >= self.bytes.len() {
+            source.early.insert(offset, bytes.to_vec());
+        }
+        while let Some(piece) = source.early.remove(&self.bytes.len()) {
+            let is_sole = self.bytes.is_empty() || self.sole_sender == Some(from);
+            self.sole_sender = is_sole.then_some(from);
+            self.hash.update(&piece);
+            self.bytes.extend(piece);
         }
         true
     }
@@ -208,6 +212,53 @@ impl Download {
         if self.is_wary && self.sole_sender != Some(id) {
             (self.bytes, self.hash) = Default::default();
         }
-        self.source = Some(Source { id, window: Window::new(cx), asked_up_to: self.bytes.len() });
+        let (window, asked_up_to, (lost, early)) =
+            (Window::new(cx), self.bytes.len(), Default::default());
+        self.source = Some(Source { id, window, asked_up_to, lost, early });
+    }
+}
+
+impl Source {
+    /// `done` is how many bytes we have without a gap.
+    fn ask(&mut self, scope: &mut Scope<'_>, blob: BlobId, done: usize) {
+        let now = scope.cx.now;
+        self.lost.extend(std::iter::from_fn(|| self.window.take_lost(now)));
+        self.lost.retain(|offset| *offset >= done && !self.early.contains_key(offset));
+        if self.window.is_quiet(now) {
+            self.query(scope, blob, done, 1);
+        }
+        while self.window.has_room() {
+            if let Some(&offset) = self.lost.first() {
+                let Some(_) = self.query(scope, blob, offset, 1) else { return };
+                self.lost.remove(&offset);
+            } else {
+                let pieces =
+                    (self.window.size() / QUERIES_IN_WINDOW).clamp(PIECE, MAX_PAGE) / PIECE;
+                let Some(end) = self.query(scope, blob, self.asked_up_to, pieces) else { return };
+                self.asked_up_to = end;
+            }
+        }
+    }
+
+    /// Returns the offset after these pieces, unless there are none or we must wait.
+    fn query(
+        &mut self,
+        scope: &mut Scope<'_>,
+        blob: BlobId,
+        offset: usize,
+        pieces: usize,
+    ) -> Option<usize> {
+        let end = blob.size().min(offset + pieces * PIECE);
+        // Each piece that crosses a helper is signed, which makes it this much dearer.
+        let envelopes = if scope.is_forwarded(self.id) { (end - offset) / 4 } else { 0 };
+        if offset < end && !scope.may_fetch(self.id, end - offset + envelopes) {
+            scope.wake_soon(Timer::Blobs);
+            return None;
+        }
+        let ask = |at| self.window.ask(scope.cx.now, PIECE.min(end - at), at);
+        let number = (offset..end).step_by(PIECE).map(ask).reduce(|first, _| first)?;
+        let (offset, length) = (offset as u32, (end - offset) as u16);
+        scope.send(self.id, &Packet::BlobQuery(BlobQuery { blob, number, offset, length }));
+        Some(end)
     }
 }

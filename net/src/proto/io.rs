@@ -65,6 +65,21 @@ pub(crate) enum Delivery {
     /// [lane](Input::Lane) it is a datagram, of at most [`MAX_DATAGRAM`](super::MAX_DATAGRAM) bytes.
     /// On any other it goes as [`Self::Latest`] does.
     Unreliable,
+    /// A piece of a transfer, which its receiver asks for again if it is lost. On QUIC it is a datagram, so
+    /// that a loss holds up nothing else. Elsewhere it goes as [`Self::Reliable`] does.
+    Piece,
+}
+
+impl Delivery {
+    #[cfg_attr(all(target_family = "wasm", not(feature = "sim")), allow(dead_code))]
+    pub fn is_quic_datagram(self) -> bool {
+        matches!(self, Self::Unreliable | Self::Piece)
+    }
+
+    /// Whether it must leave the end of a full queue to what has to arrive.
+    pub fn is_expendable(self) -> bool {
+        matches!(self, Self::Latest | Self::Unreliable)
+    }
 }
 
 /// Which of a player's addresses a dial tries.

@@ -99,8 +99,10 @@ pub(super) const MAX_TENTATIVE: usize = 64;
 pub(super) const MAX_AUTHORS: usize = 1024;
 pub(super) const MAX_REFUSALS: usize = 1024;
 pub(super) const MAX_REASON: usize = 100;
-/// The entries, records, proposals or bytes of a blob or a patch in one packet.
+/// The entries, records, proposals or bytes of a patch in one packet, and the bytes of a blob in one query.
 pub(super) const MAX_PAGE: usize = 8 * 1024;
+/// The bytes of a blob in one packet, which then fits a datagram.
+pub(crate) const PIECE: usize = MAX_DATAGRAM - 12;
 
 /// Unacknowledged messages to one player: over 15 s of sending flat out.
 pub(super) const MAX_OUTBOX: usize = 1024;

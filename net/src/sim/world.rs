@@ -376,7 +376,7 @@ impl World {
         match output {
             Output::Send(to, delivery, bytes) => {
                 self.charge_for_signatures(host, &bytes, SIGNING_COST);
-                let is_datagram = delivery == Delivery::Unreliable;
+                let is_datagram = delivery.is_quic_datagram();
                 let message =
                     if is_datagram { Message::Datagram(bytes) } else { Message::Direct(bytes) };
                 self.send(host, to, delivery, message);
@@ -408,7 +408,7 @@ impl World {
     }
 
     fn send(&mut self, host: usize, to: PlayerId, delivery: Delivery, message: Message) {
-        let limit = MAX_BACKLOG - if delivery == Delivery::Reliable { 0 } else { RESERVED_BACKLOG };
+        let limit = MAX_BACKLOG - if delivery.is_expendable() { RESERVED_BACKLOG } else { 0 };
         if !self.transport.send(self.now, host, to, message, limit) {
             self.hosts[host].peer().count_drops(DropReason::QueueFull, 1);
         }

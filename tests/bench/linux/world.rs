@@ -12,7 +12,7 @@ use super::detour::Detour;
 use super::line::Line;
 use super::shared::{Row, row};
 use super::spread::Spread;
-use super::trace::{Id, Trace, Tracer};
+use super::trace::{Id, Trace, Tracer, now_ms};
 use crate::Fallible;
 
 /// Of an image of noise, at four bytes a pixel.
@@ -35,6 +35,7 @@ pub fn fetch(line: Line) -> Fallible<Vec<Row>> {
     let first = tracer.start(detour.ips[0], &["--map", &path])?;
     let second = tracer.start(detour.ips[1], &["--map", &path, "--invite", &first.invite])?;
     std::thread::sleep(QUIET);
+    let started = now_ms();
     let guest = tracer.start(detour.ips[2], &["--invite", &first.invite])?;
     if !tracer.wait_until(PATIENCE, |trace| trace.worlds.contains_key(&guest.id)) {
         return Err("the world never came".into());
@@ -43,9 +44,9 @@ pub fn fetch(line: Line) -> Fallible<Vec<Row>> {
     let trace = tracer.trace();
     let began = *trace.fetching.get(&guest.id).ok_or("the world was not fetched")?;
     let (came, bytes) = trace.worlds[&guest.id];
-    let rate = bytes as f64 * 8.0 / (came - began) as f64;
+    let rate = bytes as f64 * 8.0 / (came - started) as f64;
     let whole_line = ("the line", line.uplink_kbit.unwrap_or_default());
-    let mut rows = vec![row("kbit/s, until it is loaded", rate, whole_line)];
+    let mut rows = vec![row("kbit/s, from the guest's start until it is loaded", rate, whole_line)];
     for (name, percentile) in Spread::NAMED {
         // Either may be the sender, so the worse way counts.
         let worse = |span: Range<i64>| {

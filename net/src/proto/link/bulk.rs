@@ -8,7 +8,6 @@ use std::time::Duration;
 use crate::proto::budget::Priority;
 use crate::proto::context::Context;
 use crate::proto::instant::Instant;
-use crate::proto::io::{Delivery, Output};
 use crate::proto::limits::MAX_BULK;
 use crate::proto::timers::Timer;
 use crate::{DropReason, PlayerId};
@@ -46,7 +45,7 @@ impl Bulk {
             }
             self.waiting.pop_front();
             self.bytes -= bytes.len();
-            cx.output(Output::Send(to, Delivery::Reliable, bytes));
+            cx.send_bytes_on_link(to, bytes);
         }
     }
 

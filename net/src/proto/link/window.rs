@@ -17,6 +17,10 @@ const LEAST: usize = 4 * 1024;
 const MOST: usize = 160 * 1024;
 /// After so many rounds with no queue, the line has far more room than we use.
 const CLEAR_ROUNDS: u32 = 6;
+/// How much later than those around it a datagram may come, at the least, and not be lost.
+const LEAST_REORDERING: Duration = Duration::from_millis(30);
+/// The least silence after which the last queries, or their answers, may all have been lost.
+const LEAST_QUIET: Duration = Duration::from_millis(200);
 /// A source that answers nothing for this long is given up.
 const STALL: Duration = Duration::from_secs(4);
 
@@ -41,6 +45,8 @@ struct Query<T> {
     number: u32,
     bytes: usize,
     at: Instant,
+    /// Once a later query has been answered: by when this one's answer must come.
+    due: Option<Instant>,
     what: T,
 }
 
@@ -81,21 +87,31 @@ impl<T> Window<T> {
         self.silence(now) >= STALL
     }
 
-    /// Returns the query's number.
+    /// Whether only the answer to another query can show that the last ones were lost.
+    pub fn is_quiet(&self, now: Instant) -> bool {
+        let quiet = LEAST_QUIET.max(self.least_delay.saturating_mul(2)).min(STALL / 4);
+        self.asked.back().is_some_and(|last| now - last.at.max(self.heard) >= quiet)
+    }
+
+    /// Returns the query's number. Numbers count on by one.
     pub fn ask(&mut self, now: Instant, bytes: usize, what: T) -> u32 {
         let number = self.next_number;
         self.next_number = number.wrapping_add(1);
         self.in_flight += bytes;
-        self.asked.push_back(Query { number, bytes, at: now, what });
+        self.asked.push_back(Query { number, bytes, at: now, due: None, what });
         number
     }
 
-    /// What the query was for, and whether earlier ones were lost: answers come in order.
-    pub fn answer(&mut self, now: Instant, number: u32) -> Option<(T, bool)> {
-        let lost = self.asked.iter().position(|query| query.number == number)?;
+    /// What the query was for.
+    pub fn answer(&mut self, now: Instant, number: u32) -> Option<T> {
+        let place = self.asked.iter().position(|query| query.number == number)?;
+        let query = self.asked.remove(place)?;
         let was_full = self.in_flight * 2 >= self.size;
-        self.in_flight -= self.asked.iter().take(lost + 1).map(|query| query.bytes).sum::<usize>();
-        let query = self.asked.drain(..=lost).next_back()?;
+        self.in_flight -= query.bytes;
+        let longest = now - query.at + LEAST_REORDERING.max((now - query.at) / 2);
+        for overtaken in self.asked.iter_mut().take(place) {
+            overtaken.due.get_or_insert(overtaken.at + longest);
+        }
         (self.heard, self.round_bytes) = (now, self.round_bytes + query.bytes);
         self.least_delay = self.least_delay.min(now - query.at);
         self.round_least = self.round_least.min(now - query.at);
@@ -107,7 +123,20 @@ impl<T> Window<T> {
         if query.at > self.round_began {
             self.end_round(now);
         }
-        Some((query.what, lost > 0))
+        Some(query.what)
+    }
+
+    /// Gives up a query that has been overtaken for longer than jitter explains, and says what it was for.
+    pub fn take_lost(&mut self, now: Instant) -> Option<T> {
+        let lost = self.asked.pop_front_if(|query| query.due.is_some_and(|due| due <= now))?;
+        self.in_flight -= lost.bytes;
+        Some(lost.what)
+    }
+
+    /// For answers that come in order, where any that was overtaken is lost. Returns whether one was.
+    pub fn give_up_overtaken(&mut self) -> bool {
+        let dues = Vec::from_iter(self.asked.iter().map_while(|query| query.due));
+        dues.into_iter().filter_map(|due| self.take_lost(due)).count() > 0
     }
 
     fn end_round(&mut self, now: Instant) {

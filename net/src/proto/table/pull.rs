@@ -123,8 +123,8 @@ impl Pull {
         parts: &[Summary],
         outcomes: &[Merged],
     ) {
-        let Some((wanted, has_gap)) = self.window.answer(now, number) else { return };
-        self.has_gaps |= has_gap || outcomes.contains(&Merged::Deferred);
+        let Some(wanted) = self.window.answer(now, number) else { return };
+        self.has_gaps |= self.window.give_up_overtaken() || outcomes.contains(&Merged::Deferred);
         if outcomes.contains(&Merged::Won) {
             self.gained_at = Some(now);
         }

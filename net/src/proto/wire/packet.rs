@@ -294,6 +294,7 @@ impl Packet {
         match bytes {
             [BUFFER_KIND, ..] => Delivery::Latest,
             [FRAMES_KIND..=23, ..] => Delivery::Unreliable,
+            [24, 28 | 29, ..] => Delivery::Piece,
             _ if Self::is_speech(bytes) => Delivery::Unreliable,
             _ => Delivery::Reliable,
         }
@@ -306,6 +307,7 @@ impl Packet {
             Delivery::Unreliable if length > MAX_DATAGRAM || bytes.starts_with(&[23]) => {
                 Delivery::Latest
             }
+            Delivery::Piece => Delivery::Reliable,
             delivery => delivery,
         }
     }

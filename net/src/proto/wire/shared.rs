@@ -149,6 +149,6 @@ pub(crate) struct BlobQuery {
     pub length: u16,
 }
 
-/// The number of a query, and the bytes that it asked for.
+/// One piece of what a query asked for. The first has the query's number, and the rest count on from that.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BlobChunk(pub u32, pub ByteBuf);

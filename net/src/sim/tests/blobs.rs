@@ -1,6 +1,9 @@
 //! Blobs: filling a line without delaying play, resuming, and liars.
 
+use std::time::Duration;
+
 use super::Party;
+use crate::proto::limits::PIECE;
 use crate::proto::wire::Packet;
 use crate::{BlobId, Event, Fetch, LinkConditions, Progress, Refused, TICK};
 
@@ -47,16 +50,34 @@ impl Party {
 
 #[test]
 fn a_blob_takes_most_of_a_simulated_line_while_chat_and_positions_are_a_tick_later_at_most() {
+    [0.0, 0.02].into_iter().for_each(fill_the_line);
+}
+
+fn fill_the_line(loss: f64) {
     let mut party = Party::far_apart(2);
+    let line = LinkConditions::default().delay(Duration::from_millis(50)).loss(loss);
+    party.sim.set_all_links(line);
     party.sim.set_uplink_kbit(party.id(0), Some(2000));
     let id = party.offer(0, 5_000_000);
     let usual = party.delays(|_, ticks| ticks < 90);
     let busy = party.delays(|party, ticks| party.fetching(1, id).is_some() && ticks < 3000);
     let kbit = 5_000_000 * 8 * 30 / busy[1].len() / 1000;
-    assert!(kbit >= 1600, "{kbit} kbit/s");
+    assert!(kbit >= 1600, "{kbit} kbit/s at a loss of {loss}");
     for (usual, mut busy) in usual.into_iter().zip(busy) {
         busy.sort_unstable();
         assert!(busy[busy.len() * 9 / 10] <= usual[usual.len() - 1] + 1, "{usual:?} {busy:?}");
+    }
+}
+
+#[test]
+fn a_blob_of_any_size_comes_whole_over_a_line_that_loses_and_reorders() {
+    let mut party = Party::far_apart(2);
+    party.sim.set_all_links(LinkConditions::default().delay(TICK * 2).jitter(TICK).loss(0.2));
+    for size in [1, PIECE - 1, PIECE, PIECE + 1, 9 * PIECE, 300_000] {
+        let (id, before) = (party.offer(0, size), party.room(1).stats().bytes_received);
+        party.until("it is whole", |party| party.fetching(1, id).is_none());
+        let brought = (party.room(1).stats().bytes_received - before) as usize;
+        assert!(brought < size + size / 4 + 10_000, "{brought} bytes came for {size}");
     }
 }
 

@@ -131,10 +131,7 @@ impl ConnectionHandler for Direct {
     }
 
     fn on_behaviour_event(&mut self, (delivery, packet): Self::FromBehaviour) {
-        let limit = match delivery {
-            Delivery::Reliable => MAX_QUEUED_BYTES,
-            Delivery::Latest | Delivery::Unreliable => MAX_QUEUED_BYTES - RESERVED_BYTES,
-        };
+        let limit = MAX_QUEUED_BYTES - if delivery.is_expendable() { RESERVED_BYTES } else { 0 };
         if packet.len() > MAX_PACKET || self.unsent.len() + packet.len() > limit {
             self.reports.push_back(Report::Overflow);
         } else {

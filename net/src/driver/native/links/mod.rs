@@ -109,7 +109,7 @@ impl Links {
     }
 
     pub fn is_datagram(&self, player: PlayerId, delivery: Delivery) -> bool {
-        delivery == Delivery::Unreliable
+        delivery.is_quic_datagram()
             && self.links.get(&player).is_some_and(|link| link.lane.is_some())
     }
 

@@ -47,7 +47,7 @@ impl DataChannel {
 
 /// Whether a packet is still worth adding to a channel on which so many bytes wait.
 pub(crate) fn has_room(delivery: Delivery, backlog: usize) -> bool {
-    backlog < if delivery == Delivery::Reliable { MAX_BACKLOG } else { MAX_BACKLOG_OF_LATEST }
+    backlog < if delivery.is_expendable() { MAX_BACKLOG_OF_LATEST } else { MAX_BACKLOG }
 }
 
 /// What the owner of the connections must do.

@@ -15,8 +15,8 @@ use crate::PlayerId;
 use crate::driver::locked::{Locked, lock};
 use crate::proto::Losses;
 
-/// Datagrams from one player that may wait to be read: two seconds' worth, for after a hitch.
-const MAX_UNREAD: usize = 64;
+/// Datagrams from one player that may wait to be read: a whole window of a blob, and play beside it.
+const MAX_UNREAD: usize = 256;
 
 pub(in crate::driver::native) enum LaneEvent {
     /// The lane has opened or closed, or has moved to another connection.

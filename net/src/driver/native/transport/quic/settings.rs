@@ -16,15 +16,17 @@ use super::tls::{Tls, Verifier};
 use crate::driver::native::transport::limits::{CONNECTION_WINDOW, STREAMS_EACH_WAY};
 
 /// The most that can wait, on one stream, for a peer that has stopped reading. It is also the most that a
-/// map or a blob can bring in a round trip.
+/// map can bring in a round trip.
 const STREAM_WINDOW: u32 = 192 * 1024;
 
 /// As in stock libp2p. Play never leaves a link quiet for this long.
 const IDLE_TIMEOUT_MS: u32 = 10_000;
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
 
-/// In each direction: one tick's datagrams, even if several are of the largest size.
-const DATAGRAM_BUFFER_BYTES: usize = 8 * 1024;
+/// Datagrams that we have received, which are passed on at once.
+const DATAGRAMS_IN_BYTES: usize = 8 * 1024;
+/// Those that wait to be sent: a whole window of a blob, and play beside it.
+const DATAGRAMS_OUT_BYTES: usize = STREAM_WINDOW as usize;
 
 /// How many packets may go unacknowledged before the next is acknowledged at once. It is under the
 /// ten that quinn sends in a burst, so bulk never waits for a timer.
@@ -90,8 +92,8 @@ fn transport(is_player: bool) -> TransportConfig {
         .allow_spin(false)
         // Our packets are small, so probing for a larger MTU would be all cost.
         .mtu_discovery_config(None)
-        .datagram_receive_buffer_size(is_player.then_some(DATAGRAM_BUFFER_BYTES))
-        .datagram_send_buffer_size(DATAGRAM_BUFFER_BYTES);
+        .datagram_receive_buffer_size(is_player.then_some(DATAGRAMS_IN_BYTES))
+        .datagram_send_buffer_size(DATAGRAMS_OUT_BYTES);
     if is_player {
         let mut acks = AckFrequencyConfig::default();
         // A gap is still reported at once, so that a stream is mended as soon as can be.
