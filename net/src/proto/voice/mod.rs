@@ -3,6 +3,7 @@
 
 mod frame;
 mod jitter;
+mod passers;
 mod plan;
 mod sender;
 

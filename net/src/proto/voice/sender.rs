@@ -1,12 +1,12 @@
 //! Puts our frames into packets, and sends them as the plan says.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
 use rand::RngExt;
 
 use super::frame::{Frame, VOICE};
+use super::passers::Passers;
 use super::plan::{Listener, Plan, Role, Way};
 use crate::PlayerId;
 use crate::player::sealed::Seal;
@@ -22,8 +22,6 @@ use crate::proto::wire::{FrameNumber, Packet, Speech};
 const SHARE_OF_UPLINK: u64 = 70;
 /// Of the frames in one packet. Signed, and with the names of its listeners, it still fits a datagram.
 const MOST_BYTES: usize = 720;
-/// A listener who has declined to pass our speech on is not asked again for this long.
-const EXCUSED: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Sender {
@@ -33,7 +31,7 @@ pub(super) struct Sender {
     /// How many of those wait for a plain packet, and for a signed one.
     unsent: [usize; 2],
     bitrate: Option<u32>,
-    excused_until: BTreeMap<PlayerId, Instant>,
+    passers: Passers,
 }
 
 impl Sender {
@@ -95,14 +93,12 @@ impl Sender {
     }
 
     fn role_of(&self, scope: &Scope<'_>, id: PlayerId) -> Role {
-        let is_excused = self.excused_until.get(&id).is_some_and(|until| scope.cx.now < *until);
-        let is_quiet = scope.silence_of(id).is_none_or(|silence| silence > scope.cx.timings.quiet);
         if scope.is_forwarded(id) {
             Role::BehindHelper
-        } else if is_excused || is_quiet || scope.loss(id).is_none() {
-            Role::Leaf
-        } else {
+        } else if self.passers.is_fit(scope, id) {
             Role::Any
+        } else {
+            Role::Leaf
         }
     }
 
@@ -127,6 +123,7 @@ impl Sender {
             }
         }
         if !groups.is_empty() {
+            self.passers.watch(scope, &Vec::from_iter(groups.iter().map(|(id, _)| *id)));
             scope.cx.send(To::Groups(groups), self.packet(unsent * most_copies));
         }
     }
@@ -146,11 +143,11 @@ impl Sender {
     }
 
     pub fn on_decline(&mut self, now: Instant, from: PlayerId) {
-        self.excused_until.insert(from, now + EXCUSED);
+        self.passers.on_decline(now, from);
     }
 
     pub fn remove(&mut self, id: PlayerId) {
-        self.excused_until.remove(&id);
+        self.passers.remove(id);
     }
 }
 

@@ -247,7 +247,7 @@ fn listeners_who_cannot_pass_speech_on_are_soon_replaced() {
     let mut shares = party.talk(10).shares;
     shares.remove(second);
     assert!(
-        shares[1..].iter().all(|share| *share > 0.85)
+        shares[1..].iter().all(|share| *share > 0.94)
             && shares.iter().filter(|it| **it < 1.0).count() > 1,
         "{shares:?}"
     );
