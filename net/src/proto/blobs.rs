@@ -52,7 +52,7 @@ struct Download {
 
 struct Source {
     id: PlayerId,
-    /// It knows each piece by its offset, as do the rest.
+    /// Here and below, a piece is known by its offset.
     window: Window<usize>,
     asked_up_to: usize,
     lost: BTreeSet<usize>,
@@ -229,7 +229,9 @@ impl Source {
         }
         while self.window.has_room() {
             if let Some(&offset) = self.lost.first() {
-                let Some(_) = self.query(scope, blob, offset, 1) else { return };
+                if self.query(scope, blob, offset, 1).is_none() {
+                    return;
+                }
                 self.lost.remove(&offset);
             } else {
                 let pieces =

@@ -23,8 +23,9 @@ const STREAM_WINDOW: u32 = 192 * 1024;
 const IDLE_TIMEOUT_MS: u32 = 10_000;
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
 
-/// Datagrams that we have received, which are passed on at once.
-const DATAGRAMS_IN_BYTES: usize = 8 * 1024;
+/// Datagrams that we have received. They are passed on at once, so this is one packet full of the smallest,
+/// with what quinn keeps beside each.
+const DATAGRAMS_IN_BYTES: usize = 32 * 1024;
 /// Those that wait to be sent: a whole window of a blob, and play beside it.
 const DATAGRAMS_OUT_BYTES: usize = STREAM_WINDOW as usize;
 
