@@ -94,6 +94,11 @@ impl Host {
         self.since
     }
 
+    /// How long its clock has stood still, in all.
+    pub fn suspended(&self) -> Micros {
+        self.suspended
+    }
+
     pub fn is_running(&self) -> bool {
         self.status == Status::Running
     }
