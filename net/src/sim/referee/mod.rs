@@ -128,7 +128,7 @@ impl Referee {
     pub fn acted(&mut self, world: &World, host: usize, act: Act) {
         match act {
             Act::Broadcast { number } => {
-                self.messages.sent(world.now(), host, number, self.presence.listed_by(host))
+                self.messages.sent(world.now(), host, number, &self.presence.listed_by(host))
             }
             Act::GaveUp { to, number } => {
                 self.messages.given_up(world, host, (to, number), &mut self.violations)

@@ -1,6 +1,6 @@
 //! Rules 1 to 3: who is listed, who is the VIP, and whether each drop and each rejoin had a cause.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::rules::{Rule, Violations};
 use crate::sim::world::World;
@@ -26,8 +26,8 @@ pub(super) struct Presence {
 
 #[derive(Default)]
 struct Player {
-    /// Whom it has been told of, and not told that they have left.
-    listed: BTreeSet<PlayerId>,
+    /// Whom it has been told of, and not told that they have left. Each has the host that ran it then.
+    listed: BTreeMap<PlayerId, Option<usize>>,
     rejoined: Option<Micros>,
     /// When someone last dropped it over a link that was not working.
     lost: Option<Micros>,
@@ -48,8 +48,8 @@ impl Presence {
         (self.drops, self.false_reaps)
     }
 
-    pub fn listed_by(&self, host: usize) -> &BTreeSet<PlayerId> {
-        &self.players[host].listed
+    pub fn listed_by(&self, host: usize) -> BTreeSet<PlayerId> {
+        self.players[host].listed.keys().copied().collect()
     }
 
     /// `was_outvoted` says that the host's clock has stepped back to that of others.
@@ -63,7 +63,9 @@ impl Presence {
     ) {
         for event in events {
             match event {
-                Event::Joined { id, .. } => _ = self.players[host].listed.insert(*id),
+                Event::Joined { id, .. } => {
+                    _ = self.players[host].listed.insert(*id, world.host_of(*id))
+                }
                 Event::Left { id, reason, .. } => self.left(world, host, *id, *reason, violations),
                 Event::Rejoined => {
                     let player = &mut self.players[host];
@@ -89,11 +91,13 @@ impl Presence {
         violations: &mut Violations,
     ) {
         let me = world.hosts()[observer].id();
-        self.players[observer].listed.remove(&id);
+        let listed = self.players[observer].listed.remove(&id).flatten();
         self.drops += u64::from(reason != Departure::Quit);
         match world.host_of(id) {
             Some(host) if reason != Departure::Misbehaved => {
-                match is_in_reach(world, observer, host) {
+                // A run that has ended is rightly dropped, though its key is in use again.
+                let has_ended = listed.is_some_and(|listed| listed != host);
+                match !has_ended && is_in_reach(world, observer, host) {
                     true => self.players[host].doubtful_drops.push((me, reason)),
                     false => self.players[host].lost = Some(world.now()),
                 }
@@ -186,4 +190,34 @@ fn is_in_reach(world: &World, observer: usize, host: usize) -> bool {
     let through =
         |third| [host, observer].into_iter().all(|end| has_met(third, end) && works(third, end));
     works(host, observer) || (0..world.hosts().len()).any(through)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Config;
+
+    #[test]
+    fn a_late_drop_of_a_crashed_run_is_not_held_against_the_next_run_of_its_key() {
+        let mut world = World::new(1, Default::default(), Default::default());
+        let (mut presence, mut violations) = (Presence::default(), Violations::default());
+        let identity = world.new_identity();
+        let (id, config) = (identity.id(), Config::new("test"));
+        let joined = Event::Joined { id, name: "Fox".into() };
+        let left = Event::Left { id, name: "Fox".into(), reason: Departure::Timeout };
+        (0..3).for_each(|_| presence.add_host());
+        let mut false_reaps_after = |world: &World, event: &Event| {
+            presence.ticked(world, 0, std::slice::from_ref(event), false, &mut violations);
+            presence.ticked(world, 2, &[], false, &mut violations);
+            presence.drops().1
+        };
+
+        let _observer = world.add_host::<()>(&config, 0);
+        let _first = world.add_host::<()>(&config.clone().identity(identity.clone()), 0);
+        false_reaps_after(&world, &joined);
+        world.crash(1);
+        let _second = world.add_host::<()>(&config.identity(identity), 0);
+        world.advance_to(WORKING + SECOND);
+        assert_eq!([&left, &joined, &left].map(|it| false_reaps_after(&world, it)), [0, 0, 1]);
+    }
 }
